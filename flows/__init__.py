@@ -1,0 +1,1 @@
+"""The month runner and the Prefect flows around it."""

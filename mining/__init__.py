@@ -1,0 +1,1 @@
+"""Features, analyses and the algorithms beneath them."""

@@ -1,0 +1,1 @@
+"""What every other package agrees on: tables, steps, settings, months and errors."""

@@ -1,0 +1,25 @@
+"""Faults that the user can mend. The command prints them as one message, without a traceback."""
+
+
+class SpendtideError(Exception):
+    """The message says what is wrong and what to do about it. Trying again unchanged cannot help."""
+
+
+class SettingsError(SpendtideError):
+    """spendtide.toml, or an argument, is wrong."""
+
+
+class ExportError(SpendtideError):
+    """A file cannot be read, or could be read in more than one way."""
+
+
+class TableError(SpendtideError):
+    """A frame breaks the declaration of the table it was meant for."""
+
+
+class MonthError(SpendtideError):
+    """A month that was asked for is missing, incomplete or blocked."""
+
+
+class StorageError(SpendtideError):
+    """The warehouse cannot be opened, queried, written or published."""

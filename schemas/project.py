@@ -1,0 +1,38 @@
+"""A project folder: its settings, and where everything in it lives."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from .month import Month
+from .settings.project import Settings, load_settings
+
+SETTINGS_FILE = "spendtide.toml"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    settings: Settings
+
+    @classmethod
+    def open(cls, folder: Path | str) -> Self:
+        root = Path(folder).expanduser().resolve()
+        return cls(root, load_settings(root / SETTINGS_FILE))
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def private(self) -> Path:
+        """`.spendtide/`, made on first use and closed to other users: it holds the server's password."""
+        folder = self.root / ".spendtide"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    def month_at(self, moment: datetime) -> Month:
+        """The month that it is, in the project's zone, at a zone-aware `moment`."""
+        return Month.of(moment.astimezone(ZoneInfo(self.settings.timezone)))

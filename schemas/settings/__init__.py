@@ -1,0 +1,1 @@
+"""spendtide.toml, a module for each part of it."""

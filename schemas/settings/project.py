@@ -1,0 +1,71 @@
+"""The whole of spendtide.toml."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from ..errors import SettingsError
+from ..tables.columns import ALL_SOURCES
+from .rules import RuleSettings
+from .section import MonthSetting, Section
+from .segments import SegmentSettings
+from .sources import Currency, SourceSettings
+
+
+class Settings(Section):
+    currency: Currency
+    """The three-letter code of the currency that every amount is given in."""
+    timezone: str = "UTC"
+    """The zone in which months begin and schedules run, such as `Europe/Copenhagen`."""
+    first_month: MonthSetting | None = None
+    """The first month to analyse. By default, the first complete one."""
+    complete_through: MonthSetting | None = None
+    """The last month to analyse, taken as complete. By default, judged from the orders."""
+    sources: dict[str, SourceSettings] = Field(min_length=1)
+    """The systems that export orders, each under a name of your choice."""
+    segments: SegmentSettings = SegmentSettings()
+    rules: RuleSettings = RuleSettings()
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        try:
+            return ZoneInfo(zone).key
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            raise ValueError(f"{zone!r} is not a time zone. Write it like Europe/Copenhagen.") from error
+
+    @field_validator("sources")
+    @classmethod
+    def _plain_names(cls, sources: dict[str, SourceSettings]) -> dict[str, SourceSettings]:
+        for name in sources:
+            if name == ALL_SOURCES or not re.fullmatch(r"[\w-]+", name):
+                raise ValueError(
+                    f"{name!r} cannot name a source. Use letters, digits, - and _, and not 'all'."
+                )
+        return sources
+
+    @model_validator(mode="after")
+    def _months_in_order(self) -> Self:
+        if self.first_month and self.complete_through and self.first_month > self.complete_through:
+            raise ValueError("first_month is later than complete_through.")
+        return self
+
+
+def load_settings(path: Path) -> Settings:
+    try:
+        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except FileNotFoundError as error:
+        raise SettingsError(
+            f"There is no {path.name} in {path.parent}. Name your project's folder with --project."
+        ) from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise SettingsError(f"{path.name} is not valid TOML: {error}") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(str(part) for part in fault["loc"])
+        message = fault["msg"].removeprefix("Value error, ")
+        raise SettingsError(f"{path.name}: {place + ': ' if place else ''}{message}") from error

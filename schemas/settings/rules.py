@@ -1,0 +1,7 @@
+"""`[rules]`"""
+
+from .section import Section
+
+
+class RuleSettings(Section):
+    pass

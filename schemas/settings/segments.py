@@ -1,0 +1,7 @@
+"""`[segments]`"""
+
+from .section import Section
+
+
+class SegmentSettings(Section):
+    pass

@@ -1,0 +1,98 @@
+"""`[sources.NAME]`: where a system's exports are, and what their columns mean."""
+
+import codecs
+from pathlib import PurePath
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+
+from ..tables.inputs import INPUTS
+from .section import MonthSetting, Section, refuse_unknown
+
+Currency = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{3}$", to_upper=True)]
+OneOrMore = Annotated[
+    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
+
+
+class ExportSettings(Section):
+    files: OneOrMore = Field(min_length=1)
+    """A glob pattern, or a list of them, relative to the project folder."""
+    columns: dict[str, OneOrMore]
+    """The header of each field. Of a list, the first that a file has; end it with `""` if it may have none."""
+    sheet: str | None = None
+    """The one sheet of a workbook to read. By default, every sheet that has the headers."""
+
+    @field_validator("files")
+    @classmethod
+    def _name_files(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(PurePath(pattern).name for pattern in patterns):
+            raise ValueError('a pattern must name files, like "inbox/orders*".')
+        return patterns
+
+
+class SourceSettings(Section):
+    channel: Literal["marketplace", "outside"] = "marketplace"
+    """`outside` for a system that also sees trade beyond the marketplace."""
+    currency: Currency | None = None
+    """The currency of orders that name none. By default, the project's."""
+    cancelled_statuses: OneOrMore = ("cancelled", "canceled")
+    """The values of the `status` field, in any case, that mean an order was cancelled."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is in February. Only settles dates that a file leaves ambiguous."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. Only settles numbers that a file leaves ambiguous."""
+    encoding: str | None = None
+    """The encoding of text files, such as `cp850`, where the detected one is wrong."""
+    last_month: MonthSetting | None = None
+    """The last month of a system that has closed, so that no later delivery is expected."""
+    orders: ExportSettings | None = None
+    """Files with a row for each order."""
+    lines: ExportSettings | None = None
+    """Files with a row for each line. Without `orders`, every row carries its order's fields."""
+    buyers: ExportSettings | None = None
+    """A master file that names buyers."""
+    companies: ExportSettings | None = None
+    """A master file that names companies."""
+    suppliers: ExportSettings | None = None
+    """A master file that names suppliers and gives their registration numbers."""
+    items: ExportSettings | None = None
+    """A master file that describes and classifies items."""
+    categories: ExportSettings | None = None
+    """A master file that names categories."""
+
+    @property
+    def exports(self) -> dict[str, ExportSettings]:
+        """The kinds of file that this source has, by role."""
+        return {role: export for role in INPUTS if (export := getattr(self, role))}
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            return encoding and codecs.lookup(encoding).name
+        except LookupError as error:
+            raise ValueError(f"{encoding!r} is not an encoding. Try utf-8, cp1252 or cp850.") from error
+
+    @model_validator(mode="after")
+    def _maps_enough(self) -> Self:
+        for role, export in self.exports.items():
+            fields = INPUTS[role].columns[1:]
+            refuse_unknown(export.columns, [field.name for field in fields])
+            self._require(role, *(field.name for field in fields if not field.nullable))
+        if not self.orders and not self.lines:
+            raise ValueError("a source needs `orders`, `lines` or both.")
+        if self.orders and self.lines:
+            self._require("orders", "order_id")
+            self._require("lines", "order_id")
+        elif self.lines:
+            self._require("lines", "order_date")
+        mapped = {field for export in (self.orders, self.lines) if export for field in export.columns}
+        if not ({"total", "amount"} & mapped or {"quantity", "unit_price"} <= mapped):
+            raise ValueError("map an amount: `total`, `amount`, or `quantity` and `unit_price`.")
+        return self
+
+    def _require(self, role: str, *fields: str) -> None:
+        for field in fields:
+            if field not in self.exports[role].columns:
+                raise ValueError(f"the columns of `{role}` must include {field!r}.")

@@ -1,0 +1,78 @@
+"""A step: a pure function from a month's frames and settings to frames."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from .month import Month
+from .settings.project import Settings
+from .table import Table
+from .tables.notes import NOTES
+from .validation import validated
+
+Outputs = dict[Table, pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Read:
+    """The part of a table that a step is handed. It never reaches past the step's month."""
+
+    table: Table
+    columns: Sequence[str] = ()
+    """All of them, if empty."""
+    months: int | Callable[[Settings], int] | None = 1
+    """How many months, counting the last; None is all history."""
+    before: bool = False
+    """End with the month before, which is how a step reads its own earlier output."""
+    where: str = ""
+    """A boolean column that rows must have true."""
+
+    def window(self, month: Month, first: Month, settings: Settings) -> list[Month]:
+        """The months read for `month`, given the `first` one that is analysed."""
+        last = month - 1 if self.before else month
+        length = self.months(settings) if callable(self.months) else self.months
+        return (first if length is None else max(first, last - (length - 1))).through(last)
+
+
+@dataclass(frozen=True)
+class Step:
+    """`function` is called with `month`, each of `reads` and each of `settings`, all by name.
+
+    It gets rows in no particular order. It may leave out the `month` column and any table that would be
+    empty. Raise `version` whenever the same inputs would give other results.
+    """
+
+    name: str
+    function: Callable[..., Outputs]
+    version: int | str
+    reads: Mapping[str, Read]
+    writes: Sequence[Table]
+    settings: Sequence[str] = ()
+
+    def chosen_settings(self, settings: Settings) -> dict[str, Any]:
+        return {name: getattr(settings, name) for name in self.settings}
+
+    def compute(self, month: Month, settings: Settings, inputs: Mapping[str, pl.DataFrame]) -> Outputs:
+        """Every table that the step writes, and its notes, validated and in key order."""
+        returned = self.function(month=month, **self.chosen_settings(settings), **inputs)
+        outputs: Outputs = {}
+        for table in (*self.writes, NOTES):
+            frame = returned.get(table, table.empty())
+            if not frame.is_empty():
+                frame = frame.with_columns(month=pl.lit(month.first_day), step=pl.lit(self.name))
+            outputs[table] = validated(table, frame).sort(table.key or table.partition, maintain_order=True)
+        return outputs
+
+
+def step(
+    *, version: int, reads: Mapping[str, Read], writes: Sequence[Table], settings: Sequence[str] = ()
+) -> Callable[[Callable[..., Outputs]], Step]:
+    """Declares the decorated function as a step of the same name."""
+    return lambda function: Step(function.__name__, function, version, reads, writes, settings)
+
+
+def notes(reasons: Mapping[str, str]) -> Outputs:
+    """The output that says, topic by topic, why an answer is absent or limited."""
+    return {NOTES: pl.DataFrame({"topic": list(reasons), "note": list(reasons.values())})}

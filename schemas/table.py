@@ -1,0 +1,86 @@
+"""How a table is declared. Its DDL, comments, pandera schema and dictionary entry all follow from this."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import polars as pl
+
+# Float sums depend on the order of their terms; rounding hides the last bits, so reruns store equal values.
+FLOAT_DECIMALS = 6
+
+
+class Type(Enum):
+    TEXT = ("VARCHAR", pl.String())
+    INTEGER = ("BIGINT", pl.Int64())
+    FLOAT = ("DOUBLE", pl.Float64())
+    DECIMAL = ("DECIMAL(38,6)", pl.Decimal(38, 6))
+    BOOLEAN = ("BOOLEAN", pl.Boolean())
+    DATE = ("DATE", pl.Date())
+    TIMESTAMP = ("TIMESTAMP", pl.Datetime("us"))
+    TEXT_LIST = ("VARCHAR[]", pl.List(pl.String))
+    FLOAT_LIST = ("DOUBLE[]", pl.List(pl.Float64))
+
+    def __init__(self, sql: str, polars: pl.DataType) -> None:
+        self.sql = sql
+        self.polars = polars
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: Type
+    meaning: str
+    unit: str = ""
+    nullable: bool = False
+    minimum: float | None = None
+    maximum: float | None = None
+    values: tuple[str, ...] = ()
+    refers_to: str = ""
+    """The table that names this id, which the `latest` views join in."""
+
+    @property
+    def comment(self) -> str:
+        unit = f" ({self.unit})" if self.unit else ""
+        values = f": {', '.join(self.values)}" if self.values else ""
+        return f"{self.meaning}{unit}{values}"
+
+    def optional(self) -> "Column":
+        return replace(self, nullable=True)
+
+    def named(self, name: str, meaning: str) -> "Column":
+        return replace(self, name=name, meaning=meaning)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """Qualified by its schema: `core.orders`."""
+    grain: str
+    """One sentence that says what a row is."""
+    key: tuple[str, ...]
+    columns: tuple[Column, ...]
+    partition: str = "month"
+    """The month column by which rows are replaced, hashed and handed to steps."""
+
+    @property
+    def column_names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def schema(self) -> pl.Schema:
+        return pl.Schema({column.name: column.type.polars for column in self.columns})
+
+    def empty(self) -> pl.DataFrame:
+        return pl.DataFrame(schema=self.schema)
+
+    def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The declared columns, in order and of the declared types. Nullable ones may be left out."""
+        if frame.is_empty():
+            return self.empty()
+        return frame.select(_conformed(column, column.name in frame.columns) for column in self.columns)
+
+
+def _conformed(column: Column, present: bool) -> pl.Expr:
+    source = pl.col(column.name) if present or not column.nullable else pl.lit(None)
+    value = source.cast(column.type.polars).alias(column.name)
+    return value.round(FLOAT_DECIMALS) if column.type is Type.FLOAT else value

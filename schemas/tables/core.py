@@ -1,0 +1,114 @@
+"""Orders and players, cleaned: one currency, ids resolved, each purchase counted once."""
+
+from ..table import Column, Table, Type
+from .columns import (
+    BUYER_ID,
+    CATEGORY,
+    CHANNEL,
+    COMPANY_ID,
+    ITEM_ID,
+    MONTH,
+    ORDER_DATE,
+    ORDER_ID,
+    SOURCE,
+    SUPPLIER_ID,
+    count,
+    day,
+    flag,
+    money,
+    text,
+)
+
+LOAD_ID = count("load_id", "The delivery that the row came from; see meta.loads")
+ROW_NUMBER = count("row_number", "The row of that file, counting from 1")
+LINEAGE = (LOAD_ID.name, ROW_NUMBER.name)
+"""Left out of hashes: the same order from another file makes nothing stale."""
+
+_ORDER = (SOURCE, CHANNEL, ORDER_ID, ORDER_DATE, MONTH, BUYER_ID, COMPANY_ID, SUPPLIER_ID)
+_IS_SPEND = flag("is_spend", "Counts as spend: the order is neither cancelled nor a second record of another")
+_FIRST_MONTH = day("first_month", "The month of its first order")
+
+ORDERS = Table(
+    "core.orders",
+    "One order, invoice, credit note or payment, as last delivered.",
+    key=("source", "order_id"),
+    columns=(
+        *_ORDER,
+        money("total", "The order's total, negative for a credit"),
+        money("remainder", "The part of the total that no line accounts for"),
+        count("lines", "Its rows in core.order_lines"),
+        _IS_SPEND,
+        flag("is_activity", "Counts as an order placed: it is spend, and not a credit"),
+        flag("is_cancelled", "Its status is one of the source's cancelled_statuses"),
+        flag("is_overlap", "It has no id, and an earlier file holds an equal row; both are kept"),
+        text("status", "The status in the export").optional(),
+        text("original_currency", "The currency in the export"),
+        Column("original_total", Type.DECIMAL, "The total in the export", unit="original currency"),
+        text("source_buyer", "The buyer's id in the export, or else its name").optional(),
+        text("source_company", "The company's id in the export, or else its name").optional(),
+        text("source_supplier", "The supplier's id in the export, or else its name").optional(),
+        LOAD_ID,
+        ROW_NUMBER,
+    ),
+)
+
+ORDER_LINES = Table(
+    "core.order_lines",
+    "One line of an order. An export without lines gives each order one.",
+    key=("source", "order_id", "line_number"),
+    columns=(
+        *_ORDER,
+        count("line_number", "Its place in the order, counting from 1"),
+        ITEM_ID.optional(),
+        text("item_number", "The supplier's number for the item").optional(),
+        text("description", "What was bought").optional(),
+        CATEGORY,
+        Column("quantity", Type.DECIMAL, "Units bought, negative for a return", nullable=True),
+        text("unit", "The unit of the quantity").optional(),
+        money("unit_price", "The price of one unit").optional(),
+        money("amount", "The line's value"),
+        flag("is_allocated", "The line had no price, so its amount is an equal share of the order's rest"),
+        _IS_SPEND,
+        flag("is_activity", "Counts as something bought: its order is activity, and it is not a return"),
+        LOAD_ID,
+        ROW_NUMBER,
+    ),
+)
+
+
+def _players(name: str, entity: str, id_column: Column) -> Table:
+    return Table(
+        name,
+        f"One {entity}, across its spellings and systems.",
+        key=(id_column.name,),
+        columns=(id_column, text("name", "Its name, or its id where the source gives none"), _FIRST_MONTH),
+        partition=_FIRST_MONTH.name,
+    )
+
+
+BUYERS = _players("core.buyers", "buyer", BUYER_ID)
+COMPANIES = _players("core.companies", "company", COMPANY_ID)
+SUPPLIERS = _players("core.suppliers", "supplier", SUPPLIER_ID)
+PLAYERS = {"buyer": BUYERS, "company": COMPANIES, "supplier": SUPPLIERS}
+
+ITEMS = Table(
+    "core.items",
+    "One supplier's item, known by its number or else its description.",
+    key=("item_id",),
+    columns=(
+        ITEM_ID,
+        SUPPLIER_ID,
+        text("item_number", "The supplier's number for it").optional(),
+        text("description", "Its commonest description in its first month").optional(),
+        text("name", "Its description, or else its number"),
+        _FIRST_MONTH,
+    ),
+    partition=_FIRST_MONTH.name,
+)
+
+COVERAGE = Table(
+    "core.coverage",
+    "One month that a source covers in full. A month that is not listed is unknown, not zero.",
+    key=("month", "source"),
+    columns=(MONTH, SOURCE, CHANNEL),
+)

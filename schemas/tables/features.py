@@ -1,0 +1,86 @@
+"""The monthly panels, and the trade table they are built on."""
+
+from ..table import Column, Table
+from .columns import (
+    ALL_SOURCES,
+    BUYER_ID,
+    CATEGORY,
+    CHANNEL,
+    COMPANY_ID,
+    MONTH,
+    ORDERS,
+    SOURCE,
+    SPEND,
+    SUPPLIER_ID,
+    count,
+    day,
+    money,
+    number,
+    share,
+)
+
+LINES = count("lines", "Order lines bought")
+
+TRADE = Table(
+    "features.trade_monthly",
+    "What one buyer bought from one supplier in one category in a month. It ties to the order totals.",
+    key=("month", "source", "company_id", "buyer_id", "supplier_id", "category"),
+    columns=(
+        MONTH,
+        SOURCE,
+        CHANNEL,
+        COMPANY_ID,
+        BUYER_ID,
+        SUPPLIER_ID,
+        CATEGORY,
+        LINES,
+        SPEND,
+        money("allocated_spend", "The part of spend that was spread over unpriced lines"),
+    ),
+)
+
+
+def _panel(entity: str, id_column: Column, others: str) -> Table:
+    return Table(
+        f"features.{entity}_monthly",
+        f"One {entity} in one month, quiet or not, from its first order on; per source and for all.",
+        key=("month", "source", id_column.name),
+        columns=(
+            MONTH,
+            SOURCE.named("source", f"The source, or '{ALL_SOURCES}' for every source together"),
+            id_column,
+            ORDERS,
+            SPEND,
+            LINES,
+            money("typical_order", "The median order total").optional(),
+            count("counterparties", f"Known {others} traded with"),
+            count("categories", "Categories traded in"),
+            day("first_order_date", "Its first order in the analysed months").optional(),
+            day("last_order_date", "Its latest order").optional(),
+            count("recency_days", "From its latest order to the month's end", "days").optional(),
+            count("tenure_months", "From the month of its first order to this one", "months").optional(),
+            count("orders_3m", "Orders in the last three months"),
+            money("spend_3m", "Spend in the last three months"),
+            count("orders_12m", "Orders in the last twelve months"),
+            money("spend_12m", "Spend in the last twelve months"),
+            count("lines_12m", "Lines in the last twelve months"),
+            count("active_months_12m", "Months with an order, of the last twelve"),
+            money("typical_order_12m", "The median order total of the last twelve months").optional(),
+            count("counterparties_12m", f"Known {others} in the last twelve months"),
+            count("categories_12m", "Categories in the last twelve months"),
+            share("top_counterparty_share", f"The largest of its {others}, in twelve months").optional(),
+            number("hhi", f"Concentration of twelve months' spend on {others}", "0 to 10,000").optional(),
+            count("orders_total", "Orders in all analysed months"),
+            money("spend_total", "Spend in all analysed months"),
+            count("lines_total", "Lines in all analysed months"),
+            count("active_months_total", "Analysed months with an order"),
+            money("spend_change", "Spend less last month's, in sources covering both").optional(),
+            money("spend_change_yoy", "Spend less that of a year ago, in sources covering both").optional(),
+        ),
+    )
+
+
+BUYER_MONTHLY = _panel("buyer", BUYER_ID, "suppliers")
+COMPANY_MONTHLY = _panel("company", COMPANY_ID, "suppliers")
+SUPPLIER_MONTHLY = _panel("supplier", SUPPLIER_ID, "buyers")
+PANELS = {"buyer": BUYER_MONTHLY, "company": COMPANY_MONTHLY, "supplier": SUPPLIER_MONTHLY}
