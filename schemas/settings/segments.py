@@ -1,7 +1,31 @@
 """`[segments]`"""
 
+from typing import Self
+
+from pydantic import Field, model_validator
+
 from .section import Section
+
+MOST_SEGMENTS = 20
 
 
 class SegmentSettings(Section):
-    pass
+    min_segments: int = Field(default=3, ge=2, le=MOST_SEGMENTS)
+    """The fewest segments to try."""
+    max_segments: int = Field(default=8, ge=2, le=MOST_SEGMENTS)
+    """The most segments to try."""
+    min_entities: int = Field(default=20, ge=2)
+    """With fewer buyers, companies or suppliers than this, they get no segments."""
+    max_share: float = Field(default=0.7, gt=0, le=1)
+    """A fit that puts a larger share in one segment is used only if every other fit does too."""
+    refit_tolerance: float = Field(default=0.3, gt=0)
+    """The model is kept until members' mean squared distance from their centres changes by this share."""
+
+    @model_validator(mode="after")
+    def _check_range(self) -> Self:
+        if self.min_segments > self.max_segments:
+            raise ValueError(
+                f"min_segments ({self.min_segments}) is above max_segments ({self.max_segments}). "
+                "Lower the one or raise the other."
+            )
+        return self

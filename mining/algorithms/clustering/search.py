@@ -1,0 +1,120 @@
+"""What the estimators share: checking the input, trying each K, choosing one and labelling rows."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .gaussians import Gaussians, Regularisation
+from .model import Fit
+from .points import Array, Points
+from .validity import CRITERIA, validity
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The best fit for one K."""
+
+    fit: Fit
+    sizes: NDArray[np.intp]
+    """(K,) The rows that each cluster wins."""
+    validity: dict[str, float]
+
+
+class FuzzyClustering(ClusterMixin, BaseEstimator, ABC):
+    """A subclass supplies `_fit_clusters`.
+
+    Fitted attributes: `n_clusters_`, `cluster_centers_` (K, d), `labels_` (N,), `memberships_` (N, K),
+    `n_iter_`, `model_`, and for each K tried `candidates_[K]` and `validity_[K][criterion]`.
+    """
+
+    n_clusters: int | None
+    min_clusters: int
+    max_clusters: int
+    criterion: str
+    random_state: Any
+
+    _parameter_constraints: ClassVar[dict[str, list]] = {
+        "n_clusters": [Interval(Integral, 1, None, closed="left"), None],
+        "min_clusters": [Interval(Integral, 2, None, closed="left")],
+        "max_clusters": [Interval(Integral, 2, None, closed="left")],
+        "criterion": [StrOptions(set(CRITERIA))],
+        "n_init": [Interval(Integral, 1, None, closed="left")],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+        "tol": [Interval(Real, 0, None, closed="left")],
+        "random_state": ["random_state"],
+    }
+
+    @abstractmethod
+    def _fit_clusters(self, points: Points, clusters: int, random: np.random.RandomState) -> Fit: ...
+
+    def fit(self, X: ArrayLike, y: None = None) -> Self:
+        self._validate_params()
+        given = self._checked(X, reset=True)
+        # Sorted rows make every random draw and every sum the same, whatever order they came in.
+        rows = given[np.lexsort(given.T)]
+        points = Points(rows, origin=np.median(rows, axis=0))
+        self.candidates_ = {clusters: self._candidate(points, clusters) for clusters in self._range(rows)}
+        self.validity_ = {clusters: tried.validity for clusters, tried in self.candidates_.items()}
+        self.n_clusters_ = self.ranked()[0]
+        chosen = self.candidates_[self.n_clusters_].fit
+        self.model_, self.n_iter_ = chosen.model, chosen.iterations
+        self.cluster_centers_ = self.model_.centres
+        self.memberships_ = self._memberships(given)
+        self.labels_ = self.memberships_.argmax(axis=1)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[np.intp]:
+        """(N,) The cluster in which each row has most membership."""
+        return self.predict_proba(X).argmax(axis=1)
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """(N, K) Memberships; each row sums to one."""
+        check_is_fitted(self)
+        return self._memberships(self._checked(X, reset=False))
+
+    def ranked(self) -> list[int]:
+        """Each K tried, best first by `criterion`. Those that leave a cluster without rows come last."""
+        sign = CRITERIA[self.criterion]
+
+        def rank(clusters: int) -> tuple[bool, float]:
+            tried = self.candidates_[clusters]
+            return not tried.sizes.all(), sign * tried.validity.get(self.criterion, sign * np.inf)
+
+        return sorted(self.candidates_, key=rank)
+
+    def _checked(self, X: Any, reset: bool) -> Array:
+        return np.asarray(validate_data(self, X, dtype=np.float64, reset=reset))
+
+    def _memberships(self, rows: Array) -> Array:
+        return self.model_.memberships(Points(rows, origin=self.cluster_centers_.mean(axis=0))).T
+
+    def _range(self, sorted_rows: Array) -> range:
+        fewest = self.n_clusters or self.min_clusters
+        most = self.n_clusters or self.max_clusters
+        if fewest > most:
+            raise ValueError(f"min_clusters={fewest} is above max_clusters={most}. Lower it.")
+        distinct = 1 + int((sorted_rows[1:] != sorted_rows[:-1]).any(axis=1).sum())
+        if distinct < fewest:
+            raise ValueError(
+                f"{fewest} clusters need as many distinct rows, and n_samples={len(sorted_rows)} holds "
+                f"{distinct}. Give more rows or ask for fewer clusters."
+            )
+        # A search stops short of a cluster for every row, which most criteria would call perfect.
+        return range(fewest, max(fewest, min(most, distinct, len(sorted_rows) // 2)) + 1)
+
+    def _candidate(self, points: Points, clusters: int) -> Candidate:
+        fit = self._fit_clusters(points, clusters, check_random_state(self.random_state))
+        memberships = fit.model.memberships(points)
+        shapes = fit.model
+        if not isinstance(shapes, Gaussians):
+            shapes = Gaussians.of_partition(memberships, points, Regularisation())
+        sizes = np.bincount(memberships.argmax(axis=0), minlength=clusters)
+        return Candidate(fit, sizes, validity(points, memberships, fit.model.centres, shapes))

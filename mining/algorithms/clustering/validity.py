@@ -1,0 +1,93 @@
+"""Cluster validity criteria: the evidence for one number of clusters over another."""
+
+import numpy as np
+from scipy.spatial.distance import cdist, pdist
+from scipy.special import entr
+from sklearn.metrics import calinski_harabasz_score, davies_bouldin_score, silhouette_samples
+
+from .gaussians import Gaussians
+from .points import Array, Points
+
+SILHOUETTE_ROWS = 1000
+
+LOWEST, HIGHEST = 1, -1
+CRITERIA = {
+    "bic": LOWEST,
+    "fuzzy_hypervolume": LOWEST,
+    "partition_density": HIGHEST,
+    "average_partition_density": HIGHEST,
+    "partition_coefficient": HIGHEST,
+    "modified_partition_coefficient": HIGHEST,
+    "partition_entropy": LOWEST,
+    "xie_beni": LOWEST,
+    "fukuyama_sugeno": LOWEST,
+    "kwon": LOWEST,
+    "davies_bouldin": LOWEST,
+    "calinski_harabasz": HIGHEST,
+    "fuzzy_silhouette": HIGHEST,
+}
+"""Which value is best, as the sign that makes it the lowest."""
+
+
+def validity(points: Points, memberships: Array, centres: Array, shapes: Gaussians) -> dict[str, float]:
+    """Each criterion that is defined for these (K, N) memberships: one cluster has no separation, say."""
+    with np.errstate(all="ignore"):
+        values = {
+            **_of_shapes(points, memberships, shapes),
+            **_of_memberships(memberships),
+            **_of_separation(points.rows, memberships, centres),
+            **_of_labels(points.rows, memberships),
+        }
+    return {name: float(value) for name, value in values.items() if np.isfinite(value)}
+
+
+def _of_shapes(points: Points, memberships: Array, shapes: Gaussians) -> dict[str, float]:
+    volumes = np.exp(shapes.factors()[1])
+    central = memberships.sum(axis=1, where=shapes.squared_distances(points.rows) < 1)
+    width = points.varying.sum()
+    parameters = len(memberships) * (1 + width + width * (width + 1) / 2) - 1
+    return {
+        "bic": parameters * np.log(points.count) - 2 * shapes.log_likelihood(points),
+        "fuzzy_hypervolume": volumes.sum(),
+        "partition_density": central.sum() / volumes.sum(),
+        "average_partition_density": (central / volumes).mean(),
+    }
+
+
+def _of_memberships(memberships: Array) -> dict[str, float]:
+    clusters, count = memberships.shape
+    coefficient = np.vdot(memberships, memberships) / count
+    return {
+        "partition_coefficient": coefficient,
+        "modified_partition_coefficient": 1 - clusters * (1 - coefficient) / (clusters - 1),
+        "partition_entropy": entr(memberships).sum() / count,
+    }
+
+
+def _of_separation(rows: Array, memberships: Array, centres: Array) -> dict[str, float]:
+    if len(centres) == 1:
+        return {}
+    weights = memberships**2
+    compactness = np.vdot(weights, cdist(centres, rows, "sqeuclidean"))
+    closest = pdist(centres, "sqeuclidean").min()
+    from_mean_centre = ((centres - centres.mean(axis=0)) ** 2).sum(axis=1)
+    from_mean_row = ((centres - rows.mean(axis=0)) ** 2).sum(axis=1)
+    return {
+        "xie_beni": compactness / (len(rows) * closest),
+        "fukuyama_sugeno": compactness - weights.sum(axis=1) @ from_mean_centre,
+        "kwon": (compactness + from_mean_row.mean()) / closest,
+    }
+
+
+def _of_labels(rows: Array, memberships: Array) -> dict[str, float]:
+    sample = np.random.default_rng(0).permutation(len(rows))[:SILHOUETTE_ROWS]
+    labels = memberships.argmax(axis=0)
+    if not 1 < len(np.unique(labels[sample])) < len(sample):
+        return {}
+    second, first = np.sort(memberships[:, sample], axis=0)[-2:]
+    margins = first - second
+    return {
+        "davies_bouldin": davies_bouldin_score(rows, labels),
+        "calinski_harabasz": calinski_harabasz_score(rows, labels),
+        "fuzzy_silhouette": margins @ silhouette_samples(rows[sample], labels[sample]) / margins.sum(),
+    }

@@ -1,0 +1,72 @@
+"""When to fit a new model, and the recipe that suits purchasing data."""
+
+import numpy as np
+import polars as pl
+
+from ....schemas.settings.segments import SegmentSettings
+from ....schemas.table import FLOAT_DECIMALS
+from ...algorithms.clustering.gaussians import Gaussians
+from ...algorithms.clustering.points import Array
+from .model import SegmentModel
+
+METHOD = "ufp-onc"
+# Purchasing traits are full of ties, onto which unregularised covariances collapse.
+PRESET = {
+    "init": "fcm",
+    "criterion": "fuzzy_hypervolume",
+    "pooled_prior": 0.0,
+    "shrinkage": 0.3,
+    "ridge": 0.02,
+    "tol": 1e-4,
+}
+SAMPLE_ROWS = 5000
+ENTITIES_PER_SEGMENT = 8
+OUTGROWN = 2
+
+
+def misfit(members: pl.DataFrame) -> float:
+    return round(float(members["misfit"].to_numpy().mean()), FLOAT_DECIMALS)
+
+
+def largest_share(members: pl.DataFrame) -> float:
+    return round(max(members["segment_id"].unique_counts()) / members.height, FLOAT_DECIMALS)
+
+
+def reason_to_refit(model: SegmentModel, members: pl.DataFrame, settings: SegmentSettings) -> str | None:
+    """Why `model` no longer fits, given how it assigns this month's `members`."""
+    then, limit = model.baseline, 1 + settings.refit_tolerance
+    if members.height >= OUTGROWN * then.entities:
+        return "the population had doubled"
+    if members["segment_id"].n_unique() < model.segmenter.centres["segment_id"].n_unique():
+        return "a segment had emptied"
+    if largest_share(members) > settings.max_share >= then.largest_share:
+        return "a segment had grown too large"
+    if misfit(members) > then.misfit * limit:
+        return "members had drifted from their centres"
+    if misfit(members) < then.misfit / limit:
+        return "segments had become tighter than the model"
+    return None
+
+
+def fitting_sample(population: pl.DataFrame) -> pl.DataFrame:
+    return population[np.random.default_rng(0).permutation(population.height)[:SAMPLE_ROWS]]
+
+
+def fit_clusters(rows: Array, settings: SegmentSettings) -> tuple[Gaussians, pl.DataFrame]:
+    """The best clusters without a giant among them, and the criteria for each K tried."""
+    from ...algorithms import UFPONC  # loads scikit-learn, which a month without a refit does not need
+
+    most = int(np.clip(len(rows) // ENTITIES_PER_SEGMENT, settings.min_segments, settings.max_segments))
+    search = UFPONC(min_clusters=settings.min_segments, max_clusters=most, **PRESET).fit(rows)
+
+    def faults(clusters: int) -> tuple[bool, bool]:
+        sizes = search.candidates_[clusters].sizes
+        return not sizes.all(), sizes.max() > settings.max_share * len(rows)
+
+    chosen = min(search.ranked(), key=faults)
+    validity = [
+        {"clusters": clusters, "criterion": criterion, "value": value, "chosen": clusters == chosen}
+        for clusters, criteria in search.validity_.items()
+        for criterion, value in criteria.items()
+    ]
+    return search.candidates_[chosen].fit.model, pl.DataFrame(validity)

@@ -1,0 +1,81 @@
+"""Plain-language names, such as "frequent small orders". A segment's id is its name without spaces."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+# Each word, and the z-score that it stands for.
+PACES = {"rare": -1.4, "occasional": -0.7, "regular": 0.0, "frequent": 0.9, "very frequent": 2.0}
+SIZES = {"very small": -2.0, "small": -1.0, "mid-sized": 0.0, "large": 1.0, "very large": 2.0}
+DETAILS = {
+    "many {others}": ("counterparties", 1),
+    "few {others}": ("counterparties", -1),
+    "many lines": ("lines_per_order", 1),
+    "few lines": ("lines_per_order", -1),
+}
+# A detail is true from this z-score on, and is added to tell two segments apart.
+DETAIL_FROM = 0.3
+DETAIL_COST = 0.2
+FALSE_DETAIL_COST = 100.0
+# An old name is kept while it costs no more than this over the best one.
+LEEWAY = 1.0
+# The share of two segments' members that they must have in common to be the same segment.
+LEAST_OVERLAP = 0.25
+
+Position = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Name:
+    pace: str
+    size: str
+    detail: str
+
+    def text(self, entity: str) -> str:
+        detail = self.detail.format(others="buyers" if entity == "supplier" else "suppliers")
+        return f"{self.pace} {self.size} orders" + (f", {detail}" if detail else "")
+
+    def cost(self, position: Position) -> float:
+        """How badly it describes a segment at `position`, in squared z-scores."""
+        cost = _miss(PACES, self.pace, position["orders_per_year"])
+        cost += _miss(SIZES, self.size, position["order_size"])
+        if not self.detail:
+            return cost
+        trait, direction = DETAILS[self.detail]
+        strength = direction * position.get(trait, 0.0)
+        return cost + (DETAIL_COST / (1 + strength) if strength >= DETAIL_FROM else FALSE_DETAIL_COST)
+
+
+NAMES = [Name(*words) for words in product(PACES, SIZES, ["", *DETAILS])]
+
+
+def segment_id(name: str) -> str:
+    return re.sub(r"\W+", "-", name)
+
+
+def lasting_names(positions: Sequence[Position], entity: str, overlaps: pl.DataFrame) -> list[str]:
+    """A distinct name for each segment: that of the old one it continues, if still true, else the best free.
+
+    `overlaps` has a row for each member of both models: its `segment` by number, and its `old_name`.
+    """
+    from scipy.optimize import linear_sum_assignment  # slow to load, and needed only in a refit
+
+    texts = [name.text(entity) for name in NAMES]
+    costs = np.array([[name.cost(position) for name in NAMES] for position in positions])
+    shared = np.zeros_like(costs)
+    for segment, old_name, members in overlaps.group_by("segment", "old_name").len().iter_rows():
+        shared[segment, texts.index(old_name)] = members
+    jaccard = shared / np.maximum(shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared, 1)
+    inherits = (jaccard >= LEAST_OVERLAP) & (costs <= costs.min(axis=1, keepdims=True) + LEEWAY)
+    # A name that can be inherited beats any that cannot, and goes to the heir with the most in common.
+    _, chosen = linear_sum_assignment(np.where(inherits, -FALSE_DETAIL_COST * jaccard, costs))
+    return [texts[index] for index in chosen]
+
+
+def _miss(words: Mapping[str, float], word: str, score: float) -> float:
+    within_range = np.clip(score, min(words.values()), max(words.values()))
+    return float(within_range - words[word]) ** 2

@@ -1,0 +1,116 @@
+"""Segments, their members and the moves between them, and the model that assigns them."""
+
+from ..table import Column, Table, Type
+from .columns import ENTITY, ENTITY_ID, MONTH, count, day, flag, money, number, share, text
+
+BASES = ("monthly", "total")
+NEW, RETURNED, INACTIVE = "(new)", "(returned)", "(inactive)"
+
+BASIS = text("basis", "The period described, which is the last twelve months or all of them", *BASES)
+SEGMENT_ID = text("segment_id", "The segment; within an entity and basis, one id always has one name")
+
+SEGMENTS = Table(
+    "results.segments",
+    "One segment of buyers, companies or suppliers in a month, with its profile over the basis's period.",
+    key=("month", "entity", "basis", "segment_id"),
+    columns=(
+        MONTH,
+        ENTITY,
+        BASIS,
+        SEGMENT_ID,
+        text("name", "How its members trade, compared with others of their kind"),
+        count("members", "Buyers, companies or suppliers in it"),
+        share("member_share", "Its share of all that are segmented"),
+        count("orders", "Its members' orders in the period"),
+        money("spend", "Its members' spend in the period"),
+        money("median_spend", "The median member's spend in the period"),
+        number("median_orders_per_year", "The median member's pace since its first order", "orders a year"),
+        money("median_order_size", "The median of members' median orders; of their means, on basis total"),
+        number("median_lines_per_order", "The median member's lines in an order"),
+        number(
+            "median_counterparties",
+            "The median member's suppliers (a supplier's buyers) in a month with orders; basis monthly only",
+        ).optional(),
+    ),
+)
+
+SEGMENT_MEMBERS = Table(
+    "results.segment_members",
+    "The segment of one buyer, company or supplier in a month.",
+    key=("month", "entity", "basis", "entity_id"),
+    columns=(
+        MONTH,
+        ENTITY,
+        BASIS,
+        ENTITY_ID,
+        SEGMENT_ID,
+        share("membership", "How clearly it belongs to this segment and no other"),
+    ),
+)
+
+SEGMENT_TRANSITIONS = Table(
+    "results.segment_transitions",
+    "Those who went from one monthly segment last month to one this month, or stayed, entered or left.",
+    key=("month", "entity", "from_segment_id", "to_segment_id"),
+    columns=(
+        MONTH,
+        ENTITY,
+        text("from_segment_id", f"Last month's segment, or '{NEW}' or '{RETURNED}'"),
+        text("to_segment_id", f"This month's segment, or '{INACTIVE}' after twelve months without an order"),
+        count("members", "How many; these add up to both months' segments"),
+        count("moved", "Of the members, those who changed segment because their trade changed"),
+        count("regrouped", "Of the members, those who changed segment only because the model was refitted"),
+    ),
+)
+
+CLUSTER_VALIDITY = Table(
+    "results.cluster_validity",
+    "One criterion for one number of segments that was tried, when the month's model was fitted.",
+    key=("month", "entity", "basis", "clusters", "criterion"),
+    columns=(
+        MONTH,
+        ENTITY,
+        BASIS,
+        count("clusters", "The number of segments tried"),
+        text("criterion", "The validity criterion"),
+        number("value", "Its value"),
+        flag("chosen", "Whether this number of segments is the one in use"),
+    ),
+)
+
+SEGMENT_MODELS = Table(
+    "results.segment_models",
+    "The model in use in a month: when and why it was fitted, and how it scales each trait.",
+    key=("month", "entity", "basis"),
+    columns=(
+        MONTH,
+        ENTITY,
+        BASIS,
+        text("method", "The clustering method"),
+        day("fitted_month", "The month in which it was fitted"),
+        text("reason", "Why it was fitted then"),
+        count("entities", "How many it segmented then"),
+        share("largest_share", "The share of its largest segment then"),
+        number("misfit", "Members' mean squared distance from their centres then"),
+        Column("traits", Type.TEXT_LIST, "What is clustered, in the order of every other list"),
+        Column("means", Type.FLOAT_LIST, "Subtracted from log(1 + trait)"),
+        Column("scales", Type.FLOAT_LIST, "What the difference is divided by"),
+    ),
+)
+
+SEGMENT_CENTRES = Table(
+    "results.segment_centres",
+    "One centre of the model in use in a month, and the segment it belongs to.",
+    key=("month", "entity", "basis", "centre"),
+    columns=(
+        MONTH,
+        ENTITY,
+        BASIS,
+        count("centre", "Its number, from 0"),
+        SEGMENT_ID,
+        text("name", "The segment's name"),
+        Column("position", Type.FLOAT_LIST, "Where it lies, in scaled traits"),
+        share("weight", "Its prior probability, for methods with covariances").optional(),
+        Column("covariance", Type.FLOAT_LIST, "Its covariance matrix, row by row, if any").optional(),
+    ),
+)
