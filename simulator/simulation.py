@@ -1,0 +1,52 @@
+"""Makes a world, lets it trade month by month, and writes it all as a project."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..schemas.errors import SettingsError
+from .exports import settings_text, write_masters, write_trade
+from .systems import SOURCES, periods
+from .trade import make_trade
+from .truth import Truth, make_truth, tally
+from .world import make_world
+
+FEWEST_MONTHLY_ORDERS = 50
+MOST_MONTHS = 600
+
+
+def simulate(
+    folder: Path, *, orders: int = 20_000, months: int = 15, seed: int = 0, prices: bool = True
+) -> Truth:
+    """Writes spendtide.toml and inbox/ into `folder`, and returns what was planted there.
+
+    The players depend only on `seed` and the orders per month. Without `prices`, lines have no quantity
+    or unit price, as in the thesis; the trade is the same.
+    """
+    _check_size(orders, months, seed)
+    settings, inbox = folder / "spendtide.toml", folder / "inbox"
+    if settings.exists() or any(inbox.glob("*")):
+        raise SettingsError(f"{folder} already holds a project. Simulate into a new folder.")
+    inbox.mkdir(parents=True, exist_ok=True)
+
+    world = make_world(round(orders / months), np.random.default_rng(seed))
+    write_masters(inbox, world)
+    tallies = []
+    for period in periods(orders, months):
+        rng = np.random.default_rng(
+            [seed, SOURCES.index(period.source), period.month.year, period.month.number]
+        )
+        trade = make_trade(world, period, rng)
+        write_trade(inbox, world, trade, prices)
+        tallies.append(tally(trade))
+    settings.write_text(settings_text(prices), encoding="utf-8")
+    return make_truth(world, tallies)
+
+
+def _check_size(orders: int, months: int, seed: int) -> None:
+    if not 1 <= months <= MOST_MONTHS:
+        raise SettingsError(f"Cannot simulate {months} months. Choose from 1 to {MOST_MONTHS}.")
+    if orders < (fewest := FEWEST_MONTHLY_ORDERS * months):
+        raise SettingsError(f"{orders:,} orders cannot fill {months} months. Ask for at least {fewest:,}.")
+    if seed < 0:
+        raise SettingsError(f"The seed is {seed}. Choose one that is zero or more.")

@@ -1,0 +1,53 @@
+"""The two systems that record orders, and when they do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..schemas.month import Month
+from .chance import apportion
+
+MARKETPLACE = "marketplace"
+EPROCUREMENT = "eprocurement"
+SOURCES = (MARKETPLACE, EPROCUREMENT)
+
+MARKETPLACE_SHARE = 150 / 215
+"""Of all orders, as in the thesis."""
+MONTHLY_SHARES = {MARKETPLACE: MARKETPLACE_SHARE, EPROCUREMENT: 2 * (1 - MARKETPLACE_SHARE)}
+"""Of an average month's orders, in a month that the system covers."""
+
+USUAL_START = Month(2025, 1)
+LATEST_END = Month(2026, 6)
+SEASON = {7: 0.8, 8: 0.93, 12: 0.86}
+
+
+@dataclass(frozen=True)
+class Period:
+    """One system's month."""
+
+    source: str
+    month: Month
+    orders: int
+    first_order: int
+    """How many orders the system had recorded before."""
+
+
+def periods(orders: int, months: int) -> list[Period]:
+    """The marketplace covers every month, and e-procurement the later half."""
+    start = USUAL_START
+    while start + (months - 1) > LATEST_END:
+        start -= 12
+    calendar = start.through(start + (months - 1))
+    on_marketplace = round(orders * MARKETPLACE_SHARE)
+    return [
+        *_spread(MARKETPLACE, on_marketplace, calendar),
+        *_spread(EPROCUREMENT, orders - on_marketplace, calendar[-max(1, months // 2) :]),
+    ]
+
+
+def _spread(source: str, orders: int, calendar: list[Month]) -> list[Period]:
+    counts = apportion(orders, np.array([SEASON.get(month.number, 1.0) for month in calendar]))
+    return [
+        Period(source, month, int(count), int(before))
+        for month, count, before in zip(calendar, counts, counts.cumsum() - counts, strict=True)
+    ]
