@@ -1,0 +1,149 @@
+"""Dates as people write them. Whether day or month comes first is settled for a column as a whole."""
+
+import re
+import unicodedata
+from datetime import date, timedelta
+from functools import lru_cache
+
+import polars as pl
+
+from ...schemas.errors import ExportError
+
+FIRST_YEAR, LAST_YEAR = 1970, 2069
+_EXCEL_EPOCH = date(1899, 12, 30)
+_MONTH_NAMES = (
+    "january januar januari janvier enero janeiro gennaio",
+    "february februar februari fevrier febrero fevereiro febbraio",
+    "march marts mars marz mrz maart mrt marzo marco",
+    "april avril abril aprile",
+    "may maj mai mei mayo maio maggio",
+    "june juni juin junio junho giugno",
+    "july juli juillet julio julho luglio",
+    "august augusti augustus aout agosto",
+    "september septembre septiembre setembro settembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dezembro dicembre",
+)
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b"
+_TIME = (
+    r"(?i)(?:[T\s,]+(?:at\s|kl\.?\s)?|:)\d{1,2}(?::\d\d(?::\d\d(?:[.,:]\d+)?)?)"
+    r"\s*(?:[ap]\.?m\.?)?\s*(?:[a-z]{1,4})?\s*(?:[+-]\d\d(?::?\d\d)?)?(?:\s[a-z/_]+)?"
+)
+_OTHER_TIMES = r"(?i)^(\d{5})[.,]\d+$|^(\d{8})T?\d{6}Z?$|^(\S{6,})\s\d{1,2}\.\d\d(?:\.\d+){0,2}(?:\s?[ap]m)?$"
+_LONGEST_DATE = 40
+
+Readings = tuple[date | None, date | None]
+"""What a text means if the day comes first, and if the month does."""
+
+
+def is_date(texts: pl.Series) -> pl.Series:
+    """Whether each text is a date in either order."""
+    days = _without_time(texts)
+    return days.is_in([day for day in days.drop_nulls().unique() if any(_readings(day))]).fill_null(False)
+
+
+def parse_dates(texts: pl.Series, day_first: bool | None = None) -> pl.Series:
+    """Each text's date, or null. Messages call the column by the name of the series."""
+    days = _without_time(texts)
+    readings = {day: _readings(day) for day in days.drop_nulls().unique(maintain_order=True)}
+    _refuse_short_year_first(texts.name, list(readings))
+    choice = 0 if _day_comes_first(texts.name, readings, day_first) else 1
+    dates = pl.Series([pair[choice] for pair in readings.values()], dtype=pl.Date)
+    return days.replace_strict(
+        pl.Series(list(readings), dtype=pl.String), dates, default=None, return_dtype=pl.Date
+    ).cast(pl.Date)
+
+
+def _without_time(texts: pl.Series) -> pl.Series:
+    distinct = texts.drop_nulls().unique()
+    if distinct.is_empty():
+        return texts
+    days = distinct.str.replace(_TIME, "").str.replace(_OTHER_TIMES, "${1}${2}${3}")
+    return texts.replace_strict(distinct, days, default=None)
+
+
+def _day_comes_first(header: str, readings: dict[str, Readings], setting: bool | None) -> bool:
+    only_day = next((text for text, (day, month) in readings.items() if day and not month), None)
+    only_month = next((text for text, (day, month) in readings.items() if month and not day), None)
+    if only_day and only_month:
+        raise ExportError(
+            f"{header!r} mixes day-first dates ({only_day!r}) with month-first ones ({only_month!r}), "
+            "which `day_first` cannot settle. Export it again with one order, ideally as 2024-01-31."
+        )
+    if only_day or only_month:
+        return bool(only_day)
+    doubtful = next((text for text, (day, month) in readings.items() if day != month), None)
+    if doubtful and setting is None:
+        day, month = readings[doubtful]
+        raise ExportError(
+            f"the dates in {header!r} are ambiguous: {doubtful!r} may be {day:%d %B %Y} or {month:%d %B %Y}. "
+            "Set `day_first = true` or `false` for this source."
+        )
+    return bool(setting)
+
+
+def _refuse_short_year_first(header: str, texts: list[str]) -> None:
+    """24-01-15, 24-01-16, 24-01-17... are days of one year, not one day of many years."""
+    short = [
+        parts for text in texts if (parts := re.fullmatch(r"(\d\d)\W(?:\d\d|[A-Za-z]{3})\W(\d\d)", text))
+    ]
+    if len({parts[2] for parts in short}) > 2 * len({parts[1] for parts in short}) + 1:
+        raise ExportError(
+            f"the dates in {header!r}, such as {short[0][0]!r}, may start or end with the year. "
+            "Export it again with four-digit years."
+        )
+
+
+@lru_cache(maxsize=1 << 14)
+def _readings(text: str) -> Readings:
+    if len(text) > _LONGEST_DATE:
+        return None, None
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.lower()))
+    plain = re.sub(rf"{_WEEKDAY}|(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b|^'", " ", plain)
+    if not re.fullmatch(r"[a-z0-9][a-z0-9\s,./'-]*", plain.strip(" ,.")):
+        return None, None
+    parts = re.findall(r"[0-9]+|[a-z]+", plain)
+    if len(parts) == 3 and all(part.isdigit() for part in parts) and len(parts[0]) <= 2:
+        first, second, year = parts
+        return _date(year, second, first), _date(year, first, second)
+    if len(parts) == 1 and re.fullmatch(r"\d{8}", parts[0]) and not _unambiguous(parts, plain):
+        return _readings(f"{parts[0][:2]}/{parts[0][2:4]}/{parts[0][4:]}")
+    return (day := _unambiguous(parts, plain)), day
+
+
+def _unambiguous(parts: list[str], text: str) -> date | None:
+    match parts:
+        case [serial] if serial.isdigit() and len(serial) == 5:
+            day = _EXCEL_EPOCH + timedelta(int(serial))
+            return day if FIRST_YEAR <= day.year <= LAST_YEAR else None
+        case [digits] if len(digits) == 8:
+            return _date(digits[:4], digits[4:6], digits[6:])
+        case [year, month] if year.isdigit() and len(year) == 4 and "," not in text:
+            return _date(year, month, "1")
+        case [month, year] if len(year) == 4 or (month.isalpha() and re.search("[-/']", text)):
+            return _date(year, month, "1")
+        case [year, month, day] if year.isdigit() and len(year) == 4:
+            return _date(year, month, day)
+        case [month, day, year] if month.isalpha():
+            return _date(year, month, day)
+        case [day, month, year]:
+            return _date(year, month, day)
+    return None
+
+
+def _date(year: str, month: str, day: str) -> date | None:
+    if not (year.isdigit() and len(year) in (2, 4) and day.isdigit() and len(day) <= 2):
+        return None
+    full_year = int(year) if len(year) == 4 else FIRST_YEAR + (int(year) - FIRST_YEAR) % 100
+    try:
+        found = date(full_year, int(month[:3]) if month.isdigit() else _month_number(month), int(day))
+    except ValueError:
+        return None
+    return found if FIRST_YEAR <= full_year <= LAST_YEAR else None
+
+
+def _month_number(word: str) -> int:
+    """The one month that `word` names or abbreviates, or 0."""
+    months = [number for number, names in enumerate(_MONTH_NAMES, 1) if f" {word}" in f" {names}"]
+    return months[0] if len(word) >= 3 and len(months) == 1 else 0

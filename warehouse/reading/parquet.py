@@ -1,0 +1,33 @@
+"""Parquet files as a sheet, with the column names for a first row."""
+
+import io
+
+import polars as pl
+
+from ...schemas.errors import ExportError
+from .limits import check_shape
+from .sheet import Sheet, tidied
+
+
+def read_parquet(content: bytes) -> Sheet:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(content))
+        schema = scan.collect_schema()
+        check_shape(scan.select(pl.len()).collect().item(), len(schema))
+        body = scan.select(_as_text(pl.nth(i), kind) for i, kind in enumerate(schema.dtypes())).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise ExportError("it is a Parquet file that is cut off or damaged. Export it again.") from error
+    cells = tidied(pl.concat([pl.DataFrame({name: [name] for name in schema}), body]))
+    is_number = cells.select(
+        pl.repeat(kind.is_numeric(), pl.len()).alias(str(i)) for i, kind in enumerate(schema.dtypes())
+    )
+    return Sheet(cells, is_number=is_number)
+
+
+def _as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
+    if kind.is_nested() or kind in (pl.Binary, pl.Duration):
+        return column.is_null().replace_strict({}, default=None, return_dtype=pl.String)
+    if kind.is_float() or kind.is_decimal():
+        text = (column.fill_nan(None) if kind.is_float() else column).cast(pl.String)
+        return text.str.replace(r"\.0+$", "")
+    return column.cast(pl.String)

@@ -1,0 +1,135 @@
+"""Telling a table's records from what surrounds them: titles, blanks, notes, headers and totals."""
+
+import polars as pl
+
+from ...schemas.errors import ExportError
+from ...schemas.table import Type
+from ...schemas.tables.inputs import FIELDS
+from .dates import is_date
+from .table import Table
+
+NUMBERS = tuple(name for name, field in FIELDS.items() if field.type is Type.DECIMAL)
+_IDENTIFYING = ("order_id", "supplier_id", "supplier_name", "item_number")
+_TOTAL = r"(?:(?:grand|sub)[\s-]?)?(?:totals?|totaal|totalt|totale|sum|summe|summa|gesamt|gesamtsumme|zwischensumme|i alt)"
+_MENTIONS_TOTAL = rf"(?i)^\W*{_TOTAL}\b|\b{_TOTAL}\W*$"
+_NAMES_TOTAL = rf"(?i)(?:^\W*|\s){_TOTAL}\W*$|^{_TOTAL}\s*(?:for\b|:|\()"
+_NUMBER_LIKE = r"^\D{0,6}\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\D{0,6}$"
+
+
+def find_records(table: Table, fields: list[str], key: str | None) -> pl.DataFrame:
+    """The rows that are data, with `row`, their position in the sheet, and the text of each of `fields`.
+
+    Beside those: `<field>_is_number`, `filled` (how many cells are), `mentions_total`, and `misshapen`,
+    which says why a row's cells cannot be trusted to sit under their headers. `key` is the field
+    that makes a row a record where there are no dates.
+    """
+    rows = _mapped(table, fields).filter(~pl.col("row").is_in(table.header_rows), pl.col("filled") > 0)
+    dated = is_date(rows["order_date"]) if "order_date" in table.positions else pl.lit(False)
+    numbers = [pl.col(field).str.contains(_NUMBER_LIKE) for field in fields if field in NUMBERS]
+    rows = rows.with_columns(dated=dated, priced=_any(numbers))
+    records = rows.filter(~_is_title(table), ~_is_aside(table, key))
+    _refuse_cut_off(table, rows, records)
+    return records.drop("dated", "priced")
+
+
+def _any(conditions: list[pl.Expr]) -> pl.Expr:
+    return pl.any_horizontal(pl.lit(False), *conditions).fill_null(False)
+
+
+def _mapped(table: Table, fields: list[str]) -> pl.DataFrame:
+    cells, positions, types = table.part(table.sheet.cells), table.positions, table.sheet.is_number
+    return cells.select(
+        *(
+            (pl.nth(positions[field]) if field in positions else pl.lit(None, pl.String)).alias(field)
+            for field in fields
+        ),
+        *(
+            pl.lit(
+                table.part(types).to_series(positions[field])
+                if types is not None and field in positions
+                else False
+            ).alias(f"{field}_is_number")
+            for field in fields
+            if field in NUMBERS
+        ),
+        row=pl.int_range(table.rows.start, table.rows.stop),
+        filled=pl.sum_horizontal(pl.all().is_not_null()),
+        mentions_total=pl.any_horizontal(pl.all().str.contains(_MENTIONS_TOTAL)).fill_null(False),
+        misshapen=_misshapen(table),
+    )
+
+
+def _misshapen(table: Table) -> pl.Expr:
+    if table.sheet.widths is None:
+        return pl.lit(None, pl.String)
+    width = pl.lit(table.sheet.widths.slice(table.rows.start, len(table.rows)))
+    expected = table.sheet.widths[table.header_rows[0]]
+    spills = _any([pl.nth(index).is_not_null() for index in range(expected, table.sheet.cells.width)])
+    # A stray separator may also push a cell into a last column that rows of the right width leave blank.
+    last = pl.nth(expected - 1).is_not_null()
+    regular = (width == expected) & (pl.int_range(table.rows.start, table.rows.stop) > table.header_rows[0])
+    pushed = (width > expected) & last & (last.filter(regular).mean() < 0.5)
+    return pl.when(spills | pushed | (width <= max(table.positions.values()))).then(
+        pl.format(f"the row has {{}} fields and the header has {expected}", width)
+    )
+
+
+def _is_title(table: Table) -> pl.Expr:
+    """Above the header, everything is a title until a row looks like data: sorting can move a header down."""
+    like_data = (2 * pl.col("filled") > sum(map(bool, table.header))) & (pl.col("filled") > 1)
+    if has_date := "order_date" in table.positions:
+        like_data &= pl.col("dated")
+    if any(field in NUMBERS for field in table.positions):
+        like_data &= pl.col("priced")
+    elif not has_date:
+        like_data &= ~_any(
+            [pl.col(field).is_null() | pl.col(field).str.ends_with(":") for field in table.positions]
+        )
+    return (pl.col("row") < table.header_rows[0]) & (like_data.cum_sum() == 0)
+
+
+def _is_aside(table: Table, key: str | None) -> pl.Expr:
+    """A note or a total: it has no date, and nothing else to say which purchase it is."""
+    texts = [field for field in table.positions if FIELDS[field].type is Type.TEXT]
+    identifying = [field for field in texts if field in _IDENTIFYING or field == key]
+    named = [_says(field, _MENTIONS_TOTAL if field == "order_id" else _NAMES_TOTAL) for field in identifying]
+    others = {
+        table.positions[field]: _says(field, _NAMES_TOTAL)
+        for field in texts
+        if field not in (*identifying, "currency")
+    }
+    # A subtotal may name the one buyer, company or category that it adds up.
+    described = pl.sum_horizontal(pl.lit(0), *others.values()) > (
+        1 if any(field.startswith("supplier") for field in texts) and key is None else 0
+    )
+    if "order_date" in table.positions:
+        named.append(
+            _says("order_date", _MENTIONS_TOTAL)
+            & (pl.col("priced") | pl.col("order_date").str.starts_with("#"))
+        )
+    lone = pl.col("filled") == 1
+    if key and "order_date" not in table.positions:
+        lone &= pl.col(key).str.contains(r"\s").fill_null(True)
+    anonymous = ~_any(named) & (~described | pl.col("mentions_total"))
+    return ~pl.col("dated") & (lone | anonymous)
+
+
+def _says(field: str, label: str) -> pl.Expr:
+    """Whether the cell holds something other than a total's label or a ruled line."""
+    return (~pl.col(field).str.contains(rf"{label}|^[-=_*\s]+$")).fill_null(False)
+
+
+def _refuse_cut_off(table: Table, rows: pl.DataFrame, records: pl.DataFrame) -> None:
+    sheet, last = table.sheet, table.sheet.cells.height - 1
+    if not sheet.ends_mid_line or sheet.widths is None or rows.is_empty() or rows["row"][-1] != last:
+        return
+    whole = records.filter(pl.col("row") < last, pl.col("misshapen").is_null())["row"]
+    if sheet.widths[last] >= min(sheet.widths.gather([table.header_rows[0], *whole.tail(1000)])):
+        return
+    # What is left may be too little to pass for a record, but still starts as the others do.
+    start = sheet.cells.item(last, 0) or " "
+    familiar = (
+        not any(map(str.isalpha, start)) or sheet.cells.to_series().gather(whole).str.starts_with(start).any()
+    )
+    if last in records["row"].tail(1) or (familiar and not rows["priced"][-1]):
+        raise ExportError(f"it is cut off in the middle of row {last + 1}. Copy or export it again.")

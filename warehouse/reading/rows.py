@@ -1,0 +1,193 @@
+"""The rules that make a record a row of an input table, or give the reason why it cannot be one."""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from ...schemas.errors import ExportError
+from ...schemas.settings.sources import SourceSettings
+from ...schemas.table import Type
+from ...schemas.tables.inputs import FIELDS, INPUTS, LARGEST_NUMBER
+from .currencies import MEANINGS
+from .dates import FIRST_YEAR, LAST_YEAR, parse_dates
+from .numbers import DECIMAL, read_numbers
+from .records import NUMBERS
+
+_ERROR = r"^#(?:REF!|N/A|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#+)$"
+_NO_VALUE = ("NULL", "\\N")
+_ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
+_SHOWN = 80
+
+
+def key_field(role: str, source: SourceSettings) -> str | None:
+    """The field that no row of this role can do without, other than its date."""
+    if role not in ("orders", "lines"):
+        return INPUTS[role].columns[1].name
+    return "order_id" if source.orders and source.lines else None
+
+
+def parse_records(
+    records: pl.DataFrame, headers: Mapping[str, str], role: str, source: SourceSettings, currency: str
+) -> pl.DataFrame:
+    """`records` with each field parsed, the row's `money`, and the `reason` if it must be rejected."""
+    fields = [field for field in FIELDS if field in records.columns]
+    rows = records.with_columns(
+        pl.when(~pl.col(field).is_in(_NO_VALUE)).then(pl.col(field)).alias(f"{field}_text")
+        for field in headers
+    )
+    rows = rows.with_columns(_texts(fields, headers)).with_columns(_typed(rows, fields, headers, source))
+    rows = _with_money(rows, role, headers)
+    if "currency" in fields:
+        rows = _with_currency(
+            rows, headers, currency, inherits=role == "lines" and _orders_name_currency(source)
+        )
+    faults = list(_faults(role, source, headers))
+    # Messages are costly to build, so only the rows at fault get one.
+    faulty = rows.filter(pl.any_horizontal(condition for condition, _ in faults))
+    reasons = faulty.select(
+        "row_number", reason=pl.coalesce(pl.when(condition).then(why) for condition, why in faults)
+    )
+    return rows.join(reasons, on="row_number", how="left", maintain_order="left")
+
+
+def _texts(fields: list[str], headers: Mapping[str, str]) -> Iterator[pl.Expr]:
+    for field in fields:
+        if FIELDS[field].type is Type.TEXT and field in headers:
+            text = pl.col(f"{field}_text")
+            # ="007" is how exports keep a spreadsheet from dropping the zeros.
+            unwrapped = text.str.replace(r'^="(.+)"$', "${1}").str.replace_all("\r\n", "\n", literal=True)
+            yield pl.when(~text.str.contains(_ERROR)).then(unwrapped).alias(field)
+
+
+def _typed(
+    rows: pl.DataFrame, fields: list[str], headers: Mapping[str, str], source: SourceSettings
+) -> Iterator[pl.Series | pl.Expr]:
+    def cells(field: str) -> pl.Series:
+        """Shifted cells have no say in how their column is read."""
+        trusted = pl.when(pl.col("misshapen").is_null()).then(f"{field}_text")
+        return rows.select(trusted).to_series().alias(headers[field])
+
+    if "order_date" in headers:
+        yield parse_dates(cells("order_date"), source.day_first).alias("order_date")
+    numbers = {
+        field: read_numbers(cells(field), rows[f"{field}_is_number"]) for field in NUMBERS if field in headers
+    }
+    marks = {column.evident_mark() for column in numbers.values()} - {None}
+    fallback = source.decimal or (marks.pop() if len(marks) == 1 else None)
+    for field, column in numbers.items():
+        yield from column.parsed(fallback).rename({"value": field, "symbol": f"{field}_symbol"})
+    for field in ("order_date", *NUMBERS):
+        if field not in headers:
+            yield pl.lit(None, FIELDS[field].type.polars).alias(field)
+
+
+def _with_money(rows: pl.DataFrame, role: str, headers: Mapping[str, str]) -> pl.DataFrame:
+    quantity, price, amount = pl.col("quantity"), pl.col("unit_price"), pl.col("amount")
+    fits = (quantity.cast(pl.Float64) * price.cast(pl.Float64)).abs() < LARGEST_NUMBER
+    product = (pl.when(fits).then(quantity) * price).cast(DECIMAL)
+    given = (
+        pl.col("amount_text").str.contains(r"\w").fill_null(False) if "amount" in headers else pl.lit(False)
+    )
+    rows = rows.with_columns(
+        amount=pl.when(given).then(amount).otherwise(pl.coalesce(product, amount)), too_large=~fits & ~given
+    )
+    return rows.with_columns(money=pl.coalesce("amount", "total") if role == "lines" else pl.col("total"))
+
+
+def _orders_name_currency(source: SourceSettings) -> bool:
+    return source.orders is not None and "currency" in source.orders.columns
+
+
+def _with_currency(
+    rows: pl.DataFrame, headers: Mapping[str, str], assumed: str, *, inherits: bool
+) -> pl.DataFrame:
+    """Settles `currency` from its own cell and the amounts' symbols, once for each combination of them."""
+    symbols = [f"{field}_symbol" for field in ("total", "amount", "unit_price") if field in headers]
+    rows = rows.with_columns(
+        marks=pl.concat_str(
+            pl.col("currency").str.to_uppercase().str.strip_suffix("."),
+            *symbols,
+            separator="\n",
+            ignore_nulls=True,
+        )
+    )
+    settled: dict[str, str | None] = {}
+    for marks in rows["marks"].unique(maintain_order=True):
+        if marks:
+            settled[marks] = _currency(marks.split("\n"), assumed, inherits=inherits)
+    known = pl.col("marks").replace_strict(settled, default=None, return_dtype=pl.String)
+    unclear = [marks for marks, code in settled.items() if code == ""]
+    implied = pl.col("currency").is_null() & (known == assumed) & pl.lit(not inherits)
+    return rows.with_columns(
+        currency=pl.when((known != "") & ~implied).then(known),
+        unclear_currency=pl.col("marks").is_in(unclear),
+    )
+
+
+def _currency(marks: list[str], assumed: str, *, inherits: bool) -> str | None:
+    """The currency that all `marks` can mean: "" if there is none, and None if the order is to say."""
+    possible = set.intersection(*({*MEANINGS.get(mark, ()), *({mark} & {assumed})} for mark in marks))
+    if len(possible) <= 1:
+        return next(iter(possible), "")
+    if inherits:
+        return None
+    if assumed in possible:
+        return assumed
+    raise ExportError(
+        f"it has amounts in {marks[0]!r}, which is not {assumed} and could be any of {', '.join(sorted(possible))}. "
+        "Set `currency` for this source, or map a `currency` column of three-letter codes."
+    )
+
+
+def _faults(
+    role: str, source: SourceSettings, headers: Mapping[str, str]
+) -> Iterator[tuple[pl.Expr, pl.Expr]]:
+    """Each condition that rejects a row, with its reason. The first that holds is given."""
+
+    def holds(field: str, problem: str) -> pl.Expr:
+        value = pl.col(f"{field}_text").str.head(_SHOWN)
+        shown = pl.lit(f"{headers[field]!r} holds '") + value + pl.lit(f"', {problem}")
+        return shown.fill_null(pl.lit(f"{headers[field]!r} is blank"))
+
+    def unreadable(field: str) -> pl.Expr:
+        return pl.col(f"{field}_text").is_not_null() & pl.col(field).is_null()
+
+    yield pl.col("misshapen").is_not_null(), pl.col("misshapen")
+    key = key_field(role, source) or "order_id"
+    if key in headers:
+        yield pl.col(key).is_null(), holds(key, "a spreadsheet error")
+        yield pl.col(key).str.contains(_ROUNDED_ID), holds(key, "an id that a spreadsheet has rounded")
+    if role not in ("orders", "lines"):
+        return
+    beside_orders = role == "lines" and source.orders is not None
+    for field in headers:
+        if field == "order_date":
+            lacking = unreadable(field) if beside_orders else pl.col(field).is_null()
+            yield lacking, holds(field, f"which is not a date from {FIRST_YEAR} to {LAST_YEAR}")
+        elif field in NUMBERS:
+            yield unreadable(field), holds(field, "which is not a number that can be read")
+        elif field == "status":
+            yield unreadable(field), holds(field, "a spreadsheet error")
+    if "quantity" in headers:
+        yield pl.col("quantity_symbol").is_not_null(), holds("quantity", "which is not a quantity")
+        yield pl.col("too_large"), holds("quantity", "which at that price is too large an amount")
+    if "currency" in headers:
+        yield (
+            unreadable("currency"),
+            holds("currency", "which is not a currency code, or not that of the amount"),
+        )
+    yield (
+        pl.col("unclear_currency"),
+        pl.lit("the amounts are in different currencies: ") + pl.col("marks").str.replace_all("\n", ", "),
+    )
+    if not beside_orders and not (role == "orders" and _has_priced_lines(source)):
+        blank = [repr(headers[field]) for field in NUMBERS if field in headers]
+        yield (
+            pl.col("money").is_null(),
+            pl.lit(f"the row has no amount: {' or '.join(blank) or 'it'} is blank"),
+        )
+
+
+def _has_priced_lines(source: SourceSettings) -> bool:
+    mapped = set(source.lines.columns if source.lines else ())
+    return bool({"amount", "total"} & mapped) or {"quantity", "unit_price"} <= mapped
