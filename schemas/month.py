@@ -49,3 +49,6 @@ class Month:
 
     def __str__(self) -> str:
         return f"{self.year:04}-{self.number:02}"
+
+
+EARLIEST = Month(1000, 1)

@@ -33,6 +33,10 @@ class Project:
         folder.mkdir(mode=0o700, exist_ok=True)
         return folder
 
+    @property
+    def build(self) -> Path:
+        return self.private / "build.duckdb"
+
     def month_at(self, moment: datetime) -> Month:
         """The month that it is, in the project's zone, at a zone-aware `moment`."""
         return Month.of(moment.astimezone(ZoneInfo(self.settings.timezone)))

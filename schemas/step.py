@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from .month import Month
+from .month import EARLIEST, Month
 from .settings.project import Settings
 from .table import Table
 from .tables.notes import NOTES
@@ -29,11 +29,13 @@ class Read:
     where: str = ""
     """A boolean column that rows must have true."""
 
-    def window(self, month: Month, first: Month, settings: Settings) -> list[Month]:
-        """The months read for `month`, given the `first` one that is analysed."""
+    def window(self, month: Month, first: Month, settings: Settings) -> tuple[Month, Month]:
+        """The first and last month read for `month`, given the `first` one that is analysed."""
         last = month - 1 if self.before else month
         length = self.months(settings) if callable(self.months) else self.months
-        return (first if length is None else max(first, last - (length - 1))).through(last)
+        # A player first seen on a stray early order still needs its name.
+        floor = first if self.table.partition == "month" else EARLIEST
+        return (floor if length is None else max(floor, last - (length - 1))), last
 
 
 @dataclass(frozen=True)

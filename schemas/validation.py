@@ -22,6 +22,8 @@ def pandera_schema(table: Table) -> pa.DataFrameSchema:
 
 def validated(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     """`frame` conformed to `table`, or a TableError that shows the first faults."""
+    if frame.is_empty():
+        return table.empty()
     try:
         return pandera_schema(table).validate(table.conform(frame), lazy=True)
     except SchemaErrors as errors:

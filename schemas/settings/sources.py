@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from ..tables.inputs import INPUTS
+from ..tables.inputs import INPUTS, LINE_FIELDS, ORDER_FIELDS
 from .section import MonthSetting, Section, refuse_unknown
 
 Currency = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{3}$", to_upper=True)]
@@ -19,7 +19,7 @@ class ExportSettings(Section):
     files: OneOrMore = Field(min_length=1)
     """A glob pattern, or a list of them, relative to the project folder."""
     columns: dict[str, OneOrMore]
-    """The header of each field. Of a list, the first that a file has; end it with `""` if it may have none."""
+    """The header of each field. Of a list, the first that a file has; a last `""` allows none."""
     sheet: str | None = None
     """The one sheet of a workbook to read. By default, every sheet that has the headers."""
 
@@ -85,6 +85,8 @@ class SourceSettings(Section):
         if self.orders and self.lines:
             self._require("orders", "order_id")
             self._require("lines", "order_id")
+            self._forbid("orders", LINE_FIELDS, "lines")
+            self._forbid("lines", ORDER_FIELDS[1:], "orders")
         elif self.lines:
             self._require("lines", "order_date")
         mapped = {field for export in (self.orders, self.lines) if export for field in export.columns}
@@ -96,3 +98,8 @@ class SourceSettings(Section):
         for field in fields:
             if field not in self.exports[role].columns:
                 raise ValueError(f"the columns of `{role}` must include {field!r}.")
+
+    def _forbid(self, role: str, fields: tuple[str, ...], home: str) -> None:
+        for field in fields:
+            if field in self.exports[role].columns:
+                raise ValueError(f"with both `orders` and `lines`, {field!r} is mapped in `{home}` alone.")

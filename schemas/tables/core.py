@@ -112,3 +112,5 @@ COVERAGE = Table(
     key=("month", "source"),
     columns=(MONTH, SOURCE, CHANNEL),
 )
+
+TABLES = (ORDERS, ORDER_LINES, BUYERS, COMPANIES, SUPPLIERS, ITEMS, COVERAGE)

@@ -1,0 +1,104 @@
+"""What is due: the months that may be analysed, and the steps that are stale in each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from ..schemas.month import Month
+from ..schemas.project import Project
+from ..schemas.settings.project import Settings
+from ..schemas.step import Step
+from ..schemas.tables.meta import MONTHS
+from ..warehouse.months import monthly_totals, settle_coverage
+from ..warehouse.store import Store
+
+
+@dataclass(frozen=True)
+class Plan:
+    store: Store
+    settings: Settings
+    steps: Sequence[Step]
+    complete: list[Month]
+
+    @property
+    def open_months(self) -> list[Month]:
+        return self.complete
+
+    def months_through(self, through: Month | None) -> list[Month]:
+        """Months analysed before stay up to date, even those later than the one asked for."""
+        if through is None:
+            return self.open_months
+        last = max([through, *self.store.ledger.analysed_months()])
+        return [month for month in self.open_months if month <= last]
+
+    def obstacle(self, through: Month | None) -> str | None:
+        """Why the run cannot reach `through`, if it cannot."""
+        override = "If it is all there, set complete_through in spendtide.toml."
+        if not self.complete:
+            return f"No month has orders from its start to its end yet, so none is analysed. {override}"
+        first, last = self.complete[0], self.complete[-1]
+        if through and through > last:
+            return (
+                f"{through} is not complete: the orders delivered so far cover {first} to {last}. {override}"
+            )
+        if through and through < first:
+            return f"{through} is before the first complete month, {first}. Set first_month to start earlier."
+        return None
+
+    def is_fresh(self, step: Step, month: Month) -> bool:
+        return self.store.ledger.get("step", step.name, month) == self._expected(step, month)
+
+    def compute(self, step: Step, month: Month) -> None:
+        inputs = {
+            name: self.store.read(read, *read.window(month, self.complete[0], self.settings))
+            for name, read in step.reads.items()
+        }
+        outputs = step.compute(month, self.settings, inputs)
+        self.store.save(step.name, month, outputs, self._expected(step, month))
+
+    def discard_outdated(self) -> None:
+        """Removes results that a clean rebuild would not have: of closed months, and of steps that are gone."""
+        ledger = self.store.ledger
+        steps = {step.name: step for step in self.steps}
+        for name in ledger.names("step"):
+            writes = steps[name].writes if name in steps else ()
+            for month in ledger.months("step", name):
+                if name not in steps or month not in self.open_months:
+                    self.store.save(name, month, {table: table.empty() for table in writes}, None)
+
+    def record_months(self) -> None:
+        totals = {Month.of(day): row for day, *row in monthly_totals(self.store).iter_rows()}
+        states = self._states()
+        partial = ("incomplete", "Its orders cover only part of it, or are a few strays")
+        rows = [
+            (month.first_day, *states.get(month, partial), *totals.get(month, (0, 0)))
+            for month in sorted({*totals, *self.complete})
+        ]
+        self.store.overwrite(MONTHS, pl.DataFrame(rows, schema=MONTHS.schema, orient="row"))
+
+    def _states(self) -> dict[Month, tuple[str, str | None]]:
+        analysed = self.store.ledger.analysed_months()
+        states: dict[Month, tuple[str, str | None]] = {}
+        first_stale = None
+        for month in self.open_months:
+            if month not in analysed:
+                states[month] = ("stale", "Not analysed yet")
+            elif stale := [step.name for step in self.steps if not self.is_fresh(step, month)]:
+                states[month] = ("stale", f"The orders, settings or code behind {', '.join(stale)} changed")
+                first_stale = first_stale or month
+            else:
+                states[month] = (
+                    ("stale", f"It builds on {first_stale}") if first_stale else ("analysed", None)
+                )
+        return states
+
+    def _expected(self, step: Step, month: Month) -> str:
+        return self.store.ledger.expected(step, month, self.complete[0], self.settings)
+
+
+def make_plan(project: Project, store: Store, steps: Sequence[Step]) -> Plan:
+    with store.transaction():
+        plan = Plan(store, project.settings, steps, settle_coverage(project, store))
+        plan.discard_outdated()
+    return plan

@@ -1,0 +1,116 @@
+"""The one operation behind the schedule, a backfill and a repair: work through stale months, oldest first."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+
+import polars as pl
+
+from ..mining.catalogue import STEPS
+from ..schemas.errors import SettingsError
+from ..schemas.month import Month
+from ..schemas.project import Project
+from ..schemas.step import Step
+from ..schemas.tables.meta import RUNS
+from ..schemas.tables.notes import NOTES
+from ..warehouse.ddl import declare_latest
+from ..warehouse.loading.archive import Archive
+from ..warehouse.loading.ingest import ingest
+from ..warehouse.publish import publish
+from ..warehouse.store import Store, open_store
+from .plan import Plan, make_plan
+from .tracker import Tracker
+
+
+@dataclass(frozen=True)
+class Request:
+    through: Month | None = None
+    """By default, the last complete month."""
+    start: Month | None = None
+    force: bool = False
+    """Compute the months from `start` through `through` even where they are fresh."""
+    analyse: bool = True
+
+    def __post_init__(self) -> None:
+        if self.start and self.through and self.start > self.through:
+            raise SettingsError(f"The range runs backwards, from {self.start} to {self.through}.")
+
+    def forces(self, month: Month) -> bool:
+        return self.force and (self.start or month) <= month <= (self.through or month)
+
+
+@dataclass
+class Summary:
+    loads: pl.DataFrame
+    """The rows of meta.loads for files that were new."""
+    computed: dict[Month, list[str]] = field(default_factory=dict)
+    """The steps that ran, in each month that had any."""
+    newest: Month | None = None
+    """The newest analysed month."""
+    problem: str | None = None
+    """Why the month asked for was not reached. What could be done is published all the same."""
+
+
+def run(
+    project: Project,
+    request: Request,
+    tracker: Tracker,
+    amend_log: Callable[[Archive], None] = lambda archive: None,
+) -> Summary:
+    steps = STEPS
+    tables = [table for step in steps for table in step.writes]
+    with open_store(project, tables) as store:
+        started = datetime.now(UTC)
+        archive = Archive(project)
+        amend_log(archive)
+        summary = Summary(tracker.task("ingest", lambda: ingest(project, store, archive, tracker.progress)))
+        plan = tracker.task("check months", lambda: make_plan(project, store, steps))
+        if request.analyse:
+            summary.problem = plan.obstacle(request.through)
+            summary.computed = _analyse(plan, request, tracker)
+        with store.transaction():
+            plan.record_months()
+            summary.newest = max(store.ledger.analysed_months(), default=None)
+            declare_latest(store.connection, [*tables, NOTES], summary.newest)
+            _record_run(store, started, summary)
+        tracker.task("publish", lambda: publish(project, store))
+    return summary
+
+
+def _analyse(plan: Plan, request: Request, tracker: Tracker) -> dict[Month, list[str]]:
+    months = plan.months_through(request.through)
+    computed = {}
+    for done, month in enumerate(months):
+        tracker.progress("Analysing months", done, len(months))
+        if names := _analyse_month(plan, month, plan.steps, request.forces(month), tracker):
+            computed[month] = names
+    tracker.progress("Analysing months", len(months), len(months))
+    return computed
+
+
+def _analyse_month(
+    plan: Plan, month: Month, steps: Sequence[Step], force: bool, tracker: Tracker
+) -> list[str]:
+    """A step whose inputs come out unchanged stays fresh, so a correction spreads no further than it must."""
+    if not force and all(plan.is_fresh(step, month) for step in steps):
+        return []
+    computed = []
+    with plan.store.transaction():
+        for step in steps:
+            if force or not plan.is_fresh(step, month):
+                tracker.task(f"{step.name} {month}", partial(plan.compute, step, month))
+                computed.append(step.name)
+    return computed
+
+
+def _record_run(store: Store, started: datetime, summary: Summary) -> None:
+    row = {
+        "started_at": started.replace(tzinfo=None),
+        "seconds": (datetime.now(UTC) - started).total_seconds(),
+        "month": summary.newest and summary.newest.first_day,
+        "files_loaded": summary.loads.height,
+        "steps_computed": sum(map(len, summary.computed.values())),
+        "problem": summary.problem,
+    }
+    store.append(RUNS, pl.DataFrame([row]))

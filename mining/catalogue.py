@@ -1,0 +1,7 @@
+"""Every built-in step. Each comes after the steps whose tables it reads."""
+
+from ..schemas.step import Step
+from .features.panels import PANEL_STEPS
+from .features.trade import trade
+
+STEPS: list[Step] = [trade, *PANEL_STEPS]

@@ -1,0 +1,127 @@
+"""What was loaded, checked and computed."""
+
+from ..table import Column, Table, Type
+from .columns import MONTH, ORDER_ID, ORDERS, SOURCE, SPEND, count, day, money, number, text
+from .core import LOAD_ID, ROW_NUMBER
+from .inputs import INPUTS
+
+_FILE = text("file", "The file's name when it was delivered")
+_FILE_AMOUNT = Column("amount", Type.DECIMAL, "Its value, where readable", unit="as exported", nullable=True)
+
+
+def _moment(name: str, meaning: str) -> Column:
+    return Column(name, Type.TIMESTAMP, meaning, unit="UTC")
+
+
+FORMAT = Table(
+    "meta.format",
+    "The one row that says how this warehouse is laid out.",
+    key=("version",),
+    columns=(count("version", "The format's version"),),
+)
+
+LOADS = Table(
+    "meta.loads",
+    "One delivered file. rows_read is the sum of rows loaded, known, rejected and skipped.",
+    key=("load_id",),
+    columns=(
+        LOAD_ID.named("load_id", "Its place in the sequence of deliveries; later ones win"),
+        SOURCE,
+        text("role", "What the file holds", *INPUTS),
+        _FILE,
+        text("sha256", "The hash of its bytes, and its name in the archive"),
+        _moment("delivered_at", "When it was first read"),
+        count("rows_read", "Every row of the file"),
+        count("rows_loaded", "Rows that were new or changed"),
+        count("rows_known", "Rows that had been delivered already"),
+        count("rows_rejected", "Rows in meta.rejected_rows"),
+        count("rows_skipped", "Rows that are not data: titles, headers, notes, blanks and totals"),
+        count("rows_in_use", "Rows that no later delivery has replaced"),
+        _FILE_AMOUNT.named("amount_rejected", "The readable value of its rejected rows"),
+    ),
+)
+
+REJECTED_ROWS = Table(
+    "meta.rejected_rows",
+    "One row of a file that could not be loaded.",
+    key=("load_id", "row_number"),
+    columns=(
+        LOAD_ID,
+        SOURCE,
+        _FILE,
+        ROW_NUMBER,
+        text("reason", "What is wrong with it"),
+        day("order_date", "Its date, where readable").optional(),
+        _FILE_AMOUNT,
+        text("content", "Its cells").optional(),
+    ),
+)
+
+WAITING = Table(
+    "meta.waiting_orders",
+    "One order that is loaded but not yet in core, because half of it has not arrived.",
+    key=("source", "order_id"),
+    columns=(
+        SOURCE,
+        ORDER_ID,
+        text("waits_for", "Its header, or the priced lines that would give its total", "header", "lines"),
+        _FILE_AMOUNT,
+        LOAD_ID,
+    ),
+)
+
+MONTHS = Table(
+    "meta.months",
+    "One month that has orders or is analysed.",
+    key=("month",),
+    columns=(
+        MONTH,
+        text("state", "Where it stands", "analysed", "stale", "incomplete", "blocked", "held_back"),
+        text("reason", "Why it is not analysed").optional(),
+        ORDERS,
+        SPEND,
+    ),
+)
+
+RESTATEMENTS = Table(
+    "meta.restatements",
+    "One change to the orders of a month that had been analysed.",
+    key=("month", "restated_at"),
+    columns=(
+        MONTH,
+        _moment("restated_at", "When the change was loaded"),
+        text("cause", "The files loaded or unloaded, or else the settings"),
+        ORDERS.named("orders_before", "Orders until then"),
+        ORDERS.named("orders_after", "Orders since"),
+        money("spend_before", "Spend until then"),
+        money("spend_after", "Spend since"),
+    ),
+)
+
+RUNS = Table(
+    "meta.runs",
+    "One run that published the warehouse.",
+    key=("started_at",),
+    columns=(
+        _moment("started_at", "When it began"),
+        number("seconds", "How long it took", "seconds"),
+        MONTH.named("month", "The newest analysed month after it").optional(),
+        count("files_loaded", "New deliveries"),
+        count("steps_computed", "Steps that ran, over all months"),
+        text("problem", "Why it stopped short of the month asked for").optional(),
+    ),
+)
+
+LEDGER = Table(
+    "meta.ledger",
+    "One fingerprint. Work is done again only when its fingerprint changes.",
+    key=("kind", "name", "month"),
+    columns=(
+        text("kind", "What it is of", "declaration", "rows", "inputs", "step"),
+        text("name", "The table or step"),
+        MONTH.optional(),
+        text("fingerprint", "A hash of the declaration, the rows, or all that went into them"),
+    ),
+)
+
+TABLES = (LOADS, REJECTED_ROWS, WAITING, MONTHS, RESTATEMENTS, RUNS, LEDGER, FORMAT)

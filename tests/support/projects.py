@@ -1,0 +1,53 @@
+"""Making, running and querying projects."""
+
+import shutil
+from pathlib import Path
+
+from spendtide.flows import runner
+from spendtide.flows.tracker import Tracker
+from spendtide.schemas.month import Month
+from spendtide.schemas.project import Project
+from spendtide.warehouse.published import open_published
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def example_project(name, reference_data, tmp_path):
+    folder = tmp_path / name
+    (folder / "inbox").mkdir(parents=True)
+    shutil.copy(EXAMPLES / name / "spendtide.toml", folder)
+    for file in (reference_data / "orders" / name).iterdir():
+        shutil.copyfile(file, folder / "inbox" / file.name)
+    return folder
+
+
+def run(folder, through=None, **request):
+    """Runs the project without Prefect, and returns the summary."""
+    month = through and Month.parse(through)
+    return runner.run(Project.open(folder), runner.Request(month, **request), Tracker())
+
+
+def ingest(folder):
+    return run(folder, analyse=False)
+
+
+def query(folder, sql, *params):
+    with open_published(Project.open(folder)) as warehouse:
+        return warehouse.sql(sql, *params)
+
+
+def tables(folder, schemas=("core", "features", "results")):
+    """Every table of those schemas, in a fixed row order and without the lineage columns."""
+    with open_published(Project.open(folder)) as warehouse:
+        names = warehouse.sql("SELECT schema_name, table_name FROM duckdb_tables()").rows()
+        lasting = "COLUMNS(lambda c: c NOT IN ('load_id', 'row_number'))"
+        return {
+            f"{schema}.{name}": warehouse.sql(f"SELECT {lasting} FROM {schema}.{name} ORDER BY ALL")
+            for schema, name in names
+            if schema in schemas
+        }
+
+
+def assert_same_tables(actual, expected):
+    assert actual.keys() == expected.keys()
+    assert [name for name in expected if not actual[name].equals(expected[name])] == []

@@ -1,0 +1,76 @@
+"""Fingerprints of what is stored, and the rule that says which work is stale."""
+
+import hashlib
+from collections import defaultdict
+from typing import Literal
+
+import polars as pl
+
+from ..schemas.month import Month
+from ..schemas.settings.project import Settings
+from ..schemas.step import Step
+from ..schemas.table import Table
+from ..schemas.tables.core import LINEAGE
+from ..schemas.tables.meta import LEDGER
+
+Kind = Literal["declaration", "rows", "inputs", "step"]
+
+
+def fingerprint(*parts: object) -> str:
+    """Of anything whose repr is its value."""
+    return hashlib.blake2b(repr(parts).encode(), digest_size=12).hexdigest()
+
+
+class Ledger:
+    def __init__(self, stored: pl.DataFrame) -> None:
+        self._entries: dict[tuple[str, str], dict[Month | None, str]] = defaultdict(dict)
+        for kind, name, day, value in stored.iter_rows():
+            self._entries[kind, name][day and Month.of(day)] = value
+
+    def frame(self) -> pl.DataFrame:
+        rows = [
+            (kind, name, month and month.first_day, value)
+            for (kind, name), months in self._entries.items()
+            for month, value in months.items()
+        ]
+        return pl.DataFrame(rows, schema=LEDGER.schema, orient="row")
+
+    def get(self, kind: Kind, name: str, month: Month | None = None) -> str | None:
+        return self._entries[kind, name].get(month)
+
+    def set(self, kind: Kind, name: str, month: Month | None, value: str | None) -> None:
+        """A value of None forgets the entry."""
+        if value is None:
+            self._entries[kind, name].pop(month, None)
+        else:
+            self._entries[kind, name][month] = value
+
+    def months(self, kind: Kind, name: str) -> dict[Month, str]:
+        return {month: value for month, value in self._entries[kind, name].items() if month}
+
+    def names(self, kind: Kind) -> list[str]:
+        return [name for (its_kind, name), months in self._entries.items() if its_kind == kind and months]
+
+    def forget(self, kind: Kind, name: str) -> None:
+        self._entries.pop((kind, name), None)
+
+    def analysed_months(self) -> list[Month]:
+        return sorted({month for step in self.names("step") for month in self.months("step", step)})
+
+    def record_rows(self, table: Table, months: list[Month], rows: pl.DataFrame) -> None:
+        """Hashes `rows`, whatever their order, as the whole of those months."""
+        for month in months:
+            self.set("rows", table.name, month, None)
+        hashes = rows.select(table.partition, hash=rows.drop(LINEAGE, strict=False).hash_rows())
+        for day, total in hashes.group_by(table.partition).sum().iter_rows():
+            self.set("rows", table.name, Month.of(day), f"{total:016x}")
+
+    def expected(self, step: Step, month: Month, first: Month, settings: Settings) -> str:
+        """The fingerprint of `step` for `month`, were it computed from what is stored now."""
+        inputs = []
+        for read in step.reads.values():
+            low, high = read.window(month, first, settings)
+            stored = self.months("rows", read.table.name).items()
+            inputs.append((low, read.columns, sorted(entry for entry in stored if low <= entry[0] <= high)))
+        outputs = [(table.name, table.schema) for table in step.writes]
+        return fingerprint(step.version, step.chosen_settings(settings), inputs, outputs)

@@ -1,0 +1,154 @@
+"""Derives `core` from the staged deliveries.
+
+Orders are resolved afresh each time, which is what makes every history equal a clean rebuild. Only the
+months in which they then differ have their orders and lines written again.
+"""
+
+from collections.abc import Callable, Iterator
+from importlib.resources import files
+
+import polars as pl
+
+from ...schemas.month import Month
+from ...schemas.settings.project import Settings
+from ...schemas.tables import core, meta
+from ..ledger import fingerprint
+from ..store import Store
+from .decisions import Decisions
+from .identity import resolve
+from .money import daily_rates
+from .overlaps import reissues
+from .shapes import MENTIONS
+from .staging import Stage, expose
+
+VERSION = (1, core.ORDERS.schema, core.ORDER_LINES.schema)
+# Months are written together up to about this many orders, which bounds memory.
+BATCH_ORDERS = 250_000
+_MASTER_ROLE = {"buyer": "buyers", "company": "companies", "supplier": "suppliers"}
+
+Progress = Callable[[str, int, int], None]
+"""Called with what is being done, how much of it is done, and how much there is."""
+
+
+def derive(
+    store: Store, settings: Settings, stages: list[Stage], decisions: Decisions, progress: Progress
+) -> None:
+    connection = store.connection
+    expose(connection, stages)
+    connection.register("sources", _sources(settings))
+    connection.register("reissues", reissues(store))
+    connection.execute(_sql("standing"))
+    for entity, table in core.PLAYERS.items():
+        ids, players = resolve(entity, _mentions(store, entity), decisions.aliases.filter(entity=entity))
+        connection.register(f"{entity}_ids", ids)
+        store.replace(table, players.sort(table.key))
+    connection.register("daily_rates", daily_rates(store, settings.currency, decisions.rates))
+    connection.execute(_sql("orders"))
+    _account(store, stages)
+    _write_changed_months(store, stages, progress)
+    connection.execute("DROP TABLE resolved; DROP TABLE history")
+
+
+def _sql(name: str) -> str:
+    return (files(__package__) / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def _sources(settings: Settings) -> pl.DataFrame:
+    rows = [
+        (
+            name,
+            source.channel,
+            source.currency or settings.currency,
+            [*map(str.lower, source.cancelled_statuses)],
+        )
+        for name, source in settings.sources.items()
+    ]
+    schema = dict.fromkeys(("source", "channel", "currency"), pl.String) | {
+        "cancelled_statuses": pl.List(pl.String)
+    }
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _mentions(store: Store, entity: str) -> pl.DataFrame:
+    """A master file's name and registration overrule those on the orders."""
+    registration = (
+        "coalesce(m.supplier_registration, h.supplier_registration)" if entity == "supplier" else "NULL"
+    )
+    return store.sql(f"""
+        SELECT
+            h.source, mention, h.{entity}_id AS id, coalesce(m.{entity}_name, h.{entity}_name) AS name,
+            {registration}::VARCHAR AS registration, first_date
+        FROM (
+            SELECT source, {entity}_mention AS mention, {", ".join(MENTIONS[entity])}, min(order_date) AS first_date
+            FROM standing_headers GROUP BY ALL
+        ) h
+        LEFT JOIN standing_masters m
+            ON m.role = '{_MASTER_ROLE[entity]}' AND m.source = h.source AND m.key = h.{entity}_id
+    """)
+
+
+def _account(store: Store, stages: list[Stage]) -> None:
+    def gathered(name: str) -> pl.DataFrame:
+        return pl.concat(pl.read_parquet(stage.file(name), glob=False) for stage in stages)
+
+    store.overwrite(meta.WAITING, store.sql(_sql("waiting")))
+    store.overwrite(meta.REJECTED_ROWS, gathered("rejected") if stages else pl.DataFrame())
+    if stages:
+        store.connection.register("loads", gathered("load"))
+    store.overwrite(meta.LOADS, store.sql(_sql("loads")) if stages else pl.DataFrame())
+
+
+def _write_changed_months(store: Store, stages: list[Stage], progress: Progress) -> None:
+    recipes, sizes = _recipes(store, stages)
+    stored = store.ledger.months("inputs", core.ORDERS.name)
+    changed = sorted(month for month in {*recipes, *stored} if recipes.get(month) != stored.get(month))
+    for batch in _batches(changed, sizes):
+        progress("Writing orders", changed.index(batch[0]), len(changed))
+        _write_months(store, batch)
+        for month in batch:
+            store.ledger.set("inputs", core.ORDERS.name, month, recipes.get(month))
+    if changed:
+        progress("Writing orders", len(changed), len(changed))
+        items = store.connection.sql(_sql("items"), params={"since": changed[0].first_day}).pl()
+        later = [month for month in store.ledger.months("rows", core.ITEMS.name) if month >= changed[0]]
+        store.replace(core.ITEMS, items, later)
+
+
+def _recipes(store: Store, stages: list[Stage]) -> tuple[dict[Month, str], dict[Month, int]]:
+    """For each month, a fingerprint of all that its rows are made from, and its number of orders."""
+    stage_keys = {stage.delivery.load_id: stage.folder.name for stage in stages}
+    masters = [stage.folder.name for stage in stages if stage.delivery.role in ("items", "categories")]
+    months = store.sql("""
+        SELECT month, count(*), bit_xor(hash(hash(resolved))), list(DISTINCT lines_load_id)
+        FROM resolved WHERE total IS NOT NULL GROUP BY month
+    """)
+    recipes, sizes = {}, {}
+    for day, orders, digest, loads in months.iter_rows():
+        line_stages = sorted(stage_keys[load_id] for load_id in loads if load_id)
+        recipes[Month.of(day)] = fingerprint(VERSION, digest, line_stages, masters)
+        sizes[Month.of(day)] = orders
+    return recipes, sizes
+
+
+def _batches(months: list[Month], sizes: dict[Month, int]) -> Iterator[list[Month]]:
+    batch: list[Month] = []
+    for month in months:
+        if batch and sum(sizes.get(member, 0) for member in (*batch, month)) > BATCH_ORDERS:
+            yield batch
+            batch = []
+        batch.append(month)
+    if batch:
+        yield batch
+
+
+def _write_months(store: Store, months: list[Month]) -> None:
+    days = ", ".join(f"'{month.first_day}'" for month in months)
+    orders = store.sql(f"FROM resolved WHERE month IN ({days}) AND total IS NOT NULL")
+    store.connection.register("batch", orders)
+    lines = store.sql(_sql("lines"))
+    store.replace(core.ORDER_LINES, lines.sort("month", "load_id", "row_number"), months)
+    baskets = lines.group_by(core.ORDERS.key).agg(lines=pl.len(), accounted=pl.col("amount").sum())
+    orders = orders.join(baskets, on=core.ORDERS.key, how="left").with_columns(
+        pl.col("lines").fill_null(0), remainder=pl.col("total") - pl.col("accounted").fill_null(0)
+    )
+    store.replace(core.ORDERS, orders.sort("month", "load_id", "row_number"), months)

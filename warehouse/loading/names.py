@@ -1,0 +1,33 @@
+"""Names and registration numbers, reduced to what tells one organisation from another."""
+
+import polars as pl
+
+# As they stand once dots and slashes are gone: A/S is "as". Only ever removed from the end of a name.
+_LEGAL_FORMS = (
+    "ab|ag|amba|aps|as|asa|bv|co|company|corp|corporation|gmbh|inc|incorporated|is|kg|ks|limited|llc|llp|lp"
+    "|ltd|ltda|nv|oy|oyj|plc|pte|pty|pvt|sa|sarl|sas|sl|srl"
+)
+_MIN_REGISTRATION_LENGTH = 5
+
+
+def spelling(name: pl.Expr) -> pl.Expr:
+    """Ignoring only case and spacing."""
+    return name.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+
+
+def name_key(name: pl.Expr, *, is_organisation: bool) -> pl.Expr:
+    """Ignoring case, spacing, punctuation and, for an organisation, its legal form."""
+    words = spelling(name).str.replace_all("&", " and ").str.replace_all(r"[./'’]", "")
+    words = words.str.replace_all(r"[^\p{L}\p{M}\p{N}]+", " ").str.strip_chars()
+    if is_organisation:
+        words = words.str.replace(rf"( (and co|{_LEGAL_FORMS}))+$", "")
+    key = words.str.replace_all(" ", "")
+    return pl.when(key != "").then(key).otherwise(spelling(name))
+
+
+def registration_key(registration: pl.Expr) -> pl.Expr:
+    """`DK 0123-4567` is `1234567`. Placeholders such as `N/A` and `99999999` are null."""
+    key = registration.str.to_uppercase().str.replace_all(r"[^A-Z0-9]", "")
+    key = key.str.replace(r"^(DK|GB|DE|SE|NO|FI|NL|FR|IT|ES|BE|AT|PL|PT|IE)?0*", "")
+    is_real = key.str.contains(r"[1-8]") & (key.str.len_chars() >= _MIN_REGISTRATION_LENGTH)
+    return pl.when(is_real).then(key)

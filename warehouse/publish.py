@@ -1,0 +1,29 @@
+"""Swapping a copy of the private database in as warehouse.duckdb."""
+
+import shutil
+from pathlib import Path
+
+from ..schemas.errors import StorageError
+from ..schemas.project import Project
+from .durable import swap_in
+from .store import Store
+
+
+def publish(project: Project, store: Store) -> None:
+    """Closes `store`. Clients that have the old file open keep their snapshot of it."""
+    store.connection.execute("CHECKPOINT")
+    store.connection.close()
+    copy = project.private / "publishing.duckdb"
+    try:
+        copy.unlink(missing_ok=True)
+        shutil.copyfile(project.build, copy)
+        # DuckDB would replay a read-write client's log onto the new file.
+        Path(f"{project.warehouse}.wal").unlink(missing_ok=True)
+        swap_in(copy, project.warehouse, mode=0o444)
+    except PermissionError as error:
+        raise StorageError(
+            f"{project.warehouse} cannot be replaced: close the programs that have it open and run again. "
+            "The results are kept, so that run will be quick."
+        ) from error
+    finally:
+        copy.unlink(missing_ok=True)

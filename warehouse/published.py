@@ -1,0 +1,35 @@
+"""Reading the published warehouse, as any client would."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from ..schemas.errors import StorageError
+from ..schemas.project import Project
+from .database import Connection, connect, refuse_newer_format
+
+
+class Published:
+    """One snapshot: a run that publishes meanwhile changes none of its answers."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def sql(self, query: str, *params: Any) -> pl.DataFrame:
+        relation = self._connection.sql(query, params=params or None)
+        return pl.DataFrame() if relation is None else relation.pl()
+
+
+@contextmanager
+def open_published(project: Project) -> Iterator[Published]:
+    if not project.warehouse.exists():
+        raise StorageError(f"There is no warehouse in {project.root} yet. Make it with `spendtide run`.")
+    try:
+        with closing(connect(project.warehouse, read_only=True)) as connection:
+            refuse_newer_format(connection)
+            yield Published(connection)
+    except duckdb.Error as error:
+        raise StorageError(str(error)) from error

@@ -1,0 +1,128 @@
+"""The private database that runs build on. No client ever opens it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+import duckdb
+import polars as pl
+from filelock import FileLock
+
+from ..schemas.errors import StorageError
+from ..schemas.month import Month
+from ..schemas.project import Project
+from ..schemas.step import Outputs, Read
+from ..schemas.table import Table
+from ..schemas.tables import core, meta
+from ..schemas.tables.notes import NOTES
+from ..schemas.validation import validated
+from .database import FORMAT_VERSION, Connection, connect, quoted, refuse_newer_format
+from .ddl import declare
+from .ledger import Ledger, fingerprint
+
+BASE_TABLES = (*core.TABLES, *meta.TABLES, NOTES)
+
+
+class Store:
+    """Every write happens inside `transaction`, so rows and their fingerprints never disagree."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.ledger = Ledger(self.sql(f"FROM {meta.LEDGER.name}"))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Any exception ends the run, and closing the database then undoes the transaction."""
+        self.connection.begin()
+        yield
+        self.overwrite(meta.LEDGER, self.ledger.frame())
+        self.connection.commit()
+
+    def sql(self, query: str, *params: Any) -> pl.DataFrame:
+        return self.connection.sql(query, params=params or None).pl()
+
+    def read(self, read: Read, first: Month, last: Month) -> pl.DataFrame:
+        columns = ", ".join(map(quoted, read.columns)) or "*"
+        months = f"{read.table.partition} BETWEEN '{first.first_day}' AND '{last.first_day}'"
+        return self.sql(f"SELECT {columns} FROM {read.table.name} WHERE {months} AND {read.where or 'true'}")
+
+    def append(self, table: Table, rows: pl.DataFrame) -> None:
+        self._insert(table, validated(table, rows))
+
+    def overwrite(self, table: Table, rows: pl.DataFrame) -> None:
+        """Replaces all rows of a table that no step reads."""
+        self.connection.execute(f"DELETE FROM {table.name}")
+        self.append(table, rows)
+
+    def replace(self, table: Table, rows: pl.DataFrame, months: Sequence[Month] | None = None) -> None:
+        """Makes `rows` the whole of those months; by default, of the table."""
+        every = list(self.ledger.months("rows", table.name))
+        self._replace(table, validated(table, rows), every if months is None else list(months))
+
+    def save(self, step: str, month: Month, outputs: Outputs, step_fingerprint: str | None) -> None:
+        """Stores what a step computed, which `Step.compute` has validated."""
+        for table, rows in outputs.items():
+            if table is not NOTES:
+                self._replace(table, rows, [month])
+        self.connection.execute(
+            f"DELETE FROM {NOTES.name} WHERE month = ? AND step = ?", [month.first_day, step]
+        )
+        self._insert(NOTES, outputs.get(NOTES, NOTES.empty()))
+        self.ledger.set("step", step, month, step_fingerprint)
+
+    def declare(self, tables: Sequence[Table]) -> None:
+        """Makes the database hold these tables and no others."""
+        wanted = {table.name: table for table in tables}
+        for name in set(self.ledger.names("declaration")) - set(wanted):
+            self.connection.execute(f"DROP TABLE {name}")
+            self.ledger.forget("declaration", name)
+            self.ledger.forget("rows", name)
+        for name, table in wanted.items():
+            if self.ledger.get("declaration", name) != fingerprint(table):
+                declare(self.connection, table)
+                self.ledger.set("declaration", name, None, fingerprint(table))
+
+    def _replace(self, table: Table, rows: pl.DataFrame, months: list[Month]) -> None:
+        stored = [f"'{month.first_day}'" for month in months if self.ledger.get("rows", table.name, month)]
+        if stored:
+            self.connection.execute(
+                f"DELETE FROM {table.name} WHERE {table.partition} IN ({','.join(stored)})"
+            )
+        self._insert(table, rows)
+        self.ledger.record_rows(table, months, rows)
+
+    def _insert(self, table: Table, rows: pl.DataFrame) -> None:
+        if not rows.is_empty():
+            self.connection.register("new_rows", rows).execute(f"INSERT INTO {table.name} FROM new_rows")
+            self.connection.unregister("new_rows")
+
+
+@contextmanager
+def open_store(project: Project, step_tables: Sequence[Table]) -> Iterator[Store]:
+    """The project's database, for one writer at a time: a second one waits here."""
+    try:
+        with FileLock(project.private / "writer.lock"):
+            if not project.build.exists():
+                _create(project)
+            with closing(connect(project.build)) as connection:
+                refuse_newer_format(connection)
+                store = Store(connection)
+                with store.transaction():
+                    store.declare((*BASE_TABLES, *step_tables))
+                yield store
+    except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
+        raise StorageError(
+            f"Cannot write to {project.root}: {error}. The published warehouse is whole; mend this and run again."
+        ) from error
+
+
+def _create(project: Project) -> None:
+    """Under another name first, so that a crash cannot leave half a database."""
+    unfinished = project.private / "new.duckdb"
+    for leftover in (*project.private.glob("new.duckdb*"), *project.private.glob("*.wal")):
+        leftover.unlink(missing_ok=True)
+    with closing(connect(unfinished)) as connection:
+        declare(connection, meta.LEDGER)
+        declare(connection, meta.FORMAT)
+        connection.execute(f"INSERT INTO {meta.FORMAT.name} VALUES ({FORMAT_VERSION}); CHECKPOINT")
+    unfinished.replace(project.build)
