@@ -1,7 +1,9 @@
 """Every built-in step. Each comes after the steps whose tables it reads."""
 
 from ..schemas.step import Step
+from .analyses.segments import segments
+from .analyses.association_rules import association_rules
 from .features.panels import PANEL_STEPS
 from .features.trade import trade
 
-STEPS: list[Step] = [trade, *PANEL_STEPS]
+STEPS: list[Step] = [trade, *PANEL_STEPS, association_rules, segments]
