@@ -5,7 +5,6 @@ from decimal import Decimal
 
 import polars as pl
 import pytest
-
 from spendtide.schemas.settings.sources import SourceSettings
 from spendtide.warehouse.reading.export import read_export
 

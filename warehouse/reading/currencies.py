@@ -10,10 +10,11 @@ SDG SEK SGD SHP SIT SKK SLE SLL SOS SRD SSP STD STN SVC SYP SZL THB TJS TMT TND 
 USD UYU UZS VED VEF VES VND VUV WST XAF XCD XCG XDR XOF XPF YER ZAR ZMK ZMW ZWG ZWL
 """
 _SYMBOLS = {
-    "£": "GBP", "€": "EUR", "EURO": "EUR", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS", "₴": "UAH", "฿": "THB",
-    "ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "FR": "CHF", "R": "ZAR", "RMB": "CNY", "DKR": "DKK", "R$": "BRL", "US$": "USD", "A$": "AUD", "AU$": "AUD", "C$": "CAD",
-    "CA$": "CAD", "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "¥": "JPY CNY", "KR": "DKK NOK SEK ISK", "RS": "INR PKR LKR NPR",
-    "$": "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP BRL UYU",
+    "£": "GBP", "€": "EUR", "EURO": "EUR", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS",
+    "₴": "UAH", "฿": "THB", "ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "FR": "CHF", "R": "ZAR", "RMB": "CNY",
+    "DKR": "DKK", "R$": "BRL", "US$": "USD", "A$": "AUD", "AU$": "AUD", "C$": "CAD", "CA$": "CAD",
+    "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "¥": "JPY CNY", "KR": "DKK NOK SEK ISK",
+    "RS": "INR PKR LKR NPR", "$": "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP BRL UYU",
 }  # fmt: skip
 
 MEANINGS = {mark: tuple(codes.split()) for mark, codes in _SYMBOLS.items()}

@@ -28,9 +28,11 @@ _MONTH_NAMES = (
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b"
 _TIME = (
     r"(?i)(?:[T\s,]+(?:at\s|kl\.?\s)?|:)\d{1,2}(?::\d\d(?::\d\d(?:[.,:]\d+)?)?)"
-    r"\s*(?:[ap]\.?m\.?)?\s*(?:[a-z]{1,4})?\s*(?:[+-]\d\d(?::?\d\d)?)?(?:\s[a-z/_]+)?"
+    r"(?:\s*[ap]\.?m\.?)?(?:\s*[a-z]{1,4}\b)?(?:\s*[+-]\d\d(?::?\d\d)?)?(?:\s[a-z/_]+)?"
 )
-_OTHER_TIMES = r"(?i)^(\d{5})[.,]\d+$|^(\d{8})T?\d{6}Z?$|^(\S{6,})\s\d{1,2}\.\d\d(?:\.\d+){0,2}(?:\s?[ap]m)?$"
+_OTHER_TIMES = (
+    r"(?i)^(\d{5})[.,]\d+$|^(\d{8})(?:T?\d{6}Z?|\.0)$|^(\S{6,})\s\d{1,2}\.\d\d(?:\.\d+){0,2}(?:\s?[ap]m)?$"
+)
 _LONGEST_DATE = 40
 
 Readings = tuple[date | None, date | None]

@@ -1,5 +1,6 @@
 """Text files as a sheet, split as a spreadsheet would split them."""
 
+import codecs
 import csv
 import io
 from collections import Counter, deque
@@ -17,20 +18,8 @@ from .limits import cell_too_long, check_shape
 from .sheet import Sheet, tidied
 
 SEPARATORS = ("\t", ";", "|", ",")
-_ENCODINGS = (
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp1250",
-    "cp1251",
-    "cp850",
-    "mac-roman",
-)
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ENCODINGS = (*_UNICODE, "cp1252", "cp850", "cp1251")
 _SAMPLE_ROWS = 200
 _BLOCK_BYTES = 1 << 22
 _WIDTH, _ROW = "width", "row"
@@ -57,7 +46,7 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
     if encoding is None:
         raise ExportError("it is binary data, not CSV, Excel or Parquet. Export it in one of those formats.")
     try:
-        return content.decode(encoding).removeprefix("\ufeff").encode()
+        return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
     except UnicodeError as error:
         raise ExportError(
             f"it is not {encoding} text throughout. Export it again, or set `encoding` for this source."
@@ -85,7 +74,8 @@ def _fitness(content: bytes, separator: str, headers: Collection[str]) -> tuple[
     wanted = {header_key(header) for header in headers if header}
     found = max((len(wanted.intersection(map(header_key, record))) for record in sample), default=0)
     widths = Counter(len(record) for record in sample if len(record) > 1)
-    return found, *max(((rows, width) for width, rows in widths.items()), default=(0, 0))
+    rows, width = max(((rows, width) for width, rows in widths.items()), default=(0, 0))
+    return found, rows, width
 
 
 def _split(content: bytes, separator: str) -> pl.DataFrame:
@@ -95,7 +85,7 @@ def _split(content: bytes, separator: str) -> pl.DataFrame:
     check_shape(content.count(b"\n"), width)
     if sample != _sample(content, separator, padded=False):  # Arrow misses a quote that follows a space.
         return _frame(dict(enumerate(_records(content, separator)))).drop(_ROW)
-    odd: dict[int, list[str]] = {}
+    odd: dict[int, str] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         odd[row.number - 1] = row.text
@@ -139,7 +129,7 @@ def _frame(records: dict[int, list[str]]) -> pl.DataFrame:
 
 def _check_quotes(cells: pl.DataFrame, content: bytes, separator: str) -> None:
     """A quote that is never closed swallows the rows after it, which leaves line breaks in a cell."""
-    if b'"' not in content:
+    if b'"' not in content or (content.count(b"\n") == cells.height and content.endswith(b"\n")):
         return
     spans_rows = pl.all().str.contains("[\r\n]") & pl.all().str.contains(separator, literal=True)
     ends_open = pl.all().last().str.contains("[\r\n]$")

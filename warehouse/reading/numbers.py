@@ -33,7 +33,7 @@ class Numbers:
 
     def evident_mark(self) -> str | None:
         """The mark that the column shows by itself, if it does."""
-        points, commas = (self._only(mark)["count"].sum() for mark in ".,")
+        points, commas = (int(self._only(mark)["count"].sum()) for mark in ".,")
         if min(points, commas) > _STRAY_SHARE * (points + commas) or points == commas:
             return None
         return "." if points > commas else ","

@@ -9,9 +9,9 @@ from .dates import is_date
 from .table import Table
 
 NUMBERS = tuple(name for name, field in FIELDS.items() if field.type is Type.DECIMAL)
-_IDENTIFYING = ("order_id", "supplier_id", "supplier_name", "item_number")
-_TOTAL = r"(?:(?:grand|sub)[\s-]?)?(?:totals?|totaal|totalt|totale|sum|summe|summa|gesamt|gesamtsumme|zwischensumme|i alt)"
-_MENTIONS_TOTAL = rf"(?i)^\W*{_TOTAL}\b|\b{_TOTAL}\W*$"
+_IDENTIFYING = ("order_id", "supplier_id", "supplier_name", "item_number", "description")
+_TOTAL = r"(?:(?:grand|sub)[\s-]?)?(?:tota+l[set]?|sum|summa|(?:gesamt|zwischen)?summe|gesamt|i alt)"
+_MENTIONS_TOTAL = rf"(?i)^\W*{_TOTAL}[\s:(]|(?:^\W*|\s){_TOTAL}\W*$"
 _NAMES_TOTAL = rf"(?i)(?:^\W*|\s){_TOTAL}\W*$|^{_TOTAL}\s*(?:for\b|:|\()"
 _NUMBER_LIKE = r"^\D{0,6}\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\D{0,6}$"
 
@@ -27,7 +27,9 @@ def find_records(table: Table, fields: list[str], key: str | None) -> pl.DataFra
     dated = is_date(rows["order_date"]) if "order_date" in table.positions else pl.lit(False)
     numbers = [pl.col(field).str.contains(_NUMBER_LIKE) for field in fields if field in NUMBERS]
     rows = rows.with_columns(dated=dated, priced=_any(numbers))
-    records = rows.filter(~_is_title(table), ~_is_aside(table, key))
+    # Nearly every row has a date, and needs no closer look.
+    asides = rows.filter(~pl.col("dated")).filter(_is_aside(table, key))["row"]
+    records = rows.filter(~_is_title(table), ~pl.col("row").is_in(asides.implode()))
     _refuse_cut_off(table, rows, records)
     return records.drop("dated", "priced")
 
@@ -69,9 +71,21 @@ def _misshapen(table: Table) -> pl.Expr:
     last = pl.nth(expected - 1).is_not_null()
     regular = (width == expected) & (pl.int_range(table.rows.start, table.rows.stop) > table.header_rows[0])
     pushed = (width > expected) & last & (last.filter(regular).mean() < 0.5)
-    return pl.when(spills | pushed | (width <= max(table.positions.values()))).then(
+    return pl.when(spills | pushed | _loses_cells(table, width)).then(
         pl.format(f"the row has {{}} fields and the header has {expected}", width)
     )
+
+
+def _loses_cells(table: Table, width: pl.Expr) -> pl.Expr:
+    """Some programs end each row at its last filled cell. That is a habit, and costs no date or money."""
+    last = max(table.positions.values())
+    essential = [
+        position
+        for field, position in table.positions.items()
+        if FIELDS[field].type is not Type.TEXT or field in ("order_id", "currency")
+    ]
+    trimmed = width.is_between(max(essential, default=last) + 1, last)
+    return (width <= last) & ~(trimmed & (trimmed.sum() > 1))
 
 
 def _is_title(table: Table) -> pl.Expr:
@@ -89,33 +103,43 @@ def _is_title(table: Table) -> pl.Expr:
 
 
 def _is_aside(table: Table, key: str | None) -> pl.Expr:
-    """A note or a total: it has no date, and nothing else to say which purchase it is."""
-    texts = [field for field in table.positions if FIELDS[field].type is Type.TEXT]
-    identifying = [field for field in texts if field in _IDENTIFYING or field == key]
-    named = [_says(field, _MENTIONS_TOTAL if field == "order_id" else _NAMES_TOTAL) for field in identifying]
-    others = {
-        table.positions[field]: _says(field, _NAMES_TOTAL)
-        for field in texts
-        if field not in (*identifying, "currency")
-    }
-    # A subtotal may name the one buyer, company or category that it adds up.
-    described = pl.sum_horizontal(pl.lit(0), *others.values()) > (
-        1 if any(field.startswith("supplier") for field in texts) and key is None else 0
-    )
-    if "order_date" in table.positions:
-        named.append(
-            _says("order_date", _MENTIONS_TOTAL)
-            & (pl.col("priced") | pl.col("order_date").str.starts_with("#"))
-        )
-    lone = pl.col("filled") == 1
+    """Whether a row without a date is a note or a total: nothing says which purchase it is."""
+    note = pl.col("filled") == 1
     if key and "order_date" not in table.positions:
-        lone &= pl.col(key).str.contains(r"\s").fill_null(True)
-    anonymous = ~_any(named) & (~described | pl.col("mentions_total"))
-    return ~pl.col("dated") & (lone | anonymous)
+        note &= pl.col(key).str.contains(r"\s").fill_null(False)
+    return note | ~(_is_identified(table, key) | _is_described(table, key))
+
+
+def _is_identified(table: Table, key: str | None) -> pl.Expr:
+    """Whether the row has an id, a supplier, an item or an attempt at a date, other than a total's label."""
+    signs = [
+        # A supplier's name may well start with Total.
+        _says(field, _NAMES_TOTAL if field.startswith("supplier") else _MENTIONS_TOTAL)
+        for field in table.positions
+        if field in _IDENTIFYING or field == key
+    ]
+    if key in table.positions:
+        signs.append(pl.col(key).is_not_null() & ~pl.col("priced") & (pl.col("filled") > 1))
+    if "order_date" in table.positions:
+        attempt = pl.col("priced") | pl.col("order_date").str.starts_with("#")
+        signs.append(_says("order_date", _MENTIONS_TOTAL) & attempt)
+    return _any(signs)
+
+
+def _is_described(table: Table, key: str | None) -> pl.Expr:
+    """Whether the row says more than a subtotal, which may name the one buyer or category it adds up."""
+    texts = {
+        position: _says(field, _NAMES_TOTAL)
+        for field, position in table.positions.items()
+        if FIELDS[field].type is Type.TEXT and field != "currency"
+    }
+    # Only a blank supplier tells such a subtotal from a purchase that has lost its date.
+    allowed = int(key is None and any(field.startswith("supplier") for field in table.positions))
+    return (pl.sum_horizontal(pl.lit(0), *texts.values()) > allowed) & ~pl.col("mentions_total")
 
 
 def _says(field: str, label: str) -> pl.Expr:
-    """Whether the cell holds something other than a total's label or a ruled line."""
+    """Whether the cell holds something other than `label` or a ruled line."""
     return (~pl.col(field).str.contains(rf"{label}|^[-=_*\s]+$")).fill_null(False)
 
 

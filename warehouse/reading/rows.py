@@ -30,14 +30,16 @@ def parse_records(
     records: pl.DataFrame, headers: Mapping[str, str], role: str, source: SourceSettings, currency: str
 ) -> pl.DataFrame:
     """`records` with each field parsed, the row's `money`, and the `reason` if it must be rejected."""
-    fields = [field for field in FIELDS if field in records.columns]
     rows = records.with_columns(
         pl.when(~pl.col(field).is_in(_NO_VALUE)).then(pl.col(field)).alias(f"{field}_text")
         for field in headers
     )
-    rows = rows.with_columns(_texts(fields, headers)).with_columns(_typed(rows, fields, headers, source))
+    texts = [
+        _clean(rows[f"{field}_text"]).alias(field) for field in headers if FIELDS[field].type is Type.TEXT
+    ]
+    rows = rows.with_columns(*texts, *_typed(rows, headers, source))
     rows = _with_money(rows, role, headers)
-    if "currency" in fields:
+    if "currency" in rows.columns:
         rows = _with_currency(
             rows, headers, currency, inherits=role == "lines" and _orders_name_currency(source)
         )
@@ -47,20 +49,24 @@ def parse_records(
     reasons = faulty.select(
         "row_number", reason=pl.coalesce(pl.when(condition).then(why) for condition, why in faults)
     )
-    return rows.join(reasons, on="row_number", how="left", maintain_order="left")
+    reason = pl.col("row_number").replace_strict(
+        reasons["row_number"], reasons["reason"], default=None, return_dtype=pl.String
+    )
+    return rows.with_columns(reason=reason)
 
 
-def _texts(fields: list[str], headers: Mapping[str, str]) -> Iterator[pl.Expr]:
-    for field in fields:
-        if FIELDS[field].type is Type.TEXT and field in headers:
-            text = pl.col(f"{field}_text")
-            # ="007" is how exports keep a spreadsheet from dropping the zeros.
-            unwrapped = text.str.replace(r'^="(.+)"$', "${1}").str.replace_all("\r\n", "\n", literal=True)
-            yield pl.when(~text.str.contains(_ERROR)).then(unwrapped).alias(field)
+def _clean(cells: pl.Series) -> pl.Series:
+    """Text in one spelling, and null for a spreadsheet error. Few values change, so only those are mapped."""
+    distinct = cells.drop_nulls().unique()
+    odd = distinct.filter(distinct.str.contains(r'^#|^="|[^ -~]'))
+    # ="007" is how exports keep a spreadsheet from dropping the zeros.
+    text = pl.first().str.replace(r'^="(.+)"$', "${1}").str.replace_all("\r\n", "\n").str.normalize("NFC")
+    clean = odd.to_frame().select(pl.when(~pl.first().str.contains(_ERROR)).then(text)).to_series()
+    return cells if clean.equals(odd) else cells.replace(odd, clean)
 
 
 def _typed(
-    rows: pl.DataFrame, fields: list[str], headers: Mapping[str, str], source: SourceSettings
+    rows: pl.DataFrame, headers: Mapping[str, str], source: SourceSettings
 ) -> Iterator[pl.Series | pl.Expr]:
     def cells(field: str) -> pl.Series:
         """Shifted cells have no say in how their column is read."""
@@ -85,8 +91,11 @@ def _with_money(rows: pl.DataFrame, role: str, headers: Mapping[str, str]) -> pl
     quantity, price, amount = pl.col("quantity"), pl.col("unit_price"), pl.col("amount")
     fits = (quantity.cast(pl.Float64) * price.cast(pl.Float64)).abs() < LARGEST_NUMBER
     product = (pl.when(fits).then(quantity) * price).cast(DECIMAL)
+    # A dash reads as zero only where there is no price to go by.
     given = (
-        pl.col("amount_text").str.contains(r"\w").fill_null(False) if "amount" in headers else pl.lit(False)
+        pl.col("amount_text").str.contains(r"^\D*[-−–—]\D*$").not_().fill_null(False)
+        if "amount" in headers
+        else pl.lit(False)
     )
     rows = rows.with_columns(
         amount=pl.when(given).then(amount).otherwise(pl.coalesce(product, amount)), too_large=~fits & ~given
@@ -134,7 +143,8 @@ def _currency(marks: list[str], assumed: str, *, inherits: bool) -> str | None:
     if assumed in possible:
         return assumed
     raise ExportError(
-        f"it has amounts in {marks[0]!r}, which is not {assumed} and could be any of {', '.join(sorted(possible))}. "
+        f"it has amounts in {marks[0]!r}, which is not {assumed} "
+        f"and could be any of {', '.join(sorted(possible))}. "
         "Set `currency` for this source, or map a `currency` column of three-letter codes."
     )
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from .limits import MAX_CELL_LENGTH, cell_too_long
 
-_PADDING = " \t\r\n\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+_PADDING = " \t\r\n\x00\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
 @dataclass(frozen=True)
