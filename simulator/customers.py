@@ -73,7 +73,7 @@ def _system_buyers(
 ) -> pl.DataFrame:
     segments = pl.DataFrame(SEGMENTS)
     shares = segments["share"].to_numpy()
-    size = round(orders / (shares @ segments["monthly_orders"].to_numpy()))
+    size = round(orders / float(shares @ segments["monthly_orders"].to_numpy()))
     segment = rng.permutation(np.repeat(np.arange(len(segments)), apportion(size, shares)))
     employers = companies.drop_nulls(f"{source}_id")["company"].to_numpy()
     weights = long_tail(employers, 0.8)

@@ -18,7 +18,8 @@ ORDER_VALUE_SPREAD = 0.45
 LINE_VALUE_SPREAD = 0.5
 PROJECT_CHANCE = 0.01
 """Now and then an order fits out a whole building: the heavy tail of order values."""
-PROJECT_FACTORS = (3, 30)
+SMALLEST_PROJECT, LARGEST_PROJECT = 3, 30
+"""As multiples of the buyer's usual order."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,6 @@ def _lines(world: World, orders: pl.DataFrame, rng: np.random.Generator) -> pl.D
 
 def _order_values(usual_kroner: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     size = len(usual_kroner)
-    project = np.where(
-        rng.random(size) < PROJECT_CHANCE, np.exp(rng.uniform(*np.log(PROJECT_FACTORS), size)), 1
-    )
+    factor = np.exp(rng.uniform(np.log(SMALLEST_PROJECT), np.log(LARGEST_PROJECT), size))
+    project = np.where(rng.random(size) < PROJECT_CHANCE, factor, 1)
     return 100 * usual_kroner * noise(ORDER_VALUE_SPREAD, size, rng) * project

@@ -7,7 +7,7 @@ only the baskets that hold it. Items are taken rarest first, which keeps those b
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -66,7 +66,7 @@ def _incidence(baskets: Any) -> tuple[sparse.csr_array, pl.Series]:
     rows = np.repeat(np.arange(len(lists)), [len(basket) for basket in lists] or 0)
     columns = labels.search_sorted(items.cast(labels.dtype)).to_numpy()
     held = sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), shape=(len(lists), len(labels)))
-    return held.astype(np.int32), labels
+    return sparse.csr_array(held, dtype=np.int32), labels
 
 
 def _search(matrix: sparse.csr_array, min_count: int, max_length: int) -> Iterator[Found]:
@@ -88,7 +88,7 @@ def _search(matrix: sparse.csr_array, min_count: int, max_length: int) -> Iterat
 def _bitsets(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """For each of `columns`, a bit for each of `rows`."""
     held = np.zeros((len(columns), -(-len(rows) // WORD_BITS) * WORD_BITS), bool)
-    place = np.full(np.shape(matrix)[1], -1, np.int32)
+    place = np.full(cast(tuple[int, int], matrix.shape)[1], -1, np.int32)
     place[columns] = np.arange(len(columns))
     starts = matrix.indptr[rows]
     row, entry = _ranges(starts, matrix.indptr[rows + 1] - starts)

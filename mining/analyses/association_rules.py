@@ -16,8 +16,8 @@ from ..algorithms.itemsets import frequent_itemsets, pair_counts
 from ..algorithms.rules import rules_from_itemsets
 from .baskets import Baskets, buyer_month_baskets, order_baskets
 
-MOST_PAIRS = 5_000
-"""The minimum count rises until no more pairs than this are frequent, which bounds the search."""
+MOST_PAIRS = 3_000
+"""The minimum count rises until about this many pairs are frequent, which bounds the search."""
 DOUBT = 0.01
 """The chance that a rule's true confidence is below the bound by which it is judged."""
 
@@ -81,14 +81,12 @@ def association_rules(
 
 
 def _best_rules(baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
-    itemsets = frequent_itemsets(
-        baskets.matrix, _min_count(baskets, settings.min_baskets), settings.max_length
-    )
-    rules = rules_from_itemsets(itemsets, len(baskets), settings.min_confidence)
+    rules = rules_from_itemsets(_itemsets(baskets, settings), len(baskets), settings.min_confidence)
     # No rule has more witnesses than baskets, so this spares counting the buyers of hopeless ones.
     rules = _convincing(rules.filter(pl.col("lift") >= settings.min_lift), witnesses=pl.col("count"))
-    rules = rules.with_columns(items=pl.concat_list("antecedent", "consequent").list.sort())
-    rules = rules.join(baskets.backers(rules["items"].unique()), on="items")
+    rules = rules.hstack(
+        baskets.backers(rules.select(pl.concat_list("antecedent", "consequent")).to_series())
+    )
     if baskets.buyers is not None:
         rules = rules.filter(
             pl.col("buyers") >= settings.min_buyers, pl.col("top_buyer_share") <= settings.max_buyer_share
@@ -99,13 +97,17 @@ def _best_rules(baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
     usual = pl.col("consequent_count") / pl.Series(baskets.reach).gather(rules["consequent"])
     gain = pl.col("least_confidence") - pl.max_horizontal("shorter_confidence", usual)
     ranked = rules.sort(-gain.round(9), "antecedent", "consequent")
-    return ranked.head(settings.max_rules).with_row_index("rank", offset=1)
+    varied = ranked.filter(pl.int_range(pl.len()).over("consequent") < settings.max_per_consequent)
+    return varied.head(settings.max_rules).with_row_index("rank", offset=1)
 
 
-def _min_count(baskets: Baskets, floor: int) -> int:
-    counts = np.sort(pair_counts(baskets.matrix, floor).data)
-    # Ties at the cut stay in, or data in which all pairs are equally common would have none.
-    return int(counts[-MOST_PAIRS]) if len(counts) > MOST_PAIRS else floor
+def _itemsets(baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
+    matrix = baskets.widely_bought(settings.min_buyers)
+    counts = np.sort(pair_counts(matrix, settings.min_baskets).data)
+    min_count = int(counts[-MOST_PAIRS]) if len(counts) > MOST_PAIRS else settings.min_baskets
+    # Ties at the cut stay in. A long list ordered again and again ties so many that triples would explode.
+    is_crowded = np.count_nonzero(counts >= min_count) > 2 * MOST_PAIRS
+    return frequent_itemsets(matrix, min_count, 2 if is_crowded else settings.max_length)
 
 
 def _convincing(rules: pl.DataFrame, witnesses: pl.Expr) -> pl.DataFrame:

@@ -23,41 +23,65 @@ class Baskets:
     def __len__(self) -> int:
         return len(self.matrix.indptr) - 1
 
+    def widely_bought(self, min_buyers: int) -> sparse.csr_array:
+        """The matrix with the columns emptied that fewer buyers hold."""
+        if self.buyers is None:
+            return self.matrix
+        basket, column = self.matrix.nonzero()
+        by_buyer = sparse.csr_array((self.matrix.data, (self.buyers[basket], column)))
+        matrix = self.matrix.copy()
+        matrix.data *= np.bincount(by_buyer.indices)[column] >= min_buyers
+        matrix.eliminate_zeros()
+        return matrix
+
     def backers(self, itemsets: pl.Series) -> pl.DataFrame:
         """For each list of columns, how many `buyers` hold them all, and the top one's share."""
         if self.buyers is None or itemsets.is_empty():
-            return pl.DataFrame({"items": itemsets}).with_columns(
-                buyers=pl.lit(None, pl.Int64), top_buyer_share=pl.lit(None, pl.Float64)
-            )
-        holders = self.matrix.T.tocsr()
-        together = holders[itemsets.list.first().to_numpy()]
-        for place in range(1, int(itemsets.list.len().to_numpy().max())):
-            # A shorter set repeats its last column, which changes nothing.
-            column = itemsets.list.get(place, null_on_oob=True).fill_null(itemsets.list.last())
-            together = together.multiply(holders[column.to_numpy()])
-        by_buyer = together @ _ones(np.arange(len(self)), self.buyers)
-        return pl.DataFrame(
-            {
-                "items": itemsets,
-                "buyers": np.diff(by_buyer.indptr).astype(np.int64),
-                "top_buyer_share": by_buyer.max(axis=1).toarray() / by_buyer.sum(axis=1),
-            }
-        )
+            unknown = pl.DataFrame(schema={"buyers": pl.Int64, "top_buyer_share": pl.Float64})
+            return unknown.clear(len(itemsets))
+        # A shorter set repeats its last column, which changes nothing.
+        places = range(int(itemsets.list.len().to_numpy().max()))
+        padded = [
+            itemsets.list.get(place, null_on_oob=True).fill_null(itemsets.list.last()) for place in places
+        ]
+        sets, which = np.unique(np.sort(np.column_stack(padded)), axis=0, return_inverse=True)
+        itemset, basket = self._holders(sets)
+        by_buyer = sparse.csr_array((np.ones(len(basket)), (itemset, self.buyers[basket])))
+        backers = {
+            "buyers": np.diff(by_buyer.indptr).astype(np.int64),
+            "top_buyer_share": by_buyer.max(axis=1).toarray() / by_buyer.sum(axis=1),
+        }
+        return pl.DataFrame(backers)[which.ravel()]
+
+    def _holders(self, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair of a set and a basket that holds it, sifted from the baskets with its rarest column."""
+        rarest, *others = np.take_along_axis(sets, self.matrix.sum(axis=0)[sets].argsort(), axis=1).T
+        itemset, basket = self.matrix.T.tocsr()[rarest].nonzero()
+        for columns in others:
+            held = self.matrix[basket, columns[itemset]] > 0
+            itemset, basket = itemset[held], basket[held]
+        return itemset, basket
 
 
 def order_baskets(lines: pl.DataFrame) -> Baskets | None:
     """Orders without a buyer are left out, unless no order has one."""
     lines = lines.drop_nulls("item_id")
-    named = lines.filter(pl.col("buyer_id") != UNKNOWN)
     if lines.is_empty():
         return None
+    named = lines.filter(pl.col("buyer_id") != UNKNOWN)
     lines = lines if named.is_empty() else named
-    orders = lines.group_by("source", "order_id").agg(pl.first("buyer_id", "supplier_id"), held="item_id")
-    matrix, ids = _incidence(orders["held"])
-    supplier = _numbered(orders["supplier_id"])
+    ids, held = _numbered(lines["item_id"])
+    orders = (
+        lines.with_columns(held=held)
+        .group_by("source", "order_id")
+        .agg(pl.first("buyer_id", "supplier_id"), "held")
+    )
+    matrix = _incidence(orders["held"])
+    _, buyers = _numbered(orders["buyer_id"])
+    _, supplier = _numbered(orders["supplier_id"])
     reach = np.zeros(len(ids), np.int64)
     reach[matrix.indices] = np.repeat(np.bincount(supplier)[supplier], np.diff(matrix.indptr))
-    return Baskets(matrix, ids, None if named.is_empty() else _numbered(orders["buyer_id"]), reach)
+    return Baskets(matrix, ids, None if named.is_empty() else buyers, reach)
 
 
 def buyer_month_baskets(trade: pl.DataFrame, column: str) -> Baskets | None:
@@ -66,21 +90,19 @@ def buyer_month_baskets(trade: pl.DataFrame, column: str) -> Baskets | None:
     )
     if bought.is_empty():
         return None
-    months = bought.group_by("buyer_id", "month").agg(held=column)
-    matrix, ids = _incidence(months["held"])
-    return Baskets(matrix, ids, _numbered(months["buyer_id"]), np.full(len(ids), len(months)))
+    ids, held = _numbered(bought[column])
+    months = bought.with_columns(held=held).group_by("buyer_id", "month").agg("held")
+    _, buyers = _numbered(months["buyer_id"])
+    return Baskets(_incidence(months["held"]), ids, buyers, np.full(len(ids), len(months)))
 
 
-def _incidence(held: pl.Series) -> tuple[sparse.csr_array, pl.Series]:
-    flat = held.explode()
-    rows = np.repeat(np.arange(len(held)), held.list.len().to_numpy())
-    return _ones(rows, _numbered(flat)), flat.unique().sort()
+def _numbered(ids: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """The distinct ids, sorted, and each id's place among them."""
+    distinct = ids.unique().sort()
+    return distinct, ids.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
 
 
-def _numbered(ids: pl.Series) -> np.ndarray:
-    """Each id's place among the distinct ones, sorted."""
-    return ids.cast(pl.Enum(ids.unique().sort())).to_physical().to_numpy().astype(np.int32)
-
-
-def _ones(rows: np.ndarray, columns: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows), bool), (rows.astype(np.int32), columns))).astype(np.int32)
+def _incidence(held: pl.Series) -> sparse.csr_array:
+    rows = np.repeat(np.arange(len(held), dtype=np.int32), held.list.len().to_numpy())
+    once = sparse.csr_array((np.ones(len(rows), bool), (rows, held.explode().to_numpy())))
+    return sparse.csr_array(once, dtype=np.int32)

@@ -22,3 +22,5 @@ class RuleSettings(Section):
     """The most items, categories or suppliers in a rule, counting the consequent: 2 or 3."""
     max_rules: int = Field(default=200, ge=1)
     """How many of the best rules to keep at each level."""
+    max_per_consequent: int = Field(default=2, ge=1)
+    """How many of them may have the same consequent, so that one product family cannot fill the list."""

@@ -5,12 +5,10 @@ import polars as pl
 import pytest
 from spendtide.mining.analyses.association_rules import association_rules
 from spendtide.schemas.month import Month
-from spendtide.schemas.settings.project import Settings
 from spendtide.schemas.tables.columns import UNCLASSIFIED, UNKNOWN
 from spendtide.schemas.tables.notes import NOTES
 from spendtide.schemas.tables.rules import ASSOCIATION_RULES
-
-SOURCE = {"orders": {"files": "*", "columns": {"order_date": "date", "total": "total"}}}
+from support.steps import make_settings
 
 
 def order_lines(orders):
@@ -25,7 +23,7 @@ def order_lines(orders):
 
 def mine(rules=None, **given):
     inputs = {name: read.table.empty().select(read.columns) for name, read in association_rules.reads.items()}
-    settings = Settings(currency="DKK", sources={"shop": SOURCE}, rules=rules or {})
+    settings = make_settings(rules=rules or {})
     outputs = association_rules.compute(Month(2025, 12), settings, inputs | given)
     return outputs[ASSOCIATION_RULES], dict(outputs[NOTES].select("topic", "note").rows())
 
@@ -127,6 +125,28 @@ def test_the_best_rules_are_the_same_whatever_the_order_of_rows():
     rules, _ = mine({"max_rules": 7}, lines=lines)
     assert rules["baskets"].to_list() == [7] * 7
     assert rules.equals(mine({"max_rules": 7}, lines=lines.sample(fraction=1, shuffle=True, seed=1))[0])
+
+
+def test_one_family_of_items_cannot_fill_the_list():
+    family = [f"herb marker {n}" for n in range(8)]
+    orders = by_different_buyers(30, *family) + by_different_buyers(6, "cup", "lid") + BACKGROUND * 3
+    assert {"cup", "lid"} < set(mine({"max_rules": 20}, lines=order_lines(orders))[0]["consequent"])
+
+
+def test_a_long_standing_order_does_not_crowd_out_real_rules():
+    standing = [("regular", [f"part {n}" for n in range(300)])] * 20
+    rules, _ = mine(lines=order_lines(standing + by_different_buyers(6, "cup", "lid") + BACKGROUND))
+    assert set(rules["consequent"]) == {"cup", "lid"}
+
+
+def test_a_long_list_that_many_buyers_order_is_mined_for_pairs():
+    kit = by_different_buyers(6, *(f"part {n}" for n in range(200)))
+    rules, _ = mine(lines=order_lines(kit + BACKGROUND))
+    assert rules.select(pl.len(), pl.min("confidence"), pl.col("antecedent").list.len().max()).row(0) == (
+        200,
+        1,
+        1,
+    )
 
 
 def test_an_empty_month_says_what_each_level_lacks():
