@@ -12,6 +12,7 @@ from .currencies import MEANINGS
 DECIMAL = Type.DECIMAL.polars
 _STRAY_SHARE = 0.05
 """Up to this share of the telling cells may have the other mark, and count as slips."""
+_BARE = r"^ |^-?\d+(?:[.,](?:\d\d?|\d{4,}))?$"
 _PARTS = (
     r"^(?<before>\D*?(?:[A-Za-z]\.)?\s*)(?<digits>[.,]?\d(?:[\d.,'’\s]*\d)?(?:[eE][+-]?\d+)?)(?<after>\D*)$"
 )
@@ -86,12 +87,30 @@ def read_numbers(texts: pl.Series, is_number: pl.Series | None = None) -> Number
 
 
 def _readings(distinct: pl.DataFrame) -> pl.DataFrame:
-    text, digits, affix, signs, symbol = map(pl.col, ("text", "digits", "affix", "signs", "symbol"))
-    plain = text.str.contains(r"^ |^-?\d+$")
-    exact = _within_bounds(text.str.strip_prefix(" ").cast(DECIMAL, strict=False))
-    unmarked = distinct.filter(plain).with_columns(
-        exact.alias("."), exact.alias(","), symbol=pl.lit(None, pl.String)
+    bare = distinct["text"].str.contains(_BARE)
+    return pl.concat([_read_bare(distinct.filter(bare)), _read_dressed(distinct.filter(~bare))])
+
+
+def _read_bare(distinct: pl.DataFrame) -> pl.DataFrame:
+    """The quick way for most cells: stored numbers, and digits that cannot be in groups of thousands."""
+    text = pl.col("text")
+    value = text.str.strip_prefix(" ").str.replace(",", ".", literal=True).cast(DECIMAL, strict=False)
+    return distinct.with_columns(value=value).select(
+        "text",
+        "count",
+        *(
+            pl.when(text.str.starts_with(" ") | ~text.str.contains(other, literal=True))
+            .then(_within_bounds(pl.col("value")))
+            .alias(mark)
+            for mark, other in (".,", ",.")
+        ),
+        symbol=pl.lit(None, pl.String),
     )
+
+
+def _read_dressed(distinct: pl.DataFrame) -> pl.DataFrame:
+    """Numbers with groups of digits, brackets, trailing signs or currencies."""
+    text, digits, affix, signs, symbol = map(pl.col, ("text", "digits", "affix", "signs", "symbol"))
     # 12,- is twelve whole crowns, and a lone dash is how accountants write zero.
     spelt = (
         text.str.replace_all("[−–—]", "-")
@@ -100,7 +119,6 @@ def _readings(distinct: pl.DataFrame) -> pl.DataFrame:
     )
     parts = (
         distinct.lazy()
-        .filter(~plain)
         .with_columns(parts=spelt.str.extract_groups(_PARTS))
         .unnest("parts")
         .with_columns(
@@ -121,10 +139,9 @@ def _readings(distinct: pl.DataFrame) -> pl.DataFrame:
         number = _within_bounds((minus + bare).cast(DECIMAL, strict=False))
         return pl.when(sound & digits.str.contains(_pattern(mark, group))).then(number).alias(mark)
 
-    marked = parts.select(
+    return parts.select(
         "text", "count", value(".", ","), value(",", "."), pl.when(sound & (symbol != "")).then(symbol)
-    )
-    return pl.concat([unmarked, marked.collect()])
+    ).collect()
 
 
 def _within_bounds(number: pl.Expr) -> pl.Expr:
