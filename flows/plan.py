@@ -10,6 +10,7 @@ from ..schemas.project import Project
 from ..schemas.settings.project import Settings
 from ..schemas.step import Step
 from ..schemas.tables.meta import MONTHS
+from ..warehouse.ledger import Ledger
 from ..warehouse.months import monthly_totals, settle_coverage
 from ..warehouse.store import Store
 
@@ -34,20 +35,18 @@ class Plan:
 
     def obstacle(self, through: Month | None) -> str | None:
         """Why the run cannot reach `through`, if it cannot."""
-        override = "If it is all there, set complete_through in spendtide.toml."
+        override = "If all its orders are there, set complete_through in spendtide.toml."
         if not self.complete:
             return f"No month has orders from its start to its end yet, so none is analysed. {override}"
         first, last = self.complete[0], self.complete[-1]
         if through and through > last:
-            return (
-                f"{through} is not complete: the orders delivered so far cover {first} to {last}. {override}"
-            )
+            return f"{through} is not complete: orders so far cover {first} to {last}. {override}"
         if through and through < first:
             return f"{through} is before the first complete month, {first}. Set first_month to start earlier."
         return None
 
     def is_fresh(self, step: Step, month: Month) -> bool:
-        return self.store.ledger.get("step", step.name, month) == self._expected(step, month)
+        return self.store.ledger.is_fresh(step, month, self.complete[0], self.settings)
 
     def compute(self, step: Step, month: Month) -> None:
         inputs = {
@@ -55,10 +54,11 @@ class Plan:
             for name, read in step.reads.items()
         }
         outputs = step.compute(month, self.settings, inputs)
-        self.store.save(step.name, month, outputs, self._expected(step, month))
+        expected = self.store.ledger.expected(step, month, self.complete[0], self.settings)
+        self.store.save(step.name, month, outputs, expected)
 
     def discard_outdated(self) -> None:
-        """Removes results that a clean rebuild would not have: of closed months, and of steps that are gone."""
+        """Removes results that a clean rebuild would not have: of closed months and bygone steps."""
         ledger = self.store.ledger
         steps = {step.name: step for step in self.steps}
         for name in ledger.names("step"):
@@ -69,7 +69,7 @@ class Plan:
 
     def record_months(self) -> None:
         totals = {Month.of(day): row for day, *row in monthly_totals(self.store).iter_rows()}
-        states = self._states()
+        states = month_states(self.store.ledger, self.steps, self.open_months, self.settings)
         partial = ("incomplete", "Its orders cover only part of it, or are a few strays")
         rows = [
             (month.first_day, *states.get(month, partial), *totals.get(month, (0, 0)))
@@ -77,28 +77,28 @@ class Plan:
         ]
         self.store.overwrite(MONTHS, pl.DataFrame(rows, schema=MONTHS.schema, orient="row"))
 
-    def _states(self) -> dict[Month, tuple[str, str | None]]:
-        analysed = self.store.ledger.analysed_months()
-        states: dict[Month, tuple[str, str | None]] = {}
-        first_stale = None
-        for month in self.open_months:
-            if month not in analysed:
-                states[month] = ("stale", "Not analysed yet")
-            elif stale := [step.name for step in self.steps if not self.is_fresh(step, month)]:
-                states[month] = ("stale", f"The orders, settings or code behind {', '.join(stale)} changed")
-                first_stale = first_stale or month
-            else:
-                states[month] = (
-                    ("stale", f"It builds on {first_stale}") if first_stale else ("analysed", None)
-                )
-        return states
-
-    def _expected(self, step: Step, month: Month) -> str:
-        return self.store.ledger.expected(step, month, self.complete[0], self.settings)
-
 
 def make_plan(project: Project, store: Store, steps: Sequence[Step]) -> Plan:
     with store.transaction():
         plan = Plan(store, project.settings, steps, settle_coverage(project, store))
         plan.discard_outdated()
     return plan
+
+
+def month_states(
+    ledger: Ledger, steps: Sequence[Step], months: list[Month], settings: Settings
+) -> dict[Month, tuple[str, str | None]]:
+    """The state of each of the open `months`, and the reason for it."""
+    analysed = ledger.analysed_months()
+    states: dict[Month, tuple[str, str | None]] = {}
+    first_stale = None
+    for month in months:
+        if month not in analysed:
+            states[month] = ("stale", "Not analysed yet")
+        elif stale := [step.name for step in steps if not ledger.is_fresh(step, month, months[0], settings)]:
+            more = f" and {len(stale) - 1} more steps" if stale[1:] else ""
+            states[month] = ("stale", f"The orders, settings or code behind {stale[0]}{more} changed")
+            first_stale = first_stale or month
+        else:
+            states[month] = ("stale", f"It builds on {first_stale}") if first_stale else ("analysed", None)
+    return states

@@ -1,14 +1,14 @@
 """The one operation behind the schedule, a backfill and a repair: work through stale months, oldest first."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
 import polars as pl
 
 from ..mining.catalogue import STEPS
-from ..schemas.errors import SettingsError
+from ..schemas.errors import MonthError, SettingsError
 from ..schemas.month import Month
 from ..schemas.project import Project
 from ..schemas.step import Step
@@ -20,7 +20,7 @@ from ..warehouse.loading.ingest import ingest
 from ..warehouse.publish import publish
 from ..warehouse.store import Store, open_store
 from .plan import Plan, make_plan
-from .tracker import Tracker
+from .tracker import Summary, Tracker
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,6 @@ class Request:
 
     def forces(self, month: Month) -> bool:
         return self.force and (self.start or month) <= month <= (self.through or month)
-
-
-@dataclass
-class Summary:
-    loads: pl.DataFrame
-    """The rows of meta.loads for files that were new."""
-    computed: dict[Month, list[str]] = field(default_factory=dict)
-    """The steps that ran, in each month that had any."""
-    newest: Month | None = None
-    """The newest analysed month."""
-    problem: str | None = None
-    """Why the month asked for was not reached. What could be done is published all the same."""
 
 
 def run(
@@ -75,7 +63,14 @@ def run(
             declare_latest(store.connection, [*tables, NOTES], summary.newest)
             _record_run(store, started, summary)
         tracker.task("publish", lambda: publish(project, store))
+    tracker.finished(summary)
     return summary
+
+
+def run_to_the_end(project: Project, request: Request, tracker: Tracker) -> None:
+    """A run that fails if it stops short."""
+    if problem := run(project, request, tracker).problem:
+        raise MonthError(problem)
 
 
 def _analyse(plan: Plan, request: Request, tracker: Tracker) -> dict[Month, list[str]]:

@@ -1,9 +1,57 @@
-"""How a run is watched."""
+"""How a run is watched, and what it reports."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import TypeVar
 
+import polars as pl
+
+from ..schemas.month import Month
+from ..schemas.wording import counted
+
 Result = TypeVar("Result")
+
+
+@dataclass
+class Summary:
+    loads: pl.DataFrame
+    """The rows of meta.loads for files that were new."""
+    computed: dict[Month, list[str]] = field(default_factory=dict)
+    """The steps that ran, in each month that had any."""
+    newest: Month | None = None
+    """The newest analysed month."""
+    problem: str | None = None
+    """Why the month asked for was not reached. What could be done is published all the same."""
+
+    def sentences(self) -> list[str]:
+        return [*self._loading(), *self._rejections(), *self._analysis()]
+
+    def _loading(self) -> list[str]:
+        if self.loads.is_empty():
+            return ["No new files."]
+        rows = self.loads.select(pl.col("^rows_.*$").sum()).row(0, named=True)
+        return [
+            f"Read {counted(rows['rows_read'], 'row')} from {counted(self.loads.height, 'new file')}: "
+            f"{rows['rows_loaded']:,} loaded, {rows['rows_known']:,} already known, "
+            f"{rows['rows_rejected']:,} rejected, {rows['rows_skipped']:,} not data."
+        ]
+
+    def _rejections(self) -> list[str]:
+        rejecting = self.loads.filter(pl.col("rows_rejected") > 0)
+        return [
+            f"{file}: {counted(rows, 'row')} rejected, "
+            f"{'with no readable amount' if amount is None else f'worth {amount:,.2f}'}; see meta.rejected_rows."
+            for file, rows, amount in rejecting.select("file", "rows_rejected", "amount_rejected").iter_rows()
+        ]
+
+    def _analysis(self) -> list[str]:
+        if not self.computed:
+            return [f"Nothing was computed. Results run through {self.newest}."] if self.newest else []
+        steps = counted(sum(map(len, self.computed.values())), "step")
+        months = counted(len(self.computed), "month")
+        return [
+            f"Computed {steps} in {months}, from {min(self.computed)}. Results run through {self.newest}."
+        ]
 
 
 class Tracker:
@@ -15,3 +63,6 @@ class Tracker:
 
     def progress(self, activity: str, done: int, total: int) -> None:
         """Hears how far a long activity has come."""
+
+    def finished(self, summary: Summary) -> None:
+        """Hears that the warehouse is published."""

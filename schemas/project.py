@@ -16,26 +16,32 @@ SETTINGS_FILE = "spendtide.toml"
 class Project:
     root: Path
     settings: Settings
+    home: Path
+    """Where runs write. It is `root`, except in a dry run."""
 
     @classmethod
     def open(cls, folder: Path | str) -> Self:
         root = Path(folder).expanduser().resolve()
-        return cls(root, load_settings(root / SETTINGS_FILE))
+        return cls(root, load_settings(root / SETTINGS_FILE), home=root)
 
     @property
     def warehouse(self) -> Path:
-        return self.root / "warehouse.duckdb"
+        return self.home / "warehouse.duckdb"
 
     @property
     def private(self) -> Path:
         """`.spendtide/`, made on first use and closed to other users: it holds the server's password."""
-        folder = self.root / ".spendtide"
+        folder = self.home / ".spendtide"
         folder.mkdir(mode=0o700, exist_ok=True)
         return folder
 
     @property
     def build(self) -> Path:
         return self.private / "build.duckdb"
+
+    @property
+    def writer_lock(self) -> Path:
+        return self.private / "writer.lock"
 
     def month_at(self, moment: datetime) -> Month:
         """The month that it is, in the project's zone, at a zone-aware `moment`."""

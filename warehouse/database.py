@@ -24,7 +24,7 @@ def refuse_newer_format(connection: Connection) -> None:
     [(version,)] = connection.sql("SELECT version FROM meta.format").fetchall()
     if version > FORMAT_VERSION:
         raise StorageError(
-            f"This warehouse has format {version}, and this Spendtide knows up to {FORMAT_VERSION}. Upgrade it."
+            f"The warehouse has format {version}; this Spendtide reads up to {FORMAT_VERSION}. Upgrade it."
         )
 
 

@@ -15,7 +15,7 @@ _ANY_PLAYER = " UNION ALL ".join(
 
 
 def declare(connection: Connection, table: Table) -> None:
-    """Creates `table`, or reshapes it and keeps its rows. Keys are pandera's to check: indexes bloat files."""
+    """Creates `table`, or reshapes it and keeps its rows. pandera checks keys: indexes bloat files."""
     schema, name = table.name.split(".")
     stored = connection.sql(
         "SELECT column_name, data_type FROM duckdb_columns() WHERE schema_name = ? AND table_name = ?",

@@ -65,6 +65,9 @@ class Ledger:
         for day, total in hashes.group_by(table.partition).sum().iter_rows():
             self.set("rows", table.name, Month.of(day), f"{total:016x}")
 
+    def is_fresh(self, step: Step, month: Month, first: Month, settings: Settings) -> bool:
+        return self.get("step", step.name, month) == self.expected(step, month, first, settings)
+
     def expected(self, step: Step, month: Month, first: Month, settings: Settings) -> str:
         """The fingerprint of `step` for `month`, were it computed from what is stored now."""
         inputs = []

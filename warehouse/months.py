@@ -13,7 +13,8 @@ from .store import Store
 
 def monthly_totals(store: Store) -> pl.DataFrame:
     return store.sql("""
-        SELECT month, count(*) FILTER (is_activity) AS orders, coalesce(sum(total) FILTER (is_spend), 0) AS spend
+        SELECT month, count(*) FILTER (is_activity) AS orders,
+            coalesce(sum(total) FILTER (is_spend), 0) AS spend
         FROM core.orders GROUP BY month
     """)
 

@@ -22,6 +22,15 @@ class Published:
         relation = self._connection.sql(query, params=params or None)
         return pl.DataFrame() if relation is None else relation.pl()
 
+    def rows(self, query: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """Column names and Python values, which every DuckDB type has."""
+        relation = self._connection.sql(query)
+        return ([], []) if relation is None else (relation.columns, relation.fetchall())
+
+    def show(self, query: str, rows: int, width: int) -> None:
+        if (relation := self._connection.sql(query)) is not None:
+            relation.show(max_rows=rows, max_width=width)
+
 
 @contextmanager
 def open_published(project: Project) -> Iterator[Published]:

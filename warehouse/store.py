@@ -101,7 +101,7 @@ class Store:
 def open_store(project: Project, step_tables: Sequence[Table]) -> Iterator[Store]:
     """The project's database, for one writer at a time: a second one waits here."""
     try:
-        with FileLock(project.private / "writer.lock"):
+        with FileLock(project.writer_lock):
             if not project.build.exists():
                 _create(project)
             with closing(connect(project.build)) as connection:
@@ -112,7 +112,8 @@ def open_store(project: Project, step_tables: Sequence[Table]) -> Iterator[Store
                 yield store
     except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
         raise StorageError(
-            f"Cannot write to {project.root}: {error}. The published warehouse is whole; mend this and run again."
+            f"Cannot write to {project.root}: {error}. "
+            "The published warehouse is whole. Mend this and run again."
         ) from error
 
 

@@ -79,7 +79,8 @@ def _mentions(store: Store, entity: str) -> pl.DataFrame:
             h.source, mention, h.{entity}_id AS id, coalesce(m.{entity}_name, h.{entity}_name) AS name,
             {registration}::VARCHAR AS registration, first_date
         FROM (
-            SELECT source, {entity}_mention AS mention, {", ".join(MENTIONS[entity])}, min(order_date) AS first_date
+            SELECT source, {entity}_mention AS mention, {", ".join(MENTIONS[entity])},
+                min(order_date) AS first_date
             FROM standing_headers GROUP BY ALL
         ) h
         LEFT JOIN standing_masters m

@@ -12,10 +12,10 @@ from ..ledger import fingerprint
 from ..months import monthly_totals
 from ..store import Store
 from .archive import Archive
-from .decisions import read_decisions
+from .decisions import Decisions, read_decisions
 from .derive import VERSION, Progress, derive
 from .inbox import follow_settings, new_arrivals
-from .staging import discard_others, prepare, stage_of
+from .staging import Stage, discard_others, prepare, stage_of
 
 
 def ingest(project: Project, store: Store, archive: Archive, progress: Progress) -> pl.DataFrame:
@@ -33,13 +33,7 @@ def ingest(project: Project, store: Store, archive: Archive, progress: Progress)
         progress("Reading files", done + 1, len(unread))
 
     decisions = read_decisions(project)
-    inputs = fingerprint(
-        VERSION,
-        [stage.folder.name for stage in stages],
-        project.settings.sources,
-        decisions.aliases.rows(),
-        decisions.rates.rows(),
-    )
+    inputs = core_fingerprint(project, stages, decisions)
     before = store.sql(f"FROM {meta.LOADS.name}")
     if store.ledger.get("inputs", "core") != inputs:
         with store.transaction():
@@ -51,6 +45,12 @@ def ingest(project: Project, store: Store, archive: Archive, progress: Progress)
             archive.save()
         discard_others(project, stages)
     return store.sql(f"FROM {meta.LOADS.name}").join(before, on="load_id", how="anti").sort("load_id")
+
+
+def core_fingerprint(project: Project, stages: list[Stage], decisions: Decisions) -> str:
+    """Of all that `core` is derived from."""
+    tables = (decisions.aliases.rows(), decisions.rates.rows())
+    return fingerprint(VERSION, [stage.folder.name for stage in stages], project.settings.sources, tables)
 
 
 def _nothing_found(project: Project) -> str:

@@ -1,0 +1,30 @@
+# Needs only Python 3.11+ and make: uv is fetched into .tools/ if it is not on the PATH.
+UV := $(or $(shell command -v uv),.tools/bin/uv)
+RUN := $(UV) run --locked
+
+.PHONY: demo test test-system test-reference lint test-wheel
+
+demo: | $(UV)
+	$(RUN) --no-dev spendtide demo
+
+test: | $(UV)
+	$(RUN) pytest -n 2 -m "not system and not reference"
+
+test-system: | $(UV)
+	$(RUN) pytest -m system
+
+test-reference: | $(UV)
+	$(RUN) pytest -n 2 --dist loadfile -m reference
+
+lint: | $(UV)
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) pyright
+	$(RUN) lint-imports
+
+test-wheel: | $(UV)
+	UV=$(abspath $(UV)) bash .ci/wheel
+
+.tools/bin/uv:
+	python3 -m venv .tools
+	.tools/bin/pip install --quiet uv

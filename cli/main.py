@@ -1,0 +1,27 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` and `sql` start at once."""
+
+import sys
+
+from cyclopts import App, Parameter
+
+from ..schemas.errors import SpendtideError
+from . import looking, running
+
+app = App(
+    name="spendtide",
+    help="Who buys what from whom: order exports in, a DuckDB warehouse of answers out.",
+    default_parameter=Parameter(negative=()),
+)
+for order, command in enumerate(
+    (running.demo, running.ingest, running.run, running.backfill, running.serve, looking.status, looking.sql)
+):
+    app.command(command, sort_key=order)
+
+
+def main() -> None:
+    try:
+        app()
+    except SpendtideError as error:
+        sys.exit(f"Error: {error}")
+    except BrokenPipeError:
+        sys.stderr.close()  # The reader, such as `head`, has all it wants.

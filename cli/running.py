@@ -1,0 +1,121 @@
+"""Commands that change a project."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from ..schemas.errors import SettingsError
+from ..schemas.month import Month
+from .options import HERE, NoPrefect, ProjectFolder
+
+if TYPE_CHECKING:
+    from ..flows.runner import Request
+
+_DEMO_MARK = "demo"
+
+
+def demo(folder: Path = Path("demo"), /, *, no_prefect: NoPrefect = False) -> None:
+    """Simulate a marketplace, run it through Prefect, and print what was found.
+
+    Args:
+        folder: A new or empty folder for the project.
+    """
+    from ..flows.runner import Request
+    from ..schemas.project import Project
+    from ..simulator import simulate
+    from .highlights import show_highlights
+    from .terminal import say
+
+    if not (folder / ".spendtide" / _DEMO_MARK).exists():
+        if folder.is_file() or any(folder.glob("*")):
+            raise SettingsError(f"{folder} is in use. Give the demo a new or empty folder.")
+        truth = simulate(folder)
+        (Project.open(folder).private / _DEMO_MARK).touch()
+        say(f"Simulated {truth.orders:,} orders from two systems in {folder / 'inbox'}.")
+    _launch(folder, Request(), no_prefect)
+    show_highlights(folder)
+
+
+def ingest(*, project: ProjectFolder = HERE) -> None:
+    """Load new files and publish `core` and `meta`, with no analysis and no Prefect."""
+    from ..flows.runner import Request
+
+    _launch(project, Request(analyse=False), no_prefect=True)
+
+
+def run(
+    *,
+    month: str | None = None,
+    dry_run: bool = False,
+    no_prefect: NoPrefect = False,
+    project: ProjectFolder = HERE,
+) -> None:
+    """Load new files, then bring every month up to date.
+
+    Args:
+        month: The last month to analyse, as YYYY-MM. By default, the last complete one.
+        dry_run: Say what would be loaded and computed, and change nothing.
+    """
+    from ..flows.runner import Request
+    from .status import show_dry_run
+
+    through = None if month is None else Month.parse(month)
+    if dry_run:
+        show_dry_run(project, through)
+    else:
+        _launch(project, Request(through), no_prefect)
+
+
+def backfill(
+    *,
+    start: Annotated[str, Parameter(name="--from")],
+    to: str,
+    force: bool = False,
+    no_prefect: NoPrefect = False,
+    project: ProjectFolder = HERE,
+) -> None:
+    """Load new files, then bring a range of months up to date, with the stale months around it.
+
+    Args:
+        start: The first month, as YYYY-MM.
+        to: The last month, as YYYY-MM.
+        force: Compute the range again even where nothing has changed.
+    """
+    from ..flows.runner import Request
+
+    _launch(project, Request(Month.parse(to), Month.parse(start), force), no_prefect)
+
+
+def serve(*, port: int = 4200, project: ProjectFolder = HERE) -> None:
+    """Run Prefect's server and UI with the monthly schedule and the backfill form, until Ctrl-C.
+
+    Args:
+        port: The port on 127.0.0.1.
+    """
+    from ..flows.server import HOST, lasting_server, own_server_url, password
+    from ..schemas.project import Project
+    from .terminal import say
+
+    opened = Project.open(project)
+    own = own_server_url()
+
+    def announce() -> None:
+        say(f"Using {own}" if own else f"Prefect UI: http://{HOST}:{port}\nPassword:   {password(opened)}")
+        say(f"Monthly runs: {opened.settings.schedule} ({opened.settings.timezone}). Ctrl-C stops.")
+
+    with lasting_server(opened, port):
+        from ..flows.deployments import serve_deployments
+
+        serve_deployments(opened, on_ready=announce)
+
+
+def _launch(folder: Path, request: "Request", no_prefect: bool) -> None:
+    from ..flows.launch import run_as_flow
+    from ..flows.runner import run_to_the_end
+    from ..schemas.project import Project
+    from .progress import watching
+
+    project = Project.open(folder)
+    with watching() as tracker:
+        (run_to_the_end if no_prefect else run_as_flow)(project, request, tracker)

@@ -1,0 +1,74 @@
+"""Where a project stands, and what its next run would do."""
+
+from pathlib import Path
+
+import polars as pl
+
+from ..flows import runner
+from ..flows.outlook import outlook, rehearsal
+from ..flows.tracker import Tracker
+from ..schemas.month import Month
+from ..schemas.project import Project
+from ..schemas.wording import counted
+from ..warehouse.published import open_published
+from .terminal import say, show
+
+_SOURCES = """
+    SELECT source, files, orders, spend, rejected_rows, waiting_orders, complete
+    FROM (SELECT source, count(*) files, sum(rows_rejected)::BIGINT rejected_rows FROM meta.loads GROUP BY 1)
+    LEFT JOIN (
+        SELECT source, count(*) orders, sum(total) FILTER (is_spend) spend FROM core.orders GROUP BY 1
+    ) USING (source)
+    LEFT JOIN (SELECT source, count(*) waiting_orders FROM meta.waiting_orders GROUP BY 1) USING (source)
+    LEFT JOIN (
+        SELECT source, strftime(min(month), '%Y-%m to ') || strftime(max(month), '%Y-%m') complete
+        FROM core.coverage GROUP BY 1
+    ) USING (source)
+    ORDER BY source
+"""
+_FILES_LISTED = 10
+
+
+def show_status(folder: Path) -> None:
+    project = Project.open(folder)
+    ahead = outlook(project)
+    if project.warehouse.exists():
+        with open_published(project) as warehouse:
+            show(f"Sources, in {project.settings.currency}", warehouse.sql(_SOURCES))
+        show("Months", _spans(ahead.months))
+    else:
+        say("Nothing is loaded yet.")
+    if ahead.new_files:
+        more = ", ..." if ahead.new_files[_FILES_LISTED:] else ""
+        say(
+            f"\n{counted(len(ahead.new_files), 'new file')}: {', '.join(ahead.new_files[:_FILES_LISTED])}{more}"
+        )
+    if ahead.rereads:
+        say("\nSources, aliases or rates have changed, so the next run derives the orders again.")
+
+
+def show_dry_run(folder: Path, through: Month | None) -> None:
+    with rehearsal(Project.open(folder)) as copy:
+        summary = runner.run(copy, runner.Request(analyse=False), Tracker())
+        months = outlook(copy).months
+    say("A dry run: nothing is changed.", style="bold")
+    for sentence in summary.sentences():
+        say(sentence)
+    if through:
+        months = months.filter(pl.col("month") <= max(through, summary.newest or through).first_day)
+    show("Months; a run would compute the stale ones", _spans(months))
+
+
+def _spans(months: pl.DataFrame) -> pl.DataFrame:
+    """One row for each stretch of months in the same state."""
+    first, last = (edge.dt.strftime("%Y-%m") for edge in (pl.col("month").min(), pl.col("month").max()))
+    return (
+        months.group_by(stretch=pl.struct("state", "reason").rle_id(), maintain_order=True)
+        .agg(
+            pl.when(pl.len() == 1).then(first).otherwise(first + " to " + last).alias("months"),
+            pl.col("state").first(),
+            pl.col("orders", "spend").sum(),
+            pl.col("reason").first(),
+        )
+        .drop("stretch")
+    )

@@ -1,0 +1,51 @@
+"""What the commands print. Users' text is never taken for markup or control codes."""
+
+import re
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+console = Console(markup=False, highlight=False, emoji=False)
+
+
+def printable(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+def say(text: str = "", style: str = "") -> None:
+    console.print(printable(text), style=style, soft_wrap=True)
+
+
+def show(title: str, rows: pl.DataFrame) -> None:
+    if rows.is_empty():
+        return
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name, dtype in rows.schema.items():
+        table.add_column(
+            name.replace("_", " "), justify="right" if dtype.is_numeric() else "left", overflow="fold"
+        )
+    for row in rows.iter_rows():
+        table.add_row(*map(_cell, row))
+    say(f"\n{title}", style="bold")
+    console.print(table)
+
+
+def _cell(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float() | Decimal():
+            return f"{value:,.2f}"
+        case date():
+            return value.isoformat()
+        case _:
+            return printable(str(value))

@@ -1,0 +1,37 @@
+"""Starts a flow run from this process."""
+
+import os
+
+from ..schemas.errors import SpendtideError
+from ..schemas.project import Project
+from .runner import Request
+from .server import any_server, own_server_url
+from .tracker import Tracker
+
+
+def run_as_flow(project: Project, request: Request, tracker: Tracker) -> None:
+    # The tracker speaks for the run here; Prefect's log is in its UI.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    with any_server(project):
+        from .flows import backfill, monthly, onlooker
+
+        require_answer()
+        onlooker.set(tracker)
+        if request.start:
+            backfill(str(project.root), str(request.start), str(request.through), request.force)
+        else:
+            monthly(str(project.root), str(request.through or ""))
+
+
+def require_answer() -> None:
+    import httpx
+    from prefect import get_client
+
+    try:
+        with get_client(sync_client=True) as client:
+            client.hello()
+    except httpx.HTTPError as error:
+        raise SpendtideError(
+            f"The Prefect server at {own_server_url()} does not let us in: {error}. "
+            "Check PREFECT_API_URL and PREFECT_API_AUTH_STRING, or unset them to use the project's own."
+        ) from error

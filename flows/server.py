@@ -1,0 +1,180 @@
+"""Finds or starts the Prefect server that a project uses.
+
+Prefect reads its settings when it is imported, so nothing here imports it before they are in place.
+"""
+
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..schemas.errors import SettingsError, SpendtideError
+from ..schemas.project import Project
+
+HOST = "127.0.0.1"
+START_SECONDS = 300
+STOP_SECONDS = 15
+
+_PRIVATE = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+}
+
+
+def own_server_url() -> str | None:
+    return os.environ.get("PREFECT_API_URL")
+
+
+def password(project: Project) -> str:
+    """In Prefect's form, `user:secret`."""
+    file = project.private / "password"
+    with FileLock(project.private / "password.lock"):
+        if not file.exists() or not file.read_text():
+            file.touch(mode=0o600)
+            file.write_text(f"spendtide:{secrets.token_urlsafe(18)}")
+        return file.read_text()
+
+
+@contextmanager
+def any_server(project: Project) -> Iterator[None]:
+    """The user's own, or else the one that `serve` has running, or else one for this run alone."""
+    os.environ.update(_PRIVATE)
+    if own_server_url():
+        yield
+    elif port := _served_port(project):
+        _point_at(project, port)
+        yield
+    else:
+        with _running(project, _free_port(0), temporary=True):
+            yield
+
+
+@contextmanager
+def lasting_server(project: Project, port: int) -> Iterator[None]:
+    """The user's own, or else one with the UI and the scheduler."""
+    os.environ.update(_PRIVATE)
+    try:
+        serving = _serve_lock(project).acquire(timeout=1)
+    except Timeout as error:
+        raise SpendtideError(f"`spendtide serve` is already running for {project.root}.") from error
+    with serving:
+        _port_file(project).unlink(missing_ok=True)
+        if own_server_url():
+            yield
+            return
+        with _running(project, _free_port(port), temporary=False):
+            _port_file(project).write_text(str(port))
+            yield
+
+
+def _serve_lock(project: Project) -> FileLock:
+    return FileLock(project.private / "serve.lock")
+
+
+def _port_file(project: Project) -> Path:
+    return project.private / "serve.port"
+
+
+def _served_port(project: Project) -> int | None:
+    try:
+        with _serve_lock(project).acquire(timeout=0):
+            return None
+    except Timeout:
+        return int(_port_file(project).read_text()) if _port_file(project).exists() else None
+
+
+def _free_port(port: int) -> int:
+    try:
+        with socket.create_server((HOST, port)) as probe:
+            return probe.getsockname()[1]
+    except (OSError, OverflowError) as error:
+        raise SettingsError(f"Port {port} cannot be used ({error}). Choose another with --port.") from error
+
+
+def _point_at(project: Project, port: int) -> None:
+    home = project.private / "prefect"
+    origin = f"http://{HOST}:{port}"
+    home.mkdir(exist_ok=True)
+    os.environ.update(
+        PREFECT_HOME=str(home),
+        PREFECT_API_URL=f"{origin}/api",
+        PREFECT_API_AUTH_STRING=password(project),
+        PREFECT_SERVER_API_AUTH_STRING=password(project),
+        PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS=origin,
+        PREFECT_SERVER_API_PORT=str(port),
+        PREFECT_SERVER_UI_API_URL="/api",
+        PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
+        PREFECT_UI_URL=origin,
+        # An office's proxy cannot reach this machine's loopback, and must not see the password.
+        no_proxy=",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), HOST))),
+    )
+
+
+@contextmanager
+def _running(project: Project, port: int, temporary: bool) -> Iterator[None]:
+    _point_at(project, port)
+    log = project.private / "prefect" / "server.log"
+    command = [sys.executable, "-m", f"{__package__}.server_process", str(port), *["--temporary"] * temporary]
+    with (
+        log.open("w") as output,
+        # In its own session, the server outlasts a Ctrl-C long enough to hear that the run was stopped.
+        _starting_alone(project) as started,
+        subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            cwd=log.parent,
+            start_new_session=True,
+        ) as server,
+    ):
+        try:
+            _wait_until_healthy(server, port, log)
+            started.release()
+            yield
+        finally:
+            _send_pending_records()
+            server.terminate()
+            try:
+                server.wait(STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                server.kill()
+
+
+def _starting_alone(project: Project) -> FileLock:
+    """Two servers that start at once would both try to lay out Prefect's database."""
+    return FileLock(project.private / "server-start.lock")
+
+
+def _wait_until_healthy(server: subprocess.Popen[bytes], port: int, log: Path) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while server.poll() is None and time.monotonic() < deadline:
+        connection = HTTPConnection(HOST, port, timeout=5)
+        try:
+            connection.request("GET", "/api/health")
+            if connection.getresponse().status == 200:
+                return
+        except OSError:
+            pass  # Not listening yet.
+        finally:
+            connection.close()
+        time.sleep(0.1)
+    raise SpendtideError(f"The Prefect server did not start; see {log}. `--no-prefect` runs without it.")
+
+
+def _send_pending_records() -> None:
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=STOP_SECONDS)
+    EventsWorker.drain_all(timeout=STOP_SECONDS)
