@@ -89,7 +89,7 @@ SEGMENT_MODELS = Table(
         text("method", "The clustering method"),
         day("fitted_month", "The month in which it was fitted"),
         text("reason", "Why it was fitted then"),
-        count("entities", "How many it segmented then"),
+        count("orders", "The orders in the period then"),
         share("largest_share", "The share of its largest segment then"),
         number("misfit", "Members' mean squared distance from their centres then"),
         Column("traits", Type.TEXT_LIST, "What is clustered, in the order of every other list"),

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 
 MAX_CHUNK_ROWS = 4000
 MIN_CHUNK_ROWS = 32

@@ -36,7 +36,7 @@ def validity(points: Points, memberships: Array, centres: Array, shapes: Gaussia
             **_of_shapes(points, memberships, shapes),
             **_of_memberships(memberships),
             **_of_separation(points.rows, memberships, centres),
-            **_of_labels(points.rows, memberships),
+            **_of_labels(points.rows - points.origin, memberships),
         }
     return {name: float(value) for name, value in values.items() if np.isfinite(value)}
 

@@ -21,7 +21,6 @@ PRESET = {
 }
 SAMPLE_ROWS = 5000
 ENTITIES_PER_SEGMENT = 8
-OUTGROWN = 2
 
 
 def misfit(members: pl.DataFrame) -> float:
@@ -35,8 +34,9 @@ def largest_share(members: pl.DataFrame) -> float:
 def reason_to_refit(model: SegmentModel, members: pl.DataFrame, settings: SegmentSettings) -> str | None:
     """Why `model` no longer fits, given how it assigns this month's `members`."""
     then, limit = model.baseline, 1 + settings.refit_tolerance
-    if members.height >= OUTGROWN * then.entities:
-        return "the population had doubled"
+    # A model made from a few noisy months can go on fitting, and still split what belongs together.
+    if members["orders"].sum() >= 2 * then.orders:
+        return "there were twice as many orders to learn from"
     if members["segment_id"].n_unique() < model.segmenter.centres["segment_id"].n_unique():
         return "a segment had emptied"
     if largest_share(members) > settings.max_share >= then.largest_share:

@@ -71,7 +71,7 @@ class Baseline:
     method: str
     fitted_month: date
     reason: str
-    entities: int
+    orders: int
     largest_share: float
     misfit: float
 

@@ -22,7 +22,7 @@ DETAIL_FROM = 0.3
 DETAIL_COST = 0.2
 FALSE_DETAIL_COST = 100.0
 # An old name is kept while it costs no more than this over the best one.
-LEEWAY = 1.0
+LEEWAY = 0.4
 # The share of two segments' members that they must have in common to be the same segment.
 LEAST_OVERLAP = 0.25
 

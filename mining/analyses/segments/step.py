@@ -118,8 +118,9 @@ class Segmentation:
         centres = centres.filter(pl.col("segment_id").is_in(members["segment_id"].implode()))
         segmenter = Segmenter(scaling, _named(centres, members, scaling, self.entity, old_names))
         members = segmenter.assign(self.population)
+        orders = int(members["orders"].sum())
         baseline = Baseline(
-            METHOD, self.month.first_day, reason, members.height, largest_share(members), misfit(members)
+            METHOD, self.month.first_day, reason, orders, largest_share(members), misfit(members)
         )
         return SegmentModel(segmenter, baseline, validity)
 

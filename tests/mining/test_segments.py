@@ -1,0 +1,221 @@
+from decimal import Decimal
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from pydantic import ValidationError
+from sklearn.metrics import adjusted_rand_score
+from spendtide.mining.algorithms.clustering.prototypes import Prototypes
+from spendtide.mining.analyses.segments import segments
+from spendtide.mining.analyses.segments.model import Scaling, Segmenter, centre_rows
+from spendtide.mining.analyses.segments.naming import NAMES, lasting_names, segment_id
+from spendtide.mining.analyses.segments.tables import transitions
+from spendtide.schemas.month import Month
+from spendtide.schemas.settings.project import Settings
+from spendtide.schemas.settings.segments import SegmentSettings
+from spendtide.schemas.tables.columns import UNKNOWN
+from spendtide.schemas.tables.features import BUYER_MONTHLY
+from spendtide.schemas.tables.notes import NOTES
+from spendtide.schemas.tables.segments import (
+    CLUSTER_VALIDITY,
+    SEGMENT_MEMBERS,
+    SEGMENT_MODELS,
+    SEGMENT_TRANSITIONS,
+    SEGMENTS,
+)
+
+JANUARY = Month(2024, 1)
+SETTINGS = Settings.model_construct(segments=SegmentSettings(max_segments=4))
+# Orders a month, and their size.
+HABITS = {"a": (30, 20), "b": (2, 5000), "c": (2, 30)}
+
+
+def buyers(each=20):
+    random = np.random.default_rng(0)
+    return pl.DataFrame(
+        {"buyer_id": f"{group}{n:02}", "orders": orders, "size": round(size * random.lognormal(0, 0.2))}
+        for group, (orders, size) in HABITS.items()
+        for n in range(each)
+    )
+
+
+def panel(habits, month, tenure):
+    """Buyers who have traded the same way for `tenure` months before this one."""
+    lengths = {
+        "12m": pl.min_horizontal(pl.col("tenure_months") + 1, 12),
+        "total": pl.col("tenure_months") + 1,
+    }
+    rows = habits.with_columns(
+        month=month.first_day,
+        source=pl.lit("all"),
+        counterparties=1,
+        tenure_months=tenure,
+        typical_order_12m="size",
+    ).with_columns(
+        (pl.col("orders") * length * factor).alias(f"{name}_{period}")
+        for period, length in lengths.items()
+        for name, factor in {"orders": 1, "lines": 1, "spend": pl.col("size")}.items()
+    )
+    return rows.select(
+        pl.col(name).cast(BUYER_MONTHLY.schema[name]) for name in segments.reads["buyer"].columns
+    )
+
+
+def compute(habits, month=JANUARY, before=None, tenure=20):
+    inputs = {
+        name: (before or {}).get(read.table, read.table.empty()) for name, read in segments.reads.items()
+    }
+    return segments.compute(month, SETTINGS, inputs | {"buyer": panel(habits, month, tenure)})
+
+
+def monthly(outputs, table):
+    return outputs[table].filter(entity="buyer", basis="monthly")
+
+
+def segment_of(outputs):
+    return dict(monthly(outputs, SEGMENT_MEMBERS).select("entity_id", "segment_id").iter_rows())
+
+
+def with_habit(habits, who, **values):
+    return habits.with_columns(
+        pl.when(pl.col("buyer_id").str.contains(who)).then(value).otherwise(name).alias(name)
+        for name, value in values.items()
+    )
+
+
+@pytest.fixture(scope="module")
+def january():
+    return compute(buyers())
+
+
+def test_habits_become_named_segments_on_both_bases(january):
+    for (_,), members in january[SEGMENT_MEMBERS].group_by("basis"):
+        assert adjusted_rand_score(members["entity_id"].str.head(1), members["segment_id"]) == 1
+    assert {segment_of(january)[buyer] for buyer in ("a00", "b00", "c00")} == {
+        "frequent-small-orders",
+        "occasional-large-orders",
+        "occasional-small-orders",
+    }
+
+
+def test_a_profile_adds_up_its_members(january):
+    sizes = buyers().filter(orders=30)["size"]
+    profile = monthly(january, SEGMENTS).filter(name="frequent small orders").row(0, named=True)
+    assert (profile["members"], profile["orders"], profile["median_orders_per_year"]) == (20, 7200, 360)
+    assert profile["spend"] == 360 * sizes.sum()
+    assert profile["median_order_size"] == Decimal(sizes.median())
+
+
+def test_the_chosen_k_has_the_least_hypervolume(january):
+    volumes = monthly(january, CLUSTER_VALIDITY).filter(criterion="fuzzy_hypervolume").sort("value")
+    assert volumes.select("clusters", "chosen").rows() == [(3, True), (4, False)]
+
+
+def test_nobody_is_new_in_the_first_month(january):
+    assert january[SEGMENT_TRANSITIONS].is_empty()
+
+
+def test_row_order_and_the_unknown_buyer_change_nothing(january):
+    unknown = pl.DataFrame({"buyer_id": UNKNOWN, "orders": 900, "size": 7}, schema=buyers().schema)
+    shuffled = compute(pl.concat([unknown, buyers()]).sample(fraction=1, shuffle=True, seed=1))
+    for table, rows in january.items():
+        assert_frame_equal(shuffled[table], rows, check_exact=True)
+
+
+def test_a_model_that_still_fits_is_kept_with_its_criteria(january):
+    february = compute(buyers(), JANUARY + 1, january)
+    for table in (SEGMENT_MODELS, SEGMENT_MEMBERS, CLUSTER_VALIDITY):
+        assert_frame_equal(february[table].drop("month"), january[table].drop("month"), check_exact=True)
+
+
+def test_a_window_that_is_still_filling_is_not_movement():
+    first = compute(buyers(), tenure=0)
+    later = compute(buyers(), JANUARY + 1, first, tenure=5)
+    assert segment_of(later) == segment_of(first)
+    assert later[SEGMENT_TRANSITIONS].select("moved", "regrouped").sum().row(0) == (0, 0)
+
+
+def test_transitions_count_those_who_stay_move_enter_return_and_leave(january):
+    habits = with_habit(with_habit(buyers(21), "c00", orders=30, size=20), "b00|c20", orders=0)
+    tenure = pl.when(buyer_id="a20").then(0).otherwise(21)
+    moves = compute(habits, JANUARY + 1, january, tenure)[SEGMENT_TRANSITIONS]
+    a, b, c = (segment_of(january)[buyer] for buyer in ("a00", "b00", "c00"))
+    assert set(moves.drop("month", "entity").rows()) == {
+        (a, a, 20, 0, 0),
+        (b, b, 19, 0, 0),
+        (c, c, 19, 0, 0),
+        (c, a, 1, 1, 0),
+        ("(new)", a, 1, 0, 0),
+        ("(returned)", b, 1, 0, 0),
+        (b, "(inactive)", 1, 0, 0),
+    }
+
+
+def test_a_change_made_only_by_a_refit_is_not_a_move():
+    def assigned(*ids):
+        return pl.DataFrame({"entity_id": ["x", "y"], "segment_id": ids, "is_new": False})
+
+    moves = transitions(assigned("p", "p"), assigned("q", "q"), by_old_model=assigned("p", "q"))
+    assert moves.select("members", "moved", "regrouped").rows() == [(2, 1, 1)]
+
+
+def test_ids_outlast_a_refit(january):
+    february = compute(buyers().with_columns(pl.col("size") * 3), JANUARY + 1, january)
+    model = monthly(february, SEGMENT_MODELS).row(0, named=True)
+    assert model["fitted_month"] == (JANUARY + 1).first_day
+    assert model["reason"] == "members had drifted from their centres"
+    assert segment_of(february) == segment_of(january)
+
+
+def test_too_few_buyers_get_a_reason_and_the_model_waits(january):
+    february = compute(buyers(2), JANUARY + 1, january)
+    assert february[SEGMENTS].is_empty()
+    assert "at least 20" in february[NOTES].filter(topic="buyer segments, monthly")["note"].item()
+
+    march = compute(buyers(), JANUARY + 2, february)
+    assert set(march[SEGMENT_MODELS]["fitted_month"]) == {JANUARY.first_day}
+    assert march[SEGMENT_TRANSITIONS].is_empty()
+
+
+def test_identical_buyers_get_a_reason():
+    outputs = compute(buyers().with_columns(orders=1, size=10))
+    assert outputs[SEGMENTS].is_empty()
+    assert "alike" in outputs[NOTES].filter(topic="buyer segments, total")["note"].item()
+
+
+def test_a_buyer_whose_credits_outweigh_its_orders_is_segmented():
+    assert len(segment_of(compute(with_habit(buyers(), "c00", size=-50)))) == 60
+
+
+def test_centres_without_covariances_can_share_a_segment():
+    centres = centre_rows(Prototypes(np.array([[0.0], [2.0], [9.0]])))
+    ids = pl.Series(["low", "low", "high"])
+    segmenter = Segmenter(Scaling(["x"], [0], [1]), centres.with_columns(segment_id=ids, name=ids))
+    members = segmenter.assign(pl.DataFrame({"x": np.expm1([1.0, 9.0])}))
+    assert members["segment_id"].to_list() == ["low", "high"]
+    assert members["membership"].to_list() == pytest.approx([2 / (2 + 1 / 64), 1])
+
+
+def names(*positions, old=()):
+    traits = ("orders_per_year", "order_size", "counterparties")
+    overlaps = pl.DataFrame({"segment": range(len(old)), "old_name": old})
+    return lasting_names([dict(zip(traits, at, strict=True)) for at in positions], "supplier", overlaps)
+
+
+def test_similar_segments_are_told_apart_by_a_third_trait():
+    assert names((1, -1, 0), (1, -1, 2)) == ["frequent small orders", "frequent small orders, many buyers"]
+
+
+def test_an_old_name_is_kept_only_while_it_is_true():
+    assert names((0.3, -1, 0), old=["frequent small orders"]) == ["frequent small orders"]
+    assert names((0.9, 1, 0), old=["frequent small orders"]) == ["frequent large orders"]
+
+
+def test_every_name_has_an_id_of_its_own():
+    assert len({segment_id(name.text("buyer")) for name in NAMES}) == len(NAMES)
+
+
+def test_an_empty_range_of_segments_is_refused():
+    with pytest.raises(ValidationError, match="above max_segments"):
+        SegmentSettings(min_segments=9)
