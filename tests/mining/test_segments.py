@@ -8,9 +8,11 @@ from pydantic import ValidationError
 from sklearn.metrics import adjusted_rand_score
 from spendtide.mining.algorithms.clustering.prototypes import Prototypes
 from spendtide.mining.analyses.segments import segments
-from spendtide.mining.analyses.segments.model import Scaling, Segmenter, centre_rows
+from spendtide.mining.analyses.segments.fitting import reason_to_refit
+from spendtide.mining.analyses.segments.model import Scaling, Segmenter, SegmentModel, centre_rows
 from spendtide.mining.analyses.segments.naming import NAMES, lasting_names, segment_id
 from spendtide.mining.analyses.segments.tables import transitions
+from spendtide.mining.analyses.segments.traits import populations
 from spendtide.schemas.month import Month
 from spendtide.schemas.settings.project import Settings
 from spendtide.schemas.settings.segments import SegmentSettings
@@ -19,6 +21,7 @@ from spendtide.schemas.tables.features import BUYER_MONTHLY
 from spendtide.schemas.tables.notes import NOTES
 from spendtide.schemas.tables.segments import (
     CLUSTER_VALIDITY,
+    SEGMENT_CENTRES,
     SEGMENT_MEMBERS,
     SEGMENT_MODELS,
     SEGMENT_TRANSITIONS,
@@ -166,6 +169,18 @@ def test_ids_outlast_a_refit(january):
     assert model["fitted_month"] == (JANUARY + 1).first_day
     assert model["reason"] == "members had drifted from their centres"
     assert segment_of(february) == segment_of(january)
+
+
+def test_a_name_that_has_become_untrue_forces_a_refit(january):
+    model = SegmentModel.from_rows(
+        *(monthly(january, table) for table in (SEGMENT_MODELS, SEGMENT_CENTRES, CLUSTER_VALIDITY))
+    )
+    population = populations(panel(buyers(), JANUARY, 20), "buyer", JANUARY)["monthly"]
+    members = model.segmenter.assign(population)
+    grown = members.with_columns(order_size=pl.when(orders=360).then(9000).otherwise("order_size"))
+
+    assert reason_to_refit(model, members, "buyer", SETTINGS.segments) is None
+    assert reason_to_refit(model, grown, "buyer", SETTINGS.segments) == "a segment no longer matched its name"
 
 
 def test_too_few_buyers_get_a_reason_and_the_model_waits(january):

@@ -8,6 +8,7 @@ from ....schemas.table import FLOAT_DECIMALS
 from ...algorithms.clustering.gaussians import Gaussians
 from ...algorithms.clustering.points import Array
 from .model import SegmentModel
+from .naming import any_name_misleads
 
 METHOD = "ufp-onc"
 # Purchasing traits are full of ties, onto which unregularised covariances collapse.
@@ -31,7 +32,9 @@ def largest_share(members: pl.DataFrame) -> float:
     return round(max(members["segment_id"].unique_counts()) / members.height, FLOAT_DECIMALS)
 
 
-def reason_to_refit(model: SegmentModel, members: pl.DataFrame, settings: SegmentSettings) -> str | None:
+def reason_to_refit(
+    model: SegmentModel, members: pl.DataFrame, entity: str, settings: SegmentSettings
+) -> str | None:
     """Why `model` no longer fits, given how it assigns this month's `members`."""
     then, limit = model.baseline, 1 + settings.refit_tolerance
     # A model made from a few noisy months can go on fitting, and still split what belongs together.
@@ -45,6 +48,9 @@ def reason_to_refit(model: SegmentModel, members: pl.DataFrame, settings: Segmen
         return "members had drifted from their centres"
     if misfit(members) < then.misfit / limit:
         return "segments had become tighter than the model"
+    # A small segment can drift far without moving the mean.
+    if any_name_misleads(members, model.segmenter.scaling, entity):
+        return "a segment no longer matched its name"
     return None
 
 

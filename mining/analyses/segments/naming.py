@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import polars as pl
+
+from .model import Scaling
 
 # Each word, and the z-score that it stands for.
 PACES = {"rare": -1.4, "occasional": -0.7, "regular": 0.0, "frequent": 0.9, "very frequent": 2.0}
@@ -23,6 +26,8 @@ DETAIL_COST = 0.2
 FALSE_DETAIL_COST = 100.0
 # An old name is kept while it costs no more than this over the best one.
 LEEWAY = 0.4
+# Beyond this much over the best name, a name misleads: about one and a half words out.
+MISLEADING = 1.5
 # The share of two segments' members that they must have in common to be the same segment.
 LEAST_OVERLAP = 0.25
 
@@ -57,6 +62,30 @@ def segment_id(name: str) -> str:
     return re.sub(r"\W+", "-", name)
 
 
+def named(
+    centres: pl.DataFrame, members: pl.DataFrame, scaling: Scaling, entity: str, old_names: pl.Series | None
+) -> pl.DataFrame:
+    """`centres` with names and ids in place of the numbers by which they and `members` know segments."""
+    positions = _positions(members, scaling)
+    numbers, segment = np.unique(members["segment_id"], return_inverse=True)
+    overlaps = pl.DataFrame({"segment": segment, "old_name": old_names}).drop_nulls()
+    names = lasting_names([positions[number] for number in numbers], entity, overlaps)
+    return centres.with_columns(
+        segment_id=pl.col("segment_id").replace_strict(numbers, [segment_id(name) for name in names]),
+        name=pl.col("segment_id").replace_strict(numbers, names),
+    )
+
+
+def any_name_misleads(members: pl.DataFrame, scaling: Scaling, entity: str) -> bool:
+    """Whether some segment's pace or order size is now far from what its name says."""
+    by_text = {name.text(entity): name for name in NAMES}
+    for text, position in _positions(members, scaling).items():
+        best = min(Name(pace, size, "").cost(position) for pace, size in product(PACES, SIZES))
+        if replace(by_text[text], detail="").cost(position) > best + MISLEADING:
+            return True
+    return False
+
+
 def lasting_names(positions: Sequence[Position], entity: str, overlaps: pl.DataFrame) -> list[str]:
     """A distinct name for each segment: that of the old one it continues, if still true, else the best free.
 
@@ -76,6 +105,14 @@ def lasting_names(positions: Sequence[Position], entity: str, overlaps: pl.DataF
     return [texts[index] for index in chosen]
 
 
+def _positions(members: pl.DataFrame, scaling: Scaling) -> dict[Any, Position]:
+    """Each segment's medians, by its name. They describe members better than a centre does."""
+    return {
+        name: dict(zip(scaling.traits, np.median(scaling.apply(rows), axis=0), strict=True))
+        for (name,), rows in members.partition_by("name", as_dict=True).items()
+    }
+
+
 def _miss(words: Mapping[str, float], word: str, score: float) -> float:
-    within_range = np.clip(score, min(words.values()), max(words.values()))
+    within_range = min(max(score, min(words.values())), max(words.values()))
     return float(within_range - words[word]) ** 2

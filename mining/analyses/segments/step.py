@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from ....schemas.month import Month
@@ -21,7 +20,7 @@ from ....schemas.tables.segments import (
 )
 from .fitting import METHOD, fit_clusters, fitting_sample, largest_share, misfit, reason_to_refit
 from .model import Baseline, Scaling, Segmenter, SegmentModel, centre_rows
-from .naming import lasting_names, segment_id
+from .naming import named
 from .tables import profiles, transitions
 from .traits import PANEL_COLUMNS, TRAITS, WINDOW_MONTHS, populations
 
@@ -101,7 +100,7 @@ class Segmentation:
         by_old_model = model.segmenter.assign(self.population) if model else None
         if model is None or by_old_model is None:
             model = self._fitted("there was no model yet", None)
-        elif reason := reason_to_refit(model, by_old_model, self.settings):
+        elif reason := reason_to_refit(model, by_old_model, self.entity, self.settings):
             model = self._fitted(reason, by_old_model["name"])
         members = model.segmenter.assign(self.population)
         outputs = {SEGMENTS: profiles(members, TRAITS[self.basis]), SEGMENT_MEMBERS: members}
@@ -116,28 +115,10 @@ class Segmentation:
         members = Segmenter(scaling, centres).assign(self.population)
         # A centre that wins nobody is no segment.
         centres = centres.filter(pl.col("segment_id").is_in(members["segment_id"].implode()))
-        segmenter = Segmenter(scaling, _named(centres, members, scaling, self.entity, old_names))
+        segmenter = Segmenter(scaling, named(centres, members, scaling, self.entity, old_names))
         members = segmenter.assign(self.population)
         orders = int(members["orders"].sum())
         baseline = Baseline(
             METHOD, self.month.first_day, reason, orders, largest_share(members), misfit(members)
         )
         return SegmentModel(segmenter, baseline, validity)
-
-
-def _named(
-    centres: pl.DataFrame, members: pl.DataFrame, scaling: Scaling, entity: str, old_names: pl.Series | None
-) -> pl.DataFrame:
-    """`centres` with names and ids in place of segment numbers, from where each segment's median lies."""
-    numbers, segment = np.unique(members["segment_id"], return_inverse=True)
-    rows = scaling.apply(members)
-    medians = [np.median(rows[segment == index], axis=0) for index in range(len(numbers))]
-    positions = [dict(zip(scaling.traits, median, strict=True)) for median in medians]
-    names = lasting_names(
-        positions, entity, pl.DataFrame({"segment": segment, "old_name": old_names}).drop_nulls()
-    )
-    number = pl.col("segment_id")
-    return centres.with_columns(
-        segment_id=number.replace_strict(numbers, [segment_id(name) for name in names]),
-        name=number.replace_strict(numbers, names),
-    )
