@@ -16,7 +16,7 @@ from ..algorithms.itemsets import frequent_itemsets, pair_counts
 from ..algorithms.rules import rules_from_itemsets
 from .baskets import Baskets, buyer_month_baskets, order_baskets
 
-MOST_PAIRS = 3_000
+MOST_PAIRS = 2_000
 """The minimum count rises until about this many pairs are frequent, which bounds the search."""
 DOUBT = 0.01
 """The chance that a rule's true confidence is below the bound by which it is judged."""
