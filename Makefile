@@ -1,6 +1,8 @@
 # Needs only Python 3.11+ and make: uv is fetched into .tools/ if it is not on the PATH.
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 RUN := $(UV) run --locked
+# Test workers already fill the cores.
+PYTEST := OMP_NUM_THREADS=1 $(RUN) pytest
 
 .PHONY: demo test test-system test-reference lint test-wheel
 
@@ -8,13 +10,13 @@ demo: | $(UV)
 	$(RUN) --no-dev spendtide demo
 
 test: | $(UV)
-	$(RUN) pytest -n 2 -m "not system and not reference"
+	$(PYTEST) -n 2 -m "not system and not reference"
 
 test-system: | $(UV)
-	$(RUN) pytest -m system
+	$(PYTEST) -m system
 
 test-reference: | $(UV)
-	$(RUN) pytest -n 2 --dist loadfile -m reference
+	$(PYTEST) -n 2 --dist loadfile -m reference
 
 lint: | $(UV)
 	$(RUN) ruff check

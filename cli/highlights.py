@@ -14,9 +14,9 @@ _HIGHLIGHTS = {
     "Buyer segments": """
         SELECT name AS segment, members, spend FROM latest.segments
         WHERE entity = 'buyer' AND basis = 'monthly' ORDER BY spend DESC""",
-    "Bought together": "SELECT level, rule FROM latest.association_rules WHERE rank <= 2 ORDER BY level, rank",
+    "Bought together": "SELECT level, rule FROM latest.association_rules WHERE rank <= 2 ORDER BY 1, rank",
 }
-_QUERY = "SELECT supplier_name, spend_12m FROM latest.supplier_monthly WHERE source = 'all' ORDER BY 2 DESC LIMIT 5"
+_QUERY = "SELECT supplier_name, spend FROM latest.supplier_monthly WHERE source = 'all' ORDER BY 2 DESC"
 
 
 def show_highlights(folder: Path) -> None:
@@ -34,4 +34,4 @@ def _command() -> str:
     program = Path(sys.argv[0])
     if shutil.which(program.name) and "MAKELEVEL" not in os.environ:
         return program.name
-    return shlex.quote(os.path.relpath(program))
+    return shlex.quote(min(os.path.relpath(program), str(program), key=len))

@@ -14,12 +14,12 @@ from ..warehouse.published import open_published
 from .terminal import say, show
 
 _SOURCES = """
-    SELECT source, files, orders, spend, rejected_rows, waiting_orders, complete
-    FROM (SELECT source, count(*) files, sum(rows_rejected)::BIGINT rejected_rows FROM meta.loads GROUP BY 1)
+    SELECT source, complete, files, orders, spend::BIGINT AS spend, rejected, waiting
+    FROM (SELECT source, count(*) files, sum(rows_rejected)::BIGINT rejected FROM meta.loads GROUP BY 1)
     LEFT JOIN (
         SELECT source, count(*) orders, sum(total) FILTER (is_spend) spend FROM core.orders GROUP BY 1
     ) USING (source)
-    LEFT JOIN (SELECT source, count(*) waiting_orders FROM meta.waiting_orders GROUP BY 1) USING (source)
+    LEFT JOIN (SELECT source, count(*) waiting FROM meta.waiting_orders GROUP BY 1) USING (source)
     LEFT JOIN (
         SELECT source, strftime(min(month), '%Y-%m to ') || strftime(max(month), '%Y-%m') complete
         FROM core.coverage GROUP BY 1
@@ -39,10 +39,8 @@ def show_status(folder: Path) -> None:
     else:
         say("Nothing is loaded yet.")
     if ahead.new_files:
-        more = ", ..." if ahead.new_files[_FILES_LISTED:] else ""
-        say(
-            f"\n{counted(len(ahead.new_files), 'new file')}: {', '.join(ahead.new_files[:_FILES_LISTED])}{more}"
-        )
+        listed = ", ".join(ahead.new_files[:_FILES_LISTED] + ["..."] * (len(ahead.new_files) > _FILES_LISTED))
+        say(f"\n{counted(len(ahead.new_files), 'new file')}: {listed}")
     if ahead.rereads:
         say("\nSources, aliases or rates have changed, so the next run derives the orders again.")
 

@@ -10,6 +10,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+_SHORT_CELL = 20
+
 console = Console(markup=False, highlight=False, emoji=False)
 
 
@@ -24,11 +26,12 @@ def say(text: str = "", style: str = "") -> None:
 def show(title: str, rows: pl.DataFrame) -> None:
     if rows.is_empty():
         return
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
     for name, dtype in rows.schema.items():
-        table.add_column(
-            name.replace("_", " "), justify="right" if dtype.is_numeric() else "left", overflow="fold"
-        )
+        # Only prose gives way on a narrow screen.
+        is_short = max(len(_cell(value)) for value in rows[name]) <= _SHORT_CELL
+        justify = "right" if dtype.is_numeric() else "left"
+        table.add_column(name.replace("_", " "), justify=justify, no_wrap=is_short, overflow="fold")
     for row in rows.iter_rows():
         table.add_row(*map(_cell, row))
     say(f"\n{title}", style="bold")

@@ -39,8 +39,8 @@ class Summary:
     def _rejections(self) -> list[str]:
         rejecting = self.loads.filter(pl.col("rows_rejected") > 0)
         return [
-            f"{file}: {counted(rows, 'row')} rejected, "
-            f"{'with no readable amount' if amount is None else f'worth {amount:,.2f}'}; see meta.rejected_rows."
+            f"{file}: {counted(rows, 'row')} rejected{'' if amount is None else f', worth {amount:,.2f}'}; "
+            "see meta.rejected_rows."
             for file, rows, amount in rejecting.select("file", "rows_rejected", "amount_rejected").iter_rows()
         ]
 

@@ -1,8 +1,8 @@
 """Every built-in step. Each comes after the steps whose tables it reads."""
 
 from ..schemas.step import Step
-from .analyses.segments import segments
 from .analyses.association_rules import association_rules
+from .analyses.segments import segments
 from .features.panels import PANEL_STEPS
 from .features.trade import trade
 

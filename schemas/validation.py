@@ -1,11 +1,11 @@
 """pandera schemas, made from table declarations."""
 
-import sys
+from collections.abc import Iterator
 from functools import cache
 
 import pandera.polars as pa
 import polars as pl
-from pandera.errors import SchemaErrors
+from pandera.errors import SchemaError
 
 from .errors import TableError
 from .table import Column, Table, Type
@@ -13,36 +13,49 @@ from .table import Column, Table, Type
 
 @cache
 def pandera_schema(table: Table) -> pa.DataFrameSchema:
-    columns = {
-        column.name: pa.Column(column.type.polars, _checks(column), nullable=column.nullable)
-        for column in table.columns
-    }
-    return pa.DataFrameSchema(columns, unique=list(table.key) or None, strict=True, name=table.name)
+    """All rules run as one check: pandera makes a separate query of each check, and that adds up."""
+    rules = _rules(table)
+    holds = pa.Check(lambda data: data.lazyframe.select(pl.all_horizontal(True, *rules.values()).all()))
+    return pa.DataFrameSchema(checks=holds, unique=list(table.key) or None, name=table.name)
 
 
 def validated(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
-    """`frame` conformed to `table`, or a TableError that shows the first faults."""
-    if frame.is_empty():
-        return table.empty()
+    """`frame` conformed to `table`, or a TableError that shows the first fault."""
     try:
-        return pandera_schema(table).validate(table.conform(frame), lazy=True)
-    except SchemaErrors as errors:
-        faults = errors.failure_cases.select("column", "check", "failure_case").head(3).iter_rows()
-        listed = "; ".join(f"{column} fails {check} with {value}" for column, check, value in faults)
-        raise TableError(f"Rows for {table.name} break its declaration: {listed}") from errors
+        rows = table.conform(frame)
     except pl.exceptions.PolarsError as error:
         raise TableError(f"Rows for {table.name} do not fit its columns: {error}") from error
+    try:
+        return rows if rows.is_empty() else pandera_schema(table).validate(rows)
+    except SchemaError as error:
+        raise TableError(f"Rows for {table.name} break its declaration: {_fault(table, rows)}") from error
 
 
-def _checks(column: Column) -> list[pa.Check]:
-    low, high = column.minimum, column.maximum
+def _rules(table: Table) -> dict[str, pl.Expr]:
+    return {
+        f"{column.name} must be {demand}": holds.fill_null(True)
+        for column in table.columns
+        for demand, holds in _demands(column)
+    }
+
+
+def _demands(column: Column) -> Iterator[tuple[str, pl.Expr]]:
+    value = pl.col(column.name)
+    if not column.nullable:
+        yield "given", value.is_not_null()
     if column.type is Type.FLOAT:
-        # The widest finite bounds keep out infinity and NaN.
-        low = -sys.float_info.max if low is None else low
-        high = sys.float_info.max if high is None else high
-    checks = [pa.Check.isin(column.values)] if column.values else []
-    if low is not None:
-        checks.append(pa.Check.ge(low))
-    if high is not None:
-        checks.append(pa.Check.le(high))
-    return checks
+        yield "finite", value.is_finite()
+    if column.values:
+        yield f"one of {', '.join(column.values)}", value.is_in(column.values)
+    if column.minimum is not None:
+        yield f"at least {column.minimum}", value >= column.minimum
+    if column.maximum is not None:
+        yield f"at most {column.maximum}", value <= column.maximum
+
+
+def _fault(table: Table, rows: pl.DataFrame) -> str:
+    rules = _rules(table)
+    if table.key:
+        rules[f"({', '.join(table.key)}) must be unique"] = pl.struct(table.key).is_unique()
+    broken = ((rule, rows.filter(~holds)) for rule, holds in rules.items())
+    return next(f"{rule}, and is not in {bad.row(0, named=True)}" for rule, bad in broken if bad.height)

@@ -1,7 +1,12 @@
 import os
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
+from spendtide.simulator import simulate
+from support.projects import run
 
 REFERENCE_DATA = Path(
     os.environ.get("SPENDTIDE_REFERENCE_DATA", Path(__file__).parents[2] / "shared" / "data")
@@ -13,3 +18,26 @@ def reference_data():
     if not REFERENCE_DATA.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No reference data at {REFERENCE_DATA}")
     return REFERENCE_DATA
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory, worker_id):
+    """The same for every worker, so that what is slow to make is made once."""
+    base = tmp_path_factory.getbasetemp()
+    return base if worker_id == "master" else base.parent
+
+
+@pytest.fixture(scope="session")
+def small_market(tmp_path_factory, shared_folder):
+    """A simulated project that has been run. Tests that change it take `market`, a copy."""
+    exports, folder = tmp_path_factory.mktemp("exports"), shared_folder / "small_market"
+    truth = simulate(exports, orders=4_000, months=4)
+    with FileLock(shared_folder / "small_market.lock"):
+        if not folder.exists():
+            assert run(shutil.copytree(exports, folder)).problem is None
+    return SimpleNamespace(folder=folder, truth=truth, months=truth.first_month.through(truth.last_month))
+
+
+@pytest.fixture
+def market(small_market, tmp_path):
+    return shutil.copytree(small_market.folder, tmp_path / "market")

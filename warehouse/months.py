@@ -6,6 +6,7 @@ import polars as pl
 
 from ..schemas.month import Month
 from ..schemas.project import Project
+from ..schemas.settings.project import Settings
 from ..schemas.tables.core import COVERAGE
 from .completeness import complete_span
 from .store import Store
@@ -34,19 +35,25 @@ def settle_coverage(project: Project, store: Store) -> list[Month]:
 
 
 def _source_spans(project: Project, store: Store) -> dict[str, tuple[Month, Month]]:
-    settings = project.settings
     current = project.month_at(datetime.now(UTC))
     daily = store.sql("SELECT source, order_date, count(*) AS orders FROM core.orders GROUP BY ALL")
     spans = {}
-    for name, source in settings.sources.items():
+    for name in project.settings.sources:
         orders = dict(daily.filter(source=name).select("order_date", "orders").iter_rows())
-        months = sorted({Month.of(day) for day in orders})
-        first, last = complete_span(orders, current) or (None, None)
-        # The user's word makes partial months complete, but cannot stretch a source beyond its orders.
-        if settings.first_month:
-            first = min((month for month in months if month >= settings.first_month), default=None)
-        if limits := [limit for limit in (settings.complete_through, source.last_month) if limit]:
-            last = max((month for month in months if month <= min(limits)), default=None)
-        if (first or last) and (first := first or last) and (last := last or first) and first <= last:
-            spans[name] = (first, last)
+        with_orders = sorted({Month.of(day) for day in orders})
+        judged = complete_span(orders, current)
+        if months := _overruled(with_orders, judged, project.settings, name):
+            spans[name] = (months[0], months[-1])
     return spans
+
+
+def _overruled(
+    with_orders: list[Month], judged: tuple[Month, Month] | None, settings: Settings, source: str
+) -> list[Month]:
+    """The user's word makes a partial month complete, but cannot stretch a source beyond its orders."""
+    first, last = judged or (None, None)
+    if start := settings.first_month:
+        first = start if start in with_orders or not first else max(first, start)
+    if ends := [end for end in (settings.complete_through, settings.sources[source].last_month) if end]:
+        last = min(ends)
+    return [month for month in with_orders if last and (first or month) <= month <= last]

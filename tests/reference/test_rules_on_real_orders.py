@@ -1,5 +1,5 @@
 import pytest
-from support.projects import example_project, query, run
+from support.projects import query
 
 pytestmark = pytest.mark.reference
 
@@ -10,7 +10,7 @@ MEMBERS = {
 }
 RECOUNT = """
     WITH members AS ({members} WHERE is_activity AND month IN (SELECT month FROM core.coverage)
-        AND month >= (SELECT min(month) FROM features.trade_monthly)),
+        AND month >= (SELECT max(month) - INTERVAL 11 MONTH FROM features.trade_monthly)),
     baskets AS (
         SELECT any_value(buyer_id) AS buyer_id, list(DISTINCT id) AS ids FROM members
         WHERE buyer_id <> '(unknown)' AND id NOT IN ('(unknown)', 'unclassified') GROUP BY basket
@@ -26,19 +26,11 @@ RECOUNT = """
 
 
 @pytest.mark.parametrize(
-    ("name", "first_month", "levels"),
-    [
-        ("birmingham", "2017-09", {"category", "supplier"}),
-        ("online-retail", "2011-10", {"item"}),
-        ("adventureworks", "2014-02", {"item", "supplier"}),
-    ],
+    ("name", "levels"),
+    [("birmingham", {"category", "supplier"}), ("online-retail", {"item"}), ("adventureworks", {"item"})],
 )
-def test_the_defaults_give_rules_that_sql_recounts(reference_data, tmp_path, name, first_month, levels):
-    folder = example_project(name, reference_data, tmp_path)
-    settings = folder / "spendtide.toml"
-    settings.write_text(f'first_month = "{first_month}"\n{settings.read_text()}')
-    run(folder)
-
+def test_the_defaults_give_rules_that_sql_recounts(example, name, levels):
+    folder = example(name)
     rules = query(folder, "SELECT * FROM latest.association_rules WHERE rank <= 20 ORDER BY rank")
     explained = query(folder, "SELECT topic FROM latest.notes WHERE step = 'association_rules'")["topic"]
     assert set(rules["level"]) >= levels

@@ -3,7 +3,7 @@ from itertools import pairwise
 import polars as pl
 import pytest
 from sklearn.metrics import adjusted_rand_score
-from support.projects import example_project, query, run
+from support.projects import query
 
 pytestmark = pytest.mark.reference
 
@@ -11,10 +11,8 @@ BUYERS_MONTHLY = "entity = 'buyer' AND basis = 'monthly'"
 
 
 @pytest.fixture(scope="module")
-def birmingham(reference_data, tmp_path_factory):
-    project = example_project("birmingham", reference_data, tmp_path_factory.mktemp("segments"))
-    run(project)
-    return project
+def birmingham(example):
+    return example("birmingham")
 
 
 def test_buyers_segments_are_stable_from_month_to_month(birmingham):

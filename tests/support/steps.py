@@ -1,7 +1,6 @@
 """Running steps over frames in memory, without a warehouse."""
 
 import polars as pl
-
 from spendtide.schemas.settings.project import Settings
 from spendtide.schemas.tables.notes import NOTES
 

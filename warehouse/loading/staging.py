@@ -45,7 +45,7 @@ def stage_of(project: Project, delivery: Delivery) -> Stage:
     versions = (VERSION, reader.VERSION, pl.__version__)
     shape_of_source = (bool(source.orders), bool(source.lines))
     key = fingerprint(
-        delivery.model_dump(), options, mapping, shape_of_source, project.settings.currency, versions
+        delivery.model_dump_json(), options, mapping, shape_of_source, project.settings.currency, versions
     )
     return Stage(delivery, project.private / "staged" / key)
 

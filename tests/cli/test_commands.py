@@ -1,0 +1,67 @@
+import json
+
+import pytest
+from spendtide.cli.main import app
+from support.commands import spendtide
+from support.projects import query
+from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
+
+
+@pytest.fixture
+def shop(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    shop.drop("jan.csv", STATEMENT_HEADER, "2024-01-02,10.50,[bold]=Acme", "2024-01-30,20,=1+1")
+    return shop
+
+
+@pytest.fixture
+def call(shop, capsys):
+    def call(*arguments):
+        app([*arguments, "--project", str(shop.folder)], result_action="return_value")
+        return capsys.readouterr().out
+
+    return call
+
+
+def test_sql_gives_tables_json_and_csv_that_no_spreadsheet_runs(call):
+    call("ingest")
+    orders = "SELECT source_supplier AS name, total FROM core.orders ORDER BY total"
+    assert "[bold]=Acme" in call("sql", orders)
+    assert json.loads(call("sql", orders, "--format", "json"))[1] == {"name": "=1+1", "total": 20}
+    assert call("sql", orders, "--format", "csv") == "name,total\n[bold]=Acme,10.500000\n'=1+1,20.000000\n"
+
+
+def test_status_follows_a_project_through_its_life(call, shop):
+    assert "1 new file: inbox/jan.csv" in call("status")
+    call("ingest")
+    assert "Not analysed yet" in call("status")
+    call("run", "--no-prefect")
+    assert "stale" not in call("status")
+    shop.configure(STATEMENTS + "[rules]\nmin_confidence = 0.9")
+    assert "association_rules" in call("status")
+
+
+def test_a_dry_run_says_what_would_happen_and_does_none_of_it(call, shop):
+    call("run", "--no-prefect")
+    shop.drop("feb.csv", STATEMENT_HEADER, "2024-02-28,5,Acme")
+    said = call("run", "--dry-run")
+    assert "1 loaded" in said and "2024-02" in said
+    assert query(shop.folder, "FROM core.orders").height == 2
+    assert "1 loaded" in call("ingest")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["sql", "FROM core.nothing"], "nothing"),
+        (["run", "--month", "March"], "YYYY-MM"),
+        (["run", "--month", "2024-05", "--no-prefect"], "2024-05 is not complete"),
+        (["backfill", "--from", "2024-03", "--to", "2024-01"], "backwards"),
+        (["status", "--project", "elsewhere"], "no spendtide.toml"),
+        (["demo", "."], "in use"),
+    ],
+)
+def test_what_the_user_can_mend_is_one_message_and_status_1(call, shop, arguments, message):
+    call("ingest")
+    result = spendtide(*arguments, cwd=shop.folder)
+    assert result.returncode == 1 and message in result.stderr and "Traceback" not in result.stderr

@@ -1,0 +1,104 @@
+"""However the months are reached, the tables are the same."""
+
+import shutil
+from dataclasses import replace
+
+import polars as pl
+import pytest
+from spendtide.flows import runner
+from spendtide.flows.tracker import Tracker
+from spendtide.mining.catalogue import STEPS
+from spendtide.schemas.project import Project
+from support.projects import assert_same_tables, ingest, query, run, tables
+from support.simulated import bare_copy, deliver_through
+
+
+def rebuilt(folder):
+    (folder / ".spendtide" / "build.duckdb").unlink()
+    shutil.rmtree(folder / ".spendtide" / "staged")
+    run(folder)
+    return tables(folder)
+
+
+def correct_an_order(folder, month):
+    [file] = (folder / "inbox").glob(f"POM_ORDER_HEADERS_{month}*")
+    order = pl.read_csv(file, infer_schema=False).head(1).with_columns(ORDER_TOTAL=pl.lit("98765.43"))
+    order.write_csv(folder / "inbox" / "POM_ORDER_HEADERS_correction.csv")
+
+
+def test_the_warehouse_holds_what_was_simulated(small_market):
+    totals = query(small_market.folder, "SELECT count(*), sum(lines), sum(total) FROM core.orders").row(0)
+    assert totals == (small_market.truth.orders, small_market.truth.lines, small_market.truth.spend)
+
+
+def test_month_by_month_equals_a_backfill_and_later_orders_change_no_earlier_result(small_market, tmp_path):
+    folder = bare_copy(small_market.folder, tmp_path)
+    backfilled = tables(small_market.folder, ("features", "results"))
+    for month in small_market.months:
+        deliver_through(small_market.folder, folder, month)
+        assert list(run(folder, str(month)).computed) == [month]
+        so_far = {name: rows.filter(pl.col("month") <= month.first_day) for name, rows in backfilled.items()}
+        assert_same_tables(tables(folder, ("features", "results")), so_far)
+    assert_same_tables(tables(folder), tables(small_market.folder))
+
+
+def test_a_second_run_computes_nothing(market):
+    summary = run(market)
+    assert summary.loads.is_empty() and summary.computed == {}
+
+
+def test_a_late_correction_redoes_its_month_onward_and_equals_a_rebuild(market, small_market):
+    corrected = small_market.months[2]
+    correct_an_order(market, corrected)
+    ingest(market)
+    states = query(market, "SELECT state FROM meta.months ORDER BY month")["state"].to_list()
+    assert states == ["analysed"] * 2 + ["stale"] * 2
+    # A range that ends earlier still takes the later months that were made stale.
+    assert list(run(market, str(small_market.months[1])).computed) == small_market.months[2:]
+    assert_same_tables(tables(market), rebuilt(market))
+
+
+def test_force_redoes_its_range_and_finds_the_same(market, small_market):
+    month = small_market.months[2]
+    summary = run(market, str(month), start=month, force=True)
+    assert summary.computed == {month: [step.name for step in STEPS]}
+    assert_same_tables(tables(market), tables(small_market.folder))
+
+
+def test_a_changed_setting_redoes_only_the_step_that_takes_it(market):
+    with (market / "spendtide.toml").open("a") as settings:
+        settings.write("\n[rules]\nmin_confidence = 0.61\n")
+    assert {name for names in run(market).computed.values() for name in names} == {"association_rules"}
+
+
+def test_a_new_version_of_a_step_is_stale(market, monkeypatch):
+    monkeypatch.setattr(runner, "STEPS", [replace(STEPS[0], version="next"), *STEPS[1:]])
+    assert {name for names in run(market).computed.values() for name in names} == {STEPS[0].name}
+
+
+def test_an_interrupted_run_publishes_nothing_and_the_next_one_resumes(market, small_market):
+    class Interrupter(Tracker):
+        def task(self, name, work):
+            if name == f"segments {small_market.months[-1]}":
+                raise KeyboardInterrupt
+            return work()
+
+    correct_an_order(market, small_market.months[2])
+    with pytest.raises(KeyboardInterrupt):
+        runner.run(Project.open(market), runner.Request(), Interrupter())
+    assert_same_tables(tables(market), tables(small_market.folder))
+    assert list(run(market).computed) == [small_market.months[-1]]
+    assert_same_tables(tables(market), rebuilt(market))
+
+
+def test_a_month_that_is_not_there_is_a_problem_but_the_others_are_published(market, small_market):
+    summary = run(market, str(small_market.months[-1] + 1))
+    assert "is not complete" in summary.problem and summary.newest == small_market.months[-1]
+
+
+def test_complete_through_takes_later_results_away(market, small_market):
+    settings = market / "spendtide.toml"
+    settings.write_text(f'complete_through = "{small_market.months[2]}"\n{settings.read_text()}')
+    assert run(market).computed == {}
+    newest = {rows["month"].max() for rows in tables(market, ("features", "results")).values() if rows.height}
+    assert max(newest) == small_market.months[2].first_day

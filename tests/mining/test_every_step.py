@@ -1,0 +1,44 @@
+"""What every step in the catalogue must do, on the simulated market's last month."""
+
+import pytest
+from spendtide.mining.catalogue import STEPS
+from spendtide.schemas.project import Project
+from spendtide.schemas.tables.notes import NOTES
+from support.projects import query
+from support.steps import inputs_of
+
+every_step = pytest.mark.parametrize("step", STEPS, ids=lambda step: step.name)
+
+
+def prepared(step, market):
+    settings = Project.open(market.folder).settings
+    stored = {read.table: query(market.folder, f"FROM {read.table.name}") for read in step.reads.values()}
+    return settings, inputs_of(step, stored, market.months[-1], market.months[0], settings)
+
+
+@every_step
+def test_shuffled_rows_give_what_is_stored(step, small_market):
+    settings, inputs = prepared(step, small_market)
+    shuffled = {name: rows.sample(fraction=1, shuffle=True, seed=1) for name, rows in inputs.items()}
+    month = small_market.months[-1]
+    outputs = step.compute(month, settings, shuffled)
+    for table in step.writes:
+        stored = query(small_market.folder, f"FROM {table.name} WHERE month = ?", month.first_day)
+        assert outputs[table].equals(stored.sort(table.key)), table.name
+
+
+@every_step
+def test_a_month_without_any_data_gives_empty_tables(step, small_market):
+    settings, inputs = prepared(step, small_market)
+    outputs = step.compute(
+        small_market.months[-1], settings, {name: rows.clear() for name, rows in inputs.items()}
+    )
+    assert [table.name for table, rows in outputs.items() if rows.height and table is not NOTES] == []
+
+
+@every_step
+def test_a_step_reads_only_what_has_been_computed_before_it(step):
+    unfinished = {table.name for later in STEPS[STEPS.index(step) :] for table in later.writes}
+    assert [
+        name for name, read in step.reads.items() if read.table.name in unfinished and not read.before
+    ] == []

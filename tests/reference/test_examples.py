@@ -1,0 +1,49 @@
+"""Each example, against its publisher's totals."""
+
+from decimal import Decimal
+
+import pytest
+from support.projects import query, tables
+
+pytestmark = pytest.mark.reference
+
+# Orders, lines, the sum of totals, the sum of lines, the last complete month, the levels with rules.
+EXPECTED = {
+    "birmingham": (132_465, 132_465, "22945241.99", "22945241.99", "2017-11", {"category", "supplier"}),
+    "online-retail": (25_900, 541_909, "9747747.934", "9747747.934", "2011-11", {"item"}),
+    "adventureworks": (4_012, 8_845, "63792002.21", "63792005.94", "2014-07", {"item"}),
+    "usaid": (7_030, 10_324, "1627584457.29", "1627584457.29", "2015-08", {"item"}),
+}
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_counts_and_totals(example, name):
+    orders, lines, total, amount, *_ = EXPECTED[name]
+    assert query(example(name), "SELECT count(*), sum(total) FROM core.orders").row(0) == (
+        orders,
+        Decimal(total),
+    )
+    line_totals = query(example(name), "SELECT count(*), sum(amount) FROM core.order_lines").row(0)
+    assert line_totals == (lines, Decimal(amount))
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_results_reach_the_last_complete_month_and_none_after(example, name):
+    *_, last, levels = EXPECTED[name]
+    results = tables(example(name), ("features", "results"))
+    newest = {table: str(rows["month"].max())[:7] for table, rows in results.items() if rows.height}
+    assert max(newest.values()) == last
+    assert newest["features.buyer_monthly"] == newest["results.segments"] == last
+    assert set(query(example(name), "SELECT level FROM latest.association_rules")["level"]) >= levels
+
+
+def test_stray_statement_rows_are_loaded_but_not_analysed(example):
+    strays = "core.orders JOIN meta.months USING (month) WHERE state = 'incomplete'"
+    assert query(example("birmingham"), f"SELECT count(*) FROM {strays}").item() == 26
+
+
+def test_master_rows_with_an_extra_field_are_rejected_and_their_ids_serve_as_names(example):
+    folder = example("adventureworks")
+    rejected = query(folder, "SELECT file, count(*) FROM meta.rejected_rows GROUP BY 1 ORDER BY 1").rows()
+    assert rejected == [("Product.csv", 214), ("Vendor.csv", 10)]
+    assert query(folder, "FROM core.suppliers WHERE supplier_id = 'purchasing:' || name").height > 0

@@ -1,0 +1,75 @@
+"""Both flows, against a real Prefect server."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from prefect.workers.process import ProcessWorker
+from spendtide.simulator import simulate
+from support.commands import BIN, spendtide
+from support.projects import query
+from support.serving import eventually, serving
+
+pytestmark = pytest.mark.system
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    truth = simulate(folder, orders=1_500, months=4)
+    with serving(folder) as served:
+        served.months = truth.first_month.through(truth.last_month)
+        yield served
+
+
+def newest(served):
+    return str(query(served.folder, "SELECT max(month) FROM results.segments").item())[:7]
+
+
+def test_serve_runs_a_backfill_with_a_task_for_each_step_and_month(served):
+    first, second = map(str, served.months[:2])
+    run = served.outcome(served.trigger("backfill", from_month=first, to_month=second))
+    assert (run["state_type"], run["name"]) == ("COMPLETED", f"backfill {first} to {second}")
+    assert newest(served) == second
+
+    def tasks():
+        return {task["name"] for task in served.find("task_runs", flow_runs={"id": {"any_": [run["id"]]}})}
+
+    assert eventually(lambda: {"ingest", f"trade {first}", f"segments {second}", "publish"} <= tasks())
+
+
+def test_serve_runs_the_month_before_the_scheduled_time(served):
+    month = served.months[2]
+    run = served.outcome(served.trigger("monthly", at=f"{month + 1}-05T06:00:00Z"))
+    assert (run["state_type"], run["name"]) == ("COMPLETED", f"monthly {month}")
+    assert newest(served) == str(month)
+    assert served.deployment("monthly")["schedules"][0]["schedule"]["cron"] == "0 6 5 * *"
+
+
+def test_a_run_from_the_command_line_is_recorded_on_the_running_server(served):
+    assert spendtide("run", "--month", served.months[0], "--project", served.folder).returncode == 0
+    assert served.find("flow_runs", flow_runs={"name": {"any_": [f"monthly {served.months[0]}"]}})
+
+
+def test_prefect_yaml_deploys_both_flows_to_a_worker(served, tmp_path):
+    template = ProcessWorker.get_default_base_job_template()
+    pool = {"name": "spendtide", "type": "process", "base_job_template": template}
+    served.api.post("/work_pools/", json=pool).raise_for_status()
+    env = served.client_environment(
+        SPENDTIDE_PROJECT=str(served.folder), PREFECT_HOME=str(tmp_path), DO_NOT_TRACK="1"
+    )
+    prefect = [BIN / "prefect", "--no-prompt"]
+    subprocess.run([*prefect, "deploy", "--all"], cwd=Path(__file__).parents[2], env=env, check=True)
+    month = str(served.months[0])
+    runs = [
+        served.trigger("backfill", "spendtide", from_month=month, to_month=month, force=True),
+        served.trigger("monthly", "spendtide"),
+    ]
+    with subprocess.Popen(
+        [*prefect, "worker", "start", "--pool", "spendtide"], cwd=tmp_path, env=env
+    ) as worker:
+        try:
+            assert [served.outcome(run)["state_type"] for run in runs] == ["COMPLETED", "COMPLETED"]
+        finally:
+            worker.terminate()
+    assert newest(served) == str(served.months[-1])
