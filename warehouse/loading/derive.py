@@ -5,7 +5,7 @@ months in which they then differ have their orders and lines written again.
 """
 
 from collections.abc import Callable, Iterator
-from importlib.resources import files
+from pathlib import Path
 
 import polars as pl
 
@@ -50,7 +50,7 @@ def derive(
 
 
 def _sql(name: str) -> str:
-    return (files(__package__) / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
 
 
 def _sources(settings: Settings) -> pl.DataFrame:
