@@ -1,12 +1,15 @@
 """Real files, as their publishers released them, against totals worked out independently."""
 
 import json
+import shutil
 from decimal import Decimal
+from pathlib import Path
 
 import polars as pl
 import pytest
 from spendtide.schemas.settings.sources import SourceSettings
 from spendtide.warehouse.reading.export import read_export
+from support.projects import ingest, query
 
 pytestmark = pytest.mark.reference
 
@@ -47,6 +50,36 @@ def test_every_messy_file_matches_to_the_penny_with_no_setting(reference_data):
         )
     assert len(found) == 15
     assert found == expected
+
+
+def test_every_messy_file_reaches_the_warehouse_to_the_penny(reference_data, tmp_path):
+    files = json.loads((reference_data / "messy/expected.json").read_text("utf-8"))
+    (tmp_path / "inbox").mkdir()
+    (tmp_path / "rates.csv").write_text("currency,date,rate\nBRL,2000-01-01,0.25\n")
+    settings = ['currency = "GBP"', 'rates = "rates.csv"']
+    for index, (name, facts) in enumerate(files.items()):
+        shutil.copyfile(reference_data / "messy" / name, tmp_path / "inbox" / name)
+        settings += [f"[sources.s{index}]", f'currency = "{facts["currency"]}"']
+        settings += [f"[sources.s{index}.orders]", f'files = "inbox/{name}"']
+        settings += [
+            f"columns.{FIELDS[field]} = {json.dumps(header)}"
+            for field, header in facts["columns"].items()
+            if header
+        ]
+    (tmp_path / "spendtide.toml").write_text("\n".join(settings), "utf-8")
+    ingest(tmp_path)
+    found = query(
+        tmp_path,
+        """
+        SELECT file, count(*), rows_loaded, rows_rejected, round(sum(original_total), 2), original_currency
+        FROM core.orders JOIN meta.loads USING (load_id) GROUP BY ALL
+        """,
+    )
+    assert {Path(file).name: tuple(figures) for file, *figures in found.rows()} == {
+        name: (good, good, facts["rows_without_amount"], Decimal(facts["total"]), facts["currency"])
+        for name, facts in files.items()
+        for good in [facts["rows"] - facts["rows_without_amount"]]
+    }
 
 
 def test_birmingham_statements_add_up(reference_data):

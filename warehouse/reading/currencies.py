@@ -1,4 +1,6 @@
-"""What the codes and symbols in cells can mean."""
+"""What the codes and symbols in cells and headers can mean."""
+
+import re
 
 _CODES = """
 AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP BYN BYR BZD CAD
@@ -20,3 +22,16 @@ _SYMBOLS = {
 MEANINGS = {mark: tuple(codes.split()) for mark, codes in _SYMBOLS.items()}
 """The currencies that a mark can stand for, by the mark in capitals and without full stops."""
 MEANINGS |= {code: (code,) for code in _CODES.split()}
+
+_ALSO_WORDS = {"ALL", "BOB", "COP", "CUP", "FR", "FT", "GEL", "MAD", "MOP", "PEN", "R", "SVC", "TOP", "TRY"}
+_MARK = re.compile(r"(?<![A-Z])[A-Z]{0,2}\$|[^\W\d_]+|\S")
+
+
+def marks_in(header: str) -> list[str]:
+    """The currency marks in a header such as `Amount (£)`, `total_eur` or `AmountUSD`."""
+    words = _MARK.findall(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).upper())
+    return [
+        word
+        for word in words
+        if word in MEANINGS and (word not in _ALSO_WORDS or (len(word) == 3 and f"({word})" in header))
+    ]

@@ -9,13 +9,14 @@ from ...schemas.errors import ExportError
 from ...schemas.settings.sources import SourceSettings
 from ...schemas.tables.inputs import INPUTS
 from ...schemas.validation import validated
+from .copies import refuse_doubtful_sheets, without_exact_copies
 from .formats import read_sheets
 from .records import find_records
 from .rows import key_field, parse_records
 from .table import Table, find_tables
-from .totals import without_totals
+from .totals import without_totals, without_unlabelled_subtotals
 
-VERSION = 1
+VERSION = 2
 """Raised when the same bytes would be read differently."""
 
 
@@ -41,10 +42,16 @@ def read_export(path: Path, name: str, role: str, source: SourceSettings, curren
 def _read(path: Path, role: str, source: SourceSettings, currency: str) -> Export:
     settings = source.exports[role]
     expected = [header for headers in settings.columns.values() for header in headers]
-    tables = find_tables(read_sheets(path, source.encoding, expected), settings.columns, settings.sheet)
+    sheets = read_sheets(path, source.encoding, expected)
+    if settings.sheet is None:
+        sheets = without_exact_copies(sheets)
+    tables = find_tables(sheets, settings.columns, settings.sheet)
     records = _records(tables, INPUTS[role].column_names[1:], key_field(role, source))
     headers = {field: header for table in reversed(tables) for field, header in table.headers.items()}
     parsed = without_totals(parse_records(records, headers, role, source, currency))
+    if role in ("orders", "lines"):
+        parsed = without_unlabelled_subtotals(parsed, role, headers)
+        refuse_doubtful_sheets(parsed, tables, list(headers))
     accepted = parsed.select(*INPUTS[role].column_names, "reason").filter(pl.col("reason").is_null())
     rows_read = sum(len(table.rows) for table in tables)
     return Export(

@@ -1,27 +1,34 @@
 """Telling a table's records from what surrounds them: titles, blanks, notes, headers and totals."""
 
+import re
+
 import polars as pl
 
 from ...schemas.errors import ExportError
 from ...schemas.table import Type
 from ...schemas.tables.inputs import FIELDS
+from .currencies import marks_in
 from .dates import is_date
 from .table import Table
 
 NUMBERS = tuple(name for name, field in FIELDS.items() if field.type is Type.DECIMAL)
+MONEY = ("total", "amount", "unit_price")
 _IDENTIFYING = ("order_id", "supplier_id", "supplier_name", "item_number", "description")
 _TOTAL = r"(?:(?:grand|sub)[\s-]?)?(?:tota+l[set]?|sum|summa|(?:gesamt|zwischen)?summe|gesamt|i alt)"
 _MENTIONS_TOTAL = rf"(?i)^\W*{_TOTAL}[\s:(]|(?:^\W*|\s){_TOTAL}\W*$"
 _NAMES_TOTAL = rf"(?i)(?:^\W*|\s){_TOTAL}\W*$|^{_TOTAL}\s*(?:for\b|:|\()"
+_SCALED = re.compile(
+    r"(?i)(?<!\d)000'?s?\b|\b(?:thousands|millions)\b|[£€$][km]\b|\b[kmt](?:eur|usd|dkk|sek|nok)\b"
+)
 _NUMBER_LIKE = r"^\D{0,6}\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\D{0,6}$"
 
 
 def find_records(table: Table, fields: list[str], key: str | None) -> pl.DataFrame:
     """The rows that are data, with `row`, their position in the sheet, and the text of each of `fields`.
 
-    Beside those: `<field>_is_number`, `filled` (how many cells are), `mentions_total`, and `misshapen`,
-    which says why a row's cells cannot be trusted to sit under their headers. `key` is the field
-    that makes a row a record where there are no dates.
+    Beside those: `<field>_is_number`, `filled` (how many cells are), `mentions_total`, `header_marks`
+    (the currencies that the money's headers name), and `misshapen`, which says why a row's cells cannot be
+    trusted to sit under their headers. `key` is the field that makes a row a record where there are no dates.
     """
     rows = _mapped(table, fields).filter(~pl.col("row").is_in(table.header_rows), pl.col("filled") > 0)
     dated = is_date(rows["order_date"]) if "order_date" in table.positions else pl.lit(False)
@@ -31,7 +38,14 @@ def find_records(table: Table, fields: list[str], key: str | None) -> pl.DataFra
     asides = rows.filter(~pl.col("dated")).filter(_is_aside(table, key))["row"]
     records = rows.filter(~_is_title(table), ~pl.col("row").is_in(asides.implode()))
     _refuse_cut_off(table, rows, records)
-    return records.drop("dated", "priced")
+    return records.drop("dated", "priced").with_columns(header_marks=_header_marks(table))
+
+
+def _header_marks(table: Table) -> pl.Expr:
+    headers = [header for field, header in table.headers.items() if field in MONEY]
+    for header in filter(_SCALED.search, headers):
+        raise ExportError(f"{header!r} is in thousands or millions. Export the amounts in full.")
+    return pl.lit("\n".join(mark for header in headers for mark in marks_in(header)) or None, pl.String)
 
 
 def _any(conditions: list[pl.Expr]) -> pl.Expr:

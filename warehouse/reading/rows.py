@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from ...schemas.errors import ExportError
 from ...schemas.settings.sources import SourceSettings
 from ...schemas.table import Type
 from ...schemas.tables.inputs import FIELDS, INPUTS, LARGEST_NUMBER
-from .currencies import MEANINGS
 from .dates import FIRST_YEAR, LAST_YEAR, parse_dates
+from .denomination import with_currency
 from .numbers import DECIMAL, read_numbers
 from .records import NUMBERS
 
@@ -40,9 +39,7 @@ def parse_records(
     rows = rows.with_columns(*texts, *_typed(rows, headers, source))
     rows = _with_money(rows, role, headers)
     if "currency" in rows.columns:
-        rows = _with_currency(
-            rows, headers, currency, inherits=role == "lines" and _orders_name_currency(source)
-        )
+        rows = with_currency(rows, headers, role, source, currency)
     faults = list(_faults(role, source, headers))
     # Messages are costly to build, so only the rows at fault get one.
     faulty = rows.filter(pl.any_horizontal(condition for condition, _ in faults))
@@ -101,52 +98,6 @@ def _with_money(rows: pl.DataFrame, role: str, headers: Mapping[str, str]) -> pl
         amount=pl.when(given).then(amount).otherwise(pl.coalesce(product, amount)), too_large=~fits & ~given
     )
     return rows.with_columns(money=pl.coalesce("amount", "total") if role == "lines" else pl.col("total"))
-
-
-def _orders_name_currency(source: SourceSettings) -> bool:
-    return source.orders is not None and "currency" in source.orders.columns
-
-
-def _with_currency(
-    rows: pl.DataFrame, headers: Mapping[str, str], assumed: str, *, inherits: bool
-) -> pl.DataFrame:
-    """Settles `currency` from its own cell and the amounts' symbols, once for each combination of them."""
-    symbols = [f"{field}_symbol" for field in ("total", "amount", "unit_price") if field in headers]
-    rows = rows.with_columns(
-        marks=pl.concat_str(
-            pl.col("currency").str.to_uppercase().str.strip_suffix("."),
-            *symbols,
-            separator="\n",
-            ignore_nulls=True,
-        )
-    )
-    settled: dict[str, str | None] = {}
-    for marks in rows["marks"].unique(maintain_order=True):
-        if marks:
-            settled[marks] = _currency(marks.split("\n"), assumed, inherits=inherits)
-    known = pl.col("marks").replace_strict(settled, default=None, return_dtype=pl.String)
-    unclear = [marks for marks, code in settled.items() if code == ""]
-    implied = pl.col("currency").is_null() & (known == assumed) & pl.lit(not inherits)
-    return rows.with_columns(
-        currency=pl.when((known != "") & ~implied).then(known),
-        unclear_currency=pl.col("marks").is_in(unclear),
-    )
-
-
-def _currency(marks: list[str], assumed: str, *, inherits: bool) -> str | None:
-    """The currency that all `marks` can mean: "" if there is none, and None if the order is to say."""
-    possible = set.intersection(*({*MEANINGS.get(mark, ()), *({mark} & {assumed})} for mark in marks))
-    if len(possible) <= 1:
-        return next(iter(possible), "")
-    if inherits:
-        return None
-    if assumed in possible:
-        return assumed
-    raise ExportError(
-        f"it has amounts in {marks[0]!r}, which is not {assumed} "
-        f"and could be any of {', '.join(sorted(possible))}. "
-        "Set `currency` for this source, or map a `currency` column of three-letter codes."
-    )
 
 
 def _faults(

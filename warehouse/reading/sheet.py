@@ -19,6 +19,7 @@ class Sheet:
     widths: pl.Series | None = None
     """How many fields each row has, in text files, where a stray separator shifts the rest."""
     ends_mid_line: bool = False
+    hidden: bool = False
 
 
 def tidied(cells: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,12 @@
 """Totals that pass for records, because they carry a date, a supplier or an order id."""
 
+from collections.abc import Collection
+
 import polars as pl
+
+_NAMING = {"orders": ("supplier_id", "supplier_name"), "lines": ("item_number", "description")}
+_ROUNDING = 0.02
+"""How far a total may be from the sum of several rows, each rounded for display."""
 
 
 def without_totals(rows: pl.DataFrame) -> pl.DataFrame:
@@ -32,7 +38,33 @@ def without_totals(rows: pl.DataFrame) -> pl.DataFrame:
             (before - in_totals, position - len(totals)),
         )
         # Equalling a single row proves little, unless the label's row has fewer cells filled too.
-        if any(amount == total and (terms > 1 or (terms and sparser)) for total, terms in sums):
+        if amount is not None and any(
+            abs(amount - total) <= _ROUNDING if terms > 1 else amount == total and terms and sparser
+            for total, terms in sums
+        ):
             totals.append(position)
             start, above_start, in_totals = position + 1, before + amount, in_totals + amount
     return rows.filter(~pl.int_range(pl.len()).is_in(totals))
+
+
+def without_unlabelled_subtotals(rows: pl.DataFrame, role: str, mapped: Collection[str]) -> pl.DataFrame:
+    """Drops each row that ends an order's lines, or a day's orders, names nothing, and adds them up."""
+    naming = [field for field in _NAMING[role] if field in mapped]
+    if not naming or (role == "orders" and "order_id" in mapped):
+        return rows
+    nameless = pl.all_horizontal(pl.col(naming).is_null())
+    if not rows.select(nameless.any()).item():
+        return rows
+    money, group = pl.col("money"), pl.col("order_id" if "order_id" in mapped else "order_date")
+    runs = rows.select("money", nameless=nameless, run=group.rle_id()).with_columns(
+        terms=pl.len().over("run") - 1,
+        adds_up=pl.col("run").is_last_distinct()
+        & pl.col("nameless")
+        & (pl.col("nameless").sum().over("run") == 1)
+        & (money + money == money.sum().over("run")).fill_null(False),
+    )
+    # One such row may be chance. A report that has subtotals has them under most groups.
+    subtotals = runs["adds_up"] & (runs["terms"] > 0)
+    if 2 * subtotals.sum() <= runs["run"].n_unique() or not (subtotals & (runs["terms"] > 1)).any():
+        return rows
+    return rows.filter(~subtotals)

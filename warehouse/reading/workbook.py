@@ -80,4 +80,6 @@ def _sheet(workbook: "ExcelReader", name: str) -> Sheet:
     cells = tidied(pl.DataFrame(columns))
     # Only number cells convert to booleans, which is the one way to tell 1.234 from the text "1.234".
     truths = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
-    return Sheet(cells, name, is_number=truths.select(pl.all().is_not_null()))
+    return Sheet(
+        cells, name, is_number=truths.select(pl.all().is_not_null()), hidden=sheet.visible != "visible"
+    )

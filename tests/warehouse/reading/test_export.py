@@ -38,11 +38,13 @@ def orders(export):
     return export.rows.select(*COLUMNS).rows()
 
 
-def workbook(**sheets):
+def workbook(hidden=(), **sheets):
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"default_date_format": "dd/mm/yy"}) as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
+            if name in hidden:
+                sheet.hide()
             for index, row in enumerate(rows):
                 sheet.write_row(index, 1, row)
                 if "#REF!" in row:
@@ -72,6 +74,7 @@ SAVED_AS = {
     "unlabelled total": CLEAN + ",,1210.50\n",
     "subtotals": HEADER + FIRST + ",Acme Total,10.50\n" + SECOND + ",Total Bolt,1200\nGrand total,,1210.50\n",
     "dated total": CLEAN + "2024-02-29,Total,1210.50\n",
+    "dated total a penny out": CLEAN + "2024-02-29,Total,1210.51\n",
     "trailing separators": HEADER + FIRST.replace("\n", ",,\n") + SECOND,
 }
 
@@ -101,6 +104,7 @@ REFUSED = {
     "ambiguous numbers": (HEADER + "2024-01-15,Acme,1.234\n", "decimal"),
     "unclear currency": (HEADER + "2024-01-15,Acme,$5\n", "Set `currency`"),
     "rival columns": ("Date,Supplier,Amount,Amount\n2024-01-15,Acme,1,2\n", "Amount .2."),
+    "mixed date orders": (HEADER + "13/01/2024,Acme,1\n01/14/2024,Acme,1\n", "mixes day-first"),
     "too wide": ("a," * 3000, "limit is 2,000"),
     "long cell": (CLEAN + "x" * 200_000, "100,000 characters"),
 }
@@ -296,3 +300,94 @@ def test_a_subtotal_under_each_order_is_not_a_line(read):
     columns = {"order_id": "Order", "description": "Item", "amount": "Amount"}
     export = read("Order,Item,Amount\n" + lines, columns, "lines", orders=HEADERS)
     assert (export.rows["amount"].to_list(), export.rejected.height) == ([1, 2, 4, 5], 0)
+
+
+TITLES = ["Date", "Supplier", "Amount"]
+MAY = [TITLES, *([f"2024-05-0{day}", "Acme", day] for day in (1, 2, 3))]
+JUNE = [TITLES, ["2024-06-01", "Acme", 10]]
+
+
+@pytest.mark.parametrize("hidden", [(), ("copy",)])
+def test_an_exact_copy_of_a_sheet_counts_once(read, hidden):
+    assert read(workbook(hidden, june=JUNE, copy=MAY, may=MAY)).rows["total"].sum() == 16
+
+
+@pytest.mark.parametrize("copy", [MAY[:2], [*MAY[:3], ["2024-05-03", "Acme", 4]]], ids=["filtered", "edited"])
+def test_a_sheet_that_mostly_repeats_another_is_refused_until_one_is_named(read, copy):
+    content = workbook(may=MAY, copy=copy)
+    with pytest.raises(ExportError, match=r"'may' and 'copy' share.*`sheet`"):
+        read(content)
+    assert read(content, sheet="may").rows["total"].sum() == 6
+
+
+def test_a_hidden_sheet_is_read_only_if_it_alone_has_orders(read):
+    with pytest.raises(ExportError, match="hidden sheet 'old'"):
+        read(workbook(["old"], june=JUNE, old=MAY))
+    assert read(workbook(["data"], summary=[["Spend", 6]], data=MAY)).rows["total"].sum() == 6
+
+
+@pytest.mark.parametrize(
+    ("header", "currency"),
+    [
+        ("Amount (EUR)", "EUR"),
+        ("Amount €", "EUR"),
+        ("total_usd", "USD"),
+        ("AmountDKK", "DKK"),
+        ("Amount (US$)", "USD"),
+        ("Amount (TRY)", "TRY"),
+        ("Amount (£)", None),
+        ("TOTAL ALL ITEMS", None),
+    ],
+)
+def test_a_currency_in_the_amounts_header_is_the_rows_currency(read, header, currency):
+    export = read(CLEAN.replace("Amount", header), COLUMNS | {"total": header})
+    assert export.rows["currency"].to_list() == [currency] * 2
+
+
+@pytest.mark.parametrize(("header", "cure"), [("Amount ($)", "Set `currency`"), ("Amount £'000", "in full")])
+def test_a_header_that_leaves_the_unit_of_money_open_is_refused(read, header, cure):
+    with pytest.raises(ExportError, match=cure):
+        read(CLEAN.replace("Amount", header), COLUMNS | {"total": header})
+
+
+LINES = {"order_id": "Order", "description": "Item", "amount": "Amount"}
+SHAPES_OF_LINES = {
+    "alone": {"columns": LINES | {"order_date": "Date"}},
+    "beside orders": {"columns": LINES, "orders": HEADERS},
+    "beside orders with currencies": {
+        "columns": LINES,
+        "orders": {"files": "*", "columns": HEADERS["columns"] | {"currency": "Cur"}},
+    },
+}
+
+
+def lines(*rows):
+    return "Date,Order,Item,Amount\n" + "".join(f"2024-01-15,{row}\n" for row in rows)
+
+
+@pytest.mark.parametrize("shape", SHAPES_OF_LINES.values(), ids=SHAPES_OF_LINES)
+def test_lines_of_one_order_in_different_currencies_are_rejected(read, shape):
+    export = read(lines("A,pen,£1", "A,ink,€2", "B,pen,£3", "B,ink,4"), role="lines", **shape)
+    assert (export.rows["amount"].to_list(), export.rejected["amount"].to_list()) == ([3, 4], [1, 2])
+    assert "different currencies" in export.rejected["reason"][0]
+
+
+def test_foreign_lines_are_refused_beside_orders_that_name_no_currency(read):
+    with pytest.raises(ExportError, match="lines in EUR"):
+        read(lines("A,pen,€1"), LINES, "lines", orders=HEADERS)
+
+
+@pytest.mark.parametrize("shape", SHAPES_OF_LINES.values(), ids=SHAPES_OF_LINES)
+def test_an_unlabelled_subtotal_under_each_order_is_not_a_line(read, shape):
+    export = read(lines("A,pen,1", "A,ink,2", "A,,3", "B,pad,5", "B,,5"), role="lines", **shape)
+    assert export.rows["amount"].to_list() == [1, 2, 5]
+
+
+def test_a_nameless_line_that_adds_up_by_chance_is_a_line(read):
+    content = lines("A,pen,1", "A,ink,2", "A,,3", "B,pad,5", "C,pad,6")
+    assert read(content, LINES, "lines", orders=HEADERS).rows["amount"].sum() == 17
+
+
+def test_an_unlabelled_subtotal_under_each_day_is_not_an_order(read):
+    content = HEADER + FIRST + FIRST + "2024-01-15,,21\n" + SECOND + "2024-02-01,,1200\n"
+    assert orders(read(content)) == [ORDERS[0], *ORDERS]

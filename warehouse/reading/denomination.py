@@ -1,0 +1,76 @@
+"""Which currency each row is in, from its currency cell, its amounts' symbols and their headers."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from ...schemas.errors import ExportError
+from ...schemas.settings.sources import SourceSettings
+from .currencies import MEANINGS
+from .records import MONEY
+
+
+def with_currency(
+    rows: pl.DataFrame, headers: Mapping[str, str], role: str, source: SourceSettings, assumed: str
+) -> pl.DataFrame:
+    """`rows` with `currency` settled, the `marks` that name it, and `unclear_currency` if they disagree."""
+    orders = source.orders if role == "lines" else None
+    inherits = orders is not None and "currency" in orders.columns
+    grouped = role == "lines" and "order_id" in headers
+    own = pl.col("currency").str.to_uppercase().str.strip_suffix(".")
+    symbols = [f"{field}_symbol" for field in MONEY if field in headers]
+    rows = rows.with_columns(
+        marks=pl.concat_str(own, *symbols, "header_marks", separator="\n", ignore_nulls=True)
+    )
+    if grouped and "currency" not in headers:
+        rows = _with_marks_of_order(rows, unmarked="" if inherits else assumed)
+    settled = {
+        marks: _currency(marks.split("\n"), assumed, inherits=inherits)
+        for marks in rows["marks"].unique(maintain_order=True)
+        if marks
+    }
+    if orders and not inherits:
+        _refuse_foreign_lines(settled, assumed)
+    known = pl.col("marks").replace_strict(settled, default=None, return_dtype=pl.String)
+    # Left blank, a line would take the currency of its order's other lines.
+    explicit = inherits or (grouped and "currency" in headers)
+    implied = pl.col("currency").is_null() & (known == assumed) & pl.lit(not explicit)
+    return rows.with_columns(
+        currency=pl.when((known != "") & ~implied).then(known),
+        unclear_currency=pl.col("marks").is_in([marks for marks, code in settled.items() if code == ""]),
+    )
+
+
+def _with_marks_of_order(rows: pl.DataFrame, unmarked: str) -> pl.DataFrame:
+    """An order is converted at one rate, so the marks of all its lines must agree."""
+    if rows["marks"].n_unique() <= 1:
+        return rows
+    marks = pl.col("marks")
+    own = pl.when((marks == "") & pl.col("money").is_not_null()).then(pl.lit(unmarked)).otherwise(marks)
+    shared = marks.filter(marks != "").unique().sort().str.join("\n").over("order_id")
+    return rows.with_columns(marks=own).with_columns(marks=shared)
+
+
+def _refuse_foreign_lines(settled: Mapping[str, str | None], assumed: str) -> None:
+    for code in settled.values():
+        if code and code != assumed:
+            raise ExportError(
+                f"it has lines in {code}, but lines take their order's currency, by default {assumed}. "
+                "Set `currency` for this source, or map a `currency` column in `orders`."
+            )
+
+
+def _currency(marks: list[str], assumed: str, *, inherits: bool) -> str | None:
+    """The currency that all `marks` can mean: "" if there is none, and None if the order is to say."""
+    possible = set.intersection(*({*MEANINGS.get(mark, ()), *({mark} & {assumed})} for mark in marks))
+    if len(possible) <= 1:
+        return next(iter(possible), "")
+    if inherits:
+        return None
+    if assumed in possible:
+        return assumed
+    raise ExportError(
+        f"it has amounts in {marks[0]!r}, which is not {assumed} "
+        f"and could be any of {', '.join(sorted(possible))}. "
+        "Set `currency` for this source, or map a `currency` column of three-letter codes."
+    )
