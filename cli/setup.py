@@ -1,0 +1,67 @@
+"""The command that makes a project from the user's own exports."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..warehouse.proposal.groups import Group
+    from ..warehouse.proposal.trial import Trial
+
+_EXAMPLE_LENGTH = 24
+
+
+def init(folder: Path, /, *files: Path, currency: str | None = None) -> None:
+    """Make a project from your exports, and propose what their columns mean.
+
+    Args:
+        folder: The project's folder. It must not have a spendtide.toml yet.
+        files: Orders, lines and master files, as CSV, Excel or Parquet. They are copied to the inbox.
+        currency: The project's three-letter currency code. Needed unless the files name just one.
+    """
+    from ..schemas.project import SETTINGS_FILE
+    from ..warehouse.proposal.propose import make_project
+    from ..warehouse.proposal.questions import lacking
+    from ..warehouse.proposal.trial import try_out
+    from .terminal import say
+
+    proposal = make_project(folder, files, currency)
+    settings, faults = proposal.settings, []
+    for system in proposal.systems:
+        for group in system.groups:
+            trial = try_out(group, settings.sources[system.name], settings.currency)
+            _show_group(system.name, group, trial)
+            faults += [f"[sources.{system.name}] {fault}" for fault in trial.faults]
+    for name, why in proposal.left_out.items():
+        say(f"\nNot mapped, so not loaded: {name}: {why}", style="yellow")
+    say("\nWhat these columns can answer", style="bold")
+    for number, (question, gaps) in enumerate(lacking(proposal.systems).items(), 1):
+        say(f"{number}. {question} {'No: needs ' + ', '.join(gaps) if gaps else 'Yes'}.")
+    if faults:
+        say("\nTo settle before the first run", style="bold")
+        say("\n".join(faults), style="yellow")
+    say(f"\nCheck {folder / SETTINGS_FILE}, then: spendtide run --project {shlex.quote(str(folder))}")
+
+
+def _show_group(source: str, group: "Group", trial: "Trial") -> None:
+    import polars as pl
+
+    from ..schemas.wording import counted
+    from .terminal import say, show
+
+    mapping = [
+        {
+            "field": field,
+            "column": " or ".join(filter(None, headers)),
+            "read_as": " | ".join(text[:_EXAMPLE_LENGTH] for text in trial.examples.get(field, [])),
+        }
+        for field, headers in group.columns.items()
+    ]
+    show(f"{source}, {group.role}: {', '.join(group.patterns)}", pl.DataFrame(mapping))
+    facts = [counted(len(group.files), "file"), counted(trial.rows, "row")]
+    facts += [f"{trial.rejected:,} rejected"] * bool(trial.rejected)
+    facts += [f"{counted(len(trial.faults), 'file')} not yet readable"] * bool(trial.faults)
+    facts += [f"total {total:,.2f} {code}" for code, total in trial.totals.items()]
+    say("; ".join(facts))
+    for note in group.notes:
+        say(note)

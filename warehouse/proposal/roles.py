@@ -1,0 +1,119 @@
+"""What a row of each group is, and so which of its ids and amounts can be relied on."""
+
+import polars as pl
+
+from ...schemas.tables.inputs import INPUTS, LINE_FIELDS, ORDER_FIELDS
+from . import vocabulary as words
+from .groups import Group
+from .guesses import Guess
+from .vocabulary import term
+
+_ROUNDED_ID = r"(?i)^\d[.,]\d+E\+\d+$"
+_ROUNDING = 0.01
+_OF_ITEMS = ("item_number", "quantity", "unit_price")
+
+
+def repeats_ids(group: Group) -> bool:
+    return any(file.records["order_id"].drop_nulls().is_duplicated().any() for file in group.files)
+
+
+def as_pair(orders: Group, lines: Group) -> None:
+    orders.role, lines.role = "orders", "lines"
+    if not orders.has("total"):
+        orders.rename("amount", "total")
+    orders.drop(*LINE_FIELDS)
+    if _is_order_total(lines, "amount"):
+        lines.drop("amount")
+    if lines.has("order_date"):
+        lines.notes.append(
+            f"These are taken for the lines of {orders.names[0]}, whose ids they share. "
+            "If they come from another system, give them a source of their own."
+        )
+    if (headers := lines.headers("currency")) and not orders.has("currency"):
+        lines.notes.append(f"{headers[0]!r} is not read: only `orders` can give each order's currency.")
+    lines.drop(*ORDER_FIELDS[1:])
+
+
+def as_master(group: Group, role: str) -> None:
+    group.role = role
+    group.drop(*(field for field in words.KNOWN if field not in INPUTS[role].column_names))
+
+
+def as_lone(group: Group) -> None:
+    """A group that has dates and amounts, and no companion."""
+    if (headers := group.headers("order_id")) and (doubt := _doubt_about_ids(group)):
+        group.notes.append(f"{headers[0]!r} is not taken for the order id: {doubt}.")
+        group.drop("order_id")
+    has_ids = group.has("order_id")
+    if (has_ids and repeats_ids(group)) or group.has(*_OF_ITEMS):
+        group.role = "lines"
+        _settle_line_money(group)
+    else:
+        group.role = "orders"
+        group.rename("amount", "total")
+        group.drop(*(field for field in LINE_FIELDS if field not in INPUTS["orders"].column_names))
+
+
+def _settle_line_money(group: Group) -> None:
+    """An order's total that stands on each of its lines must count once."""
+    multiplies = group.has("quantity") and group.has("unit_price")
+    if _is_order_total(group, "amount"):
+        group.rename("amount", "total")
+    if group.has("amount"):
+        group.drop("total")
+    elif _is_order_total(group, "total"):
+        group.notes.append(
+            f"{group.headers('total')[0]!r} is the same on all the lines of an order, so it counts once. "
+            "If it is each line's own value, map it as `amount`."
+        )
+    elif multiplies:
+        group.drop("total")
+    else:
+        group.rename("total", "amount")
+
+
+def _is_order_total(group: Group, field: str) -> bool:
+    if not (group.has(field) and group.has("order_id") and repeats_ids(group)):
+        return False
+    if term(group.headers(field)[0]).startswith("line"):
+        return False
+    rows = pl.concat(file.records.select("order_id", field) for file in group.files).drop_nulls()
+    orders = rows.group_by("order_id").agg(lines=pl.len(), same=pl.col(field).n_unique() == 1)
+    # Most is enough: an order whose rows disagree is then rejected, where a sum would be silently too large.
+    same = orders.filter(pl.col("lines") > 1)["same"]
+    return 2 * same.sum() > len(same) and not all(_is_product(file, field) for file in group.files)
+
+
+def _is_product(file: Guess, field: str) -> bool:
+    """Whether the column is each line's quantity × price."""
+    if not {"quantity", "unit_price"} <= file.columns.keys():
+        return False
+    value, quantity, price = (
+        file.sample.numbers(file.columns[name]) for name in (field, "quantity", "unit_price")
+    )
+    return ((value - quantity * price).abs() < _ROUNDING).all()
+
+
+def _doubt_about_ids(group: Group) -> str | None:
+    """A later row with a known id replaces that order, so an id that can recur would lose money."""
+    if not group.has("order_id"):
+        return "some of the files lack it"
+    name, date = term(group.headers("order_id")[0]), term(group.headers("order_date")[0])
+    rows = pl.concat(file.records.select("order_id", "order_date") for file in group.files)
+    if name in words.ROW_IDS:
+        return "it may only number the rows of one file"
+    if rows["order_id"].has_nulls() or not rows["order_id"].str.contains(r"\d").all():
+        return "some rows have no number in it"
+    if rows["order_id"].str.contains(_ROUNDED_ID).any():
+        return "a spreadsheet has rounded some ids, as in 1.30E+12"
+    if name in words.INVOICE_IDS:
+        if group.has("supplier_id", "supplier_name"):
+            return "two suppliers may use the same invoice number"
+    elif date not in words.ORDER_DATES and (
+        date not in words.PLAIN_DATES or group.unmapped(words.LIKE_DOCUMENT, "order_id")
+    ):
+        return "the rows look like payments, and an order may be paid over several files"
+    days = rows.with_columns(pl.col("order_date").str.replace(r"[T\s]+\d+:\d\d.*", ""))
+    if days.n_unique() > days["order_id"].n_unique():
+        return "one id appears with several dates"
+    return None

@@ -1,0 +1,74 @@
+"""A file's table, found with no mapping to go by, and what its columns hold."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from ...schemas.errors import ExportError
+from ..reading.dates import is_date
+from ..reading.formats import read_sheets
+from ..reading.headers import column_names
+from ..reading.numbers import read_numbers
+from ..reading.records import NUMBERS
+from ..reading.sheet import Sheet
+from ..reading.table import likely_header
+from .vocabulary import ALL_TERMS, term
+
+_TOP_ROWS, _DEEPEST_HEADER = 100, 20_000
+_CHECKED_CELLS = 5_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    cells: pl.DataFrame
+    """The rows under the header, in the columns that hold anything."""
+
+    def named(self, terms: tuple[str, ...]) -> list[str]:
+        """The headers that are among `terms`, in the order of `terms`."""
+        found = [header for header in self.cells.columns if term(header) in terms]
+        return sorted(found, key=lambda header: terms.index(term(header)))
+
+    def holds(self, header: str, field: str, share: float = 0.5) -> bool:
+        """Whether at least `share` of the column's filled cells are of the field's type."""
+        cells = self.cells[header].drop_nulls().head(_CHECKED_CELLS)
+        if field == "order_date":
+            return is_date(cells).sum() >= share * len(cells)
+        if field in NUMBERS:
+            readings = read_numbers(cells).readings
+            return readings.filter(pl.coalesce(".", ",").is_not_null())["count"].sum() >= share * len(cells)
+        return True
+
+    def numbers(self, header: str) -> pl.Series:
+        """Roughly: the decimal mark is not settled until the file is read in earnest."""
+        return read_numbers(self.cells[header]).parsed(".")["value"].cast(pl.Float64)
+
+
+def read_sample(path: Path) -> Sample:
+    if not path.is_file():
+        raise ExportError(f"{path} is not a file. Name each export, as in exports/*.csv.")
+    try:
+        sheets = read_sheets(path)
+    except (ExportError, OSError) as error:
+        raise ExportError(f"Cannot read {path.name}: {error}") from error
+    sheet, row = max(
+        ((sheet, _header_row(sheet)) for sheet in sheets),
+        key=lambda found: (_known(found[0].cells.row(found[1])), found[0].cells.height),
+    )
+    names = dict(zip(sheet.cells.columns, column_names(sheet.cells.row(row)), strict=True))
+    below = sheet.cells.slice(row + 1)
+    return Sample(path, pl.DataFrame({names[cells.name]: cells for cells in below if cells.count()}))
+
+
+def _header_row(sheet: Sheet) -> int:
+    """Near the top, unless sorting has moved it down among the data."""
+    for depth in (_TOP_ROWS, _DEEPEST_HEADER):
+        counts = [_known(row) for row in sheet.cells.head(depth).iter_rows()]
+        if max(counts) > 1:
+            return counts.index(max(counts))
+    return likely_header(sheet)
+
+
+def _known(row: tuple[str | None, ...]) -> int:
+    return len({term(cell) for cell in row if cell} & ALL_TERMS)

@@ -1,0 +1,99 @@
+"""Which groups of files come from one system: those whose ids meet."""
+
+import re
+from dataclasses import dataclass
+from itertools import count
+
+from ...schemas.tables.inputs import INPUTS
+from . import roles
+from .groups import Group
+from .vocabulary import MASTERS, ROW_IDS, term
+
+_SHARED_IDS = 0.5
+# The thesis's two systems, by a header that only each has.
+_THESIS = {"purchaseratedate": "marketplace", "sendercvrno": "eprocurement"}
+
+
+@dataclass
+class System:
+    name: str
+    groups: list[Group]
+    currency: str | None = None
+    """Where it is not the project's."""
+
+    @property
+    def channel(self) -> str:
+        return "outside" if self.name == "eprocurement" else "marketplace"
+
+    def maps(self, *fields: str) -> bool:
+        return any(group.headers(field) for group in self.groups for field in fields)
+
+
+def find_systems(groups: list[Group]) -> list[System]:
+    """Gives a role to each group that has a place. The others keep an empty one."""
+    trade = [group for group in groups if not group.files[0].master]
+    systems: list[System] = []
+    for lines in trade:
+        if not lines.role and (orders := _orders_of(lines, trade)):
+            roles.as_pair(orders, lines)
+            systems.append(System(_name(orders, systems), [orders, lines]))
+    for group in trade:
+        if not group.role and group.has("order_date") and group.files[0].is_priced:
+            roles.as_lone(group)
+            systems.append(System(_name(group, systems), [group]))
+    for role in filter(MASTERS.__contains__, INPUTS):
+        _attach_masters([group for group in groups if group.files[0].master == role], role, systems)
+    return systems
+
+
+def _orders_of(lines: Group, groups: list[Group]) -> Group | None:
+    if not lines.has("order_id") or term(lines.headers("order_id")[0]) in ROW_IDS:
+        return None
+    if lines.has("order_date") and not (lines.has("item_number", "quantity") or roles.repeats_ids(lines)):
+        return None
+    ids = lines.values("order_id")
+    shares = {
+        group: _share(ids, group.values("order_id"))
+        for group in groups
+        if group is not lines and _could_head(group, lines)
+    }
+    return max(
+        (group for group in shares if shares[group] >= _SHARED_IDS), key=shares.__getitem__, default=None
+    )
+
+
+def _could_head(orders: Group, lines: Group) -> bool:
+    return (
+        not orders.role
+        and orders.has("order_id")
+        and orders.has("order_date")
+        and not orders.has("item_number", "unit_price")
+        and (orders.has("total", "amount") or lines.files[0].is_priced)
+    )
+
+
+def _attach_masters(masters: list[Group], role: str, systems: list[System]) -> None:
+    """Ids of two systems may coincide, so one that lacks the names has the first claim."""
+    key, name, _ = MASTERS[role]
+    claims = []
+    for system in systems:
+        used = {value for group in system.groups for value in group.values(key)}
+        claims += [
+            (not system.maps(name), _share(used, group.values(key)), system, group) for group in masters
+        ]
+    for _, share, system, group in sorted(claims, key=lambda claim: claim[:2], reverse=True):
+        if share >= _SHARED_IDS and not group.role and all(other.role != role for other in system.groups):
+            roles.as_master(group, role)
+            system.groups.append(group)
+
+
+def _share(ids: set[str], among: set[str]) -> float:
+    return len(ids & among) / max(len(ids), 1)
+
+
+def _name(group: Group, systems: list[System]) -> str:
+    known = (_THESIS.get(term(header)) for header in group.files[0].columns.values())
+    word = re.search(r"[a-z]{2,}", group.names[0].lower().split(".")[0])
+    stem = next(filter(None, known), word[0] if word else "purchases")
+    taken = {"all", *(system.name for system in systems)}
+    return next(name for number in count(1) if (name := f"{stem}_{number}".removesuffix("_1")) not in taken)
