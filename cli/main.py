@@ -5,7 +5,7 @@ import sys
 from cyclopts import App, Parameter
 
 from ..schemas.errors import SpendtideError
-from . import looking, running
+from . import looking, running, setup
 
 app = App(
     name="spendtide",
@@ -13,7 +13,17 @@ app = App(
     default_parameter=Parameter(negative=()),
 )
 for order, command in enumerate(
-    (running.demo, running.ingest, running.run, running.backfill, running.serve, looking.status, looking.sql)
+    (
+        running.demo,
+        setup.init,
+        running.ingest,
+        running.run,
+        running.backfill,
+        running.serve,
+        running.unload,
+        looking.status,
+        looking.sql,
+    )
 ):
     app.command(command, sort_key=order)
 

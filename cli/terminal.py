@@ -1,14 +1,13 @@
 """What the commands print. Users' text is never taken for markup or control codes."""
 
 import re
-from datetime import date
-from decimal import Decimal
-from typing import Any
 
 import polars as pl
 from rich import box
 from rich.console import Console
 from rich.table import Table
+
+from ..report.cells import shown
 
 _SHORT_CELL = 20
 
@@ -29,26 +28,10 @@ def show(title: str, rows: pl.DataFrame) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
     for name, dtype in rows.schema.items():
         # Only prose gives way on a narrow screen.
-        is_short = max(len(_cell(value)) for value in rows[name]) <= _SHORT_CELL
+        is_short = max(len(shown(value)) for value in rows[name]) <= _SHORT_CELL
         justify = "right" if dtype.is_numeric() else "left"
         table.add_column(name.replace("_", " "), justify=justify, no_wrap=is_short, overflow="fold")
-    for row in rows.iter_rows():
-        table.add_row(*map(_cell, row))
+    for row in rows.to_dicts():
+        table.add_row(*(printable(shown(value, name)) for name, value in row.items()))
     say(f"\n{title}", style="bold")
     console.print(table)
-
-
-def _cell(value: Any) -> str:
-    match value:
-        case None:
-            return ""
-        case bool():
-            return "yes" if value else "no"
-        case int():
-            return f"{value:,}"
-        case float() | Decimal():
-            return f"{value:,.2f}"
-        case date():
-            return value.isoformat()
-        case _:
-            return printable(str(value))

@@ -10,6 +10,7 @@ from ..schemas.project import Project
 from ..schemas.settings.project import Settings
 from ..schemas.step import Step
 from ..schemas.tables.meta import MONTHS
+from ..warehouse.gate.verdict import Block, check_months
 from ..warehouse.ledger import Ledger
 from ..warehouse.months import monthly_totals, settle_coverage
 from ..warehouse.store import Store
@@ -21,10 +22,11 @@ class Plan:
     settings: Settings
     steps: Sequence[Step]
     complete: list[Month]
+    block: Block | None
 
     @property
     def open_months(self) -> list[Month]:
-        return self.complete
+        return [month for month in self.complete if not self.block or month < self.block.month]
 
     def months_through(self, through: Month | None) -> list[Month]:
         """Months analysed before stay up to date, even those later than the one asked for."""
@@ -39,6 +41,8 @@ class Plan:
         if not self.complete:
             return f"No month has orders from its start to its end yet, so none is analysed. {override}"
         first, last = self.complete[0], self.complete[-1]
+        if self.block and self.block.month <= (through or last):
+            return self.block.message
         if through and through > last:
             return f"{through} is not complete: orders so far cover {first} to {last}. {override}"
         if through and through < first:
@@ -70,6 +74,10 @@ class Plan:
     def record_months(self) -> None:
         totals = {Month.of(day): row for day, *row in monthly_totals(self.store).iter_rows()}
         states = month_states(self.store.ledger, self.steps, self.open_months, self.settings)
+        if self.block:
+            waiting = self.block.month.through(self.complete[-1])
+            states |= dict.fromkeys(waiting, ("held_back", f"It waits for {self.block.month}"))
+            states[self.block.month] = ("blocked", self.block.reason)
         partial = ("incomplete", "Its orders cover only part of it, or are a few strays")
         rows = [
             (month.first_day, *states.get(month, partial), *totals.get(month, (0, 0)))
@@ -78,9 +86,11 @@ class Plan:
         self.store.overwrite(MONTHS, pl.DataFrame(rows, schema=MONTHS.schema, orient="row"))
 
 
-def make_plan(project: Project, store: Store, steps: Sequence[Step]) -> Plan:
+def make_plan(project: Project, store: Store, steps: Sequence[Step], *, judge: bool) -> Plan:
     with store.transaction():
-        plan = Plan(store, project.settings, steps, settle_coverage(project, store))
+        complete = settle_coverage(project, store)
+        block = check_months(store, project.settings, complete, judge=judge)
+        plan = Plan(store, project.settings, steps, complete, block)
         plan.discard_outdated()
     return plan
 

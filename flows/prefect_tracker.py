@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from prefect import get_run_logger, task
+from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 
+from ..report.markdown import markdown_table
 from ..schemas.project import Project
 from .tracker import Result, Summary, Tracker
 
@@ -31,4 +33,8 @@ class PrefectTracker(Tracker):
     def finished(self, summary: Summary) -> None:
         for sentence in summary.sentences():
             get_run_logger().info("%s", sentence)
+        gate = markdown_table(summary.checks) if summary.checks.height else "Every check passed."
+        create_markdown_artifact(
+            f"# Month gate\n\n{gate}", key="month-gate", description="Checks that did not pass"
+        )
         self._onlooker.finished(summary)

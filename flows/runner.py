@@ -53,7 +53,7 @@ def run(
         archive = Archive(project)
         amend_log(archive)
         summary = Summary(tracker.task("ingest", lambda: ingest(project, store, archive, tracker.progress)))
-        plan = tracker.task("check months", lambda: make_plan(project, store, steps))
+        plan = tracker.task("check months", lambda: make_plan(project, store, steps, judge=request.analyse))
         if request.analyse:
             summary.problem = plan.obstacle(request.through)
             summary.computed = _analyse(plan, request, tracker)
@@ -61,6 +61,7 @@ def run(
             plan.record_months()
             summary.newest = max(store.ledger.analysed_months(), default=None)
             declare_latest(store.connection, [*tables, NOTES], summary.newest)
+            summary.checks = store.sql("FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL")
             _record_run(store, started, summary)
         tracker.task("publish", lambda: publish(project, store))
     tracker.finished(summary)

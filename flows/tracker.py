@@ -7,7 +7,10 @@ from typing import TypeVar
 import polars as pl
 
 from ..schemas.month import Month
+from ..schemas.tables.meta import CHECKS
 from ..schemas.wording import counted
+
+_WARNINGS_TOLD = 3
 
 Result = TypeVar("Result")
 
@@ -20,20 +23,27 @@ class Summary:
     """The steps that ran, in each month that had any."""
     newest: Month | None = None
     """The newest analysed month."""
+    checks: pl.DataFrame = field(default_factory=CHECKS.empty)
+    """The rows of meta.checks that did not pass."""
     problem: str | None = None
     """Why the month asked for was not reached. What could be done is published all the same."""
 
     def sentences(self) -> list[str]:
-        return [*self._loading(), *self._rejections(), *self._analysis()]
+        return [*self._loading(), *self._rejections(), *self._warnings(), *self._analysis()]
 
     def _loading(self) -> list[str]:
         if self.loads.is_empty():
             return ["No new files."]
         rows = self.loads.select(pl.col("^rows_.*$").sum()).row(0, named=True)
+        overlap = (
+            f"{counted(rows['rows_overlapping'], 'row')} without an id also stood in an earlier file. "
+            "They are kept, and marked is_overlap in core.orders."
+        )
         return [
             f"Read {counted(rows['rows_read'], 'row')} from {counted(self.loads.height, 'new file')}: "
             f"{rows['rows_loaded']:,} loaded, {rows['rows_known']:,} already known, "
-            f"{rows['rows_rejected']:,} rejected, {rows['rows_skipped']:,} not data."
+            f"{rows['rows_rejected']:,} rejected, {rows['rows_skipped']:,} not data.",
+            *[overlap] * (rows["rows_overlapping"] > 0),
         ]
 
     def _rejections(self) -> list[str]:
@@ -42,6 +52,16 @@ class Summary:
             f"{file}: {counted(rows, 'row')} rejected{'' if amount is None else f', worth {amount:,.2f}'}; "
             "see meta.rejected_rows."
             for file, rows, amount in rejecting.select("file", "rows_rejected", "amount_rejected").iter_rows()
+        ]
+
+    def _warnings(self) -> list[str]:
+        """Of the months just computed; older ones have been told."""
+        new = pl.col("month").is_in([month.first_day for month in self.computed])
+        warned = self.checks.filter(new, outcome="warned").select("month", "source", "detail").rows()
+        told = [f"Warning for {day:%Y-%m} in {source}: {detail}." for day, source, detail in warned]
+        earlier = len(told) - _WARNINGS_TOLD
+        return [f"{counted(earlier, 'earlier warning')} in meta.checks."] * (earlier > 0) + told[
+            -_WARNINGS_TOLD:
         ]
 
     def _analysis(self) -> list[str]:

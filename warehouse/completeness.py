@@ -12,6 +12,8 @@ from ..schemas.month import Month
 STRAY_SHARE = 0.1
 # An outermost month needs this much of its neighbours' volume; a holiday month has about half.
 END_SHARE = 0.25
+# Smaller months are real too when two in a row are alike and not tiny: the business grew in a leap.
+PLATEAU_SHARE, PLATEAU_ORDERS = 0.02, 30
 NEIGHBOURS = 3
 LONG_WEEKEND_DAYS = 4
 SLACK_DAYS = 2
@@ -46,7 +48,7 @@ def _solid(days: Days, outward: list[Month]) -> list[Month]:
     """Each month is held against the solid ones just inside it, so that steady growth is not stray."""
     solid = outward[:1]
     for month in outward[1:]:
-        if days[month].total() >= STRAY_SHARE * _usual_orders(days, solid):
+        if _is_large(days, month, solid, STRAY_SHARE):
             solid.append(month)
     return solid
 
@@ -55,9 +57,16 @@ def _trimmed(days: Days, outward: list[Month], at_end: bool) -> list[Month]:
     """Only the outermost month can have been cut short: orders go on beyond the others."""
     *inner, outermost = outward
     kept = outward if _covers_edge(days, outermost, inner, at_end) else inner
-    while len(kept) > 1 and days[kept[-1]].total() < END_SHARE * _usual_orders(days, kept[:-1]):
+    while len(kept) > 1 and not _is_large(days, kept[-1], kept[:-1], END_SHARE):
         kept = kept[:-1]
     return kept
+
+
+def _is_large(days: Days, month: Month, inner: list[Month], share: float) -> bool:
+    orders, usual = days[month].total(), _usual_orders(days, inner)
+    beside = (days[other].total() for other in (month - 1, month + 1) if other in days)
+    is_plateau = orders >= PLATEAU_ORDERS and any(2 / 3 <= other / orders <= 3 / 2 for other in beside)
+    return orders >= (PLATEAU_SHARE if is_plateau else share) * usual
 
 
 def _covers_edge(days: Days, month: Month, inner: list[Month], at_end: bool) -> bool:

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from ..errors import SettingsError
 from ..tables.columns import ALL_SOURCES
+from .gate import GateSettings
 from .rules import RuleSettings
 from .section import MonthSetting, Section
 from .segments import SegmentSettings
@@ -27,8 +28,15 @@ class Settings(Section):
     """The first month to analyse. By default, the first complete one."""
     complete_through: MonthSetting | None = None
     """The last month to analyse, taken as complete. By default, judged from the orders."""
+    accept_months: tuple[MonthSetting, ...] = ()
+    """Months to analyse even though the gate would block them."""
+    aliases: str | None = None
+    """A CSV or Excel file that joins players or keeps them apart."""
+    rates: str | None = None
+    """A CSV or Excel file of exchange rates: `currency`, `date`, and `rate`, the worth of one unit of it."""
     sources: dict[str, SourceSettings] = Field(min_length=1)
     """The systems that export orders, each under a name of your choice."""
+    gate: GateSettings = GateSettings()
     segments: SegmentSettings = SegmentSettings()
     rules: RuleSettings = RuleSettings()
 

@@ -1,7 +1,7 @@
 """What was loaded, checked and computed."""
 
 from ..table import Column, Table, Type
-from .columns import MONTH, ORDER_ID, ORDERS, SOURCE, SPEND, count, day, money, number, text
+from .columns import ENTITY, MONTH, ORDER_ID, ORDERS, SOURCE, SPEND, count, day, money, number, share, text
 from .core import LOAD_ID, ROW_NUMBER
 from .inputs import INPUTS
 
@@ -37,6 +37,7 @@ LOADS = Table(
         count("rows_rejected", "Rows in meta.rejected_rows"),
         count("rows_skipped", "Rows that are not data: titles, headers, notes, blanks and totals"),
         count("rows_in_use", "Rows that no later delivery has replaced"),
+        count("rows_overlapping", "Rows without an id that an earlier file has too, and that count twice"),
         _FILE_AMOUNT.named("amount_rejected", "The readable value of its rejected rows"),
     ),
 )
@@ -83,6 +84,38 @@ MONTHS = Table(
     ),
 )
 
+CHECKS = Table(
+    "meta.checks",
+    "One check of the month gate, on one source in one month.",
+    key=("month", "source", "check_name"),
+    columns=(
+        MONTH,
+        SOURCE,
+        text("check_name", "The check"),
+        text("outcome", "Its result", "passed", "warned", "blocked", "accepted"),
+        number("value", "What was measured: a share, or a ratio to the usual"),
+        number("low", "The least that passes").optional(),
+        number("high", "The most that passes").optional(),
+        text("detail", "What is amiss, with the figures").optional(),
+    ),
+)
+
+LOOKALIKES = Table(
+    "meta.identity_proposals",
+    "Two suppliers or companies that are kept apart but may be one; the aliases file can join them.",
+    key=("rank",),
+    columns=(
+        count("rank", "Its place by spend, from 1"),
+        ENTITY,
+        text("entity_id", "The id of the larger"),
+        text("name", "Its name"),
+        text("other_id", "The id of the smaller"),
+        text("other_name", "Its name"),
+        share("similarity", "How alike the names are"),
+        money("spend", "The spend of both, in all months"),
+    ),
+)
+
 RESTATEMENTS = Table(
     "meta.restatements",
     "One change to the orders of a month that had been analysed.",
@@ -124,4 +157,4 @@ LEDGER = Table(
     ),
 )
 
-TABLES = (LOADS, REJECTED_ROWS, WAITING, MONTHS, RESTATEMENTS, RUNS, LEDGER, FORMAT)
+TABLES = (LOADS, REJECTED_ROWS, WAITING, LOOKALIKES, MONTHS, CHECKS, RESTATEMENTS, RUNS, LEDGER, FORMAT)

@@ -1,9 +1,10 @@
 """Each example, against its publisher's totals."""
 
+import shutil
 from decimal import Decimal
 
 import pytest
-from support.projects import query, tables
+from support.projects import query, run, tables, unload
 
 pytestmark = pytest.mark.reference
 
@@ -47,3 +48,19 @@ def test_master_rows_with_an_extra_field_are_rejected_and_their_ids_serve_as_nam
     rejected = query(folder, "SELECT file, count(*) FROM meta.rejected_rows GROUP BY 1 ORDER BY 1").rows()
     assert rejected == [("Product.csv", 214), ("Vendor.csv", 10)]
     assert query(folder, "FROM core.suppliers WHERE supplier_id = 'purchasing:' || name").height > 0
+
+
+def test_every_birmingham_month_passes_the_gate(example):
+    assert query(example("birmingham"), "FROM meta.months WHERE state = 'analysed'").height == 31
+
+
+def test_statements_that_overlap_a_little_are_kept_and_flagged(example):
+    assert 30 <= query(example("birmingham"), "FROM core.orders WHERE is_overlap").height <= 40
+
+
+def test_a_statement_missing_from_the_middle_blocks_its_month(example, tmp_path):
+    folder = shutil.copytree(example("birmingham"), tmp_path / "birmingham")
+    unload(folder, "2016-06.xls")
+    summary = run(folder)
+    assert summary.problem.startswith("2016-06 is blocked") and str(summary.newest) == "2016-05"
+    assert str(query(folder, "SELECT max(month) FROM results.segments").item()) == "2016-05-01"

@@ -31,6 +31,11 @@ def ingest(folder):
     return run(folder, analyse=False)
 
 
+def unload(folder, file, undo=False):
+    request = runner.Request(analyse=False)
+    runner.run(Project.open(folder), request, Tracker(), lambda archive: archive.set_unloaded(file, not undo))
+
+
 def query(folder, sql, *params):
     with open_published(Project.open(folder)) as warehouse:
         return warehouse.sql(sql, *params)

@@ -21,6 +21,7 @@ CASES = {
     "thin on every day": (HALF_YEAR | weekdays("2024-07-01", "2024-07-31", 3), "2024-01 2024-06"),
     "a holiday month": (HALF_YEAR | weekdays("2024-07-01", "2024-07-31", 9), "2024-01 2024-07"),
     "one misdated order": (weekdays("2024-01-01", "2024-07-19") | {date(2024, 7, 31): 1}, "2024-01 2024-06"),
+    "a leap in size": (HALF_YEAR | weekdays("2024-07-01", "2024-12-31", 400), "2024-01 2024-12"),
     "a gap inside": (HALF_YEAR | weekdays("2024-09-01", "2024-10-31"), "2024-01 2024-10"),
     "the same Christmas as last year": (
         weekdays("2023-06-01", "2023-12-21") | weekdays("2024-01-02", "2024-12-20"),

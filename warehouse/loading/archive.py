@@ -3,11 +3,12 @@
 import hashlib
 import shutil
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from ...schemas.errors import ExportError
+from ...schemas.errors import ExportError, SettingsError
 from ...schemas.project import Project
 from ..durable import swap_in
 
@@ -68,6 +69,22 @@ class Archive:
         )
         self.deliveries.append(delivery)
         return delivery
+
+    def set_unloaded(self, file: str, unloaded: bool) -> None:
+        """`file` is a name, a path or a load_id. Of several deliveries under one name, the newest is meant."""
+        named = [d for d in self.deliveries if d.unloaded != unloaded and file in (str(d.load_id), d.path)]
+        named = named or [d for d in self.deliveries if d.unloaded != unloaded and d.file == Path(file).name]
+        if not named:
+            state = "loaded" if unloaded else "unloaded"
+            names = [delivery.file for delivery in self.deliveries if delivery.unloaded != unloaded]
+            nearest = "".join(
+                f" Did you mean {name}?" for name in get_close_matches(Path(file).name, names, n=1)
+            )
+            raise SettingsError(f"No file {file} is {state}.{nearest}")
+        # A workbook may have been delivered in several roles.
+        for delivery in named:
+            if delivery.sha256 == named[-1].sha256:
+                delivery.unloaded = unloaded
 
     def save(self) -> None:
         draft = self._log.with_suffix(".draft")

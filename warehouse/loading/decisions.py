@@ -1,21 +1,118 @@
-"""The user's own tables: aliases and exchange rates."""
+"""The user's own tables: aliases and exchange rates. They are read afresh on every run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 
 import polars as pl
 
+from ...schemas.errors import ExportError
 from ...schemas.project import Project
+from ...schemas.tables.columns import ENTITIES
+from ..reading.dates import parse_dates
+from ..reading.formats import read_sheets
+from ..reading.headers import Columns, locate, missing
+from ..reading.sheet import Sheet
 from .money import RATE
+from .names import spelling
+
+_ALIASES = {"entity": ("entity", ""), "source": ("source", ""), "alias": ("alias",), "name": ("name",)}
+_RATES = {"currency": ("currency",), "date": ("date", "month", ""), "rate": ("rate",)}
 
 
 @dataclass(frozen=True)
 class Decisions:
     aliases: pl.DataFrame
+    """entity, source (null for any), alias, name"""
     rates: pl.DataFrame
+    """currency, date, rate"""
 
 
 def read_decisions(project: Project) -> Decisions:
+    settings = project.settings
     return Decisions(
-        pl.DataFrame(schema=dict.fromkeys(("entity", "source", "alias", "name"), pl.String)),
-        pl.DataFrame(schema={"currency": pl.String, "date": pl.Date, "rate": RATE}),
+        _read(project, settings.aliases, _ALIASES, lambda cells: _aliases(cells, list(settings.sources))),
+        _read(project, settings.rates, _RATES, _rates),
     )
+
+
+def _read(
+    project: Project, name: str | None, columns: Columns, parse: Callable[[pl.DataFrame], pl.DataFrame]
+) -> pl.DataFrame:
+    if name is None:
+        return parse(pl.DataFrame(schema={"row": pl.UInt32} | dict.fromkeys(columns, pl.String)))
+    try:
+        if not (project.root / name).is_file():
+            raise ExportError("spendtide.toml names it, but there is no such file.")
+        return parse(_cells(read_sheets(project.root / name, None, list(columns))[0], columns))
+    except ExportError as error:
+        raise ExportError(f"Cannot read {name}: {error}") from error
+
+
+def _cells(sheet: Sheet, columns: Columns) -> pl.DataFrame:
+    rows = sheet.cells.with_row_index("row", offset=1).filter(
+        pl.any_horizontal(pl.exclude("row").is_not_null())
+    )
+    header, rows = rows.row(0)[1:], rows.slice(1)
+    positions = locate(header, columns)
+    if lacking := missing(positions, columns):
+        raise ExportError(
+            f"its first row has no header {lacking[0]!r}. Its headers are {', '.join(columns)}."
+        )
+    # An unquoted "Acme, Inc" or 7,45 spills past the last header.
+    width = max(place for place, cell in enumerate(header, 1) if cell)
+    spills = pl.any_horizontal(False, *(pl.col(name).is_not_null() for name in rows.columns[width + 1 :]))
+    if sheet.widths is not None:
+        spills |= pl.lit(sheet.widths.gather(rows["row"] - 1) > len(header))
+    _refuse(rows, spills, "has more cells than there are headers; quote any cell that holds the separator")
+    blank = pl.lit(None, pl.String)
+    return rows.select(
+        "row", **{field: pl.nth(positions[field] + 1) if field in positions else blank for field in columns}
+    )
+
+
+def _refuse(rows: pl.DataFrame, is_wrong: pl.Expr, fault: str) -> None:
+    for row in rows.filter(is_wrong)["row"]:
+        raise ExportError(f"row {row} {fault}.")
+
+
+def _aliases(cells: pl.DataFrame, sources: list[str]) -> pl.DataFrame:
+    cells = cells.with_columns(pl.col("entity").str.to_lowercase())
+    _refuse(cells, pl.col("alias").is_null() | pl.col("name").is_null(), "needs both an alias and a name")
+    _refuse(
+        cells, ~pl.col("entity").is_in(ENTITIES), f"has an entity that is not one of {', '.join(ENTITIES)}"
+    )
+    _refuse(cells, ~pl.col("source").is_in(sources), f"has a source that is not one of {', '.join(sources)}")
+    organisations = pl.lit(["company", "supplier"])
+    entities = pl.when(pl.col("entity").is_null()).then(organisations).otherwise(pl.concat_list("entity"))
+    cells = cells.with_columns(entity=entities, alias=spelling(pl.col("alias"))).explode("entity")
+    differs = pl.col("name") != pl.col("name").first().over("entity", "source", "alias")
+    _refuse(cells, differs, "gives an alias another name than an earlier row does")
+    return cells.drop("row").unique(maintain_order=True)
+
+
+def _rates(cells: pl.DataFrame) -> pl.DataFrame:
+    text = pl.col("rate")
+    grouped = text.str.contains(r"^[1-9]\d{0,2},\d{3}$")
+    has_decimal_commas = (text.str.contains(",") & ~grouped).any()
+    _refuse(
+        cells, grouped & ~has_decimal_commas, "has a rate that may be in thousands; write it with a point"
+    )
+    try:
+        days = parse_dates(cells["date"])
+    except ExportError as error:
+        raise ExportError("its dates can be read in more than one way. Write them as YYYY-MM-DD.") from error
+    rates = cells.with_columns(
+        currency=pl.col("currency").str.to_uppercase(),
+        # A rate without a date holds from the beginning.
+        date=pl.when(pl.col("date").is_null()).then(date.min).otherwise(days),
+        rate=text.str.replace(",", ".").cast(RATE, strict=False),
+    )
+    _refuse(
+        rates, ~pl.col("currency").fill_null("").str.contains("^[A-Z]{3}$"), "needs a three-letter currency"
+    )
+    _refuse(rates, pl.col("date").is_null(), "has a date that cannot be read")
+    _refuse(rates, pl.col("rate").fill_null(0) <= 0, "needs a rate above zero")
+    differs = pl.col("rate") != pl.col("rate").first().over("currency", "date")
+    _refuse(rates, differs, "gives a second rate for the same currency and date")
+    return rates.drop("row")

@@ -16,6 +16,7 @@ from ..ledger import fingerprint
 from ..store import Store
 from .decisions import Decisions
 from .identity import resolve
+from .lookalikes import proposals
 from .money import daily_rates
 from .overlaps import reissues
 from .shapes import MENTIONS
@@ -46,6 +47,7 @@ def derive(
     connection.execute(_sql("orders"))
     _account(store, stages)
     _write_changed_months(store, stages, progress)
+    store.overwrite(meta.LOOKALIKES, proposals(store, decisions.aliases))
     connection.execute("DROP TABLE resolved; DROP TABLE history")
 
 

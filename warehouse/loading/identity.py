@@ -54,9 +54,7 @@ def _with_records(entity: str, mentions: pl.DataFrame, aliases: pl.DataFrame) ->
 def _aliased(aliases: pl.DataFrame) -> pl.Expr:
     """The name that the user gives to a mention's id or spelling, in its source or in any."""
     scope = pl.col("source").fill_null("")
-    keys = aliases.select(key=scope + "\x1f" + spelling(pl.col("alias")), name="name").unique(
-        "key", keep="last"
-    )
+    keys = aliases.select(key=scope + "\x1f" + pl.col("alias"), name="name")
     lookups = (
         (source + "\x1f" + spelling(pl.col(column))).replace_strict(keys["key"], keys["name"], default=None)
         for source in (pl.col("source"), pl.lit(""))

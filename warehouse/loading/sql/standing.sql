@@ -31,7 +31,8 @@ without_id AS (
         EXISTS (FROM repeated r WHERE r.later = v.load_id AND r.key = v.key) AS is_known,
         NOT EXISTS (FROM repeated r WHERE r.earlier = v.load_id AND r.key = v.key)
         AND NOT EXISTS (
-            FROM reissues r WHERE r.earlier = v.load_id AND v.order_date BETWEEN r.first_day AND r.last_day
+            FROM (SELECT earlier, unnest(days) AS day FROM reissues) r
+            WHERE r.earlier = v.load_id AND r.day = v.order_date
         ) AS stands
     FROM versions v
     WHERE NOT has_id

@@ -1,0 +1,89 @@
+"""Kills, a full disk, rival runs and stray logs: readers see a whole warehouse, and the next run mends all."""
+
+import random
+import shutil
+import subprocess
+
+import duckdb
+import pytest
+from support.commands import command, spendtide
+from support.forking import run_and_kill
+from support.projects import assert_same_tables, run, tables
+from support.simulated import bare_copy, deliver_through
+
+pytestmark = pytest.mark.system
+
+KILLS = 50
+
+
+@pytest.fixture(scope="module")
+def due(small_market, tmp_path_factory):
+    """A project whose last month lies in the inbox."""
+    folder = bare_copy(small_market.folder, tmp_path_factory.mktemp("due"))
+    deliver_through(small_market.folder, folder, small_market.months[-2])
+    run(folder)
+    deliver_through(small_market.folder, folder, small_market.months[-1])
+    return folder
+
+
+@pytest.fixture
+def folder(due, tmp_path):
+    return shutil.copytree(due, tmp_path / "project")
+
+
+def test_kill_9_at_random_moments(due, small_market, tmp_path):
+    before, after = tables(due), tables(small_market.folder)
+    chance, kills = random.Random(0), 0
+    while kills < KILLS:
+        folder = shutil.copytree(due, tmp_path / f"after {kills}", dirs_exist_ok=True)
+        # Some projects start from nothing but their log, so that first builds are killed too.
+        if chance.random() < 0.3:
+            (folder / ".spendtide" / "build.duckdb").unlink()
+        patience = 0.0
+        while kills < KILLS and run_and_kill(folder, chance.uniform(0, 1.5) + patience):
+            kills, patience = kills + 1, patience + 0.4
+            published = tables(folder)
+            is_new = published["core.orders"].equals(after["core.orders"])
+            assert_same_tables(published, after if is_new else before)
+        run(folder)
+        assert_same_tables(tables(folder), after)
+
+
+@pytest.mark.parametrize("spare", [0.02, 0.3, 1.2])
+def test_a_full_disk_is_one_message_and_loses_nothing(due, small_market, tmp_path, spare):
+    used = sum(file.stat().st_size + 4096 for file in due.rglob("*"))
+    size = used + int(spare * (due / "warehouse.duckdb").stat().st_size)
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", tmp_path], capture_output=True
+    ).returncode:
+        pytest.skip("Mounting a small disk needs root")
+    try:
+        folder = shutil.copytree(due, tmp_path / "project")
+        result = spendtide("run", "--no-prefect", "--project", folder)
+        assert result.returncode == 1 and "space" in result.stderr and "Traceback" not in result.stderr
+        assert_same_tables(tables(folder), tables(due))
+        subprocess.run(["mount", "-o", f"remount,size={10 * size}", tmp_path], check=True)
+        run(folder)
+        assert_same_tables(tables(folder), tables(small_market.folder))
+    finally:
+        subprocess.run(["umount", "--lazy", tmp_path], check=True)
+
+
+def test_of_two_runs_at_once_the_second_waits_and_finds_nothing_to_do(folder, small_market):
+    runs = [
+        subprocess.Popen(command("run", "--project", folder), stdout=subprocess.PIPE, text=True)
+        for _ in range(2)
+    ]
+    said = [process.communicate()[0] for process in runs]
+    assert [process.returncode for process in runs] == [0, 0]
+    assert sorted("Nothing was computed" in words for words in said) == [False, True]
+    assert_same_tables(tables(folder), tables(small_market.folder))
+
+
+def test_a_log_left_by_a_read_write_client_alters_nothing(folder, small_market):
+    (folder / "warehouse.duckdb").chmod(0o644)
+    with duckdb.connect(folder / "warehouse.duckdb") as client:
+        client.execute("PRAGMA disable_checkpoint_on_shutdown; DELETE FROM core.orders")
+    assert (folder / "warehouse.duckdb.wal").exists()
+    run(folder)
+    assert_same_tables(tables(folder), tables(small_market.folder))

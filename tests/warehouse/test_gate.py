@@ -1,0 +1,113 @@
+import pytest
+from spendtide.flows import runner
+from spendtide.mining.features.trade import trade
+from spendtide.schemas.month import Month
+from support.projects import run
+from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
+
+START = Month(2023, 1)
+
+
+@pytest.fixture(autouse=True)
+def one_step(monkeypatch):
+    """Enough to see which months are analysed."""
+    monkeypatch.setattr(runner, "STEPS", [trade])
+
+
+def payments(index, orders, amount="10"):
+    return [
+        f"{START + index}-{number * 28 // orders + 1:02},{amount},Shop {number}" for number in range(orders)
+    ]
+
+
+def cards(folder, volumes, sources=STATEMENTS):
+    shop = Shop(folder, sources)
+    shop.drop("all.csv", STATEMENT_HEADER, *(row for i, n in enumerate(volumes) for row in payments(i, n)))
+    return shop
+
+
+def outcomes(shop):
+    return shop.rows(
+        "SELECT strftime(month, '%Y-%m'), check_name, outcome FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL"
+    )
+
+
+def test_a_collapse_holds_back_itself_and_later_months_until_it_is_accepted(tmp_path):
+    shop = cards(tmp_path, [100, 100, 4, 100])
+    problem = run(tmp_path).problem
+    for part in (
+        "2023-03",
+        "orders_collapsed",
+        "4 orders, where 100 are usual",
+        'accept_months = ["2023-03"]',
+    ):
+        assert part in problem
+    states = [state for (state,) in shop.rows("SELECT state FROM meta.months ORDER BY month")]
+    assert states == ["analysed", "analysed", "blocked", "held_back"]
+    assert run(tmp_path, "2023-02").problem is None
+    shop.configure(STATEMENTS, 'accept_months = ["2023-03"]')
+    assert str(run(tmp_path).newest) == "2023-04"
+    assert ("2023-03", "orders_collapsed", "accepted") in outcomes(shop)
+
+
+def test_the_missing_file_lifts_the_block(tmp_path):
+    shop = cards(tmp_path, [100, 100, 0, 100])
+    assert run(tmp_path).problem
+    shop.deliver("march.csv", STATEMENT_HEADER, *payments(2, 100))
+    assert shop.value("SELECT count(*) FROM meta.months WHERE state = 'blocked'") == 0
+    assert run(tmp_path).problem is None and outcomes(shop) == []
+
+
+@pytest.mark.parametrize(
+    "volumes", [[100, 100, 45, 100], [100, 100, 900], [60, 0, 0, 80, 0, 70, 2, 60]], ids=str
+)
+def test_holidays_growth_and_bursts_do_not_block(tmp_path, volumes):
+    cards(tmp_path, volumes)
+    summary = run(tmp_path)
+    assert summary.problem is None and len(summary.computed) == len(volumes)
+
+
+def test_a_month_that_was_as_quiet_last_year_passes(tmp_path):
+    shop = cards(tmp_path, [100, 100, 10, *[100] * 11, 10, 100])
+    shop.configure(STATEMENTS, 'accept_months = ["2023-03"]')
+    assert run(tmp_path).problem is None
+    assert {month for month, *_ in outcomes(shop)} == {"2023-03"}
+
+
+def test_a_swing_in_spend_warns(tmp_path):
+    shop = cards(tmp_path, [100, 100])
+    shop.drop("march.csv", STATEMENT_HEADER, *payments(2, 100, "500"))
+    assert "spend of 50,000, where 1,000 is usual" in " ".join(run(tmp_path).sentences())
+    assert outcomes(shop) == [("2023-03", "spend_swing", "warned")]
+
+
+@pytest.mark.parametrize("broken", ["2023-02-10,#REF!,X", "someday,10,X"])
+def test_many_rejected_rows_block_until_the_file_is_reissued(tmp_path, broken):
+    shop = cards(tmp_path, [100])
+    shop.drop("feb.csv", STATEMENT_HEADER, *payments(1, 80), *[broken] * 20)
+    assert "20 rows rejected, 20%" in run(tmp_path).problem
+    shop.drop("feb.csv", STATEMENT_HEADER, *payments(1, 80), *["2023-02-10,10,X"] * 20)
+    assert run(tmp_path).problem is None
+
+
+def test_a_steady_source_that_did_not_deliver_blocks_unless_it_has_closed(tmp_path):
+    sources = STATEMENTS.replace("inbox/*", "inbox/all*") + STATEMENTS.replace("cards", "bank").replace(
+        "/*", "/bank*"
+    )
+    shop = cards(tmp_path, [100, 100, 100], sources)
+    shop.drop("bank.csv", STATEMENT_HEADER, *payments(0, 60), *payments(1, 60))
+    assert "2023-03 is blocked" in (problem := run(tmp_path).problem) and "source_missing in bank" in problem
+    shop.configure(f'[sources.bank]\nlast_month = "2023-02"\n{sources}')
+    assert run(tmp_path).problem is None and outcomes(shop) == []
+
+
+def test_headers_whose_lines_did_not_come_block_and_gaps_and_unknowns_warn(tmp_path):
+    shop = Shop(tmp_path, ORDERS_AND_LINES)
+    days = [(month, day) for month in (1, 2) for day in range(1, 29)]
+    shop.drop("orders.csv", ORDER_HEADER, *(f"{m}-{d},2023-{m:02}-{d:02},10,,Co,Acme" for m, d in days))
+    shop.drop("lines.csv", LINE_HEADER, *(f"{m}-{d},pen,8" for m, d in days if m == 1))
+    assert "100% of orders have no lines" in run(tmp_path).problem
+    assert outcomes(shop)[:2] == [
+        ("2023-01", "lines_differ_from_headers", "warned"),
+        ("2023-01", "players_unknown", "warned"),
+    ]

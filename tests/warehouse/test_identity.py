@@ -1,0 +1,97 @@
+import pytest
+from spendtide.schemas.errors import ExportError
+from support.projects import ingest
+from support.shop import Shop
+
+SOURCES = "".join(
+    f"""
+    [sources.{name}.orders]
+    files = "inbox/{name}*"
+    [sources.{name}.orders.columns]
+    order_date = "date"
+    total = "total"
+    supplier_id = "id"
+    supplier_name = "name"
+    supplier_registration = "vat"
+    """
+    for name in "ab"
+)
+
+
+def loaded(folder, mentions, aliases=()):
+    """Each mention, `source id,name,vat`, is an order whose total is its index, a day after the last."""
+    shop = Shop(folder, SOURCES, 'aliases = "aliases.csv"' if aliases else "")
+    shop.write("aliases.csv", "source,alias,name", *aliases)
+    for source in "ab":
+        rows = [f"2024-01-{i + 1:02},{i},{text[2:]}" for i, text in enumerate(mentions) if text[0] == source]
+        shop.drop(f"{source}.csv", "date,total,id,name,vat", *rows)
+    ingest(folder)
+    return shop
+
+
+def groups(shop):
+    return [
+        group
+        for (group,) in shop.rows(
+            "SELECT list(total::INT ORDER BY total) FROM core.orders GROUP BY supplier_id ORDER BY 1"
+        )
+    ]
+
+
+CASES = {
+    "spellings": (["a ,Acme A/S,", "a ,A C M E,", "b ,acme ltd.,", "b ,Acme Tools,"], [[0, 1, 2], [3]]),
+    "registration": (
+        ["a 1,Acme,DK 1234-5678", "b 9,Renamed,12345678", "b 8,Other,N/A", "a 2,More,N/A"],
+        [[0, 1], [2], [3]],
+    ),
+    "equal ids in two systems": (["a 1,Acme,", "b 1,Bolt,"], [[0], [1]]),
+    "different ids in one system": (["a 1,Acme,12345678", "a 2,Acme,12345678"], [[0], [1]]),
+    "a name that two ids share": (["a 1,Acme,", "a 2,Acme,", "b 7,Acme,"], [[0], [1], [2]]),
+    "one name, two registrations": (["a 1,Acme,12345678", "b 1,Acme,87654321"], [[0], [1]]),
+    "a rename under one id": (["a 1,Acme,", "a 1,Zenith,", "b ,Zenith ApS,", "a ,Acme,"], [[0, 1, 2, 3]]),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_who_is_one_supplier(tmp_path, case):
+    mentions, expected = CASES[case]
+    assert groups(loaded(tmp_path, mentions)) == expected
+
+
+def test_aliases_join_and_keep_apart_whatever_the_evidence(tmp_path):
+    mentions = [
+        "a 1,Amzn,11111111",
+        "a 2,Amazon EU,22222222",
+        "b ,Amazon Ltd,",
+        "a ,Nova A/S,",
+        "b ,Nova Ltd,",
+    ]
+    aliases = ["a,1,Amazon", ",amazon  eu,Amazon", ",Nova A/S,Nova A/S", ",Nova Ltd,Nova Ltd"]
+    shop = loaded(tmp_path, mentions, aliases)
+    assert groups(shop) == [[0, 1, 2], [3], [4]]
+    assert shop.rows("SELECT name FROM core.suppliers ORDER BY 1") == [
+        ("Amazon",),
+        ("Nova A/S",),
+        ("Nova Ltd",),
+    ]
+    assert shop.rows("FROM meta.identity_proposals") == []
+
+
+def test_an_alias_with_two_names_is_refused(tmp_path):
+    with pytest.raises(ExportError, match="row 3"):
+        loaded(tmp_path, ["a 1,Acme,"], [",Acme,One", ",ACME,Two"])
+
+
+def test_the_first_record_lends_the_id_and_the_newest_name_shows(tmp_path):
+    shop = loaded(tmp_path, ["b 5,Acme,", "a 1,Acme,", "a 1,Zenith,", "a 1,ZENITH,"])
+    assert shop.rows("SELECT supplier_id, name FROM core.suppliers") == [("b:5", "Zenith")]
+
+
+def test_near_matches_are_only_proposed_largest_first(tmp_path):
+    names = ["Northern Paper", "Northen Paper", "Bolt", "Office Supplies Jensen", "Jensen Office Supplies"]
+    shop = loaded(tmp_path, [f"a ,{name}," for name in names])
+    assert len(groups(shop)) == 5
+    assert shop.rows("SELECT name, other_name, spend FROM meta.identity_proposals ORDER BY rank") == [
+        ("Jensen Office Supplies", "Office Supplies Jensen", 7),
+        ("Northen Paper", "Northern Paper", 1),
+    ]

@@ -1,0 +1,63 @@
+import pytest
+from spendtide.schemas.errors import ExportError, SettingsError
+from support.projects import ingest
+from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, Shop
+
+FOREIGN = (
+    f"{ORDER_HEADER},currency",
+    "1,2024-01-05,100,a,Co,A,EUR",
+    "2,2024-02-05,100,a,Co,A,eur",
+    "3,2024-02-05,100,a,Co,A,",
+)
+
+
+def test_orders_and_lines_take_the_rate_in_force_on_their_day(tmp_path):
+    shop = Shop(tmp_path, settings='rates = "rates.csv"')
+    shop.write(
+        "rates.csv", "Currency;Date;Rate", "EUR;2024-01-01;7,45", "EUR;2024-02-01;7,5", "EUR;2024-02-06;9"
+    )
+    shop.drop("lines.csv", LINE_HEADER, "1,pen,60", "1,ink,")
+    shop.deliver("orders.csv", *FOREIGN)
+    assert shop.rows(
+        "SELECT total, original_total, original_currency FROM core.orders ORDER BY order_id"
+    ) == [
+        (745, 100, "EUR"),
+        (750, 100, "EUR"),
+        (100, 100, "DKK"),
+    ]
+    assert shop.rows("SELECT amount FROM core.order_lines ORDER BY line_number") == [(447,), (298,)]
+    shop.write("rates.csv", "currency,rate", "EUR,0.00005123")
+    ingest(tmp_path)
+    assert shop.value("SELECT total FROM core.orders WHERE order_id = '1'") == 0.005123
+
+
+def test_a_currency_without_a_rate_stops_the_load(tmp_path):
+    with pytest.raises(SettingsError, match="2024-01-05 are in EUR"):
+        Shop(tmp_path).deliver("orders.csv", *FOREIGN)
+    assert not (tmp_path / "warehouse.duckdb").exists()
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (["EUR,2024-01-01,7,45"], "row 2 has more cells"),
+        (['EUR,2024-01-01,"7,450"'], "may be in thousands"),
+        (["EUR,01/02/2024,7.45"], "YYYY-MM-DD"),
+        (["EUR,2024-01-01,0"], "above zero"),
+        (["EUR,2024-01-01,7.4", "EUR,2024-01-01,7.5"], "row 3 gives a second rate"),
+    ],
+)
+def test_a_doubtful_rate_is_refused(tmp_path, rows, message):
+    shop = Shop(tmp_path, settings='rates = "rates.csv"')
+    shop.write("rates.csv", "currency,date,rate", *rows)
+    with pytest.raises(ExportError, match=message):
+        shop.deliver("orders.csv", ORDER_HEADER, "1,2024-01-05,100,a,Co,A")
+
+
+def test_credits_are_spend_but_not_activity_and_cancelled_orders_are_neither(tmp_path):
+    shop = Shop(tmp_path, f'[sources.shop]\ncancelled_statuses = ["Annulleret"]\n{ORDERS_AND_LINES}')
+    rows = ("1,2024-01-05,100,a,Co,A,sendt", "2,2024-01-05,-30,a,Co,A,", "3,2024-01-05,50,a,Co,A,ANNULLERET")
+    shop.deliver("orders.csv", f"{ORDER_HEADER},status", *rows)
+    flags = shop.rows("SELECT is_spend, is_activity FROM core.orders ORDER BY order_id")
+    assert flags == [(True, True), (True, False), (False, False)]
+    assert shop.rows("SELECT orders, spend FROM meta.months") == [(1, 70)]

@@ -1,0 +1,1 @@
+"""Whether a whole month is plausible. pandera judges rows; this judges months."""
