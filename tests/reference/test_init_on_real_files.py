@@ -39,3 +39,9 @@ def test_each_set_of_orders_gives_its_total(reference_data, tmp_path, name):
     ingest(tmp_path)
     assert query(tmp_path, "SELECT sum(total) FROM core.orders").item() == Decimal(total)
     assert query(tmp_path, "SELECT count(*) FROM core.order_lines").item() == lines
+
+
+def test_of_two_category_masters_the_one_that_items_refer_to_is_taken(reference_data, tmp_path):
+    proposal = make_project(tmp_path, sorted((reference_data / "orders/adventureworks").iterdir()), "USD")
+    assert proposal.systems[0].groups[-1].names == ["ProductSubcategory.csv"]
+    assert list(proposal.left_out) == ["ProductCategory.csv"]

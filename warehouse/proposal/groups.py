@@ -87,4 +87,6 @@ def _alike(one: Guess, other: Guess) -> bool:
 
 
 def _kind(file: Guess) -> tuple[object, ...]:
-    return file.master, "order_date" in file.columns, file.is_priced, file.header_currencies
+    # Masters under different keys, such as categories and subcategories, would mix their ids.
+    key = file.master and (file.master, term(file.sample.cells.columns[0]))
+    return key, "order_date" in file.columns, file.is_priced, file.header_currencies
