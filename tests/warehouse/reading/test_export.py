@@ -75,6 +75,10 @@ SAVED_AS = {
     "subtotals": HEADER + FIRST + ",Acme Total,10.50\n" + SECOND + ",Total Bolt,1200\nGrand total,,1210.50\n",
     "dated total": CLEAN + "2024-02-29,Total,1210.50\n",
     "dated total a penny out": CLEAN + "2024-02-29,Total,1210.51\n",
+    "dated total on top": HEADER + "2024-02-29,Total,1210.50\n" + FIRST + SECOND,
+    "dated total without a label": CLEAN + "2024-02-29,,1210.50\n",
+    "grand total that does not add up": CLEAN + "2024-02-29,Grand Total,1300\n",
+    "carried forward": HEADER + FIRST + "2024-01-31,Carried forward,10.50\n" + SECOND,
     "trailing separators": HEADER + FIRST.replace("\n", ",,\n") + SECOND,
 }
 
@@ -391,3 +395,10 @@ def test_a_nameless_line_that_adds_up_by_chance_is_a_line(read):
 def test_an_unlabelled_subtotal_under_each_day_is_not_an_order(read):
     content = HEADER + FIRST + FIRST + "2024-01-15,,21\n" + SECOND + "2024-02-01,,1200\n"
     assert orders(read(content)) == [ORDERS[0], *ORDERS]
+
+
+def test_dated_totals_are_left_out_at_every_level(read):
+    one, two = ["Acme,5", "Acme Total,5"], ["Bolt,10", "Bolt,20", "Bolt Total,30"]
+    rows = [*one, *two, "North Total,35", *two, *one, "South Total,35", "Total,70"]
+    export = read(HEADER + "".join(f"2024-01-15,{row}\n" for row in rows))
+    assert export.rows["total"].to_list() == [5, 10, 20, 10, 20, 5]
