@@ -4,7 +4,7 @@ RUN := $(UV) run --locked
 # Test workers already fill the cores.
 PYTEST := OMP_NUM_THREADS=1 $(RUN) pytest
 
-.PHONY: demo test test-system test-reference lint test-wheel
+.PHONY: demo test test-system test-reference lint test-wheel papers bench
 
 demo: | $(UV)
 	$(RUN) --no-dev spendtide demo
@@ -30,3 +30,9 @@ test-wheel: | $(UV)
 .tools/bin/uv:
 	python3 -m venv .tools
 	.tools/bin/pip install --quiet uv
+
+papers: | $(UV)
+	for script in benchmarks/paper_*.py; do $(RUN) python $$script || exit; done
+
+bench: | $(UV)
+	for script in benchmarks/speed_*.py; do $(RUN) python $$script || exit; done

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from ..tables.inputs import INPUTS, LINE_FIELDS, ORDER_FIELDS
+from ..tables.inputs import HEADER_ONLY_FIELDS, INPUTS, LINE_FIELDS
 from .section import MonthSetting, Section, refuse_unknown
 
 Currency = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{3}$", to_upper=True)]
@@ -86,7 +86,7 @@ class SourceSettings(Section):
             self._require("orders", "order_id")
             self._require("lines", "order_id")
             self._forbid("orders", LINE_FIELDS, "lines")
-            self._forbid("lines", ORDER_FIELDS[1:], "orders")
+            self._forbid("lines", HEADER_ONLY_FIELDS, "orders")
         elif self.lines:
             self._require("lines", "order_date")
         mapped = {field for export in (self.orders, self.lines) if export for field in export.columns}

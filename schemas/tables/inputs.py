@@ -40,6 +40,8 @@ FIELDS = {
 _NAMES = tuple(FIELDS)
 ORDER_FIELDS = _NAMES[: _NAMES.index("item_number")]
 LINE_FIELDS = _NAMES[len(ORDER_FIELDS) :]
+HEADER_ONLY_FIELDS = tuple(name for name in ORDER_FIELDS if name not in ("order_id", "currency"))
+"""What lines leave to their header, where they have one."""
 
 
 def _input(role: str, grain: str, fields: tuple[str, ...], required: tuple[str, ...] = ()) -> Table:

@@ -13,7 +13,7 @@ for (name,) in warehouse.sql("SELECT table_schema || '.' || table_name FROM info
     warehouse.sql(f"FROM {name}").fetchall()
 print(duckdb.__version__, *warehouse.sql("SELECT count(*), sum(spend) FROM latest.buyer_monthly").fetchone())
 print(warehouse.sql("SELECT comment FROM duckdb_tables() WHERE table_name = 'orders'").fetchone()[0])
-"""  # noqa: E501
+"""
 
 
 @pytest.mark.parametrize("version", ["1.1.3", "1.4.1"])

@@ -61,3 +61,10 @@ def test_credits_are_spend_but_not_activity_and_cancelled_orders_are_neither(tmp
     flags = shop.rows("SELECT is_spend, is_activity FROM core.orders ORDER BY order_id")
     assert flags == [(True, True), (True, False), (False, False)]
     assert shop.rows("SELECT orders, spend FROM meta.months") == [(1, 70)]
+
+
+def test_lines_in_another_currency_than_their_header_are_refused(tmp_path):
+    shop = Shop(tmp_path)
+    shop.drop("lines.csv", LINE_HEADER, "1,pen,€60")
+    with pytest.raises(ExportError, match="has a line in EUR"):
+        shop.deliver("orders.csv", f"{ORDER_HEADER},currency", "1,2024-01-05,60,a,Co,A,DKK")

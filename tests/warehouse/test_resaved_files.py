@@ -22,7 +22,7 @@ SOURCES = (
 [sources.flat.lines]
 files = "inbox/flat*"
 columns = { order_id = "id", order_date = "date", supplier_name = "supplier", item_number = "item", amount = "amount" }
-"""  # noqa: E501
+"""
 )
 SUPPLIERS = ["Søren Ærø A/S", "Café Müller", 'Smith, "Jones"; Co', "O'Neill | Sons", "Total Gas Ltd"]
 

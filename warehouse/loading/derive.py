@@ -17,7 +17,7 @@ from ..store import Store
 from .decisions import Decisions
 from .identity import resolve
 from .lookalikes import proposals
-from .money import daily_rates
+from .money import daily_rates, refuse_lines_in_other_currencies
 from .overlaps import reissues
 from .shapes import MENTIONS
 from .staging import Stage, expose
@@ -149,6 +149,7 @@ def _write_months(store: Store, months: list[Month]) -> None:
     orders = store.sql(f"FROM resolved WHERE month IN ({days}) AND total IS NOT NULL")
     store.connection.register("batch", orders)
     lines = store.sql(_sql("lines"))
+    refuse_lines_in_other_currencies(lines)
     store.replace(core.ORDER_LINES, lines.sort("month", "load_id", "row_number"), months)
     baskets = lines.group_by(core.ORDERS.key).agg(lines=pl.len(), accounted=pl.col("amount").sum())
     orders = orders.join(baskets, on=core.ORDERS.key, how="left").with_columns(

@@ -29,7 +29,8 @@ def _alike(store: Store, entity: str, aliases: pl.DataFrame) -> pl.DataFrame:
     players = store.sql(f"""
         SELECT {entity}_id AS id, name, coalesce(spend, 0) AS spend
         FROM {PLAYERS[entity].name}
-        LEFT JOIN (SELECT {entity}_id, sum(total) AS spend FROM core.orders WHERE is_spend GROUP BY 1) USING ({entity}_id)
+        LEFT JOIN (SELECT {entity}_id, sum(total) AS spend FROM core.orders WHERE is_spend GROUP BY 1)
+            USING ({entity}_id)
         WHERE id <> '{UNKNOWN}' AND regexp_matches(name, '\\pL')
         ORDER BY spend DESC, id
     """)

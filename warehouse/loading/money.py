@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import polars as pl
 
-from ...schemas.errors import SettingsError
+from ...schemas.errors import ExportError, SettingsError
 from ..store import Store
 
 RATE = pl.Decimal(20, 10)
@@ -25,3 +25,12 @@ def daily_rates(store: Store, currency: str, rates: pl.DataFrame) -> pl.DataFram
             f'Set rates = "rates.csv" in spendtide.toml, with the columns currency, date and rate.'
         )
     return found.select("order_date", "rate", original_currency="currency")
+
+
+def refuse_lines_in_other_currencies(lines: pl.DataFrame) -> None:
+    """Lines are converted at their order's rate."""
+    for line in lines.drop_nulls("other_currency").iter_rows(named=True):
+        raise ExportError(
+            f"Order {line['order_id']} of {line['source']} has a line in {line['other_currency']}, which is not its "
+            "header's currency. Map `currency` in `orders`, or export the lines in their order's currency."
+        )

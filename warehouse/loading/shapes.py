@@ -38,7 +38,9 @@ class Shaped:
 def shape(rows: pl.DataFrame, role: str, source: SourceSettings) -> Shaped:
     mapped = [field for field in FIELDS if field in source.exports[role].columns]
     absent = {name: pl.lit(None, field.type.polars) for name, field in FIELDS.items() if name not in rows}
-    rows = rows.with_columns(**absent, fingerprint=rows.select(mapped).hash_rows(), part=pl.lit(1, pl.UInt32))
+    rows = rows.with_columns(**absent, part=pl.lit(1, pl.UInt32))
+    # An amount's symbol can set the currency where no column does.
+    rows = rows.with_columns(fingerprint=rows.select(*dict.fromkeys([*mapped, "currency"])).hash_rows())
     if role not in ("orders", "lines"):
         return _master(rows, role)
     has_ids = "order_id" in mapped
@@ -131,7 +133,7 @@ def _lines(rows: pl.DataFrame) -> pl.DataFrame:
             unpriced_lines=unpriced.sum().over("order"),
             unpriced_rank=unpriced.cum_sum().over("order"),
         )
-        .select("key", "part", "row_number", *LINE_FIELDS, "line_number", "^(un)?priced_.*$")
+        .select("key", "part", "row_number", "currency", *LINE_FIELDS, "line_number", "^(un)?priced_.*$")
     )
 
 

@@ -43,7 +43,7 @@ def stage_of(project: Project, delivery: Delivery) -> Stage:
     mapping = source.exports[delivery.role].model_dump(exclude={"files"})
     # Row fingerprints are polars' hashes, which may change with its version.
     versions = (VERSION, reader.VERSION, pl.__version__)
-    shape_of_source = (bool(source.orders), bool(source.lines))
+    shape_of_source = [export and sorted(export.columns) for export in (source.orders, source.lines)]
     key = fingerprint(
         delivery.model_dump_json(), options, mapping, shape_of_source, project.settings.currency, versions
     )

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ...schemas.tables.inputs import INPUTS, LINE_FIELDS, ORDER_FIELDS
+from ...schemas.tables.inputs import HEADER_ONLY_FIELDS, INPUTS, LINE_FIELDS
 from . import vocabulary as words
 from .groups import Group
 from .guesses import Guess
@@ -29,9 +29,7 @@ def as_pair(orders: Group, lines: Group) -> None:
             f"These are taken for the lines of {orders.names[0]}, whose ids they share. "
             "If they come from another system, give them a source of their own."
         )
-    if (headers := lines.headers("currency")) and not orders.has("currency"):
-        lines.notes.append(f"{headers[0]!r} is not read: only `orders` can give each order's currency.")
-    lines.drop(*ORDER_FIELDS[1:])
+    lines.drop(*HEADER_ONLY_FIELDS)
 
 
 def as_master(group: Group, role: str) -> None:

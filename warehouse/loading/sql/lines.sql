@@ -45,6 +45,7 @@ SELECT
     d.amount IS NULL AS is_allocated,
     is_spend,
     is_activity AND coalesce(d.amount, 0) >= 0 AND coalesce(d.quantity, 0) >= 0 AS is_activity,
+    nullif(upper(d.currency), original_currency) AS other_currency,
     d.load_id,
     row_number
 FROM described d
