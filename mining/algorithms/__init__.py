@@ -4,16 +4,38 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .clustering.classics import EMClustering, KMeansClustering
     from .clustering.estimators import UFPONC, FuzzyCMeans
+    from .clustering.neighbours import KNNClustering
     from .itemsets import frequent_itemsets
+    from .maps import NeuralGasMap, RoughSetMap, SelfOrganizingMap
+    from .rough_sets import reducts
 
-__all__ = ["UFPONC", "FuzzyCMeans", "frequent_itemsets"]
+__all__ = [
+    "UFPONC",
+    "EMClustering",
+    "FuzzyCMeans",
+    "KMeansClustering",
+    "KNNClustering",
+    "NeuralGasMap",
+    "RoughSetMap",
+    "SelfOrganizingMap",
+    "frequent_itemsets",
+    "reducts",
+]
 
 # Imported on first use: scikit-learn takes a second to load, and most months never need it.
 _MODULES = {
     "UFPONC": ".clustering.estimators",
+    "EMClustering": ".clustering.classics",
     "FuzzyCMeans": ".clustering.estimators",
+    "KMeansClustering": ".clustering.classics",
+    "KNNClustering": ".clustering.neighbours",
+    "NeuralGasMap": ".maps",
+    "RoughSetMap": ".maps",
+    "SelfOrganizingMap": ".maps",
     "frequent_itemsets": ".itemsets",
+    "reducts": ".rough_sets",
 }
 
 

@@ -10,6 +10,8 @@ from .points import Array, Points
 
 # Stands in for a distance of zero, so that a row on a centre belongs to it wholly.
 NEAREST = 1e-150
+# The fuzziness at which each row belongs to its nearest centre alone, as in k-means.
+CRISP = 1.0
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,20 @@ class Prototypes:
 
     def _chunk_memberships(self, points: Points) -> Iterator[tuple[Array, Array]]:
         coefficients = self._distance_coefficients(points)
-        exponent = 1 / (self.fuzziness - 1)
         for terms in points.chunks():
-            distances = coefficients @ terms
+            yield terms, self._shares(coefficients @ terms)
+
+    def _shares(self, distances: Array) -> Array:
+        """Memberships from (K, n) squared distances, which it overwrites."""
+        if self.fuzziness == CRISP:
+            return (distances.argmin(axis=0) == np.arange(len(distances))[:, None]).astype(float)
+        nearest = distances.min(axis=0)
+        if nearest.min() < NEAREST:
             np.maximum(distances, NEAREST, out=distances)
-            # Ratios to the nearest centre are at most 1, so no exponent can overflow them.
-            closeness = np.divide(distances.min(axis=0), distances, out=distances)
-            if exponent != 1:
-                closeness **= exponent
-            closeness *= 1 / closeness.sum(axis=0)
-            yield terms, closeness
+            np.maximum(nearest, NEAREST, out=nearest)
+        # Ratios to the nearest centre are at most 1, so no exponent can overflow them.
+        closeness = np.divide(nearest, distances, out=distances)
+        if self.fuzziness != 2:
+            closeness **= 1 / (self.fuzziness - 1)
+        closeness *= 1 / closeness.sum(axis=0)
+        return closeness
