@@ -6,6 +6,7 @@ from cyclopts import App, Parameter
 
 from ..schemas.errors import SpendtideError
 from . import looking, running, setup
+from .mine import mine
 
 app = App(
     name="spendtide",
@@ -26,6 +27,7 @@ for order, command in enumerate(
     )
 ):
     app.command(command, sort_key=order)
+app.command(mine)
 
 
 def main() -> None:

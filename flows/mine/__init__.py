@@ -1,0 +1,1 @@
+"""Any method on any file or SQL query."""

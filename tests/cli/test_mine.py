@@ -1,0 +1,81 @@
+import fastexcel
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import adjusted_rand_score
+from spendtide.cli.main import app
+from spendtide.schemas.errors import SpendtideError
+from spendtide.warehouse.reading.plain_table import read_table
+
+
+@pytest.fixture
+def mine(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def mine(*arguments):
+        app(["mine", *map(str, arguments)], result_action="return_value")
+        return capsys.readouterr().out
+
+    return mine
+
+
+@pytest.fixture
+def blobs(tmp_path):
+    planted = np.repeat([0, 1, 2], 40)
+    points = np.array([[0, 0], [9, 0], [4, 9]])[planted] + np.random.default_rng(0).normal(size=(120, 2))
+    table = pl.DataFrame(
+        {"name": [f"{{=row{row}}}" for row in range(120)], "x": points[:, 0], "y": points[:, 1]}
+    )
+    table.with_columns(planted=planted).write_csv(tmp_path / "blobs.csv", separator=";", decimal_comma=True)
+    return "blobs.csv"
+
+
+def test_cluster_finds_planted_groups_and_writes_labels_memberships_and_criteria(mine, blobs):
+    assert "Left out name" in mine("cluster", blobs, "--ignore", "planted")
+    rows = pl.read_csv("blobs-clusters.csv")
+    assert adjusted_rand_score(rows["planted"], rows["cluster"]) == 1
+    assert rows.select(pl.sum_horizontal("^membership_.*$")).to_numpy() == pytest.approx(1, abs=1e-5)
+    assert set(pl.read_csv("blobs-clusters-criteria.csv").filter("chosen")["clusters"]) == {3}
+
+
+def test_a_workbook_holds_users_text_as_text(mine, blobs):
+    mine("cluster", blobs, "--columns", "x", "y", "--method", "knn", "--clusters", 3, "--to", "out.xlsx")
+    assert fastexcel.read_excel("out.xlsx").load_sheet(0).to_polars()["name"][0] == "{=row0}"
+
+
+def test_cluster_takes_a_query(mine, small_market):
+    query = "SELECT buyer_id, orders, spend, first_order_date FROM latest.buyer_monthly WHERE source = 'all'"
+    mine("cluster", query, "--clusters", 2, "--project", small_market.folder, "--to", "out.parquet")
+    assert set(pl.read_parquet("out.parquet")["cluster"]) == {1, 2}
+
+
+def test_reducts_of_a_table_with_a_redundant_column(mine, tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,c,d\n0,0,x,no\n0,1,y,yes\n1,0,x,yes\n1,1,y,no\n")
+    mine("reducts", "t.csv", "--decision", "d")
+    assert pl.read_csv("t-reducts.csv")["columns"].to_list() == ["a; b", "a; c"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--clusters", 500], "fewer clusters"),
+        (["--ignore", "z"], "no column 'z'"),
+        (["--cyclic", "x"], "hour=24"),
+        (["--to", "blobs.csv"], "names the input"),
+        (["--to", "out.txt"], "must end in"),
+    ],
+)
+def test_what_cannot_be_mined_is_explained(mine, blobs, arguments, message):
+    with pytest.raises(SpendtideError, match=message):
+        mine("cluster", blobs, *arguments)
+
+
+def test_a_plain_table_keeps_codes_as_text_and_small_numbers_whole(tmp_path):
+    (tmp_path / "t.csv").write_text("Report\n\ncode,size,n\n007,0.00000012,NA\n8,2.5,3\n")
+    assert read_table(tmp_path / "t.csv").rows() == [("007", 1.2e-7, None), ("8", 2.5, 3)]
+
+
+def test_a_slip_among_numbers_is_named(tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n" + "1,2\n" * 20 + "l,2\n")
+    with pytest.raises(SpendtideError, match="'x' holds numbers, and 'l'"):
+        read_table(tmp_path / "t.csv")
