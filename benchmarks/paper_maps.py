@@ -1,0 +1,103 @@
+"""Writes the sections of docs/papers.md on reducts and self-organizing maps."""
+
+import pandas as pd
+from harness import DATA, table, write_section
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
+from spendtide.mining.algorithms.maps import NeuralGasMap, RoughSetMap, SelfOrganizingMap
+from spendtide.mining.algorithms.rough_sets import reducts
+
+COMMAND = "`python benchmarks/paper_maps.py`"
+SIDE = 15
+IRIS_COLUMNS = ["sepal length", "sepal width", "petal length", "petal width", "label"]
+SHOPS = pd.DataFrame(
+    {
+        "Experience": ["High", "Medium", "Medium", "Low", "Medium", "High"],
+        "Quality": ["Good", "Good", "Good", "Medium", "Medium", "Medium"],
+        "Location": ["No", "No", "No", "No", "Yes", "Yes"],
+    }
+)
+MEASURES = ("K chosen", "ARI at that K", "ARI at K = 3", "Quantization error", "Topographic error")
+
+
+def listed(found):
+    return "; ".join(f"{{{', '.join(reduct)}}}" for reduct in found)
+
+
+def measured(estimator, rows, labels, **fitting):
+    three = adjusted_rand_score(labels, estimator.set_params(n_clusters=3).fit(rows, **fitting).labels_)
+    som = estimator.set_params(n_clusters=None).fit(rows, **fitting)
+    figures = adjusted_rand_score(labels, som.labels_), three, som.quantization_error_, som.topographic_error_
+    return som.n_clusters_, *(f"{figure:.2f}" for figure in figures)
+
+
+def reduct_section(iris):
+    found = {"Shops": (2, reducts(SHOPS)), "Iris, with its class": (4, reducts(iris, "label"))}
+    rows = [(name, paper, len(ours), listed(ours)) for name, (paper, ours) in found.items()]
+    return f"""
+Sassi, *An hybrid architecture for clusters analysis* (2012), by {COMMAND}.
+
+{table(("Table", "Paper's reducts", "Ours", "Columns"), rows)}
+
+The paper's 88 reducts of its Consumer table are not checked: we don't have that table.
+"""
+
+
+def hybrid_section(iris):
+    labels, columns = iris["label"], iris.drop(columns="label")
+    rows = [("All four", 4, *measured(SelfOrganizingMap(side=SIDE), scale(columns), labels))]
+    for reduct in reducts(iris, "label"):
+        rows.append(
+            (
+                listed([reduct]),
+                3,
+                *measured(SelfOrganizingMap(side=SIDE), scale(columns[list(reduct)]), labels),
+            )
+        )
+    hybrid = RoughSetMap(side=SIDE, bins=None)
+    rows.append(
+        (
+            "`RoughSetMap(bins=None)`, given the class",
+            3,
+            *measured(hybrid, scale(columns), labels, decision=labels),
+        )
+    )
+    agreeing = sum(paper == ours for _, paper, ours, *_ in rows)
+    return f"""
+The same paper's first experiment, by {COMMAND}: z-scored Iris, a {SIDE} × {SIDE} map, and
+K from 2 to 10 by Davies-Bouldin. ARI is the adjusted Rand index against the species.
+
+{table(("Columns", "Paper's K", *MEASURES), rows)}
+
+**The paper's fall from four clusters to three does not reproduce**: our K is the paper's in {agreeing} of
+{len(rows)} rows. Davies-Bouldin prefers setosa against the rest, with or without a reduct. A reduct's lower
+quantization error is no evidence of a better map, since it is a distance over fewer columns.
+"""
+
+
+def neural_gas_section(wine):
+    labels, columns = wine["label"], scale(wine.drop(columns="label"))
+    maps = {
+        "SOM, Euclidean": SelfOrganizingMap(),
+        "Neural gas, Mahalanobis over all 13 components": NeuralGasMap(n_components=columns.shape[1]),
+        "Neural gas, Mahalanobis over the leading components (the default)": NeuralGasMap(),
+    }
+    return f"""
+Z-scored wine, by {COMMAND}. The paper that proposes PCA + neural gas + Mahalanobis
+reports classifiers' accuracy on a CRM table that we don't have, so **none of its figures is reproduced** here.
+
+{table(("Map", *MEASURES), [(name, *measured(som, columns, labels)) for name, som in maps.items()])}
+
+At K = 3, the Mahalanobis distance helps only after PCA has dropped the minor components, whose noise it
+magnifies. Left to choose K, that variant misses the three cultivars, which the plain map finds.
+Neural gas ignores the sheet, hence its topographic error. Each quantization error is in its map's own metric.
+"""
+
+
+if __name__ == "__main__":
+    iris = pd.read_csv(DATA / "clustering/iris.csv", header=0, names=IRIS_COLUMNS)
+    write_section("papers.md", "Reducts", reduct_section(iris))
+    write_section("papers.md", "SOM with and without rough sets", hybrid_section(iris))
+    write_section(
+        "papers.md", "The neural gas variant", neural_gas_section(pd.read_csv(DATA / "clustering/wine.csv"))
+    )
