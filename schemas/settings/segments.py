@@ -1,6 +1,6 @@
 """`[segments]`"""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -8,8 +8,12 @@ from .section import Section
 
 MOST_SEGMENTS = 20
 
+Method = Literal["ufp-onc", "fcm", "knn", "fuzzy-knn", "k-means", "em", "som", "neural-gas", "rough-som"]
+
 
 class SegmentSettings(Section):
+    method: Method = "ufp-onc"
+    """The clustering method. Changing it refits the models."""
     min_segments: int = Field(default=3, ge=2, le=MOST_SEGMENTS)
     """The fewest segments to try."""
     max_segments: int = Field(default=8, ge=2, le=MOST_SEGMENTS)

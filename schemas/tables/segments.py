@@ -112,5 +112,10 @@ SEGMENT_CENTRES = Table(
         Column("position", Type.FLOAT_LIST, "Where it lies, in scaled traits"),
         share("weight", "Its prior probability, for methods with covariances").optional(),
         Column("covariance", Type.FLOAT_LIST, "Its covariance matrix, row by row, if any").optional(),
+        number("fuzziness", "The exponent m, for methods without covariances; 1 is crisp").optional(),
+        Column("metric", Type.FLOAT_LIST, "A map's distance matrix, row by row, unless Euclidean").optional(),
+        number("grid_x", "A map unit's place across the hexagonal sheet; neighbours are 1 apart").optional(),
+        number("grid_y", "A map unit's place up the hexagonal sheet").optional(),
+        number("u_height", "A map unit's mean distance from its neighbours: the U-matrix").optional(),
     ),
 )

@@ -5,24 +5,40 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import load_iris, make_blobs
-from sklearn.metrics import adjusted_rand_score, confusion_matrix, silhouette_score
+from sklearn.metrics import (
+    adjusted_rand_score,
+    calinski_harabasz_score,
+    confusion_matrix,
+    davies_bouldin_score,
+    silhouette_score,
+)
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from spendtide.mining.algorithms import UFPONC, FuzzyCMeans
+from spendtide.mining.algorithms import UFPONC, EMClustering, FuzzyCMeans, KMeansClustering, KNNClustering
 from spendtide.mining.algorithms.clustering.gaussians import Gaussians
+from spendtide.mining.algorithms.clustering.methods import METHODS
 from spendtide.mining.algorithms.clustering.points import Points
 from spendtide.mining.algorithms.clustering.prototypes import Prototypes
 from spendtide.mining.algorithms.clustering.validity import CRITERIA, validity
 
-both = pytest.mark.parametrize("estimator", [FuzzyCMeans, UFPONC])
+every_method = pytest.mark.parametrize("estimator", METHODS.values(), ids=list(METHODS))
 
 
 def blobs(rows=200):
     return make_blobs(rows, centers=[[0, 0, 0], [9, 0, 3], [0, 9, -3], [9, 9, 9]], random_state=0)
 
 
-@parametrize_with_checks([FuzzyCMeans(3, n_init=1), UFPONC(3, n_init=1)])
+@parametrize_with_checks(
+    [
+        FuzzyCMeans(3, n_init=1),
+        UFPONC(3, n_init=1),
+        KNNClustering(3),
+        KNNClustering(3, fuzzy=True),
+        KMeansClustering(3, n_init=1),
+        EMClustering(3),
+    ]
+)
 def test_estimators_follow_scikit_learns_conventions(estimator, check):
     check(estimator)
 
@@ -30,6 +46,7 @@ def test_estimators_follow_scikit_learns_conventions(estimator, check):
 @pytest.mark.parametrize(
     ("estimator", "expected"),
     [
+        (KNNClustering(3), 32),
         (FuzzyCMeans(3), 24),
         (UFPONC(3, init="fcm", pooled_prior=0), 5),
         (UFPONC(3, init="fcm", pooled_prior=0, shrinkage=0.3), 2),
@@ -111,7 +128,7 @@ def test_bic_and_silhouette_match_scikit_learns_on_crisp_clusters():
     assert criteria["fuzzy_silhouette"] == pytest.approx(silhouette_score(rows, labels), abs=1e-4)
 
 
-@both
+@every_method
 def test_the_planted_number_of_clusters_is_found_and_each_k_has_every_criterion(estimator):
     rows, labels = blobs()
     fitted = estimator(max_clusters=6).fit(rows)
@@ -121,7 +138,7 @@ def test_the_planted_number_of_clusters_is_found_and_each_k_has_every_criterion(
     }
 
 
-@both
+@every_method
 def test_shuffling_tied_rows_changes_nothing(estimator):
     random = np.random.default_rng(0)
     rows = random.poisson(2, (200, 3)).astype(float)
@@ -131,7 +148,7 @@ def test_shuffling_tied_rows_changes_nothing(estimator):
     assert fitted.validity_ == shuffled.validity_
 
 
-@both
+@every_method
 @pytest.mark.parametrize(
     "change",
     [
@@ -146,22 +163,59 @@ def test_awkward_columns_leave_the_partition_alone(estimator, change):
     assert adjusted_rand_score(labels, estimator(max_clusters=5).fit_predict(change(rows))) == 1
 
 
-@both
+@every_method
 def test_three_rows_repeated_make_three_clusters(estimator):
     rows = np.repeat([[0.0, 1], [5, 1], [9, 4]], 20, axis=0)
     assert adjusted_rand_score(np.repeat([0, 1, 2], 20), estimator().fit_predict(rows)) == 1
 
 
-@both
+@every_method
 def test_more_columns_than_rows_still_separates_groups(estimator):
     rows, labels = make_blobs(12, n_features=30, centers=2, random_state=0)
-    assert adjusted_rand_score(labels, estimator(2).fit_predict(rows)) == 1
+    assert adjusted_rand_score(labels, estimator(n_clusters=2).fit_predict(rows)) == 1
 
 
-@both
+@every_method
 def test_too_few_distinct_rows_are_refused(estimator):
     with pytest.raises(ValueError, match="2 clusters need as many distinct rows"):
         estimator().fit(np.ones((50, 2)))
+
+
+@every_method
+def test_fewer_rows_than_clusters_are_refused(estimator):
+    with pytest.raises(ValueError, match="5 clusters need as many distinct rows"):
+        estimator(n_clusters=5).fit(np.eye(3))
+
+
+@every_method
+def test_a_missing_value_is_refused(estimator):
+    with pytest.raises(ValueError, match="NaN"):
+        estimator().fit(np.vstack([np.eye(4), np.full(4, np.nan)]))
+
+
+@every_method
+def test_one_row_repeated_many_times_does_not_swallow_the_rest(estimator):
+    rows = np.repeat([[0.0, 1], [5, 1], [9, 4]], [90, 5, 5], axis=0)
+    fitted = estimator(n_clusters=3).fit(rows)
+    assert sorted(np.bincount(fitted.labels_)) == [5, 5, 90]
+    assert fitted.memberships_.sum(axis=1) == pytest.approx(1)
+
+
+def test_knn_centres_match_a_case_worked_by_hand():
+    # Groups of two: 30 takes 11, then 0 takes 1, then 10 takes 3. The 2 left over joins 0 and 1.
+    rows = np.array([[0.0], [1], [2], [3], [10], [11], [30]])
+    assert KNNClustering(3).fit(rows).cluster_centers_.ravel() == pytest.approx([20.5, 1, 6.5])
+
+
+def test_criteria_of_labels_match_scikit_learns_on_overlapping_clusters_and_a_lone_row():
+    rows = np.vstack([np.random.default_rng(0).normal(size=(150, 3)), [50, 50, 50]])
+    fitted = KMeansClustering(5).fit(rows)
+    for name, peer in {
+        "davies_bouldin": davies_bouldin_score,
+        "calinski_harabasz": calinski_harabasz_score,
+        "fuzzy_silhouette": silhouette_score,
+    }.items():
+        assert fitted.validity_[5][name] == pytest.approx(peer(rows, fitted.labels_))
 
 
 def test_centres_that_merge_in_many_dimensions_are_parted():

@@ -1,4 +1,5 @@
 from decimal import Decimal
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -6,6 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from pydantic import ValidationError
 from sklearn.metrics import adjusted_rand_score
+from spendtide.mining.algorithms.clustering.methods import METHODS
 from spendtide.mining.algorithms.clustering.prototypes import Prototypes
 from spendtide.mining.analyses.segments import segments
 from spendtide.mining.analyses.segments.fitting import reason_to_refit
@@ -15,7 +17,7 @@ from spendtide.mining.analyses.segments.tables import transitions
 from spendtide.mining.analyses.segments.traits import populations
 from spendtide.schemas.month import Month
 from spendtide.schemas.settings.project import Settings
-from spendtide.schemas.settings.segments import SegmentSettings
+from spendtide.schemas.settings.segments import Method, SegmentSettings
 from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.features import BUYER_MONTHLY
 from spendtide.schemas.tables.notes import NOTES
@@ -65,11 +67,12 @@ def panel(habits, month, tenure):
     )
 
 
-def compute(habits, month=JANUARY, before=None, tenure=20):
+def compute(habits, month=JANUARY, before=None, tenure=20, method="ufp-onc"):
     inputs = {
         name: (before or {}).get(read.table, read.table.empty()) for name, read in segments.reads.items()
     }
-    return segments.compute(month, SETTINGS, inputs | {"buyer": panel(habits, month, tenure)})
+    settings = Settings.model_construct(segments=SegmentSettings(max_segments=4, method=method))
+    return segments.compute(month, settings, inputs | {"buyer": panel(habits, month, tenure)})
 
 
 def monthly(outputs, table):
@@ -169,6 +172,33 @@ def test_ids_outlast_a_refit(january):
     assert model["fitted_month"] == (JANUARY + 1).first_day
     assert model["reason"] == "members had drifted from their centres"
     assert segment_of(february) == segment_of(january)
+
+
+def test_the_settings_offer_every_method():
+    assert set(get_args(Method)) == set(METHODS)
+
+
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "ufp-onc"])
+def test_a_change_of_method_refits_once_and_keeps_the_ids(january, method):
+    february = compute(buyers(), JANUARY + 1, january, method=method)
+    march = compute(buyers(), JANUARY + 2, february, method=method)
+
+    model = monthly(march, SEGMENT_MODELS).select("method", "fitted_month", "reason").row(0)
+    assert model == (method, (JANUARY + 1).first_day, "the method had been changed")
+    assert segment_of(february) == segment_of(january)
+    assert_frame_equal(march[SEGMENT_MEMBERS].drop("month"), february[SEGMENT_MEMBERS].drop("month"))
+    on_a_map = monthly(march, SEGMENT_CENTRES).drop_nulls(["grid_x", "grid_y", "u_height"])
+    assert on_a_map.is_empty() != (method in ("som", "neural-gas", "rough-som"))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_stored_model_assigns_as_the_estimator_does(method):
+    rows = np.random.default_rng(0).uniform(0, 3, (120, 3)) * [1, 2, 0.5]
+    fitted = METHODS[method](n_clusters=3).fit(rows)
+    segmenter = Segmenter(Scaling(list("xyz"), [0] * 3, [1] * 3), centre_rows(fitted.model_))
+    members = segmenter.assign(pl.DataFrame(np.expm1(rows), schema=list("xyz")))
+    assert members["segment_id"].to_list() == fitted.labels_.tolist()
+    assert members["membership"].to_numpy() == pytest.approx(fitted.memberships_.max(axis=1), abs=1e-4)
 
 
 def test_a_name_that_has_become_untrue_forces_a_refit(january):

@@ -21,5 +21,6 @@ METHODS: dict[str, Callable[..., FuzzyClustering]] = {
     "em": partial(_estimator, "EMClustering"),
     "som": partial(_estimator, "SelfOrganizingMap"),
     "neural-gas": partial(_estimator, "NeuralGasMap"),
+    "rough-som": partial(_estimator, "RoughSetMap"),
 }
 """Each takes the keywords `n_clusters`, `min_clusters`, `max_clusters` and `random_state`."""

@@ -26,8 +26,8 @@ class Points:
         self.count, self.width = rows.shape
         self._terms = np.empty((self.width + 2, self.count))
         self._terms[0] = 1
-        offsets = np.subtract(rows.T, origin[:, None], out=self._terms[1:-1])
-        np.einsum("ij,ij->j", offsets, offsets, out=self._terms[-1])
+        self.offsets = np.subtract(rows.T, origin[:, None], out=self._terms[1:-1])
+        np.einsum("ij,ij->j", self.offsets, self.offsets, out=self._terms[-1])
 
     @cached_property
     def varying(self) -> NDArray[np.bool_]:

@@ -59,11 +59,15 @@ class FuzzyClustering(ClusterMixin, BaseEstimator, ABC):
         self._validate_params()
         given = self._checked(X, reset=True)
         # Sorted rows make every random draw and every sum the same, whatever order they came in.
-        rows = given[np.lexsort(given.T)]
+        rows = given[_row_order(given)]
         points = Points(rows, origin=np.median(rows, axis=0))
         self.candidates_ = {clusters: self._candidate(points, clusters) for clusters in self._range(rows)}
         self.validity_ = {clusters: tried.validity for clusters, tried in self.candidates_.items()}
         self.n_clusters_ = self.ranked()[0]
+        if np.count_nonzero(self.candidates_[self.n_clusters_].sizes) == 1 < self.n_clusters_:
+            raise ValueError(
+                f"{type(self).__name__} put every row in one cluster. Scale the columns, or try another method."
+            )
         chosen = self.candidates_[self.n_clusters_].fit
         self.model_, self.n_iter_ = chosen.model, chosen.iterations
         self.cluster_centers_ = self.model_.centres
@@ -118,3 +122,9 @@ class FuzzyClustering(ClusterMixin, BaseEstimator, ABC):
             shapes = Gaussians.of_partition(memberships, points, Regularisation())
         sizes = np.bincount(memberships.argmax(axis=0), minlength=clusters)
         return Candidate(fit, sizes, validity(points, memberships, fit.model.centres, shapes))
+
+
+def _row_order(rows: Array) -> NDArray[np.intp]:
+    """Lexical, last column first. Where that column has no ties, the others need no sorting."""
+    order = rows[:, -1].argsort()
+    return order if np.diff(rows[order, -1]).all() else np.lexsort(rows.T)

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 from scipy.special import entr
-from sklearn.metrics import calinski_harabasz_score, davies_bouldin_score, silhouette_samples
 
 from .gaussians import Gaussians
 from .points import Array, Points
@@ -36,7 +35,7 @@ def validity(points: Points, memberships: Array, centres: Array, shapes: Gaussia
             **_of_shapes(points, memberships, shapes),
             **_of_memberships(memberships),
             **_of_separation(points.rows, memberships, centres),
-            **_of_labels(points.rows - points.origin, memberships),
+            **_of_labels(points, memberships),
         }
     return {name: float(value) for name, value in values.items() if np.isfinite(value)}
 
@@ -79,15 +78,32 @@ def _of_separation(rows: Array, memberships: Array, centres: Array) -> dict[str,
     }
 
 
-def _of_labels(rows: Array, memberships: Array) -> dict[str, float]:
-    sample = np.random.default_rng(0).permutation(len(rows))[:SILHOUETTE_ROWS]
-    labels = memberships.argmax(axis=0)
-    if not 1 < len(np.unique(labels[sample])) < len(sample):
+def _of_labels(points: Points, memberships: Array) -> dict[str, float]:
+    won, labels = np.unique(memberships.argmax(axis=0), return_inverse=True)
+    clusters, count = len(won), points.count
+    if not 1 < clusters < count:
         return {}
-    second, first = np.sort(memberships[:, sample], axis=0)[-2:]
-    margins = first - second
+    sizes, offsets = np.bincount(labels), points.offsets
+    means = np.array([np.bincount(labels, column) for column in offsets]) / sizes
+    within = sum((column - mean[labels]) ** 2 for column, mean in zip(offsets, means, strict=True))
+    between = sizes @ ((means.T - offsets.mean(axis=1)) ** 2).sum(axis=1)
+    spreads = np.bincount(labels, np.sqrt(within)) / sizes
+    apart = cdist(means.T, means.T)
+    np.fill_diagonal(apart, np.inf)
     return {
-        "davies_bouldin": davies_bouldin_score(rows, labels),
-        "calinski_harabasz": calinski_harabasz_score(rows, labels),
-        "fuzzy_silhouette": margins @ silhouette_samples(rows[sample], labels[sample]) / margins.sum(),
+        "davies_bouldin": ((spreads + spreads[:, None]) / apart).max(axis=1).mean(),
+        "calinski_harabasz": between * (count - clusters) / (np.sum(within) * (clusters - 1)),
+        "fuzzy_silhouette": _fuzzy_silhouette(points.rows, memberships, labels),
     }
+
+
+def _fuzzy_silhouette(rows: Array, memberships: Array, labels: np.ndarray) -> float:
+    sample = np.random.default_rng(0).choice(len(rows), min(len(rows), SILHOUETTE_ROWS), replace=False)
+    own = labels[sample] == np.unique(labels[sample])[:, None]
+    sizes = own.sum(axis=1, keepdims=True)
+    means = own @ cdist(rows[sample], rows[sample]) / (sizes - own)
+    inside, outside = means.sum(axis=0, where=own), means.min(axis=0, where=~own, initial=np.inf)
+    # By convention, a row alone in its cluster scores 0.
+    silhouettes = np.nan_to_num((outside - inside) / np.maximum(inside, outside))
+    second, first = np.sort(memberships[:, sample], axis=0)[-2:]
+    return (first - second) @ silhouettes / (first - second).sum()

@@ -5,23 +5,30 @@ import polars as pl
 
 from ....schemas.settings.segments import SegmentSettings
 from ....schemas.table import FLOAT_DECIMALS
-from ...algorithms.clustering.gaussians import Gaussians
+from ...algorithms.clustering.model import Model
 from ...algorithms.clustering.points import Array
 from .model import SegmentModel
 from .naming import any_name_misleads
 
-METHOD = "ufp-onc"
 # Purchasing traits are full of ties, onto which unregularised covariances collapse.
-PRESET = {
-    "init": "fcm",
-    "criterion": "fuzzy_hypervolume",
-    "pooled_prior": 0.0,
-    "shrinkage": 0.3,
-    "ridge": 0.02,
-    "tol": 1e-4,
+RIDGE = 0.02
+PRESETS = {
+    "ufp-onc": {
+        "init": "fcm",
+        "criterion": "fuzzy_hypervolume",
+        "pooled_prior": 0.0,
+        "shrinkage": 0.3,
+        "ridge": RIDGE,
+        "tol": 1e-4,
+    },
+    "em": {"ridge": RIDGE, "n_init": 5},
 }
 SAMPLE_ROWS = 5000
 ENTITIES_PER_SEGMENT = 8
+
+
+class InseparableError(Exception):
+    """Why a population gets no segments this month."""
 
 
 def misfit(members: pl.DataFrame) -> float:
@@ -37,6 +44,8 @@ def reason_to_refit(
 ) -> str | None:
     """Why `model` no longer fits, given how it assigns this month's `members`."""
     then, limit = model.baseline, 1 + settings.refit_tolerance
+    if then.method != settings.method:
+        return "the method had been changed"
     # A model made from a few noisy months can go on fitting, and still split what belongs together.
     if members["orders"].sum() >= 2 * then.orders:
         return "there were twice as many orders to learn from"
@@ -58,12 +67,21 @@ def fitting_sample(population: pl.DataFrame) -> pl.DataFrame:
     return population[np.random.default_rng(0).permutation(population.height)[:SAMPLE_ROWS]]
 
 
-def fit_clusters(rows: Array, settings: SegmentSettings) -> tuple[Gaussians, pl.DataFrame]:
+def fit_clusters(rows: Array, settings: SegmentSettings) -> tuple[Model, pl.DataFrame]:
     """The best clusters without a giant among them, and the criteria for each K tried."""
-    from ...algorithms import UFPONC  # loads scikit-learn, which a month without a refit does not need
+    # Loads scikit-learn, which a month without a refit does not need.
+    from ...algorithms.clustering.methods import METHODS
 
     most = int(np.clip(len(rows) // ENTITIES_PER_SEGMENT, settings.min_segments, settings.max_segments))
-    search = UFPONC(min_clusters=settings.min_segments, max_clusters=most, **PRESET).fit(rows)
+    preset = PRESETS.get(settings.method, {})
+    search = METHODS[settings.method](min_clusters=settings.min_segments, max_clusters=most, **preset)
+    try:
+        search.fit(rows)
+    except ValueError as error:
+        raise InseparableError(
+            f"No segments: {settings.method} could not form {settings.min_segments} groups. Choose another "
+            f"segments.method or lower segments.min_segments. It said: {error}"
+        ) from error
 
     def faults(clusters: int) -> tuple[bool, bool]:
         sizes = search.candidates_[clusters].sizes

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, fields
 from datetime import date
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -11,8 +11,9 @@ from ....schemas.step import Outputs
 from ....schemas.table import FLOAT_DECIMALS
 from ....schemas.tables.segments import CLUSTER_VALIDITY, SEGMENT_CENTRES, SEGMENT_MODELS
 from ...algorithms.clustering.gaussians import Gaussians
+from ...algorithms.clustering.model import Model
 from ...algorithms.clustering.points import Array, Points
-from ...algorithms.clustering.prototypes import Prototypes
+from ...algorithms.clustering.prototypes import CRISP, Prototypes
 
 # z-scores would blow a trait that hardly varies up into one that decides segments.
 SMALLEST_SCALE = 0.2
@@ -43,23 +44,33 @@ class Segmenter:
     """Rows of SEGMENT_CENTRES, in order. Several centres may belong to one segment."""
 
     def assign(self, population: pl.DataFrame) -> pl.DataFrame:
-        """Adds segment_id, name, membership, and misfit: the squared distance from the best centre."""
-        rows = self.scaling.apply(population)
+        """Adds segment_id, name, membership, and misfit: the squared distance from its segment's middle."""
+        rows = self._measured(self.scaling.apply(population))
         clusters = self._clusters()
         by_centre = clusters.memberships(Points(rows, origin=np.zeros(rows.shape[1])))
-        distances = clusters.squared_distances(rows)
         segments = self.centres.select("segment_id", "name").unique(maintain_order=True)
         belongs = segments["segment_id"].to_numpy()[:, None] == self.centres["segment_id"].to_numpy()
         by_segment = belongs @ by_centre
-        return population.hstack(segments[by_segment.argmax(axis=0)]).with_columns(
+        winners = by_segment.argmax(axis=0)
+        if isinstance(clusters, Prototypes):
+            # A map's units sit on the rows they were fitted to, so any later month would look like drift.
+            clusters = Prototypes(belongs @ clusters.centres / belongs.sum(axis=1, keepdims=True))
+        return population.hstack(segments[winners]).with_columns(
             membership=by_segment.max(axis=0),
-            misfit=distances[by_centre.argmax(axis=0), np.arange(len(rows))],
+            misfit=clusters.squared_distances(rows)[winners, np.arange(len(rows))],
         )
 
+    def _measured(self, rows: Array) -> Array:
+        """`rows` in a space where the model's metric is Euclidean."""
+        if self.centres["metric"].has_nulls():
+            return rows
+        squares, axes = np.linalg.eigh(self.centres["metric"][0].to_numpy().reshape(rows.shape[1], -1))
+        return rows @ axes * np.sqrt(np.maximum(squares, 0))
+
     def _clusters(self) -> Gaussians | Prototypes:
-        positions = np.array(self.centres["position"].to_list())
+        positions = self._measured(np.array(self.centres["position"].to_list()))
         if self.centres["covariance"].has_nulls():
-            return Prototypes(positions)
+            return Prototypes(positions, self.centres["fuzziness"][0])
         covariances = np.reshape(self.centres["covariance"].to_list(), (*positions.shape, -1))
         return Gaussians(self.centres["weight"].to_numpy(), positions, covariances)
 
@@ -97,18 +108,37 @@ class SegmentModel:
         }
 
 
-def centre_rows(clusters: Gaussians | Prototypes) -> pl.DataFrame:
-    """Each centre as its own segment, so far known only by number."""
-    shaped = isinstance(clusters, Gaussians)
+def centre_rows(clusters: Model) -> pl.DataFrame:
+    """Each centre with its segment, so far known only by number."""
+    absent = dict.fromkeys(("weight", "covariance", "fuzziness", "metric", "grid_x", "grid_y", "u_height"))
+    rows = pl.DataFrame(absent | _centre_columns(clusters))
+    return rows.with_columns(centre=pl.int_range(pl.len()), name=pl.col("segment_id"))
+
+
+def _centre_columns(clusters: Model) -> dict[str, Any]:
+    from ...algorithms.maps.model import ClusteredMap  # its package loads scikit-learn
+
     count = len(clusters.centres)
-    return pl.DataFrame(
-        {
-            "position": _stored(clusters.centres),
-            "weight": _stored(clusters.weights) if shaped else None,
-            "covariance": _stored(clusters.covariances.reshape(count, -1)) if shaped else None,
-            "centre": range(count),
-        }
-    ).with_columns(segment_id=pl.col("centre"), name=pl.col("centre"))
+    one_each = {"position": _stored(clusters.centres), "segment_id": range(count)}
+    match clusters:
+        case Gaussians(weights=weights, covariances=covariances):
+            return one_each | {
+                "weight": _stored(weights),
+                "covariance": _stored(covariances.reshape(count, -1)),
+            }
+        case Prototypes(fuzziness=fuzziness):
+            return one_each | {"fuzziness": round(float(fuzziness), FLOAT_DECIMALS)}
+        case ClusteredMap(units=units, grid=grid, metric=metric):
+            return {
+                "position": _stored(units),
+                "segment_id": clusters.unit_clusters,
+                "fuzziness": CRISP,
+                "metric": None if metric is None else [_stored(metric.ravel())] * len(units),
+                "grid_x": _stored(grid[:, 0]),
+                "grid_y": _stored(grid[:, 1]),
+                "u_height": _stored(clusters.u_matrix),
+            }
+    raise TypeError(f"{type(clusters).__name__} has no stored form.")
 
 
 def _stored(values: Array) -> list:

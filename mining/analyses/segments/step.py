@@ -18,7 +18,7 @@ from ....schemas.tables.segments import (
     SEGMENT_TRANSITIONS,
     SEGMENTS,
 )
-from .fitting import METHOD, fit_clusters, fitting_sample, largest_share, misfit, reason_to_refit
+from .fitting import InseparableError, fit_clusters, fitting_sample, largest_share, misfit, reason_to_refit
 from .model import Baseline, Scaling, Segmenter, SegmentModel, centre_rows
 from .naming import named
 from .tables import profiles, transitions
@@ -26,7 +26,7 @@ from .traits import PANEL_COLUMNS, TRAITS, WINDOW_MONTHS, populations
 
 
 @step(
-    version=1,
+    version=2,
     reads={
         **{
             entity: Read(panel, (f"{entity}_id", *PANEL_COLUMNS), months=WINDOW_MONTHS)
@@ -63,12 +63,12 @@ def segments(
             job = Segmentation(month, entity, basis, population, segments)
             state = [rows.filter(entity=entity, basis=basis) for rows in (models, centres, validity)]
             model = None if state[0].is_empty() else SegmentModel.from_rows(*state)
-            if reason := job.obstacle():
-                reasons[f"{entity} segments, {basis}"] = reason
+            try:
+                outputs = job.outputs(model, members.filter(entity=entity, basis=basis))
+            except InseparableError as reason:
+                reasons[f"{entity} segments, {basis}"] = str(reason)
                 # The model waits, so that ids and names outlast a thin spell.
                 outputs = model.to_rows() if model else {}
-            else:
-                outputs = job.outputs(model, members.filter(entity=entity, basis=basis))
             labels = {"month": pl.lit(month.first_day), "entity": pl.lit(entity), "basis": pl.lit(basis)}
             for table, rows in outputs.items():
                 parts[table].append(table.conform(rows.with_columns(**labels)))
@@ -85,7 +85,7 @@ class Segmentation:
     population: pl.DataFrame
     settings: SegmentSettings
 
-    def obstacle(self) -> str | None:
+    def _obstacle(self) -> str | None:
         count, settings = self.population.height, self.settings
         if count < settings.min_entities:
             return (
@@ -97,6 +97,8 @@ class Segmentation:
         return None
 
     def outputs(self, model: SegmentModel | None, last_month: pl.DataFrame) -> Outputs:
+        if obstacle := self._obstacle():
+            raise InseparableError(obstacle)
         by_old_model = model.segmenter.assign(self.population) if model else None
         if model is None or by_old_model is None:
             model = self._fitted("there was no model yet", None)
@@ -119,6 +121,11 @@ class Segmentation:
         members = segmenter.assign(self.population)
         orders = int(members["orders"].sum())
         baseline = Baseline(
-            METHOD, self.month.first_day, reason, orders, largest_share(members), misfit(members)
+            self.settings.method,
+            self.month.first_day,
+            reason,
+            orders,
+            largest_share(members),
+            misfit(members),
         )
         return SegmentModel(segmenter, baseline, validity)
