@@ -1,0 +1,118 @@
+"""The thesis's table 4.2 beside ours, and UFP-ONC beside scikit-learn on nine labelled sets."""
+
+import numpy as np
+from harness import DATA, table, write_section
+from scipy.optimize import linear_sum_assignment
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score, confusion_matrix, silhouette_score
+from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import scale
+from spendtide.mining.algorithms import UFPONC, FuzzyCMeans, KNNClustering
+
+RUNS = 20
+SIZES = (300, 900, 600, 400)
+CORNERS = np.array([[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]]) / np.sqrt(2)  # each pair is 1 apart
+SEARCHED = range(2, 26)
+SILHOUETTE_ROWS = 2000
+PUBLISHED = {"init": "fcm", "pooled_prior": 0, "n_init": 1}
+METHODS = {
+    "kNN": KNNClustering(),
+    "Fuzzy kNN": KNNClustering(fuzzy=True),
+    "FCM": FuzzyCMeans(n_init=1),
+    "UFP-ONC as published": UFPONC(**PUBLISHED),
+    "UFP-ONC, 30% shrinkage": UFPONC(**PUBLISHED, shrinkage=0.3),
+    "UFP-ONC, our defaults": UFPONC(),
+}
+THESIS = {
+    "Iris": (33, 35, 24.27, 2.48),
+    "Test 1, separated": (152, 6, 3.13, 1.3),
+    "Test 2, overlapping": (715, 689, 277.2, 171.3),
+    "Test 3, varied shapes": (524, 352, 679.3, 144.4),
+}
+
+
+def labelled(path):
+    values = np.loadtxt(path, delimiter=",", skiprows=1)
+    return scale(values[:, :-1]), np.unique(values[:, -1], return_inverse=True)[1]
+
+
+def gaussians(apart, varied=False):
+    random = np.random.default_rng(0)
+    groups = []
+    for size, corner in zip(SIZES, CORNERS, strict=True):
+        rows = random.normal(size=(size, 3))
+        if varied:
+            rows = rows * random.uniform(0.3, 2, 3) @ np.linalg.qr(random.normal(size=(3, 3)))[0]
+        groups.append(rows + apart * corner)
+    return scale(np.vstack(groups)), np.repeat(range(len(SIZES)), SIZES)
+
+
+def mean_errors(estimator, rows, labels):
+    errors = []
+    for run in range(RUNS):
+        estimator.set_params(n_clusters=len(set(labels)), random_state=run)
+        counts = confusion_matrix(labels, estimator.fit_predict(rows))
+        errors.append(len(rows) - counts[linear_sum_assignment(counts, maximize=True)].sum())
+    return np.mean(errors)
+
+
+def table_4_2():
+    sets = labelled(DATA / "clustering/iris.csv"), gaussians(7), gaussians(4), gaussians(4, varied=True)
+    lines = []
+    for (name, thesis), data in zip(THESIS.items(), sets, strict=True):
+        lines.append([f"{name}: thesis", *thesis, "", ""])
+        lines.append([f"{name}: ours", *(f"{mean_errors(method, *data):.4g}" for method in METHODS.values())])
+    return f"""
+Misclassified rows with K given, on z-scores, as the mean of {RUNS} runs.
+
+{table(["Data", *METHODS], lines)}
+
+The thesis gives only the outline of its test sets: four Gaussians in three dimensions, of 300, 900, 600
+and 400 rows. Ours have equidistant centres, 7 standard deviations apart in test 1 and 4 in test 2. Test 3
+stretches each axis of each group by 0.3 to 2 and rotates it. Compare the order of the methods there, not the counts.
+
+What does not reproduce:
+
+- UFP-ONC's 2.48 errors on Iris. The published equations, run to convergence, make more. Only shrinking the
+  covariances toward the pooled one, which the thesis does not do, reaches its figure.
+- Fuzzy kNN's 35 errors on Iris. We label rows by the centres that its one FCM iteration gives, which makes
+  fewer errors. Labelling by the centres before it gives kNN's count.
+- kNN as written leaves each row in the group that took it. Ours ends by giving each row to its nearest
+  centre, and that is the count near the thesis's.
+- FCM's collapse on test 3, where the thesis has it behind kNN, depends on shapes that it does not state.
+"""
+
+
+def scores(rows, labels):
+    known = len(set(labels))
+    mixtures = {k: GaussianMixture(k, random_state=0).fit(rows) for k in SEARCHED}
+    partitions = {k: KMeans(k, n_init=5, random_state=0).fit_predict(rows) for k in SEARCHED}
+    sample = {"sample_size": SILHOUETTE_ROWS, "random_state": 0}
+    found = (
+        UFPONC(max_clusters=SEARCHED[-1]).fit_predict(rows),
+        min(mixtures.values(), key=lambda mixture: mixture.bic(rows)).predict(rows),
+        max(partitions.values(), key=lambda partition: silhouette_score(rows, partition, **sample)),
+        UFPONC(known).fit_predict(rows),
+        mixtures[known].predict(rows),
+        partitions[known],
+    )
+    return [adjusted_rand_score(labels, partition) for partition in found]
+
+
+def nine_sets():
+    results = {path.stem: scores(*labelled(path)) for path in sorted((DATA / "clustering").glob("*.csv"))}
+    results["**Mean**"] = np.mean(list(results.values()), axis=0)
+    header = ["Set", "UFP-ONC", "GMM + BIC", "KMeans + silhouette"]
+    header += [f"{name}, K given" for name in ("UFP-ONC", "GMM", "KMeans")]
+    return f"""
+Adjusted Rand index against the reference labels of nine z-scored sets from Gagolewski's benchmark suite.
+The first three columns search K in 2..25. `UFPONC` and scikit-learn's `GaussianMixture` have their defaults;
+`KMeans` has five starts, and its silhouette samples {SILHOUETTE_ROWS:,} rows.
+
+{table(header, ([name, *(f"{value:.2f}" for value in values)] for name, values in results.items()))}
+"""
+
+
+if __name__ == "__main__":
+    write_section("papers.md", "Partition clustering: the thesis's table 4.2", table_4_2())
+    write_section("papers.md", "Choosing the number of clusters", nine_sets())
