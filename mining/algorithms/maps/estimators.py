@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -109,17 +109,17 @@ class SelfOrganizingMap(FuzzyClustering):
     def _fit_clusters(self, points: Points, clusters: int, random: np.random.RandomState) -> Fit:
         # Units that win nothing lie between clusters. They get a label, but no say in the centres.
         occupied = self.hits_ > 0
-        kmeans = KMeans(clusters, n_init=KMEANS_STARTS, tol=0, random_state=random)
+        kmeans = KMeans(clusters, n_init=KMEANS_STARTS, tol=0, random_state=random)  # pyright: ignore[reportArgumentType]
         kmeans.fit(self._seen_units[occupied], sample_weight=self.hits_[occupied])
-        labels = kmeans.predict(self._seen_units).astype(np.intp)
+        labels = np.asarray(kmeans.predict(self._seen_units), dtype=np.intp)
         members = np.eye(clusters)[:, labels]
         centres = members @ self._sums / (members @ self.hits_)[:, None]
         model = ClusteredMap(**vars(self.map_), unit_clusters=labels, centres=centres)
-        loss = float(np.log(max(kmeans.inertia_, np.finfo(float).tiny)))
-        return Fit(model, loss, self.rough_epochs + self.fine_epochs)
+        loss = float(np.log(kmeans.inertia_ or np.finfo(float).tiny))
+        return Fit(cast(Any, model), loss, self.rough_epochs + self.fine_epochs)
 
 
-def _totals(winners: np.ndarray, rows: Array, units: int) -> tuple[np.ndarray, Array]:
+def _totals(winners: np.ndarray, rows: Array, units: int) -> tuple[np.ndarray, np.ndarray]:
     """How many rows each unit wins, and their (M, d) sum."""
     sums = np.column_stack([np.bincount(winners, column, units) for column in rows.T])
     return np.bincount(winners, minlength=units), sums

@@ -66,7 +66,7 @@ class NeuralGasMap(SelfOrganizingMap):
         variances = variances[variances > NEGLIGIBLE_VARIANCE * variances[0]]
         wanted = self.n_components or max(FEWEST_COMPONENTS, int((variances > variances.mean()).sum()))
         self.n_components_ = kept = min(wanted, len(variances))
-        return components.components_[:kept].T / np.sqrt(variances[:kept])
+        return np.asarray(components.components_)[:kept].T / np.sqrt(variances[:kept])
 
     def _fine_phase(self, batch: Batch, units: Array, grid: Array, radii: Array) -> Array:
         for reach in np.geomspace(FIRST_REACH_PER_UNIT * len(units), LAST_REACH, len(radii)):

@@ -34,12 +34,14 @@ def refined(classes: Codes, column: Codes) -> Codes:
 
 def classes_of(codes: Codes, columns: Iterable[int] | None = None) -> Codes:
     """(N,) One number for rows that agree in all the given columns."""
-    classes = np.zeros(codes.shape[1], dtype=np.int64)
+    keys, span = np.zeros(codes.shape[1], dtype=np.int64), 1
     for column in range(len(codes)) if columns is None else columns:
-        classes = refined(classes, codes[column])
-        if classes[-1] == len(classes) - 1:  # Every row stands alone already.
-            break
-    return classes
+        values = int(codes[column].max()) + 1
+        # Hashing is the slow part, so columns are packed into one key until it would overflow.
+        if span * values > np.iinfo(np.int64).max:
+            keys, span = pd.factorize(keys)[0], len(keys)
+        keys, span = keys * values + codes[column], span * values
+    return pd.factorize(keys)[0]
 
 
 def representatives(classes: Codes) -> Codes:
