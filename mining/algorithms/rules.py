@@ -1,76 +1,142 @@
 """Association rules from frequent itemsets."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
 import polars as pl
 
-_RULE = ["antecedent", "consequent"]
+from .itemsets import TooManyError
+
+MAX_RULES = 1_000_000
 
 
-def rules_from_itemsets(itemsets: pl.DataFrame, baskets: int, min_confidence: float = 0.0) -> pl.DataFrame:
+@dataclass(frozen=True)
+class _Level:
+    """The itemsets of one length. Each of their items is the consequent of one rule, a cell each."""
+
+    sets: np.ndarray
+    counts: np.ndarray
+    antecedent_counts: np.ndarray
+    shorter_confidence: np.ndarray
+
+    @property
+    def confidence(self) -> np.ndarray:
+        return self.counts[:, None] / self.antecedent_counts
+
+
+def rules_from_itemsets(
+    itemsets: pl.DataFrame,
+    baskets: int,
+    min_confidence: float = 0.0,
+    *,
+    max_support: float = 1.0,
+    min_lift: float = 0.0,
+    min_leverage: float = -1.0,
+    min_conviction: float = 0.0,
+    min_length: int = 2,
+    keep_redundant: bool = False,
+) -> pl.DataFrame:
     """The rules with one consequent in the whole result of `frequent_itemsets` on that many `baskets`.
 
-    A rule is kept only if its `confidence` is above `shorter_confidence`: the best that any part of its
-    antecedent has for the same consequent. The empty part counts, so every `lift` is above one.
+    A rule is redundant unless its `confidence` is above `shorter_confidence`: the best that any part of
+    its antecedent has for the same consequent. The empty part counts, so the others have a `lift` above
+    one. `conviction` is null for a rule that never fails. A rule's length counts its consequent.
     """
-    if not 0 <= min_confidence <= 1:
-        raise ValueError(f"min_confidence is {min_confidence}. Give a share from 0 to 1.")
+    for name, share in (("min_confidence", min_confidence), ("max_support", max_support)):
+        if not 0 <= share <= 1:
+            raise ValueError(f"{name} is {share}. Give a share from 0 to 1.")
     if (itemsets["count"] > baskets).any():
         raise ValueError(f"An itemset is in more than {baskets} baskets. Give the number that was mined.")
-    everything = pl.DataFrame(
-        {"items": [[]], "count": [baskets]}, schema=itemsets.select("items", "count").schema
+    wanted = pl.all_horizontal(
+        pl.col("support") <= max_support,
+        pl.col("confidence") >= min_confidence,
+        pl.col("lift") >= min_lift,
+        pl.col("leverage") >= min_leverage,
+        (pl.col("conviction") >= min_conviction).fill_null(True),
+        (pl.col("confidence") > pl.col("shorter_confidence")) | keep_redundant,
     )
-    counts = pl.concat([everything, itemsets.select("items", "count")]).select(
-        antecedent="items", antecedent_count="count"
-    )
-    longest = itemsets.select(pl.col("items").list.len().max()).item() or 1
-    levels = [_candidates(itemsets, 1, counts).with_columns(shorter_confidence=pl.lit(0.0))]
-    for length in range(2, longest + 1):
-        levels.append(_beside_shorter(_candidates(itemsets, length, counts), levels[-1], length - 1))
-
-    return (
-        pl.concat(levels)
-        .filter(
-            pl.col("antecedent").list.len() > 0,
-            pl.col("confidence") >= min_confidence,
-            pl.col("confidence") > pl.col("shorter_confidence"),
-        )
-        .join(levels[0].select("consequent", consequent_count="count"), on="consequent")
-        .with_columns(
-            support=pl.col("count") / baskets,
-            lift=pl.col("confidence") * baskets / pl.col("consequent_count"),
-        )
-        .sort(_RULE)
-    )
-
-
-def _candidates(itemsets: pl.DataFrame, length: int, counts: pl.DataFrame) -> pl.DataFrame:
-    sets = itemsets.filter(pl.col("items").list.len() == length)
-    rules = pl.concat(
-        sets.select(
-            _without("items", place).alias("antecedent"),
-            pl.col("items").list.get(place).alias("consequent"),
-            "count",
-        )
-        for place in range(length)
-    )
-    return rules.join(counts, on="antecedent").with_columns(
-        confidence=pl.col("count") / pl.col("antecedent_count")
-    )
+    lengths = itemsets["items"].list.len()
+    singles = itemsets.filter(lengths == 1).select(pl.col("items").list.first(), "count").sort("items")
+    found, min_count = [], 0
+    for level in _levels(itemsets, singles["items"], baskets):
+        length = level.sets.shape[1]
+        for place in range(length):
+            rules = _measured(level, place, singles["count"].to_numpy(), baskets)
+            rules = rules.filter(wanted, pl.col("count") >= min_count, length >= max(min_length, 2))
+            found.append((level.sets, place, rules))
+        if sum(len(rules) for *_, rules in found) > MAX_RULES:
+            # Only the most frequent rules are followed further, to learn the count at which they fit.
+            counts = np.concatenate([rules["count"].to_numpy() for *_, rules in found])
+            min_count = int(np.sort(counts)[-MAX_RULES - 1]) + 1
+            found = [(*where, rules.filter(pl.col("count") >= min_count)) for *where, rules in found]
+    if min_count:
+        cause = f"More than {MAX_RULES:,} rules pass."
+        if min_count > baskets:
+            raise ValueError(f"{cause} Leave the redundant ones out.")
+        raise TooManyError(cause, min_count)
+    return pl.concat(_named(*part, singles["items"]) for part in found).sort("antecedent", "consequent")
 
 
-def _beside_shorter(rules: pl.DataFrame, shorter: pl.DataFrame, antecedent_length: int) -> pl.DataFrame:
-    """Each rule one item shorter carries the best of those shorter still, so one step back is enough."""
-    best = shorter.select(
-        "consequent", part="antecedent", best=pl.max_horizontal("confidence", "shorter_confidence")
-    )
-    parts = pl.concat(
-        rules.select(*_RULE, part=_without("antecedent", place)) for place in range(antecedent_length)
-    )
-    rivals = (
-        parts.join(best, on=["part", "consequent"]).group_by(_RULE).agg(shorter_confidence=pl.max("best"))
-    )
-    return rules.join(rivals, on=_RULE)
+def _levels(itemsets: pl.DataFrame, labels: pl.Series, baskets: int) -> Iterator[_Level]:
+    """A set's key is the row of its prefix and its last item, so its parts are found by binary search."""
+    lengths = itemsets["items"].list.len().to_numpy()
+    keys: list[np.ndarray] = []
+    shorter_counts, shorter_parts, best = np.array([baskets]), np.empty((1, 0), int), np.empty((1, 0))
+    for length in range(1, lengths.max(initial=1) + 1):
+        rows = itemsets.filter(lengths == length)
+        members = rows["items"].list.explode().drop_nulls()
+        sets = labels.search_sorted(members).to_numpy().astype(np.int32).reshape(-1, length)
+        prefix = np.zeros(len(sets), np.int64)
+        for place, known in enumerate(keys):
+            prefix = _rows(known, prefix * len(labels) + sets[:, place])
+        order = np.lexsort((sets[:, -1], prefix))
+        sets, prefix, counts = sets[order], prefix[order], rows["count"].to_numpy()[order]
+
+        # parts[row, place] is the row, one level down, of the set without the item at that place.
+        others = [_rows(keys[-1], part * len(labels) + sets[:, -1]) for part in shorter_parts[prefix].T]
+        parts = np.column_stack([*others, prefix])
+        # Each rule one item shorter carries the best of those shorter still, so one step back is enough.
+        rivals = np.zeros(sets.shape)
+        for place in range(length):
+            np.maximum(rivals, np.insert(best[parts[:, place]], place, 0, axis=1), out=rivals)
+        level = _Level(sets, counts, shorter_counts[parts], rivals)
+        yield level
+        keys.append(prefix * len(labels) + sets[:, -1])
+        shorter_counts, shorter_parts, best = counts, parts, np.maximum(level.confidence, rivals)
 
 
-def _without(column: str, place: int) -> pl.Expr:
-    items = pl.col(column)
-    return items.list.head(place).list.concat(items.list.slice(place + 1))
+def _rows(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    rows = keys.searchsorted(wanted)
+    if (rows == len(keys)).any() or (keys[rows] != wanted).any():
+        raise ValueError("A part of an itemset is missing. Give the whole result of frequent_itemsets.")
+    return rows
+
+
+def _measured(level: _Level, place: int, item_counts: np.ndarray, baskets: int) -> pl.DataFrame:
+    """Each measure is one division of whole numbers, so a rule exactly on a threshold passes it."""
+    both, antecedent = level.counts, level.antecedent_counts[:, place]
+    consequent = item_counts[level.sets[:, place]]
+    failures = np.where(antecedent > both, antecedent - both, np.nan)
+    measures = {
+        "count": both,
+        "antecedent_count": antecedent,
+        "consequent_count": consequent,
+        "support": both / baskets,
+        "confidence": both / antecedent,
+        "shorter_confidence": level.shorter_confidence[:, place],
+        "lift": both * baskets / (antecedent * consequent),
+        "leverage": (both * baskets - antecedent * consequent) / baskets**2,
+        "conviction": antecedent * (baskets - consequent) / (failures * baskets),
+    }
+    return pl.DataFrame(measures, nan_to_null=True).with_row_index("row")
+
+
+def _named(sets: np.ndarray, place: int, rules: pl.DataFrame, labels: pl.Series) -> pl.DataFrame:
+    sets = sets[rules["row"].to_numpy()]
+    antecedents = pl.Series(dtype=pl.List(labels.dtype))
+    if len(sets):
+        others = np.delete(sets, place, axis=1)
+        antecedents = labels.gather(others.ravel()).reshape(others.shape).arr.to_list()
+    named = pl.DataFrame({"antecedent": antecedents, "consequent": labels.gather(sets[:, place])})
+    return named.hstack(rules.drop("row"))

@@ -38,7 +38,7 @@ def _window(settings: Settings) -> int:
 
 
 @step(
-    version=1,
+    version=2,
     reads={
         "lines": Read(
             ORDER_LINES,

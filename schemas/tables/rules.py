@@ -17,6 +17,10 @@ ASSOCIATION_RULES = Table(
         share("support", "The share of all baskets that hold both"),
         share("confidence", "The share of baskets with the antecedent that hold the consequent"),
         number("lift", "Confidence over the consequent's share of all baskets", "times"),
+        number("leverage", "Support less what it would be if the two were independent", "share of baskets"),
+        number(
+            "conviction", "How much more often it would fail by chance; NULL if it never fails", "times"
+        ).optional(),
         count("baskets", "Baskets that hold both"),
         count("all_baskets", "Baskets of this level in the window"),
         count("buyers", "Buyers behind the baskets that hold both; NULL if no order names one").optional(),

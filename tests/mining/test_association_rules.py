@@ -51,6 +51,8 @@ def test_a_rule_has_the_measures_worked_out_by_hand():
             "support": 0.16,
             "confidence": 0.8,
             "lift": 5.0,
+            "leverage": 0.128,
+            "conviction": 4.2,
             "baskets": 16,
             "all_baskets": 100,
             "buyers": 8,
