@@ -10,13 +10,16 @@ if TYPE_CHECKING:
     from .itemsets import frequent_itemsets
     from .maps import NeuralGasMap, RoughSetMap, SelfOrganizingMap
     from .rough_sets import reducts
+    from .rule_classifiers.estimators import CBAClassifier, LCClassifier
 
 __all__ = [
     "UFPONC",
+    "CBAClassifier",
     "EMClustering",
     "FuzzyCMeans",
     "KMeansClustering",
     "KNNClustering",
+    "LCClassifier",
     "NeuralGasMap",
     "RoughSetMap",
     "SelfOrganizingMap",
@@ -27,10 +30,12 @@ __all__ = [
 # Imported on first use: scikit-learn takes a second to load, and most months never need it.
 _MODULES = {
     "UFPONC": ".clustering.estimators",
+    "CBAClassifier": ".rule_classifiers.estimators",
     "EMClustering": ".clustering.classics",
     "FuzzyCMeans": ".clustering.estimators",
     "KMeansClustering": ".clustering.classics",
     "KNNClustering": ".clustering.neighbours",
+    "LCClassifier": ".rule_classifiers.estimators",
     "NeuralGasMap": ".maps",
     "RoughSetMap": ".maps",
     "SelfOrganizingMap": ".maps",
