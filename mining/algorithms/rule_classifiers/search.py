@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from .bitsets import covers, sizes
 
@@ -32,29 +33,27 @@ def search(
     max_length: int,
     within_class: bool = False,
 ) -> Candidates:
-    """`items` and `classes` are bitsets. LC is `within_class`: an item keeps only its commonest class, and
-    only itemsets of one class are joined."""
+    """`items` and `classes` are bitsets. An itemset keeps only its commonest class, since a rule for another
+    would rank lower on the same rows. LC is `within_class`: it joins only itemsets of one class."""
     itemsets = np.arange(len(items))[:, None]
     counts = _class_counts(items, itemsets, classes)
-    item_class, class_sizes = counts.argmax(axis=1), sizes(classes)
     budget = min(MAX_JOINS, MAX_JOINED_WORDS // classes.shape[1])
     joins, levels, is_exhaustive = [int(np.count_nonzero(counts))], [], True
     while True:
-        commonest = counts.argmax(axis=1)
-        labels = item_class[itemsets[:, 0]] if within_class else commonest
-        hits = counts[np.arange(len(counts)), labels]
-        frequent = hits >= min_rows
-        is_rule = frequent & (labels == commonest) & (hits / counts.sum(axis=1).clip(1) >= min_confidence)
-        levels.append((itemsets[is_rule], counts[is_rule]))
-        if len(levels) > 1 and frequent.any():
+        frequent = counts.max(axis=1) >= min_rows
+        if levels and frequent.any():
             joins.append(int(counts.any(axis=1).sum()))
+        itemsets, counts = itemsets[frequent], counts[frequent]
+        confident = counts.max(axis=1) / counts.sum(axis=1) >= min_confidence
+        levels.append((itemsets[confident], counts[confident]))
         if not frequent.any() or len(levels) == max_length:
             return _ranked(levels, joins, is_exhaustive)
-        groups = labels[frequent] if within_class else np.zeros_like(labels[frequent])
-        itemsets, whole = _joined(
-            itemsets[frequent], groups, _leverage(counts[frequent], class_sizes), budget
-        )
-        is_exhaustive &= whole
+        merit = _leverage(counts, sizes(classes))
+        if within_class:
+            itemsets, is_whole = _joined_within_class(itemsets, counts.argmax(axis=1), merit, budget)
+        else:
+            itemsets, is_whole = _joined(itemsets, merit, budget)
+        is_exhaustive &= is_whole
         counts = _class_counts(items, itemsets, classes)
 
 
@@ -71,13 +70,23 @@ def _leverage(counts: np.ndarray, class_sizes: np.ndarray) -> np.ndarray:
     return (counts - counts.sum(axis=1, keepdims=True) * class_sizes / class_sizes.sum()).max(axis=1)
 
 
-def _joined(
-    itemsets: np.ndarray, groups: np.ndarray, merit: np.ndarray, budget: int
+def _joined_within_class(
+    itemsets: np.ndarray, labels: np.ndarray, merit: np.ndarray, budget: int
 ) -> tuple[np.ndarray, bool]:
-    """The unions of itemsets of one group that differ in their last item only, and whether that is all."""
-    keys = np.column_stack([groups, itemsets])
-    order = np.lexsort(keys.T[::-1])
-    itemsets, prefixes = itemsets[order], keys[order, :-1]
+    """The two parents that share a class may differ in any item, so each item takes a turn as the last."""
+    length = itemsets.shape[1]
+    turns = [
+        np.column_stack([labels, np.delete(itemsets, last, axis=1), itemsets[:, last]])
+        for last in range(length)
+    ]
+    unions, is_whole = _joined(np.vstack(turns), np.tile(merit, length), budget)
+    return pl.DataFrame(np.sort(unions[:, 1:]), orient="row").unique().sort(pl.all()).to_numpy(), is_whole
+
+
+def _joined(itemsets: np.ndarray, merit: np.ndarray, budget: int) -> tuple[np.ndarray, bool]:
+    """The unions of itemsets that differ in their last item only, and whether the budget allowed them all."""
+    order = np.lexsort(itemsets.T[::-1])
+    itemsets, prefixes = itemsets[order], itemsets[order, :-1]
     family = np.r_[0, (prefixes[1:] != prefixes[:-1]).any(axis=1).cumsum()]
     kept = _affordable(family, merit[order], budget)
     itemsets, family = itemsets[kept], family[kept]
