@@ -29,3 +29,9 @@ deployments:
     parameters:
       project: "{{ $SPENDTIDE_PROJECT }}"
     work_pool: *work_pool
+
+  - name: spendtide
+    entrypoint: spendtide.flows.mine.flow.mine
+    parameters:
+      project: "{{ $SPENDTIDE_PROJECT }}"
+    work_pool: *work_pool

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, Parameter
 
 from ..schemas.errors import SettingsError
+from ..schemas.settings.mining import RuleOptions
 from .options import HERE, ProjectFolder
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ Source = Annotated[
 ]
 Names = Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)]
 Method = Literal["ufp-onc", "fcm", "knn", "fuzzy-knn", "k-means", "em", "som", "neural-gas", "rough-som"]
+Model = Literal["logistic", "cart", "forest", "neural", "cba", "lc"]
 
 
 @Parameter(name="*")
@@ -66,7 +68,7 @@ class Common:
         say(f"\nWrote {' and '.join(map(str, paths.values()))}.")
 
 
-_DEFAULTS = Common()
+_DEFAULTS, _RULES = Common(), RuleOptions()
 
 
 @mine.command
@@ -115,6 +117,67 @@ def cluster(
         seed=seed,
     )
     common.deliver(mined, source, "clusters")
+
+
+@mine.command
+def rules(
+    source: Source,
+    /,
+    *,
+    options: Annotated[RuleOptions, Parameter(name="*")] = _RULES,
+    common: Common = _DEFAULTS,
+) -> None:
+    """Find association rules between the values of a table's columns, or between the items of baskets."""
+    from ..flows.mine.rules import find_rules
+
+    mined = find_rules(
+        common.load(source), columns=common.columns, ignore=common.ignore, **options.model_dump()
+    )
+    common.deliver(mined, source, "rules")
+
+
+@mine.command
+def classify(
+    source: Source,
+    /,
+    *,
+    target: str | None = None,
+    models: Annotated[tuple[Model, ...], Parameter(consume_multiple=True)] = (
+        "logistic",
+        "cart",
+        "forest",
+        "neural",
+    ),
+    positive: str | None = None,
+    folds: int = 10,
+    clusters: int = 3,
+    seed: int = 0,
+    common: Common = _DEFAULTS,
+) -> None:
+    """Compare classifiers by cross-validation, overall and within clusters, and explain each row.
+
+    Args:
+        target: The column to predict. By default, the last.
+        models: The classifiers to compare.
+        positive: The class whose probability and indicators are written. By default, the rarest.
+        folds: How many folds; fewer if a class has fewer rows.
+        clusters: How many clusters of rows to score within; 1 for none.
+        seed: For the folds and the models.
+    """
+    from ..flows.mine import classify as mining
+
+    mined = mining.classify(
+        common.load(source),
+        target=target,
+        models=models,
+        positive=positive,
+        folds=folds,
+        clusters=clusters,
+        columns=common.columns,
+        ignore=common.ignore,
+        seed=seed,
+    )
+    common.deliver(mined, source, "classes")
 
 
 @mine.command

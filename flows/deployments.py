@@ -12,6 +12,7 @@ from prefect.types.entrypoint import EntrypointType
 from ..schemas.errors import SettingsError
 from ..schemas.project import Project
 from .flows import backfill, monthly
+from .mine.flow import mine
 
 
 def serve_deployments(project: Project, on_ready: Callable[[], None]) -> None:
@@ -23,7 +24,7 @@ def serve_deployments(project: Project, on_ready: Callable[[], None]) -> None:
             schedule=schedule,
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
-        for flow, schedule in ((monthly, _schedule(project)), (backfill, None))
+        for flow, schedule in ((monthly, _schedule(project)), (backfill, None), (mine, None))
     ]
     on_ready()
     serve(

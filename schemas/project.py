@@ -29,6 +29,10 @@ class Project:
         return self.home / "warehouse.duckdb"
 
     @property
+    def reports(self) -> Path:
+        return self.home / "reports"
+
+    @property
     def private(self) -> Path:
         """`.spendtide/`, made on first use and closed to other users: it holds the server's password."""
         folder = self.home / ".spendtide"

@@ -33,12 +33,15 @@ class Published:
 
 
 @contextmanager
-def open_published(project: Project) -> Iterator[Published]:
+def open_published(project: Project, *, other_files: bool = True) -> Iterator[Published]:
+    """Without `other_files`, a query can neither read nor write anything but the warehouse."""
     if not project.warehouse.exists():
         raise StorageError(f"There is no warehouse in {project.root} yet. Make it with `spendtide run`.")
     try:
         with closing(connect(project.warehouse, read_only=True)) as connection:
             refuse_newer_format(connection)
+            if not other_files:
+                connection.execute("SET enable_external_access = false")
             yield Published(connection)
     except duckdb.Error as error:
         raise StorageError(str(error)) from error

@@ -7,7 +7,7 @@ import polars as pl
 from ...mining.algorithms.clustering.methods import METHODS
 from ...mining.algorithms.formatting import Kinds, formatter
 from ...schemas.wording import counted
-from .tables import Mined, chosen_columns, user_faults
+from .tables import Mined, beside, chosen_columns, user_faults
 
 
 def cluster(
@@ -45,8 +45,7 @@ def cluster(
         f"using {', '.join(used.columns)}."
     )
     mined.shown["Clusters, with medians and commonest values"] = _profiles(used, labels["cluster"])
-    renamed = {name: f"input_{name}" for name in table.columns if name in labels.columns}
-    mined.files = {"": table.rename(renamed).hstack(labels), "-criteria": criteria}
+    mined.files = {"": beside(table, labels), "-criteria": criteria}
     return mined
 
 

@@ -35,7 +35,7 @@ def load_table(
 ) -> pl.DataFrame:
     """`source` is a file, or a query on the project's warehouse."""
     if not is_file(source):
-        with open_published(Project.open(project)) as warehouse:
+        with open_published(Project.open(project), other_files=False) as warehouse:
             table = warehouse.sql(source)
     elif Path(source).is_file():
         table = read_table(Path(source), as_text, decimal)
@@ -66,6 +66,12 @@ def chosen_columns(
 def _identifies(column: pl.Series) -> bool:
     is_label = column.dtype == pl.String or (column.dtype.is_integer() and _ID_NAME.search(column.name))
     return bool(is_label) and column.n_unique() > max(0.9 * len(column), 10)
+
+
+def beside(table: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
+    return table.rename({name: f"input_{name}" for name in table.columns if name in added.columns}).hstack(
+        added
+    )
 
 
 @contextmanager

@@ -41,13 +41,19 @@ def formatter(table: pl.DataFrame, kinds: Kinds | None = None) -> Pipeline:
     if absent := [name for name in kinds.columns if name not in table.columns]:
         raise ValueError(f"There is no column {absent[0]!r} among those used: {', '.join(table.columns)}.")
     parts = [
-        (f"c{index}", *_transformer(column, kinds)) for index, column in enumerate(table) if column.count()
+        (str(index), *_transformer(column, kinds)) for index, column in enumerate(table) if column.count()
     ]
     if not parts:
         raise ValueError("No column has any values.")
     return make_pipeline(
         FunctionTransformer(_plain, kw_args={"kinds": kinds}), ColumnTransformer(parts, sparse_threshold=0)
     )
+
+
+def source_columns(fitted: Pipeline) -> list[int]:
+    """For each column of a formatter's matrix, the place in the table of the column that it came from."""
+    spans = fitted.steps[-1][1].output_indices_.items()
+    return [int(name) for name, span in spans for _ in range(span.start, span.stop)]
 
 
 def _is_quantity(column: pl.Series, kinds: Kinds) -> bool:

@@ -22,7 +22,7 @@ class Settings(Section):
     """The three-letter code of the currency that every amount is given in."""
     timezone: str = "UTC"
     """The zone in which months begin and schedules run, such as `Europe/Copenhagen`."""
-    schedule: str = Field("0 6 5 * *", pattern=r"^\S+( +\S+){4}$")
+    schedule: str = Field(default="0 6 5 * *", pattern=r"^\S+( +\S+){4}$")
     """When `serve` runs the monthly flow, as a cron expression: by default, 06:00 on the 5th."""
     first_month: MonthSetting | None = None
     """The first month to analyse. By default, the first complete one."""

@@ -49,6 +49,31 @@ def test_cluster_takes_a_query(mine, small_market):
     assert set(pl.read_parquet("out.parquet")["cluster"]) == {1, 2}
 
 
+def test_rules_name_their_ranges_and_measures(mine, tmp_path):
+    rows = [f"{age},{'senior' if age >= 60 else 'other'}" for age in range(20, 70)]
+    (tmp_path / "t.csv").write_text("\n".join(["age,fare", *rows]))
+    assert "fare" in mine("rules", "t.csv", "--min-confidence", 1)
+    [rule] = (
+        pl.read_csv("t-rules.csv")
+        .filter(pl.col("lift") > 2, pl.col("rule").str.starts_with("age"))
+        .to_dicts()
+    )
+    assert "60" in rule["rule"] and (rule["support"], rule["confidence"], rule["lift"]) == (0.2, 1, 5)
+
+
+def test_classify_scores_every_model_overall_and_within_clusters(mine, blobs):
+    mine("classify", blobs, "--folds", 3, "--models", "logistic", "cart", "forest", "neural", "cba", "lc")
+    scores = pl.read_csv("blobs-classes-scores.csv")
+    assert scores.filter(rows="all")["roc_auc"].min() > 0.9
+    assert scores.filter(model="cart")["size"].to_list() == [120, 40, 40, 40]
+    assert set(pl.read_csv("blobs-classes.csv").filter(planted=0)["indicator_1"]) <= {"x", "y"}
+
+
+def test_a_query_to_mine_cannot_touch_other_files(mine, blobs, small_market):
+    with pytest.raises(SpendtideError, match="disabled"):
+        mine("rules", f"FROM '{blobs}'", "--project", small_market.folder)
+
+
 def test_reducts_of_a_table_with_a_redundant_column(mine, tmp_path):
     (tmp_path / "t.csv").write_text("a,b,c,d\n0,0,x,no\n0,1,y,yes\n1,0,x,yes\n1,1,y,no\n")
     mine("reducts", "t.csv", "--decision", "d")

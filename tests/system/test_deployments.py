@@ -51,6 +51,19 @@ def test_a_run_from_the_command_line_is_recorded_on_the_running_server(served):
     assert served.find("flow_runs", flow_runs={"name": {"any_": [f"monthly {served.months[0]}"]}})
 
 
+def test_rules_are_mined_from_the_form(served):
+    rows = [f"{number % 7},<b>{number % 7}</b>,{number % 5},{number % 35}" for number in range(700)]
+    (served.folder / "survey.csv").write_text("\n".join(["a,b,c,d", *rows]))
+    run = served.outcome(
+        served.trigger("mine", input="survey.csv", options={"min_support": 0.01, "threshold": 50})
+    )
+    assert run["state_type"] == "COMPLETED"
+    [artifact] = served.find("artifacts", flow_runs={"id": {"any_": [run["id"]]}})
+    assert artifact["data"].count("\n| ") == 2 + 100 and "<b>" not in artifact["data"]
+    [file] = (served.folder / "reports").glob("rules-*.csv")
+    assert len(file.read_text().splitlines()) > 1 + 100
+
+
 def test_prefect_yaml_deploys_both_flows_to_a_worker(served, tmp_path):
     template = ProcessWorker.get_default_base_job_template()
     pool = {"name": "spendtide", "type": "process", "base_job_template": template}
