@@ -86,7 +86,7 @@ def _levels(itemsets: pl.DataFrame, labels: pl.Series, baskets: int) -> Iterator
     for length in range(1, lengths.max(initial=1) + 1):
         rows = itemsets.filter(lengths == length)
         members = rows["items"].list.explode().drop_nulls()
-        sets = labels.search_sorted(members).to_numpy().astype(np.int32).reshape(-1, length)
+        sets = _rows(labels, members).astype(np.int32).reshape(-1, length)
         prefix = np.zeros(len(sets), np.int64)
         for place, known in enumerate(keys):
             prefix = _rows(known, prefix * len(labels) + sets[:, place])
@@ -106,11 +106,12 @@ def _levels(itemsets: pl.DataFrame, labels: pl.Series, baskets: int) -> Iterator
         shorter_counts, shorter_parts, best = counts, parts, np.maximum(level.confidence, rivals)
 
 
-def _rows(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    rows = keys.searchsorted(wanted)
-    if (rows == len(keys)).any() or (keys[rows] != wanted).any():
+def _rows(keys: np.ndarray | pl.Series, wanted: np.ndarray | pl.Series) -> np.ndarray:
+    keys, wanted = pl.Series(keys), pl.Series(wanted)
+    rows = keys.search_sorted(wanted)
+    if (rows == len(keys)).any() or (keys.gather(rows) != wanted).any():
         raise ValueError("A part of an itemset is missing. Give the whole result of frequent_itemsets.")
-    return rows
+    return rows.to_numpy().astype(np.int64)
 
 
 def _measured(level: _Level, place: int, item_counts: np.ndarray, baskets: int) -> pl.DataFrame:

@@ -14,8 +14,8 @@ Found = tuple[np.ndarray, np.ndarray]
 """Itemsets of one length, a row each, and their counts."""
 
 WORD_BITS = 64
-BATCH_CELLS = 1 << 17
-"""About a megabyte for each array of a batch, so that it stays in the processor's cache."""
+BATCH_CELLS = 1 << 18
+"""About two megabytes for each array of a batch, so that it stays in the processor's cache."""
 PAIR_TABLE_SHARE = 4
 """A cell of the table of pair counts costs about this many times less than an occurrence of a pair."""
 

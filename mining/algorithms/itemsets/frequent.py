@@ -40,7 +40,7 @@ def frequent_itemsets(
         raise ValueError(f"min_count is {min_count}. Give a number of baskets, 1 or more, not a share.")
     if max_length is not None and max_length < 1:
         raise ValueError(f"max_length is {max_length}. Give 1 or more, or None for no limit.")
-    matrix, labels = incidence(baskets)
+    matrix, labels = incidence(baskets, min_count)
     longest = max_length or len(labels)
     by_length = _at_most(max_itemsets, matrix, min_count, longest)
     if by_length is None:

@@ -1,8 +1,8 @@
 """Baskets in any form become one sparse matrix."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain, count
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,11 @@ from scipy import sparse
 Baskets = Iterable[Iterable[Any]] | np.ndarray | sparse.sparray | sparse.spmatrix
 
 
-def incidence(baskets: Any) -> tuple[sparse.csc_array, pl.Series]:
-    """Which baskets hold which items, and the item of each column, in ascending order."""
+def incidence(baskets: Any, min_count: int) -> tuple[sparse.csc_array, pl.Series]:
+    """Which baskets hold which items, and the item of each column, in ascending order.
+
+    Items that occur fewer than `min_count` times may be left out.
+    """
     if isinstance(baskets, np.ndarray) and baskets.ndim == 2 and baskets.dtype.kind in "biuf":
         if baskets.dtype != bool:
             raise ValueError(
@@ -22,7 +25,10 @@ def incidence(baskets: Any) -> tuple[sparse.csc_array, pl.Series]:
         baskets = sparse.csc_array(baskets)
     if sparse.issparse(baskets):
         return sparse.csc_array(baskets.astype(bool) != 0), pl.Series(np.arange(baskets.shape[1]))
-    return _from_lists([basket if type(basket) is list else _listed(basket) for basket in baskets])
+    baskets = list(baskets)
+    if set(map(type, baskets)) != {list}:
+        baskets = [_listed(basket) for basket in baskets]
+    return _from_lists(baskets, min_count)
 
 
 def _listed(basket: Iterable[Any]) -> list[Any]:
@@ -31,18 +37,31 @@ def _listed(basket: Iterable[Any]) -> list[Any]:
     return list(basket)
 
 
-def _from_lists(baskets: list[list[Any]]) -> tuple[sparse.csc_array, pl.Series]:
-    ends = np.cumsum(np.fromiter(chain([0], map(len, baskets)), np.int64))
-    numbers: dict[Any, int] = defaultdict(count().__next__)
-    columns = np.fromiter(map(numbers.__getitem__, chain.from_iterable(baskets)), np.int32, ends[-1])
+def _from_lists(baskets: list[list[Any]], min_count: int) -> tuple[sparse.csc_array, pl.Series]:
+    items = _end_to_end(baskets)
+    numbers, labels = _numbered(items)
+    common = np.bincount(numbers, minlength=len(labels)) >= min_count
+    kept = np.flatnonzero(common.take(numbers))
+    rows = np.repeat(np.arange(len(baskets), dtype=np.int32), np.fromiter(map(len, baskets), np.int64))
+    columns = (np.cumsum(common, dtype=np.int32) - 1).take(numbers.take(kept))
+    held = (np.ones(len(kept), bool), (rows.take(kept), columns))
+    return sparse.csc_array(held, shape=(len(baskets), int(common.sum()))), labels.filter(common)
+
+
+def _end_to_end(baskets: list[list[Any]]) -> pl.Series:
     try:
-        labels = pl.Series(list(numbers)) if numbers else pl.Series(dtype=pl.Int64)
+        items = pl.Series(reduce(iadd, baskets, []))
     except TypeError as error:
         raise ValueError("The items are of several types. Make them all text or all numbers.") from error
-    if labels.has_nulls() or (labels.dtype.is_float() and labels.is_nan().any()):
+    if items.has_nulls() or (items.dtype.is_float() and items.is_nan().any()):
         raise ValueError("A basket holds None or NaN. Leave missing items out.")
-    order = labels.arg_sort().to_numpy()
-    held = (np.ones(len(columns), bool), np.argsort(order)[columns], ends)
-    matrix = sparse.csc_array(sparse.csr_array(held, shape=(len(baskets), len(labels))))
-    matrix.sum_duplicates()
-    return matrix, labels.gather(order)
+    return items if len(items) else pl.Series(dtype=pl.Int64)
+
+
+def _numbered(items: pl.Series) -> tuple[np.ndarray, pl.Series]:
+    """Each item's place among ascending labels. Small whole numbers are their own places."""
+    if items.dtype == pl.Int64 and items.is_between(0, len(items) - 1).all():
+        numbers = items.to_numpy()
+        return numbers, pl.Series(np.arange(numbers.max(initial=0) + 1))
+    labels = items.unique().sort()
+    return items.replace_strict(labels, np.arange(len(labels))).to_numpy(), labels
