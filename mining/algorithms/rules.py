@@ -69,13 +69,17 @@ def rules_from_itemsets(
             # Only the most frequent rules are followed further, to learn the count at which they fit.
             counts = np.concatenate([rules["count"].to_numpy() for *_, rules in found])
             min_count = int(np.sort(counts)[-MAX_RULES - 1]) + 1
-            found = [(*where, rules.filter(pl.col("count") >= min_count)) for *where, rules in found]
+            found = [
+                (sets, place, rules.filter(pl.col("count") >= min_count)) for sets, place, rules in found
+            ]
     if min_count:
         cause = f"More than {MAX_RULES:,} rules pass."
         if min_count > baskets:
             raise ValueError(f"{cause} Leave the redundant ones out.")
         raise TooManyError(cause, min_count)
-    return pl.concat(_named(*part, singles["items"]) for part in found).sort("antecedent", "consequent")
+    return pl.concat(_named(sets, place, rules, singles["items"]) for sets, place, rules in found).sort(
+        "antecedent", "consequent"
+    )
 
 
 def _levels(itemsets: pl.DataFrame, labels: pl.Series, baskets: int) -> Iterator[_Level]:
