@@ -145,7 +145,7 @@ class LCClassifier(_RuleClassifier):
 
 
 def _from_pandas(frame: pd.DataFrame) -> pl.DataFrame:
-    typed = frame.infer_objects().convert_dtypes(convert_integer=False)
+    typed = frame.infer_objects().convert_dtypes()
     mixed = [name for name, dtype in typed.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
     return pl.from_pandas(typed.astype(dict.fromkeys(mixed, "string")))
 

@@ -33,8 +33,8 @@ def search(
     max_length: int,
     within_class: bool = False,
 ) -> Candidates:
-    """`items` and `classes` are bitsets. An itemset keeps only its commonest class, since a rule for another
-    would rank lower on the same rows. LC is `within_class`: it joins only itemsets of one class."""
+    """`items` and `classes` are bitsets. An itemset keeps only its commonest class, the first of equals.
+    LC is `within_class`: it joins only itemsets of one class."""
     itemsets = np.arange(len(items))[:, None]
     counts = _class_counts(items, itemsets, classes)
     budget = min(MAX_JOINS, MAX_JOINED_WORDS // classes.shape[1])

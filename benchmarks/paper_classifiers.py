@@ -1,0 +1,96 @@
+"""Writes the sections of docs/papers.md on CBA and LC."""
+
+import numpy as np
+import polars as pl
+from harness import DATA, table, write_section
+from sklearn.model_selection import PredefinedSplit, cross_val_score
+from spendtide.mining.algorithms import CBAClassifier, LCClassifier
+
+COMMAND = "`python benchmarks/paper_classifiers.py`"
+SHUFFLES = 3
+# The paper's table 4.16, for CBA and LC.
+PAPER_ACCURACY = {
+    "balloon": (100, 100),
+    "breast-w": (95.84, 98.14),
+    "contact-lenses": (91.66, 91.66),
+    "diabetes": (75.34, 78.13),
+    "glass": (69.89, 71.02),
+    "heart-c": (83.13, 89.76),
+    "iris": (93.25, 95.33),
+    "led7": (71.74, 58.78),
+    "lymph": (76.38, 87.84),
+    "sick": (91.56, 93.90),
+    "vote": (86.91, 90.57),
+    "weather": (100, 100),
+    "zoo": (95.96, 93.06),
+}
+# Its table 4.11, on the sets that have no numbers to bin and no gaps.
+PAPER_JOINS = {"balloon": (86, 44), "contact-lenses": (97, 74), "weather": (112, 65), "led7": (2227, 208)}
+CLASSIFIERS = (CBAClassifier, LCClassifier)
+
+
+def load(name):
+    rows = pl.read_csv(DATA / f"classification/{name}.csv", infer_schema_length=None).drop(
+        "animal", strict=False
+    )
+    return rows[:, :-1], rows[:, -1].to_numpy()
+
+
+def ten_folds(y, seed):
+    """Stratified by dealing the rows out class by class; StratifiedKFold refuses weather's 14 rows."""
+    dealt = np.lexsort((np.random.default_rng(seed).random(len(y)), y))
+    return PredefinedSplit(np.argsort(dealt) % 10)
+
+
+def accuracies(classifier, X, y):
+    """On the training rows, then ten-fold for each shuffle."""
+    folds = (ten_folds(y, seed) for seed in range(SHUFFLES))
+    held_out = [cross_val_score(classifier(), X, y, cv=split, error_score="raise").mean() for split in folds]
+    return 100 * np.array([classifier().fit(X, y).score(X, y), *held_out])
+
+
+def accuracy_section():
+    measured = np.array([[accuracies(one, *load(name)) for one in CLASSIFIERS] for name in PAPER_ACCURACY])
+    paper = np.array(list(PAPER_ACCURACY.values()))
+    figures = np.stack([paper, measured[..., 0], measured[..., 1:].mean(axis=-1)], axis=-1).reshape(
+        len(paper), -1
+    )
+    rows = [(name, *(f"{one:.1f}" for one in row)) for name, row in zip(PAPER_ACCURACY, figures, strict=True)]
+    rows.append(("**Mean**", *(f"**{one:.1f}**" for one in figures.mean(axis=0))))
+    header = [f"{name}, {kind}" for name in ("CBA", "LC") for kind in ("paper", "training", "ten-fold")]
+    cba, lc = (f"{means.min():.1f} to {means.max():.1f}" for means in measured[..., 1:].mean(axis=0))
+    return f"""
+Percent right on the 13 UCI and Weka sets of the LC paper's table 4.16, by {COMMAND},
+with the defaults: 5% support and 40% confidence. Ten-fold figures average {SHUFFLES} stratified shuffles, with
+bins fitted inside each fold. By shuffle, the mean runs from {cba} for CBA and from {lc} for LC.
+
+{table(("Set", *header), rows)}
+
+**The paper's accuracies do not reproduce on held-out rows, and neither does its finding that LC beats CBA.**
+Its LC figures look like accuracy on the training rows; its CBA mean lies between our two. LC loses most on led7,
+where ten classes share fourteen items and each itemset keeps only one class, and there it falls far short of the
+paper even in training. The smallest sets have one to three rows in a fold, and make the mean noisy.
+"""
+
+
+def join_section():
+    rows = []
+    for name, totals in PAPER_JOINS.items():
+        for classifier, paper in zip(CLASSIFIERS, totals, strict=True):
+            joins = classifier().fit(*load(name)).joins_
+            method, verdict = classifier.__name__.removesuffix("Classifier"), sum(joins) == paper
+            rows.append(
+                (name, method, paper, sum(joins), " + ".join(map(str, joins)), "yes" if verdict else "**no**")
+            )
+    return f"""
+The paper's table 4.11, on its sets with no gaps and no numbers to bin, by {COMMAND}.
+The paper doesn't define a join. Here iteration 1 counts the (item, class) pairs that occur, later ones count the
+distinct unions that occur in some row, and an iteration that finds nothing frequent is left out.
+
+{table(("Set", "Method", "Paper", "Ours", "By iteration", "Reproduces"), rows)}
+"""
+
+
+if __name__ == "__main__":
+    write_section("papers.md", "Accuracy of CBA and LC", accuracy_section())
+    write_section("papers.md", "Joins of CBA and LC", join_section())
