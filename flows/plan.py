@@ -10,6 +10,7 @@ from ..schemas.project import Project
 from ..schemas.settings.project import Settings
 from ..schemas.step import Step
 from ..schemas.tables.meta import MONTHS
+from ..schemas.tables.shared import SHARED_TABLES
 from ..warehouse.gate.verdict import Block, check_months
 from ..warehouse.ledger import Ledger
 from ..warehouse.months import monthly_totals, settle_coverage
@@ -66,7 +67,7 @@ class Plan:
         ledger = self.store.ledger
         steps = {step.name: step for step in self.steps}
         for name in ledger.names("step"):
-            writes = steps[name].writes if name in steps else ()
+            writes = (*SHARED_TABLES, *(steps[name].writes if name in steps else ()))
             for month in ledger.months("step", name):
                 if name not in steps or month not in self.open_months:
                     self.store.save(name, month, {table: table.empty() for table in writes}, None)

@@ -13,7 +13,7 @@ from ..schemas.month import Month
 from ..schemas.project import Project
 from ..schemas.step import Step
 from ..schemas.tables.meta import RUNS
-from ..schemas.tables.notes import NOTES
+from ..schemas.tables.shared import SHARED_TABLES
 from ..warehouse.ddl import declare_latest
 from ..warehouse.loading.archive import Archive
 from ..warehouse.loading.ingest import ingest
@@ -47,7 +47,7 @@ def run(
     amend_log: Callable[[Archive], None] = lambda archive: None,
 ) -> Summary:
     steps = STEPS
-    tables = [table for step in steps for table in step.writes]
+    tables = [table for step in steps for table in step.writes if not table.is_shared]
     with open_store(project, tables) as store:
         started = datetime.now(UTC)
         archive = Archive(project)
@@ -60,7 +60,7 @@ def run(
         with store.transaction():
             plan.record_months()
             summary.newest = max(store.ledger.analysed_months(), default=None)
-            declare_latest(store.connection, [*tables, NOTES], summary.newest)
+            declare_latest(store.connection, [*tables, *SHARED_TABLES], summary.newest)
             summary.checks = store.sql("FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL")
             _record_run(store, started, summary)
         tracker.task("publish", lambda: publish(project, store))

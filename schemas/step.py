@@ -9,7 +9,7 @@ import polars as pl
 from .month import EARLIEST, Month
 from .settings.project import Settings
 from .table import Table
-from .tables.notes import NOTES
+from .tables.shared import NOTES
 from .validation import validated
 
 Outputs = dict[Table, pl.DataFrame]

@@ -67,6 +67,11 @@ class Table:
         return [column.name for column in self.columns]
 
     @property
+    def is_shared(self) -> bool:
+        """Several steps write it, each replacing only its own rows. No step may read it."""
+        return "step" in self.column_names
+
+    @property
     def schema(self) -> pl.Schema:
         return pl.Schema({column.name: column.type.polars for column in self.columns})
 

@@ -14,13 +14,13 @@ from ..schemas.project import Project
 from ..schemas.step import Outputs, Read
 from ..schemas.table import Table
 from ..schemas.tables import core, meta
-from ..schemas.tables.notes import NOTES
+from ..schemas.tables.shared import SHARED_TABLES
 from ..schemas.validation import validated
 from .database import FORMAT_VERSION, Connection, connect, quoted, refuse_newer_format
 from .ddl import declare
 from .ledger import Ledger, fingerprint
 
-BASE_TABLES = (*core.TABLES, *meta.TABLES, NOTES)
+BASE_TABLES = (*core.TABLES, *meta.TABLES, *SHARED_TABLES)
 
 
 class Store:
@@ -62,12 +62,12 @@ class Store:
     def save(self, step: str, month: Month, outputs: Outputs, step_fingerprint: str | None) -> None:
         """Stores what a step computed, which `Step.compute` has validated."""
         for table, rows in outputs.items():
-            if table is not NOTES:
+            if table.is_shared:
+                own = "month = ? AND step = ?"
+                self.connection.execute(f"DELETE FROM {table.name} WHERE {own}", [month.first_day, step])
+                self._insert(table, rows)
+            else:
                 self._replace(table, rows, [month])
-        self.connection.execute(
-            f"DELETE FROM {NOTES.name} WHERE month = ? AND step = ?", [month.first_day, step]
-        )
-        self._insert(NOTES, outputs.get(NOTES, NOTES.empty()))
         self.ledger.set("step", step, month, step_fingerprint)
 
     def declare(self, tables: Sequence[Table]) -> None:

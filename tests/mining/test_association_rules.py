@@ -6,7 +6,7 @@ import pytest
 from spendtide.mining.analyses.association_rules import association_rules
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.columns import UNCLASSIFIED, UNKNOWN
-from spendtide.schemas.tables.notes import NOTES
+from spendtide.schemas.tables.shared import NOTES
 from spendtide.schemas.tables.rules import ASSOCIATION_RULES
 from support.steps import make_settings
 

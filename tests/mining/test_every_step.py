@@ -3,7 +3,7 @@
 import pytest
 from spendtide.mining.catalogue import STEPS
 from spendtide.schemas.project import Project
-from spendtide.schemas.tables.notes import NOTES
+from spendtide.schemas.tables.shared import NOTES
 from support.projects import query
 from support.steps import inputs_of
 
@@ -24,6 +24,7 @@ def test_shuffled_rows_give_what_is_stored(step, small_market):
     outputs = step.compute(month, settings, shuffled)
     for table in step.writes:
         stored = query(small_market.folder, f"FROM {table.name} WHERE month = ?", month.first_day)
+        stored = stored.filter(step=step.name) if table.is_shared else stored
         assert outputs[table].equals(stored.sort(table.key)), table.name
 
 

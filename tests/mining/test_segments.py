@@ -20,7 +20,7 @@ from spendtide.schemas.settings.project import Settings
 from spendtide.schemas.settings.segments import Method, SegmentSettings
 from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.features import BUYER_MONTHLY
-from spendtide.schemas.tables.notes import NOTES
+from spendtide.schemas.tables.shared import NOTES
 from spendtide.schemas.tables.segments import (
     CLUSTER_VALIDITY,
     SEGMENT_CENTRES,

@@ -2,7 +2,7 @@
 
 import polars as pl
 from spendtide.schemas.settings.project import Settings
-from spendtide.schemas.tables.notes import NOTES
+from spendtide.schemas.tables.shared import NOTES
 
 _SOURCE = {"orders": {"files": "*", "columns": {"order_date": "date", "total": "total"}}}
 
