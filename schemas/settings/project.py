@@ -10,7 +10,12 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from ..errors import SettingsError
 from ..tables.columns import ALL_SOURCES
+from .concentration import ConcentrationSettings
+from .consolidation import ConsolidationSettings
+from .controls import ControlSettings
 from .gate import GateSettings
+from .matching import MatchingSettings
+from .recommendations import RecommendationSettings
 from .rules import RuleSettings
 from .section import MonthSetting, Section
 from .segments import SegmentSettings
@@ -36,9 +41,14 @@ class Settings(Section):
     """A CSV or Excel file of exchange rates: `currency`, `date`, and `rate`, the worth of one unit of it."""
     sources: dict[str, SourceSettings] = Field(min_length=1)
     """The systems that export orders, each under a name of your choice."""
+    matching: MatchingSettings = MatchingSettings()
+    concentration: ConcentrationSettings = ConcentrationSettings()
+    controls: ControlSettings = ControlSettings()
     gate: GateSettings = GateSettings()
     segments: SegmentSettings = SegmentSettings()
     rules: RuleSettings = RuleSettings()
+    consolidation: ConsolidationSettings = ConsolidationSettings()
+    recommendations: RecommendationSettings = RecommendationSettings()
 
     @field_validator("timezone")
     @classmethod
