@@ -42,7 +42,7 @@ def show_status(folder: Path) -> None:
         listed = ", ".join(ahead.new_files[:_FILES_LISTED] + ["..."] * (len(ahead.new_files) > _FILES_LISTED))
         say(f"\n{counted(len(ahead.new_files), 'new file')}: {listed}")
     if ahead.rereads:
-        say("\nSources, aliases or rates have changed, so the next run derives the orders again.")
+        say("\nSources, matching, aliases or rates have changed, so the next run derives the orders again.")
 
 
 def show_dry_run(folder: Path, through: Month | None) -> None:

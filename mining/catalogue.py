@@ -3,8 +3,25 @@
 from ..schemas.step import Step
 from .analyses.association_rules import association_rules
 from .analyses.class_rules import class_rules
+from .analyses.concentration import buyer_concentration
+from .analyses.controls import order_controls
+from .analyses.development import development
+from .analyses.off_marketplace import off_marketplace
 from .analyses.segments import segments
+from .analyses.spend_figures import spend_figures
 from .features.panels import PANEL_STEPS
-from .features.trade import trade
+from .features.trade import item_features, trade
 
-STEPS: list[Step] = [trade, *PANEL_STEPS, association_rules, segments, class_rules]
+STEPS: list[Step] = [
+    trade,
+    item_features,
+    *PANEL_STEPS,
+    association_rules,
+    segments,
+    class_rules,
+    development,
+    off_marketplace,
+    buyer_concentration,
+    spend_figures,
+    order_controls,
+]

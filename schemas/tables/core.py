@@ -41,6 +41,8 @@ ORDERS = Table(
         flag("is_activity", "Counts as an order placed: it is spend, and not a credit"),
         flag("is_cancelled", "Its status is one of the source's cancelled_statuses"),
         flag("is_overlap", "It has no id, and an earlier file holds an equal row; both are kept"),
+        text("matched_source", "The source of the marketplace order that this is the invoice of").optional(),
+        text("matched_order_id", "That order, which counts in its place").optional(),
         text("status", "The status in the export").optional(),
         text("original_currency", "The currency in the export"),
         Column("original_total", Type.DECIMAL, "The total in the export", unit="original currency"),

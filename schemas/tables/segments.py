@@ -45,6 +45,7 @@ SEGMENT_MEMBERS = Table(
         ENTITY_ID,
         SEGMENT_ID,
         share("membership", "How clearly it belongs to this segment and no other"),
+        text("moved_from", "Last month's segment, if its trade has moved it; basis monthly only").optional(),
     ),
 )
 

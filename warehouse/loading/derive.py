@@ -5,7 +5,6 @@ months in which they then differ have their orders and lines written again.
 """
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import polars as pl
 
@@ -17,10 +16,12 @@ from ..store import Store
 from .decisions import Decisions
 from .identity import resolve
 from .lookalikes import proposals
+from .matching import match_invoices
 from .money import daily_rates, refuse_lines_in_other_currencies
 from .overlaps import reissues
 from .shapes import MENTIONS
 from .staging import Stage, expose
+from .statements import statement
 
 VERSION = (1, core.ORDERS.schema, core.ORDER_LINES.schema)
 # Months are written together up to about this many orders, which bounds memory.
@@ -38,21 +39,18 @@ def derive(
     expose(connection, stages)
     connection.register("sources", _sources(settings))
     connection.register("reissues", reissues(store))
-    connection.execute(_sql("standing"))
+    connection.execute(statement("standing"))
     for entity, table in core.PLAYERS.items():
         ids, players = resolve(entity, _mentions(store, entity), decisions.aliases.filter(entity=entity))
         connection.register(f"{entity}_ids", ids)
         store.replace(table, players.sort(table.key))
     connection.register("daily_rates", daily_rates(store, settings.currency, decisions.rates))
-    connection.execute(_sql("orders"))
+    connection.execute(statement("orders"))
+    match_invoices(store, settings)
     _account(store, stages)
     _write_changed_months(store, stages, progress)
     store.overwrite(meta.LOOKALIKES, proposals(store, decisions.aliases))
     connection.execute("DROP TABLE resolved; DROP TABLE history")
-
-
-def _sql(name: str) -> str:
-    return (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
 
 
 def _sources(settings: Settings) -> pl.DataFrame:
@@ -94,11 +92,11 @@ def _account(store: Store, stages: list[Stage]) -> None:
     def gathered(name: str) -> pl.DataFrame:
         return pl.concat(pl.read_parquet(stage.file(name), glob=False) for stage in stages)
 
-    store.overwrite(meta.WAITING, store.sql(_sql("waiting")))
+    store.overwrite(meta.WAITING, store.sql(statement("waiting")))
     store.overwrite(meta.REJECTED_ROWS, gathered("rejected") if stages else pl.DataFrame())
     if stages:
         store.connection.register("loads", gathered("load"))
-    store.overwrite(meta.LOADS, store.sql(_sql("loads")) if stages else pl.DataFrame())
+    store.overwrite(meta.LOADS, store.sql(statement("loads")) if stages else pl.DataFrame())
 
 
 def _write_changed_months(store: Store, stages: list[Stage], progress: Progress) -> None:
@@ -112,7 +110,7 @@ def _write_changed_months(store: Store, stages: list[Stage], progress: Progress)
             store.ledger.set("inputs", core.ORDERS.name, month, recipes.get(month))
     if changed:
         progress("Writing orders", len(changed), len(changed))
-        items = store.connection.sql(_sql("items"), params={"since": changed[0].first_day}).pl()
+        items = store.connection.sql(statement("items"), params={"since": changed[0].first_day}).pl()
         later = [month for month in store.ledger.months("rows", core.ITEMS.name) if month >= changed[0]]
         store.replace(core.ITEMS, items, later)
 
@@ -148,7 +146,7 @@ def _write_months(store: Store, months: list[Month]) -> None:
     days = ", ".join(f"'{month.first_day}'" for month in months)
     orders = store.sql(f"FROM resolved WHERE month IN ({days}) AND total IS NOT NULL")
     store.connection.register("batch", orders)
-    lines = store.sql(_sql("lines"))
+    lines = store.sql(statement("lines"))
     refuse_lines_in_other_currencies(lines)
     store.replace(core.ORDER_LINES, lines.sort("month", "load_id", "row_number"), months)
     baskets = lines.group_by(core.ORDERS.key).agg(lines=pl.len(), accounted=pl.col("amount").sum())

@@ -50,7 +50,8 @@ def ingest(project: Project, store: Store, archive: Archive, progress: Progress)
 def core_fingerprint(project: Project, stages: list[Stage], decisions: Decisions) -> str:
     """Of all that `core` is derived from."""
     tables = (decisions.aliases.rows(), decisions.rates.rows())
-    return fingerprint(VERSION, [stage.folder.name for stage in stages], project.settings.sources, tables)
+    settings = (project.settings.sources, project.settings.matching)
+    return fingerprint(VERSION, [stage.folder.name for stage in stages], settings, tables)
 
 
 def _nothing_found(project: Project) -> str:

@@ -21,7 +21,7 @@ from ....schemas.tables.segments import (
 from .fitting import InseparableError, fit_clusters, fitting_sample, largest_share, misfit, reason_to_refit
 from .model import Baseline, Scaling, Segmenter, SegmentModel, centre_rows
 from .naming import named
-from .tables import profiles, transitions
+from .tables import moves, profiles, transitions, with_origins
 from .traits import PANEL_COLUMNS, TRAITS, WINDOW_MONTHS, populations
 
 
@@ -107,7 +107,11 @@ class Segmentation:
         members = model.segmenter.assign(self.population)
         outputs = {SEGMENTS: profiles(members, TRAITS[self.basis]), SEGMENT_MEMBERS: members}
         if self.basis == "monthly" and by_old_model is not None and not last_month.is_empty():
-            outputs[SEGMENT_TRANSITIONS] = transitions(last_month, members, by_old_model)
+            moved = moves(last_month, members, by_old_model)
+            outputs |= {
+                SEGMENT_TRANSITIONS: transitions(moved),
+                SEGMENT_MEMBERS: with_origins(members, moved),
+            }
         return outputs | model.to_rows()
 
     def _fitted(self, reason: str, old_names: pl.Series | None) -> SegmentModel:

@@ -15,7 +15,7 @@ def profiles(members: pl.DataFrame, traits: tuple[str, ...]) -> pl.DataFrame:
     )
 
 
-def transitions(last_month: pl.DataFrame, members: pl.DataFrame, by_old_model: pl.DataFrame) -> pl.DataFrame:
+def moves(last_month: pl.DataFrame, members: pl.DataFrame, by_old_model: pl.DataFrame) -> pl.DataFrame:
     """A change of segment is a move only if last month's model, given this month's trade, also sees one."""
     before, after = pl.col("from_segment_id"), pl.col("to_segment_id")
     changed = before != after  # null for those who enter or leave, who so count as neither
@@ -35,6 +35,15 @@ def transitions(last_month: pl.DataFrame, members: pl.DataFrame, by_old_model: p
             moved=changed & old_model_agrees,
             regrouped=changed & ~old_model_agrees,
         )
-        .group_by(before, after)
-        .agg(pl.col("moved", "regrouped").sum(), members=pl.len())
     )
+
+
+def transitions(moves: pl.DataFrame) -> pl.DataFrame:
+    return moves.group_by("from_segment_id", "to_segment_id").agg(
+        pl.col("moved", "regrouped").sum(), members=pl.len()
+    )
+
+
+def with_origins(members: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
+    origins = moves.filter("moved").select("entity_id", moved_from="from_segment_id")
+    return members.join(origins, on="entity_id", how="left")

@@ -29,6 +29,8 @@ SELECT
     date_trunc('month', order_date)::DATE AS month,
     rate,
     (original_total * rate)::DECIMAL(38, 6) AS total,
+    NULL::VARCHAR AS matched_source,
+    NULL::VARCHAR AS matched_order_id,
     NOT is_cancelled AS is_spend,
     NOT is_cancelled AND original_total >= 0 AS is_activity
 FROM joined LEFT JOIN daily_rates USING (original_currency, order_date);

@@ -1,0 +1,34 @@
+"""`[matching]`"""
+
+from pydantic import Field, PositiveFloat
+
+from .section import Section
+
+_STANDARD_VAT = {
+    "AUD": (0.1,),
+    "CHF": (0.077, 0.081),
+    "CZK": (0.21,),
+    "DKK": (0.25,),
+    "EUR": (0.19, 0.2, 0.21, 0.22, 0.23, 0.24, 0.255),
+    "GBP": (0.2,),
+    "NOK": (0.25,),
+    "NZD": (0.15,),
+    "PLN": (0.23,),
+    "SEK": (0.25,),
+}
+
+
+class MatchingSettings(Section):
+    days_after: int = Field(default=45, ge=0, le=366)
+    """How long after a marketplace order its invoice may be dated."""
+    days_before: int = Field(default=3, ge=0, le=31)
+    """How long before, within the same month."""
+    tolerance: float = Field(default=0.05, ge=0, le=1)
+    """How much the two amounts may differ by rounding."""
+    vat_rates: tuple[PositiveFloat, ...] | None = None
+    """Rates, such as `[0.25]`, that one system may include and the other not. By default, the currency's usual."""
+
+    def factors(self, currency: str) -> list[float]:
+        """What an order's amount may be multiplied by on its invoice."""
+        rates = _STANDARD_VAT.get(currency, ()) if self.vat_rates is None else self.vat_rates
+        return [1.0, *(1 + rate for rate in rates), *(1 / (1 + rate) for rate in rates)]

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from spendtide.mining.analyses.concentration import buyer_concentration
+from spendtide.schemas.tables.concentration import BUYER_CONCENTRATION, COMPANY_BUYERS
+from support.market import analysed, order
+
+EVEN = [5] * 6
+# Each buyer's orders a month, for six months and then for three.
+COMPANIES = {
+    "channelled": (EVEN, [22, 6, 1, 1, 0, 0]),
+    "one buyer": ([30], [30]),
+    "huge order": (EVEN, EVEN),
+    "shrinking": (EVEN, [5, 5, 0, 0, 0, 0]),
+    "small": ([1, 1, 1, 1], [4, 0, 0, 0]),
+    "always a central desk": ([40, 2, 2, 2, 2], [46, 0, 0, 1, 1]),
+    "one buyer grows": (EVEN, [90, 5, 5, 5, 5, 5]),
+    "new staff": ([*EVEN, *[0] * 6], [*[0] * 6, *EVEN]),
+}
+
+
+def history(company, before, after, months=9):
+    return [
+        order(f"{2024 + month // 12}-{month % 12 + 1:02}-15", company=company, buyer=f"{company} {buyer}")
+        for month in range(months)
+        for buyer, orders in enumerate(before if month < 6 else after)
+        for _ in range(orders)
+    ]
+
+
+@pytest.fixture(scope="module")
+def results():
+    orders = [row for company, paces in COMPANIES.items() for row in history(company, *paces)]
+    return analysed(
+        [buyer_concentration],
+        [*orders, order("2024-09-01", 10**7, company="huge order", buyer="huge order 0")],
+    )
+
+
+def test_only_the_channelled_company_is_flagged(results):
+    [row] = results[BUYER_CONCENTRATION].filter("channelled").to_dicts()
+    assert (row["company_id"], row["known_buyers"], row["active_buyers"]) == ("channelled", 6, 4)
+    assert (row["top_buyer_share"], row["top_share_before"]) == pytest.approx((22 / 30, 2 / 6), abs=1e-6)
+
+
+def test_its_top_and_dormant_buyers_are_listed(results):
+    listed = results[COMPANY_BUYERS].filter(company_id="channelled")
+    assert listed.select("role", "orders_3m").rows() == [
+        ("top", 66),
+        ("top", 18),
+        *[("dormant", n) for n in (3, 3, 0, 0)],
+    ]
+
+
+def test_the_flag_outlasts_the_change():
+    late = analysed([buyer_concentration], history("co", *COMPANIES["channelled"], months=20))
+    assert late[BUYER_CONCENTRATION]["channelled"].item()
+
+
+def test_a_buyer_who_moved_to_another_company_is_not_dormant():
+    moved = [order("2024-08-01", company="other", buyer=f"co {buyer}") for buyer in (3, 4, 5)]
+    results = analysed([buyer_concentration], [*history("co", EVEN, [13, 12, 5, 0, 0, 0]), *moved])
+    assert (
+        "dormant" not in results[COMPANY_BUYERS]["role"]
+        and not results[BUYER_CONCENTRATION]["channelled"].any()
+    )
+
+
+def test_chance_variation_in_small_companies_flags_none():
+    random = np.random.default_rng(0)
+    orders = [
+        order(f"2024-{month:02}-15", company=f"co {company}", buyer=f"{company} {buyer}")
+        for company in range(150)
+        for month in range(1, 13)
+        for buyer in random.choice(5, 8, p=[0.4, 0.3, 0.1, 0.1, 0.1])
+    ]
+    assert not analysed([buyer_concentration], orders)[BUYER_CONCENTRATION]["channelled"].any()

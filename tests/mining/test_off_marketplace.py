@@ -1,0 +1,47 @@
+from functools import partial
+
+from spendtide.mining.analyses.off_marketplace import off_marketplace
+from spendtide.mining.features.panels import PANEL_STEPS
+from spendtide.mining.features.trade import item_features, trade
+from spendtide.schemas.tables import off_marketplace as tables
+from spendtide.schemas.tables.shared import NOTES
+from support.market import analysed, order
+
+STEPS = [trade, item_features, *PANEL_STEPS[1:], off_marketplace]
+invoice = partial(order, "2024-05-10", source="invoices")
+
+
+def test_each_amount_gets_the_first_reason_that_fits():
+    marketplace = [
+        *(order(f"2024-01-0{day}", supplier="Gone", item="pen") for day in (2, 3, 4)),
+        *(order(day, supplier="Slow", item="pen") for day in ("2024-01-02", "2024-02-15")),
+        order("2024-05-02", item="pen"),
+        order("2024-05-02", supplier="Itemless"),
+    ]
+    invoices = [
+        invoice(1, "Stranger"),
+        invoice(2, "Gone", item="pen"),
+        invoice(3, company="Holdout", item="pen"),
+        invoice(4, item="desk"),
+        invoice(5, item="pen"),
+        invoice(60, item="PEN"),
+        invoice(-10, item="pen"),
+        invoice(7, "Itemless", item="pen"),
+        invoice(8, "(unknown)"),
+    ]
+    found = analysed(STEPS, [*marketplace, *invoices, invoice(9, "Slow", item="pen")])[tables.OFF_MARKETPLACE]
+    assert found.sort("spend").select("spend", "orders", "reason").rows() == [
+        (1, 1, tables.NEVER_THERE),
+        (2, 1, tables.LEFT),
+        (3, 1, tables.NOT_USED),
+        (4, 1, tables.NOT_SOLD),
+        (7, 1, tables.ITEMS_UNKNOWN),
+        (8, 1, tables.UNMATCHABLE),
+        (9, 1, tables.BYPASSED),
+        (55, 2, tables.BYPASSED),
+    ]
+
+
+def test_a_month_that_only_one_system_covers_has_a_reason_and_no_answer():
+    results = analysed(STEPS, [invoice()])
+    assert results[tables.OFF_MARKETPLACE].is_empty() and "both cover" in results[NOTES]["note"].item()
