@@ -20,6 +20,7 @@ from .rules import RuleSettings
 from .section import MonthSetting, Section
 from .segments import SegmentSettings
 from .sources import Currency, SourceSettings
+from .supplier_loss import SupplierLossSettings
 
 
 class Settings(Section):
@@ -47,6 +48,7 @@ class Settings(Section):
     gate: GateSettings = GateSettings()
     segments: SegmentSettings = SegmentSettings()
     rules: RuleSettings = RuleSettings()
+    supplier_loss: SupplierLossSettings = SupplierLossSettings()
     consolidation: ConsolidationSettings = ConsolidationSettings()
     recommendations: RecommendationSettings = RecommendationSettings()
 
