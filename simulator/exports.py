@@ -120,6 +120,7 @@ def kroner(ore: str) -> pl.Expr:
 
 def _marketplace(world: World, orders: pl.DataFrame, lines: pl.DataFrame) -> Tables:
     number = pl.format("PO{}", pl.col("order") + FIRST_ORDER_NUMBER)
+    suppliers = world.suppliers[orders["supplier"]]
     return {
         "POM_ORDER_HEADERS": orders.select(
             ORDER_NUMBER=number,
@@ -128,8 +129,10 @@ def _marketplace(world: World, orders: pl.DataFrame, lines: pl.DataFrame) -> Tab
             BUYER_NAME=world.buyers["name"].gather(orders["buyer"]),
             BUYING_ORG_ID=world.companies["marketplace_id"].gather(orders["company"]),
             BUYING_ORG_NAME=world.companies["name"].gather(orders["company"]),
-            SUPPLIER_ID=world.suppliers["marketplace_id"].gather(orders["supplier"]),
-            SUPPLIER_NAME=world.suppliers["name"].gather(orders["supplier"]),
+            SUPPLIER_ID=suppliers["marketplace_id"],
+            SUPPLIER_NAME=pl.when(pl.col("time").dt.date() < suppliers["renamed_on"])
+            .then(suppliers["former_name"])
+            .otherwise(suppliers["name"]),
             PURCHASE_RATE_DATE=pl.col("time").dt.date(),
         ),
         "POM_ORDER_LINES": lines.select(

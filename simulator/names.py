@@ -1,5 +1,6 @@
 """Made-up Danish names, as many as are needed and no two alike."""
 
+from collections.abc import Iterator
 from itertools import count, islice, product
 
 import numpy as np
@@ -10,6 +11,7 @@ _BEGINNINGS = (
 )
 _SUPPLIER_ENDINGS = "bjerg borg dal gaard holm holt kær lund mark toft vang vig"
 _COMPANY_ENDINGS = "bro by havn høj købing lev næs rød sted strup sund"
+_CAST_ENDINGS = "ager bakke have hus lyst minde ris skel"
 _DISTRICTS = "Nord Syd Øst Vest Midt Fyn Sjælland Jylland Lolland Bornholm Himmerland Djursland"
 
 COMPANY_KINDS = (
@@ -38,23 +40,27 @@ ROLES = (
 
 
 def supplier_names(trades: list[str], rng: np.random.Generator) -> list[str]:
-    stems = _stems(_SUPPLIER_ENDINGS, len(trades), rng)
+    stems = list(islice(_stems(_SUPPLIER_ENDINGS, rng), len(trades)))
     forms = rng.choice(LEGAL_FORMS, len(trades))
     return [f"{stem} {trade} {form}" for stem, trade, form in zip(stems, trades, forms, strict=True)]
 
 
 def company_names(size: int, rng: np.random.Generator) -> list[str]:
-    stems = _stems(_COMPANY_ENDINGS, size, rng)
+    stems = islice(_stems(_COMPANY_ENDINGS, rng), size)
     return [f"{stem} {COMPANY_KINDS[place % len(COMPANY_KINDS)]}" for place, stem in enumerate(stems)]
 
 
-def _stems(endings: str, size: int, rng: np.random.Generator) -> list[str]:
+def cast_stems(rng: np.random.Generator) -> Iterator[str]:
+    """For the players that scenarios add: unlike any of the background's."""
+    return _stems(_CAST_ENDINGS, rng)
+
+
+def _stems(endings: str, rng: np.random.Generator) -> Iterator[str]:
     """Compound place names; once those run out, with a district, and then a number too."""
     places = rng.permutation(["".join(parts) for parts in product(_BEGINNINGS.split(), endings.split())])
-    stems = (
+    return (
         " ".join(filter(None, (place, district, str(series) if series > 1 else "")))
         for series in count(1)
         for district in ("", *_DISTRICTS.split())
         for place in places
     )
-    return list(islice(stems, size))

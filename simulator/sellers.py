@@ -32,6 +32,8 @@ def make_suppliers(monthly_orders: int, rng: np.random.Generator) -> pl.DataFram
             "on_marketplace": (rank + 1) % OUTSIDE_ONLY_EVERY != 0,
         }
     ).with_columns(
+        former_name=pl.lit(None, pl.String),
+        renamed_on=pl.lit(None, pl.Date),
         marketplace_id=pl.when("on_marketplace").then(pl.format("S{}", pl.col("supplier") + 1001)),
         eprocurement_id=pl.Series(90_000_000 + rng.choice(10_000_000, size, replace=False)).cast(pl.String),
     )

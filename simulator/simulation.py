@@ -6,8 +6,8 @@ import numpy as np
 
 from ..schemas.errors import SettingsError
 from .exports import settings_text, write_masters, write_trade
+from .scenarios.plot import Plot, Size
 from .systems import SOURCES, periods
-from .trade import make_trade
 from .truth import Truth, make_truth, tally
 from .world import make_world
 
@@ -20,7 +20,7 @@ def simulate(
 ) -> Truth:
     """Writes spendtide.toml and inbox/ into `folder`, and returns what was planted there.
 
-    The players depend only on `seed` and the orders per month. Without `prices`, lines have no quantity
+    About `orders` orders and invoices are written. Without `prices`, lines have no quantity
     or unit price, as in the thesis; the trade is the same.
     """
     _check_size(orders, months, seed)
@@ -29,18 +29,22 @@ def simulate(
         raise SettingsError(f"{folder} already holds a project. Simulate into a new folder.")
     inbox.mkdir(parents=True, exist_ok=True)
 
-    world = make_world(round(orders / months), np.random.default_rng(seed))
-    write_masters(inbox, world)
-    tallies = []
-    for period in periods(orders, months):
+    size, rng = Size(orders, months), np.random.default_rng(seed)
+    schedule = periods(size.background_orders, months)
+    calendar = schedule[0].month.through(schedule[-1].month)
+    plot = Plot(make_world(round(size.background_orders / months), rng), calendar, size.scale, rng)
+    write_masters(inbox, plot.world)
+    tallies, written = [], dict.fromkeys(SOURCES, 0)
+    for period in schedule:
         rng = np.random.default_rng(
             [seed, SOURCES.index(period.source), period.month.year, period.month.number]
         )
-        trade = make_trade(world, period, rng)
-        write_trade(inbox, world, trade, prices)
+        trade = plot.trade(period, rng).numbered_from(written[period.source])
+        write_trade(inbox, plot.world, trade, prices)
+        written[period.source] += len(trade.orders)
         tallies.append(tally(trade))
     settings.write_text(settings_text(prices), encoding="utf-8")
-    return make_truth(world, tallies)
+    return make_truth(plot.world, tallies, plot.answers())
 
 
 def _check_size(orders: int, months: int, seed: int) -> None:

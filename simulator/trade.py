@@ -1,5 +1,6 @@
 """One system's orders in one month."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,28 @@ class Trade:
     def totals(self) -> pl.DataFrame:
         return self.lines.group_by("order").agg(total=(pl.col("quantity") * pl.col("price")).sum())
 
+    @property
+    def spend(self) -> int:
+        return int((self.lines["quantity"] * self.lines["price"]).sum())
+
+    def where(self, condition: pl.Expr) -> "Trade":
+        orders = self.orders.filter(condition)
+        return Trade(self.period, orders, self.lines.filter(pl.col("order").is_in(orders["order"].implode())))
+
+    def numbered_from(self, first: int) -> "Trade":
+        order = pl.col("order") + first
+        return Trade(self.period, self.orders.with_columns(order), self.lines.with_columns(order))
+
+
+def combined(period: Period, parts: Sequence[Trade]) -> Trade:
+    """The orders of all the parts, numbered from zero by their time."""
+    orders = pl.concat(trade.orders.with_columns(part=part) for part, trade in enumerate(parts))
+    lines = pl.concat(trade.lines.with_columns(part=part) for part, trade in enumerate(parts))
+    orders = orders.sort("time", maintain_order=True).with_columns(number=pl.int_range(pl.len()))
+    lines = lines.join(orders.select("part", "order", "number"), on=["part", "order"])
+    orders, lines = (frame.with_columns(order="number").drop("part", "number") for frame in (orders, lines))
+    return Trade(period, orders, lines.sort("order", "item"))
+
 
 def make_trade(world: World, period: Period, rng: np.random.Generator) -> Trade:
     orders = _orders(world, period, rng)
@@ -53,9 +76,7 @@ def _orders(world: World, period: Period, rng: np.random.Generator) -> pl.DataFr
             "supplier": _suppliers(world.accounts, buyer, rng),
         }
     )
-    return orders.sort("time", maintain_order=True).with_columns(
-        order=pl.int_range(pl.len()) + period.first_order
-    )
+    return orders.sort("time", maintain_order=True).with_columns(order=pl.int_range(pl.len()))
 
 
 def _times(period: Period, rng: np.random.Generator) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Everyone and everything that takes part. A scenario plants its case by changing these frames."""
+"""Everyone and everything that takes part."""
 
 from dataclasses import dataclass
 

@@ -33,7 +33,8 @@ def contents(folder):
 
 def test_the_files_hold_the_counts_and_totals_that_the_truth_states(folder, truth):
     headers, invoices = read(folder, "POM_ORDER_HEADERS_*"), read(folder, "eProc_INVOICE_*")
-    assert len(headers) + len(invoices) == truth.orders == 20_000
+    assert len(headers) + len(invoices) == truth.orders == pytest.approx(20_000, rel=0.05)
+    assert len(headers) / truth.orders == pytest.approx(150 / 215, abs=0.03)
     assert len(read(folder, "POM_ORDER_LINES_*")) + len(read(folder, "eProc_INVOICELINE_*")) == truth.lines
     assert headers["ORDER_TOTAL"].append(invoices["invoice_total"]).cast(MONEY).sum() == truth.spend
 
@@ -58,7 +59,8 @@ def test_the_systems_share_names_but_no_ids(folder, truth):
     headers, master = read(folder, "POM_ORDER_HEADERS_*"), read(folder, "eProc_SUPPLIERS.csv")
     assert not set(headers["SUPPLIER_ID"]) & set(master["dunsnr"])
     assert not set(headers["SUPPLIER_NAME"]) <= set(master["name"])
-    assert plain(headers["SUPPLIER_NAME"]) < plain(master["name"])
+    newest_names = headers.unique("SUPPLIER_ID", keep="last")["SUPPLIER_NAME"]
+    assert plain(newest_names) < plain(master["name"])
     assert len(plain(master["name"])) == len(master)
 
 
@@ -71,6 +73,7 @@ def test_the_planted_segments_show_in_the_exports(folder, truth):
         .agg(
             pl.len(), pl.col("ORDER_TOTAL").cast(float).median(), pl.mean("lines"), pl.n_unique("SUPPLIER_ID")
         )
+        .join(truth.buyers, left_on="BUYER_ID", right_on="source_id", how="semi")
         .sort("BUYER_ID")
     )
     planted = habits.join(truth.buyers, left_on="BUYER_ID", right_on="source_id", maintain_order="left")
@@ -92,7 +95,7 @@ def test_the_settings_map_only_columns_that_the_files_have(tmp_path, prices):
 
 def test_a_seed_fixes_every_byte(tmp_path):
     for name, seed in {"first": 1, "again": 1, "other": 2}.items():
-        simulate(tmp_path / name, orders=600, months=3, seed=seed)
+        simulate(tmp_path / name, orders=12_000, months=12, seed=seed)
     assert contents(tmp_path / "first") == contents(tmp_path / "again") != contents(tmp_path / "other")
 
 
