@@ -9,12 +9,13 @@ from .analyses.development import development
 from .analyses.off_marketplace import off_marketplace
 from .analyses.segments import segments
 from .analyses.spend_figures import spend_figures
+from .features.item_history import item_history
 from .features.panels import PANEL_STEPS
-from .features.trade import item_features, trade
+from .features.trade import trade
 
 STEPS: list[Step] = [
     trade,
-    item_features,
+    item_history,
     *PANEL_STEPS,
     association_rules,
     segments,

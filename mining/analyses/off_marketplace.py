@@ -7,7 +7,8 @@ from ...schemas.step import Outputs, Read, notes, step
 from ...schemas.tables import off_marketplace as tables
 from ...schemas.tables.columns import UNKNOWN
 from ...schemas.tables.core import COVERAGE, ITEMS, ORDER_LINES, ORDERS
-from ...schemas.tables.features import COMPANY_MONTHLY, ITEM_MONTHLY, SUPPLIER_MONTHLY
+from ...schemas.tables.features import COMPANY_MONTHLY, SUPPLIER_MONTHLY
+from ...schemas.tables.recommendations import ITEM_MONTHLY
 
 TOPIC = "off-marketplace trade"
 # A supplier has left after a silence beyond both of these.
@@ -34,7 +35,7 @@ _ORDER = ("source", "order_id")
             where="is_spend",
         ),
         "lines": Read(ORDER_LINES, (*_ORDER, "channel", "item_id", "amount"), where="is_spend"),
-        "sold": Read(ITEM_MONTHLY, ("channel", "item_id"), months=12),
+        "sold": Read(ITEM_MONTHLY, ("item_id",), months=12, where="on_marketplace"),
         "items": Read(ITEMS, ("item_id", "supplier_id", "description"), months=None),
         "suppliers": Read(
             SUPPLIER_MONTHLY, ("source", "supplier_id", "orders_total", "first_order_date", "last_order_date")
@@ -96,7 +97,7 @@ def _availability(lines: pl.DataFrame, sold: pl.DataFrame, items: pl.DataFrame) 
 
     The two systems may number items differently, so an equal description counts too.
     """
-    is_sold = pl.col("item_id").is_in(sold.filter(channel="marketplace")["item_id"].implode())
+    is_sold = pl.col("item_id").is_in(sold["item_id"].implode())
     wording = pl.coalesce(pl.col("description").str.to_lowercase().str.replace_all(r"\W+", ""), "item_id")
     offered = (
         items.with_columns(is_sold=is_sold, wording=wording)

@@ -1,4 +1,4 @@
-"""A month's lines, summed: by company, buyer, supplier and category, and by item."""
+"""Spend by company, buyer, supplier and category."""
 
 import polars as pl
 
@@ -6,7 +6,7 @@ from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.columns import UNCLASSIFIED
 from ...schemas.tables.core import ORDER_LINES, ORDERS
-from ...schemas.tables.features import ITEM_MONTHLY, TRADE
+from ...schemas.tables.features import TRADE
 
 _PLAYERS = ("source", "channel", "company_id", "buyer_id", "supplier_id")
 
@@ -34,13 +34,3 @@ def trade(month: Month, orders: pl.DataFrame, lines: pl.DataFrame) -> Outputs:
             allocated_spend=pl.col("amount").filter("is_allocated").sum(),
         )
     }
-
-
-@step(
-    version=1,
-    reads={"lines": Read(ORDER_LINES, ("channel", "item_id", "amount"), where="is_activity")},
-    writes=[ITEM_MONTHLY],
-)
-def item_features(month: Month, lines: pl.DataFrame) -> Outputs:
-    by_item = lines.drop_nulls("item_id").group_by("channel", "item_id")
-    return {ITEM_MONTHLY: by_item.agg(lines=pl.len(), spend=pl.col("amount").sum())}

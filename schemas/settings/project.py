@@ -36,6 +36,8 @@ class Settings(Section):
     """The last month to analyse, taken as complete. By default, judged from the orders."""
     accept_months: tuple[MonthSetting, ...] = ()
     """Months to analyse even though the gate would block them."""
+    dismissed: tuple[str, ...] = ()
+    """The `finding_id` of each finding that you do not want to see again."""
     aliases: str | None = None
     """A CSV or Excel file that joins players or keeps them apart."""
     rates: str | None = None

@@ -7,7 +7,6 @@ from .columns import (
     CATEGORY,
     CHANNEL,
     COMPANY_ID,
-    ITEM_ID,
     MONTH,
     ORDERS,
     SOURCE,
@@ -38,13 +37,6 @@ TRADE = Table(
         SPEND,
         money("allocated_spend", "The part of spend that was spread over unpriced lines"),
     ),
-)
-
-ITEM_MONTHLY = Table(
-    "features.item_monthly",
-    "One item in a month in which it was bought, on the marketplace or outside it.",
-    key=("month", "channel", "item_id"),
-    columns=(MONTH, CHANNEL, ITEM_ID, LINES, money("spend", "The value of those lines")),
 )
 
 

@@ -1,13 +1,14 @@
 from functools import partial
 
 from spendtide.mining.analyses.off_marketplace import off_marketplace
+from spendtide.mining.features.item_history import item_history
 from spendtide.mining.features.panels import PANEL_STEPS
-from spendtide.mining.features.trade import item_features, trade
+from spendtide.mining.features.trade import trade
 from spendtide.schemas.tables import off_marketplace as tables
 from spendtide.schemas.tables.shared import NOTES
 from support.market import analysed, order
 
-STEPS = [trade, item_features, *PANEL_STEPS[1:], off_marketplace]
+STEPS = [trade, item_history, *PANEL_STEPS[1:], off_marketplace]
 invoice = partial(order, "2024-05-10", source="invoices")
 
 
