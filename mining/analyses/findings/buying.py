@@ -74,7 +74,8 @@ def _consolidation(rows: pl.DataFrame, context: Context) -> Iterator[Finding]:
     for row in context.largest(scattered, "tail_spend"):
         sentence = (
             f"{context.players(row)[0]} bought {row['category']} from {row['suppliers']:,} suppliers in a year; the "
-            f"{row['tail_suppliers']:,} smallest share only {context.money(row['amount'])} of {context.money(row['spend'])}."
+            f"{row['tail_suppliers']:,} smallest share only {context.money(row['amount'])} "
+            f"of {context.money(row['spend'])}."
         )
         yield Finding("scattered", sentence, row["amount"], row["company_id"], about=(row["category"],))
 

@@ -56,7 +56,8 @@ class Context:
         ids = [name for name in rows.columns if name.endswith("_id")]
         known = rows.filter(pl.col(name).ne_missing(UNKNOWN) for name in ids) if ids else rows
         ranked = known.with_columns(amount=amount).filter(pl.col("amount") > 0)
-        return ranked.sort(-pl.col("amount"), pl.col(pl.String)).head(self.enough).to_dicts()
+        in_order = ranked.sort(pl.col(pl.String)).sort("amount", descending=True, maintain_order=True)
+        return in_order.head(self.enough).to_dicts()
 
 
 @dataclass(frozen=True)
