@@ -4,13 +4,16 @@ from ..schemas.step import Step
 from .analyses.association_rules import association_rules
 from .analyses.class_rules import class_rules
 from .analyses.concentration import buyer_concentration
+from .analyses.consolidation import price_variance, supplier_consolidation
 from .analyses.controls import order_controls
 from .analyses.development import development
 from .analyses.off_marketplace import off_marketplace
 from .analyses.segments import segments
 from .analyses.spend_figures import spend_figures
+from .features.descriptions import descriptions
 from .features.item_history import item_history
 from .features.panels import PANEL_STEPS
+from .features.purchases import purchases
 from .features.trade import trade
 
 STEPS: list[Step] = [
@@ -25,4 +28,8 @@ STEPS: list[Step] = [
     buyer_concentration,
     spend_figures,
     order_controls,
+    descriptions,
+    purchases,
+    supplier_consolidation,
+    price_variance,
 ]

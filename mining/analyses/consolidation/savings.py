@@ -1,0 +1,109 @@
+"""What each article would cost at each of a company's other suppliers."""
+
+import polars as pl
+
+from ....schemas.settings.consolidation import ConsolidationSettings
+from ....schemas.tables.columns import UNKNOWN
+from ....schemas.tables.consolidation import OWN_PRICE, POOLED_PRICE
+from .prices import GOODS, backed, within
+from .suppliers import GROUP
+
+POSITION = (*GROUP, "supplier_id", *GOODS)
+"""A purchase belongs to one position, and a position moves to one target: nothing is saved twice."""
+
+_OFFER = ("supplier_id", *GOODS)
+_QUANTITY = pl.col("quantity").sum()
+
+
+def alternatives(
+    priced: pl.DataFrame, returns: pl.DataFrame, shares: pl.DataFrame, settings: ConsolidationSettings
+) -> pl.DataFrame:
+    """A row for each position and each other supplier in its group that has a benchmark price for it."""
+    offers = _offers(priced.filter("is_recent"), shares, settings.min_companies)
+    benchmarks = offers.drop_nulls("benchmark_price").select(
+        *GROUP, *GOODS, "evidence", "is_own", "benchmark_price", target_supplier_id="supplier_id"
+    )
+    gain = pl.col("quantity") * (pl.col("price") - pl.col("benchmark_price"))
+    return (
+        _positions(priced, returns, offers)
+        .join(benchmarks, on=(*GROUP, *GOODS))
+        .filter(
+            pl.col("supplier_id") != pl.col("target_supplier_id"),
+            within(settings.max_price_ratio, "price", "benchmark_price"),
+            backed("evidence", settings.min_volume_share),
+        )
+        .with_columns(
+            saving=gain.clip(lower_bound=0),
+            extra_cost=(-gain).clip(lower_bound=0),
+            benchmark=pl.when("is_own").then(pl.lit(OWN_PRICE)).otherwise(pl.lit(POOLED_PRICE)),
+        )
+    )
+
+
+def _offers(recent: pl.DataFrame, shares: pl.DataFrame, min_companies: int) -> pl.DataFrame:
+    """Each supplier's current prices as a company may see them: its own, or an average that names nobody."""
+    own = _price_list(recent, ("company_id", *_OFFER), "own")
+    named = recent.filter(pl.col("company_id") != UNKNOWN)
+    pooled = _price_list(named, _OFFER, "pooled", companies=pl.col("company_id").n_unique())
+    is_pooled = pl.col("companies") >= min_companies
+    is_own = pl.col("own_repeated").is_not_null()
+    # A company that was just charged more than the average cannot count on the average.
+    is_within_reach = (pl.col("own_price") <= pl.col("pooled_repeated")).fill_null(True)
+    return (
+        shares.select(*GROUP, "supplier_id")
+        .join(pooled, on="supplier_id")
+        .join(own, on=("company_id", *_OFFER), how="left")
+        .filter(is_pooled | pl.col("own_price").is_not_null())
+        .select(
+            *POSITION,
+            asked=pl.coalesce("own_price", "pooled_price"),
+            is_own=is_own,
+            benchmark_price=pl.coalesce(
+                "own_repeated", pl.when(is_pooled & is_within_reach).then("pooled_repeated")
+            ),
+            evidence=pl.when(is_own).then("own_quantity").otherwise("pooled_quantity"),
+        )
+    )
+
+
+def _price_list(recent: pl.DataFrame, key: tuple[str, ...], name: str, **more: pl.Expr) -> pl.DataFrame:
+    """The average price, and the `repeated` one: without any low price that only a single day saw."""
+    price = pl.col("price")
+    by_price = recent.sort("price").group_by(key).agg(cheapest_day=pl.first("first_day"))
+    rows = recent.join(by_price, on=key)
+    other_day = (pl.col("first_day") != pl.col("cheapest_day")) | (
+        pl.col("last_day") != pl.col("cheapest_day")
+    )
+    is_repeated = price >= pl.when(other_day).then(price).min().over(key)
+    return (
+        rows.with_columns(pl.when(is_repeated).then(pl.col("spend", "quantity")).name.prefix("kept_"))
+        .group_by(key)
+        .agg(pl.sum("spend", "quantity", "kept_spend", "kept_quantity"), **more)
+        .select(
+            *key,
+            *more,
+            (pl.col("spend") / pl.col("quantity")).alias(f"{name}_price"),
+            (pl.col("kept_spend") / pl.col("kept_quantity").replace(0, None)).alias(f"{name}_repeated"),
+            pl.col("quantity").alias(f"{name}_quantity"),
+        )
+    )
+
+
+def _positions(priced: pl.DataFrame, returns: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
+    """A fall in the market is no saving, so a position is priced at no more than its supplier asks now."""
+    returned = returns.group_by(POSITION).agg(returned=-_QUANTITY)
+    asked = offers.select(*POSITION, "asked")
+    return (
+        priced.group_by(POSITION)
+        .agg(_QUANTITY, average=pl.col("spend").sum() / _QUANTITY)
+        .join(asked, on=POSITION)
+        .join(returned, on=POSITION, how="left")
+        .with_columns(quantity=pl.col("quantity") - pl.col("returned").fill_null(0))
+        .filter(pl.col("quantity") > 0)
+        .select(
+            *POSITION,
+            "quantity",
+            paid=pl.col("quantity") * pl.col("average"),
+            price=pl.min_horizontal("average", "asked"),
+        )
+    )

@@ -1,0 +1,164 @@
+"""The consolidation step: a target for each company and category, and the drill-downs behind it."""
+
+import polars as pl
+
+from ....schemas.month import Month
+from ....schemas.settings.consolidation import ConsolidationSettings
+from ....schemas.step import Outputs, Read, notes, step
+from ....schemas.tables.columns import UNCLASSIFIED, UNKNOWN
+from ....schemas.tables.consolidation import (
+    CONSOLIDATION_BUYERS,
+    CONSOLIDATION_ITEMS,
+    DESCRIPTIONS,
+    PURCHASES,
+    SUPPLIER_CONSOLIDATION,
+)
+from .prices import FIRST_DESCRIPTION, comparable, described
+from .savings import POSITION, alternatives
+from .suppliers import GROUP, article_sellers, covers, supplier_shares
+
+NO_LINES = "No purchase in the window has a company, a supplier and a category or description."
+NO_ARTICLES = "No description is exact enough to tell which suppliers sell the same thing."
+NO_PRICES = "No article has a recent, repeated price at a second supplier, so no saving can be worked out."
+
+_SPEND = pl.col("spend").sum()
+_TARGET = (*GROUP, "target_supplier_id")
+_HOLDING = (*GROUP, "supplier_id", "article")
+
+
+@step(
+    version=1,
+    reads={
+        "purchases": Read(PURCHASES, months=lambda settings: settings.consolidation.window_months),
+        "descriptions": Read(DESCRIPTIONS),
+    },
+    writes=[SUPPLIER_CONSOLIDATION, CONSOLIDATION_BUYERS, CONSOLIDATION_ITEMS],
+    settings=["consolidation"],
+)
+def supplier_consolidation(
+    month: Month, consolidation: ConsolidationSettings, purchases: pl.DataFrame, descriptions: pl.DataFrame
+) -> Outputs:
+    market = described(purchases, descriptions).with_columns(
+        is_recent=pl.col("month") > (month - consolidation.recent_months).first_day
+    )
+    rows = market.filter(pl.col("company_id") != UNKNOWN, pl.col("category") != UNCLASSIFIED)
+    shares = supplier_shares(rows)
+    if shares.is_empty():
+        return notes({"supplier consolidation": NO_LINES})
+
+    bought = rows.filter(~pl.col("is_charge")).group_by(_HOLDING).agg(_SPEND).filter(pl.col("spend") > 0)
+    bought = bought.join(shares, on=(*GROUP, "supplier_id"), how="semi")
+    sellers = article_sellers(bought, shares, _on_sale(market))
+    priced = comparable(market, consolidation.max_price_ratio)
+    options = alternatives(priced, rows.filter(pl.col("quantity") < 0), shares, consolidation)
+    targets = _targets(shares, sellers, options)
+    moves = options.join(targets, on=_TARGET, how="semi")
+    summary = _summary(rows, shares, covers(bought, sellers, shares), targets)
+
+    on_offer = sellers.rename({"supplier_id": "target_supplier_id"}).join(targets, on=_TARGET, how="semi")
+    movable = bought.join(on_offer, on=(*GROUP, "article")).filter(
+        pl.col("supplier_id") != pl.col("target_supplier_id")
+    )
+    names = descriptions.group_by(article="wording").agg(FIRST_DESCRIPTION)
+    return {
+        SUPPLIER_CONSOLIDATION: summary,
+        CONSOLIDATION_BUYERS: _buyers(rows, shares, movable, _buyer_savings(priced, moves), summary),
+        CONSOLIDATION_ITEMS: moves.filter(pl.col("price") != pl.col("benchmark_price")).join(
+            names, on="article"
+        ),
+    } | _limits(summary)
+
+
+def _on_sale(market: pl.DataFrame) -> pl.DataFrame:
+    """What suppliers who still trade have sold to anyone in the window."""
+    sold = market.filter("is_activity").group_by("supplier_id", "article").agg(pl.col("is_recent").any())
+    return sold.filter(pl.col("is_recent").any().over("supplier_id")).drop_nulls("article").drop("is_recent")
+
+
+def _targets(shares: pl.DataFrame, sellers: pl.DataFrame, options: pl.DataFrame) -> pl.DataFrame:
+    reach = sellers.group_by(*GROUP, target_supplier_id="supplier_id").agg(
+        movable_spend=(pl.col("total") - pl.col("own")).sum(), reach=pl.col("total").sum()
+    )
+    gains = options.group_by(_TARGET).agg(pl.sum("saving", "extra_cost"))
+    is_compared = pl.col("saving").is_not_null().any().over(GROUP)
+    return (
+        shares.select(*GROUP, "place", target_supplier_id="supplier_id", target_share="share")
+        .join(reach, on=_TARGET, how="left")
+        .join(gains, on=_TARGET, how="left")
+        .with_columns(pl.when(is_compared).then(pl.col("saving", "extra_cost").fill_null(0)))
+        .sort("saving", "reach", "place", descending=[True, True, False], nulls_last=True)
+        .unique(GROUP, keep="first")
+    )
+
+
+def _summary(
+    rows: pl.DataFrame, shares: pl.DataFrame, needed: pl.DataFrame, targets: pl.DataFrame
+) -> pl.DataFrame:
+    spend = rows.group_by(GROUP).agg(
+        _SPEND, inferred_spend=(pl.col("spend") * pl.col("is_inferred").cast(int)).sum()
+    )
+    spread = shares.group_by(GROUP).agg(
+        suppliers=pl.len(),
+        hhi=(100 * pl.col("share")).pow(2).sum().round(2),
+        tail_suppliers=pl.col("is_tail").sum(),
+        tail_spend=pl.col("spend").filter("is_tail").sum(),
+    )
+    has_articles = pl.col("suppliers_needed").is_not_null()
+    return (
+        spread.join(spend, on=GROUP)
+        .join(targets, on=GROUP)
+        .join(needed, on=GROUP, how="left")
+        .with_columns(
+            movable_spend=pl.when(has_articles).then(pl.col("movable_spend").fill_null(0)),
+            note=pl.when(~has_articles)
+            .then(pl.lit(NO_ARTICLES))
+            .when(pl.col("saving").is_null())
+            .then(pl.lit(NO_PRICES)),
+        )
+    )
+
+
+def _buyer_savings(priced: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
+    """Each position's saving, shared among its buyers by quantity."""
+    quantity = pl.col("quantity")
+    return (
+        priced.join(moves.filter(pl.col("saving") > 0).select(*POSITION, "saving"), on=POSITION)
+        .with_columns(pl.col("saving") * quantity / quantity.sum().over(POSITION))
+        .group_by(*GROUP, "buyer_id")
+        .agg(pl.sum("saving"))
+    )
+
+
+def _buyers(
+    rows: pl.DataFrame,
+    shares: pl.DataFrame,
+    movable: pl.DataFrame,
+    savings: pl.DataFrame,
+    summary: pl.DataFrame,
+) -> pl.DataFrame:
+    buyer = (*GROUP, "buyer_id")
+    rows = rows.filter(pl.col("buyer_id") != UNKNOWN)
+    moved = rows.join(movable, on=_HOLDING, how="semi").group_by(buyer).agg(movable_spend=_SPEND)
+    known = summary.filter(pl.col("suppliers") > 1).select(
+        *GROUP, has_movable=pl.col("movable_spend").is_not_null(), has_saving=pl.col("saving").is_not_null()
+    )
+    return (
+        rows.group_by(*buyer, "supplier_id")
+        .agg(_SPEND)
+        .join(shares.select(*GROUP, "supplier_id", "is_tail"), on=(*GROUP, "supplier_id"), how="left")
+        .group_by(buyer)
+        .agg(_SPEND, suppliers=pl.col("is_tail").count(), tail_spend=pl.col("spend").filter("is_tail").sum())
+        .join(known, on=GROUP)
+        .join(moved, on=buyer, how="left")
+        .join(savings, on=buyer, how="left")
+        .with_columns(
+            movable_spend=pl.when("has_movable").then(pl.col("movable_spend").fill_null(0)),
+            saving=pl.when("has_saving").then(pl.col("saving").fill_null(0)),
+        )
+    )
+
+
+def _limits(summary: pl.DataFrame) -> Outputs:
+    if summary["movable_spend"].is_null().all():
+        return notes({"movable spend": NO_ARTICLES, "saving": NO_ARTICLES})
+    return notes({"saving": NO_PRICES}) if summary["saving"].is_null().all() else {}

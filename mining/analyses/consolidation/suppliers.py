@@ -1,0 +1,72 @@
+"""A company's suppliers in a category: how spend spreads over them, and who could supply what."""
+
+import polars as pl
+
+from ....schemas.tables.columns import UNKNOWN
+from .cover import smallest_cover
+
+GROUP = ("company_id", "category")
+TAIL_FROM_PERCENT = 80
+
+
+def supplier_shares(purchases: pl.DataFrame) -> pl.DataFrame:
+    """Named suppliers with net spend. `place` counts from 0 for the largest."""
+    spend = pl.col("spend")
+    larger = spend.cum_sum().over(GROUP) - spend
+    return (
+        purchases.filter(pl.col("supplier_id") != UNKNOWN)
+        .group_by(*GROUP, "supplier_id")
+        .agg(spend.sum())
+        .filter(spend > 0)
+        .sort("spend", "supplier_id", descending=[True, False])
+        .with_columns(
+            place=pl.int_range(pl.len()).over(GROUP),
+            share=spend.cast(pl.Float64) / spend.sum().over(GROUP).cast(pl.Float64),
+            is_tail=larger * 100 >= spend.sum().over(GROUP) * TAIL_FROM_PERCENT,
+        )
+    )
+
+
+def article_sellers(bought: pl.DataFrame, shares: pl.DataFrame, on_sale: pl.DataFrame) -> pl.DataFrame:
+    """For each article of each group, those of its suppliers who sell it, with the `own` spend there."""
+    wanted = bought.group_by(*GROUP, "article").agg(total=pl.col("spend").sum())
+    suppliers = shares.select(*GROUP, "supplier_id", "place")
+    return (
+        suppliers.join(on_sale, on="supplier_id")
+        .join(wanted, on=(*GROUP, "article"))
+        .join(
+            bought.select(*GROUP, "supplier_id", "article", own="spend"),
+            on=(*GROUP, "supplier_id", "article"),
+            how="left",
+        )
+        .with_columns(pl.col("own").fill_null(0))
+    )
+
+
+def covers(bought: pl.DataFrame, sellers: pl.DataFrame, shares: pl.DataFrame) -> pl.DataFrame:
+    """A supplier stays if it is paid for something unidentified, or that nobody is known to sell now."""
+    irreplaceable = bought.join(sellers, on=(*GROUP, "article"), how="anti")
+    staying = shares.join(irreplaceable, on=(*GROUP, "supplier_id"), how="semi")
+    needs = pl.concat(
+        [
+            sellers.group_by(*GROUP, "article").agg("place").drop("article"),
+            staying.select(*GROUP, pl.concat_list("place")),
+        ]
+    )
+    groups = (
+        needs.group_by(GROUP)
+        .agg("place")
+        .join(bought.drop_nulls("article"), on=GROUP, how="semi")
+        .join(shares.group_by(GROUP).agg(pl.col("supplier_id").sort_by("place")), on=GROUP)
+    )
+    needed, proved = [], []
+    for places, ids in zip(groups["place"].to_list(), groups["supplier_id"].to_list(), strict=True):
+        bit = [1 << place for place in range(len(ids))]
+        cover, is_fewest = smallest_cover([sum(map(bit.__getitem__, need)) for need in places])
+        needed.append([supplier for supplier, mask in zip(ids, bit, strict=True) if cover & mask])
+        proved.append(is_fewest)
+    return groups.select(
+        *GROUP,
+        needed_supplier_ids=pl.Series(needed, dtype=pl.List(pl.String)),
+        is_fewest=pl.Series(proved, dtype=pl.Boolean),
+    ).with_columns(suppliers_needed=pl.col("needed_supplier_ids").list.len())

@@ -1,0 +1,201 @@
+import random
+from datetime import date
+from decimal import Decimal
+from itertools import combinations
+
+import polars as pl
+import pytest
+from spendtide.mining.analyses.consolidation import price_variance, supplier_consolidation
+from spendtide.mining.analyses.consolidation.cover import smallest_cover
+from spendtide.mining.features.descriptions import descriptions
+from spendtide.mining.features.purchases import purchases
+from spendtide.schemas.month import Month
+from spendtide.schemas.tables.columns import UNCLASSIFIED, UNKNOWN
+from spendtide.schemas.tables.consolidation import (
+    CONSOLIDATION_BUYERS,
+    CONSOLIDATION_ITEMS,
+    DESCRIPTIONS,
+    PRICE_VARIANCE,
+    SUPPLIER_CONSOLIDATION,
+)
+from spendtide.schemas.tables.core import ORDER_LINES, ORDERS
+from spendtide.schemas.tables.shared import NOTES
+from support.steps import inputs_of, make_settings, run_steps
+
+PAPER, PENS = "Copy paper A4, 500 sheets", "Ballpoint pen blue, box of 50"
+
+
+def line(supplier, price, quantity=10, month=12, day=1, rate=1, **given):
+    amount = Decimal(str(price)) * (quantity or 1)
+    return {
+        "source": "shop", "company_id": "acme", "buyer_id": "ann", "supplier_id": supplier,
+        "order_date": date(2024, month, day), "month": date(2024, month, 1),
+        "category": "Office", "description": PAPER, "unit": None, "quantity": quantity,
+        "amount": amount * rate, "total": amount * rate, "original_total": amount, "original_currency": "DKK",
+        "is_allocated": False, "is_spend": True, "is_activity": amount >= 0,
+    } | given  # fmt: skip
+
+
+def twice(supplier, price, **given):
+    return [line(supplier, price, day=day, **given) for day in (2, 3)]
+
+
+def analyse(*lines):
+    """Every table after December, each line being an order."""
+    rows = pl.DataFrame([row | {"order_id": str(number)} for number, row in enumerate(lines)])
+    tables = {
+        table: rows.select(pl.col(name).cast(kind) for name, kind in table.schema.items() if name in rows)
+        for table in (ORDERS, ORDER_LINES)
+    }
+    settings, months = make_settings(), Month.of(rows["month"].min()).through(Month(2024, 12))
+    tables = run_steps([descriptions, purchases], tables, months)
+    for step in (supplier_consolidation, price_variance):
+        found = step.compute(months[-1], settings, inputs_of(step, tables, months[-1], months[0], settings))
+        tables |= found | {NOTES: pl.concat([tables[NOTES], found[NOTES]])}
+    return tables
+
+
+def acme(tables, *columns):
+    return tables[SUPPLIER_CONSOLIDATION].filter(company_id="acme").select(columns).row(0)
+
+
+def test_a_saving_is_weighted_by_quantity_and_drills_down_to_items_and_buyers():
+    tables = analyse(
+        line("dear", 50, 30),
+        line("dear", 60, 10, buyer_id="bob", description="PAPER, COPY (500 sheet) a4"),
+        line("cheap", 40, 30, day=2),
+        line("cheap", 40, 10, day=3),
+        line("cheap", 45, 10, day=4),
+    )
+    columns = ("suppliers", "spend", "suppliers_needed", "target_supplier_id", "movable_spend", "saving")
+    assert acme(tables, *columns) == (2, 4150, 1, "cheap", 2100, 460)
+    items = tables[CONSOLIDATION_ITEMS].select("quantity", "paid", "price", "benchmark_price", "saving")
+    assert items.rows() == [(40, 2100, Decimal("52.5"), 41, 460)]
+    buyers = tables[CONSOLIDATION_BUYERS].select("buyer_id", "suppliers", "movable_spend", "saving")
+    assert buyers.rows() == [("ann", 2, 1500, 345), ("bob", 1, 600, 115)]
+
+
+NO_SAVING = {
+    "another size": twice("cheap", 40, description="Copy paper A5, 500 sheets"),
+    "another unit": twice("cheap", 40, unit="ream"),
+    "another currency": twice("cheap", 40, original_currency="EUR"),
+    "a single purchase": [line("cheap", 40)],
+    "a one-off minimum": [*twice("cheap", 50), line("cheap", 30, day=9)],
+    "a stale price": twice("cheap", 40, month=6),
+    "allocated lines": twice("cheap", 40, is_allocated=True),
+    "a donation": twice("cheap", 0),
+    "a token price": twice("cheap", 0.01),
+    "a handful": [line("dear", 50, 1000), *twice("cheap", 40)],
+    "a falling market": [line("dear", 90, month=5), *twice("cheap", 50)],
+    "freight": [
+        *twice("dear", 90, description="Freight 20 kg"),
+        *twice("cheap", 50, description="Freight 20 kg"),
+    ],
+    "a vague line": [*twice("dear", 90, description="Laptop"), *twice("cheap", 50, description="Laptop")],
+    "one other company's price": [
+        line("cheap", 5, description=PENS),
+        *twice("cheap", 40, company_id="rival"),
+    ],
+}
+
+
+@pytest.mark.parametrize("trap", NO_SAVING)
+def test_no_saving_is_invented_from(trap):
+    assert acme(analyse(*twice("dear", 50), *NO_SAVING[trap]), "saving")[0] in (None, 0)
+
+
+def test_an_average_of_three_other_companies_is_a_benchmark_that_names_none():
+    others = [line("cheap", 40, day=day, company_id=f"rival{day}") for day in (1, 2, 3)]
+    items = analyse(line("dear", 50), line("cheap", 5, description=PENS), *others)[CONSOLIDATION_ITEMS]
+    assert items.select("benchmark", "saving").rows() == [("recent average across companies", 100)]
+    assert "rival" not in str(items.rows())
+
+
+def test_a_purchase_is_saved_on_once_and_not_if_it_was_returned():
+    tables = analyse(*twice("dear", 60), line("dear", 60, -5), *twice("middling", 50), *twice("cheap", 40))
+    assert acme(tables, "target_supplier_id", "saving") == ("cheap", 15 * 20 + 20 * 10)
+
+
+def test_what_the_target_sells_for_more_is_shown_as_an_extra_cost():
+    pens = [*twice("dear", 10, description=PENS), *twice("cheap", 12, description=PENS)]
+    assert acme(analyse(*twice("dear", 50), *twice("cheap", 40), *pens), "saving", "extra_cost") == (200, 40)
+
+
+def test_without_prices_there_is_a_cover_and_movable_spend_but_no_saving():
+    bought = [("wide", 50, PAPER), ("wide", 30, PENS), ("narrow", 20, PENS), ("odd", 5, "Sundries")]
+    tables = analyse(
+        *(line(who, paid, None, description=what, is_allocated=True) for who, paid, what in bought)
+    )
+    assert acme(tables, "needed_supplier_ids", "movable_spend", "saving") == (["wide", "odd"], 20, None)
+    assert "saving" in tables[NOTES]["topic"]
+
+
+def test_without_descriptions_the_spread_of_spend_is_still_given():
+    paid = {"a": 70, "b": 15, "c": 10, "d": 5, UNKNOWN: 50}
+    tables = analyse(*(line(who, amount, None, description=None) for who, amount in paid.items()))
+    columns = (
+        "suppliers",
+        "spend",
+        "hhi",
+        "tail_suppliers",
+        "tail_spend",
+        "target_supplier_id",
+        "movable_spend",
+    )
+    assert acme(tables, *columns) == (4, 150, 5250, 2, 15, "a", None)
+
+
+def test_the_cover_is_as_small_as_brute_force_finds():
+    rng = random.Random(1)
+    for _ in range(200):
+        needs = [sum(1 << place for place in rng.sample(range(8), rng.randint(2, 3))) for _ in range(12)]
+        sets = (
+            sum(1 << place for place in some) for size in range(9) for some in combinations(range(8), size)
+        )
+        fewest = next(chosen for chosen in sets if all(chosen & need for need in needs))
+        cover, is_fewest = smallest_cover(needs)
+        assert is_fewest
+        assert all(cover & need for need in needs)
+        assert cover.bit_count() == fewest.bit_count()
+
+
+def test_categories_are_inferred_marked_and_kept_until_better_evidence_comes():
+    bare = ["paper copy A4 500 sheets", "Copy paper A3", "Garden hose 20 m", "Desk lamp 9 W", "Freight"]
+    tables = analyse(
+        line("a", 1, month=11),
+        *(
+            line("b", 1, month=month, description=text, category=UNCLASSIFIED)
+            for text in bare
+            for month in (11, 12)
+        ),
+        line("a", 1, description="Desk lamps, 9W", category="Lighting"),
+        line("a", 1, description="Copy paper A3 glossy", category="Photo"),
+    )
+
+    def inferred(month):
+        rows = tables[DESCRIPTIONS].filter(month=date(2024, month, 1))
+        return [rows.filter(description=text).select("category", "category_basis").row(0) for text in bare]
+
+    kept = [("Office", "same wording"), ("Office", "similar wording"), ("Hose", "own wording")]
+    assert inferred(11) == [*kept, ("Lamp", "own wording"), (UNCLASSIFIED, "none")]
+    assert inferred(12) == [*kept, ("Lighting", "same wording"), (UNCLASSIFIED, "none")]
+    office = tables[SUPPLIER_CONSOLIDATION].filter(category="Office")
+    assert office.select("spend", "inferred_spend").row(0) == (50, 40)
+
+
+def test_price_variance_is_against_other_companies_weighted_by_quantity():
+    others = [
+        line("a", price, units, month=11, company_id=str(price))
+        for price, units in ((40, 20), (44, 10), (48, 10))
+    ]
+    rows = analyse(line("a", 50), *others)[PRICE_VARIANCE].select("reference", "reference_price", "variance")
+    assert rows.rows() == [("other companies' recent average", 43, 70)]
+
+
+def test_a_change_in_the_exchange_rate_is_no_price_variance():
+    earlier = twice("a", 50, month=11, rate=7, original_currency="EUR")
+    tables = analyse(
+        *earlier, line("a", 51, rate=8, original_currency="EUR"), line("a", 30, company_id="rival")
+    )
+    rows = tables[PRICE_VARIANCE].select("reference", "price", "reference_price", "variance")
+    assert rows.rows() == [("this company's earlier average", 51, 50, 80)]
