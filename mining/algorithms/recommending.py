@@ -1,0 +1,207 @@
+"""Top-n recommendation from a binary users-by-items matrix, for catalogues of any length.
+
+Among the leading items the weights are those of EASE (Steck, 2019), a ridge regression of each item on the
+others. Its cost is cubic in items, so every other pair gets a sparse approximation on the same scale.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+NEIGHBOURS = 40
+"""How many related items each item keeps."""
+BLOCK_CELLS = 4_000_000
+"""About how many numbers are worked on at a time, which bounds memory."""
+SCORE_DECIMALS = 9
+"""Scores are rounded before ranking, so that the order of a sum cannot settle a tie."""
+TREND_PRIOR = 5
+"""How many recent users an item needs before its own trend counts for half."""
+POPULARITY_WEIGHT = 1e-4
+"""Small enough to matter only where a user's own items say nothing."""
+
+
+class Recommended(NamedTuple):
+    """One entry per user and item, by user and then best first; ties go to the lower item."""
+
+    user: np.ndarray
+    item: np.ndarray
+    score: np.ndarray
+    because: np.ndarray
+    """The user's own item that is most closely related to it, or -1."""
+    shared: np.ndarray
+    """How many users hold both, or 0."""
+
+
+class _Model(NamedTuple):
+    head: np.ndarray
+    """The leading items. All others are the tail."""
+    within_head: np.ndarray
+    to_head: sparse.csr_array
+    to_tail: sparse.csr_array
+    boost: np.ndarray
+    prior: np.ndarray
+
+
+def recommend(
+    held: sparse.csr_array,
+    users: np.ndarray,
+    recent: np.ndarray,
+    allowed: np.ndarray,
+    *,
+    length: int,
+    min_users: int,
+    exact_items: int,
+    ridge: float,
+) -> Recommended:
+    """Up to `length` items for each of the rows `users`: allowed, new to it, and held by `min_users`.
+
+    `recent` counts each item's recent users, and `allowed` is a mask of items.
+    """
+    held = sparse.csr_array(held, dtype=np.float64)
+    holders = held.sum(axis=0)
+    offered = allowed & (holders >= min_users)
+    if not offered.any() or not len(users):
+        return Recommended(*np.empty((5, 0), np.int64))
+    boost = _trend(holders, recent) * offered
+    by_demand = np.argsort(-holders * boost, kind="stable")
+    head = np.sort(by_demand[: min(exact_items, np.count_nonzero(offered))])
+    shared, redundancy = _neighbours(held, offered, min_users)
+    prior = POPULARITY_WEIGHT * (recent + holders / (holders.max() + 1))[head] / (recent.max() + 1)
+    tail_weights = _tail_weights(shared, redundancy + ridge, boost, head)
+    model = _Model(head, _ease(held[:, head], ridge), *tail_weights, boost, prior)
+
+    found = []
+    for block in _blocks(len(head) + held[users] @ (np.diff(model.to_tail.indptr) + length)):
+        own = held[users[block]]
+        user, item, score = _best(own, model, length)
+        found.append((users[block][user], item, score, *_reasons(own[user], shared[item], holders)))
+    return Recommended(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _trend(holders: np.ndarray, recent: np.ndarray) -> np.ndarray:
+    """The root of the share of an item's users who are recent, drawn toward the share of all items."""
+    usual = holders.sum() / max(recent.sum(), 1)
+    return np.sqrt((recent + TREND_PRIOR) / (holders + TREND_PRIOR * usual))
+
+
+def _ease(held: sparse.csr_array, ridge: float) -> np.ndarray:
+    gram = (held.T @ held).toarray()
+    gram[np.diag_indices_from(gram)] += ridge
+    weights = linalg.inv(gram, overwrite_a=True, check_finite=False, assume_a="pos")
+    weights /= -weights.diagonal().copy()
+    np.fill_diagonal(weights, 0)
+    return np.ascontiguousarray(weights)
+
+
+def _neighbours(
+    held: sparse.csr_array, offered: np.ndarray, min_users: int
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """For each offered item, the users shared with its closest items; and each item's redundancy.
+
+    Redundancy is m * n for one of m items that the same n users all hold.
+    """
+    holders = held.sum(axis=0)
+    common = sparse.csr_array(held * (holders >= min_users))
+    common.eliminate_zeros()
+    by_item = common.T.tocsr()
+    kept, redundancy = [], np.zeros(len(holders))
+    for block in _blocks(by_item @ np.diff(common.indptr)):
+        pairs = by_item[block] @ common
+        # `pairs.power` would first sort every row, which costs more than the product.
+        squares = sparse.csr_array((np.square(pairs.data), pairs.indices, pairs.indptr), shape=pairs.shape)
+        redundancy[block] = squares @ np.ones(len(holders))
+        pairs.data *= pairs.data >= min_users
+        pairs.eliminate_zeros()
+        kept.append(_closest(pairs, block.start, offered, holders))
+    item, other, count = map(np.concatenate, zip(*kept, strict=True))
+    shared = sparse.csr_array((count, (item, other)), shape=(len(holders), len(holders)))
+    return shared, redundancy / np.maximum(holders, 1)
+
+
+def _closest(
+    pairs: sparse.csr_array, first: int, offered: np.ndarray, holders: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`pairs` holds the rows of the co-occurrence matrix from `first` on."""
+    closeness, sizes = _closeness(pairs.data, holders[pairs.indices]), np.diff(pairs.indptr)
+    # Partitioning the long rows first is several times quicker than sorting every pair.
+    bar, places = np.zeros(len(sizes)), NEIGHBOURS + 1  # An item is its own closest relative.
+    for row in np.flatnonzero(sizes > places):
+        bar[row] = np.partition(closeness[pairs.indptr[row] : pairs.indptr[row + 1]], -places)[-places]
+    item = np.repeat(np.arange(first, first + len(sizes)), sizes)
+    near = np.flatnonzero(closeness >= np.repeat(bar, sizes))
+    near = near[offered[item[near]] & (item[near] != pairs.indices[near])]
+    near = near[_top(item[near], pairs.indices[near], closeness[near], NEIGHBOURS)]
+    return item[near], pairs.indices[near], pairs.data[near]
+
+
+def _closeness(shared: np.ndarray, holders: np.ndarray) -> np.ndarray:
+    """Ranks one item's relatives as their cosine does."""
+    return np.square(shared) / holders
+
+
+def _tail_weights(
+    shared: sparse.csr_array, shrinkage: np.ndarray, boost: np.ndarray, head: np.ndarray
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """For the pairs that EASE leaves out: from the tail to the head, and from any item to the tail.
+
+    Items that go together split their weight, as they do in a regression.
+    """
+    in_tail = np.ones(len(shrinkage))
+    in_tail[head] = 0
+    to_head = sparse.csr_array((shared[head] * (in_tail / shrinkage)).T)
+    to_head.eliminate_zeros()
+    # A best seller is a neighbour of nearly everything, and uncapped would drag the catalogue into every list.
+    pairs = shared.tocoo()
+    target, source, count = (part[in_tail[pairs.row] > 0] for part in (pairs.row, pairs.col, pairs.data))
+    top = _top(source, target, count * boost[target], NEIGHBOURS)
+    weights = count[top] / shrinkage[source[top]]
+    return to_head, sparse.csr_array((weights, (source[top], target[top])), shape=shared.shape)
+
+
+def _best(own: sparse.csr_array, model: _Model, length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    own_head = own[:, model.head]
+    scores = np.maximum(own_head @ model.within_head + own @ model.to_head, 0) * model.boost[model.head]
+    scores = (scores + model.prior).round(SCORE_DECIMALS)
+    scores[own_head.nonzero()] = -1
+    # Nothing below a user's last place among the leading items can make its list.
+    last = max(len(model.head) - length, 0)
+    bar = np.maximum(np.partition(scores, last, axis=1)[:, last], 0)
+    head_user, place = np.nonzero(scores >= bar[:, None])
+
+    tail = own @ model.to_tail
+    tail.data = (tail.data * model.boost[tail.indices]).round(SCORE_DECIMALS)
+    tail.data *= tail.data >= np.repeat(bar, np.diff(tail.indptr))
+    tail.eliminate_zeros()
+    rivals = (tail - tail * own).tocoo()
+
+    user = np.concatenate([head_user, rivals.row])
+    item = np.concatenate([model.head[place], rivals.col])
+    score = np.concatenate([scores[head_user, place], rivals.data])
+    top = _top(user, item, score, length)
+    return user[top], item[top], score[top]
+
+
+def _reasons(
+    own: sparse.csr_array, shared: sparse.csr_array, holders: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Row by row, the closest of the neighbours `shared` that is among the items `own`."""
+    because, count = np.full(len(own.indptr) - 1, -1), np.zeros(len(own.indptr) - 1, np.int64)
+    both = (own * shared).tocoo()
+    top = _top(both.row, both.col, _closeness(both.data, holders[both.col]), 1)
+    because[both.row[top]], count[both.row[top]] = both.col[top], both.data[top]
+    return because, count
+
+
+def _top(group: np.ndarray, member: np.ndarray, value: np.ndarray, length: int) -> np.ndarray:
+    """The places of each group's highest values, in order; ties go to the lower member."""
+    order = np.lexsort((member, -value, group))
+    sizes = np.bincount(group)
+    return order[np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes) < length]
+
+
+def _blocks(work: np.ndarray) -> Iterator[slice]:
+    cuts = np.flatnonzero(np.diff(work.cumsum() // BLOCK_CELLS)) + 1
+    return (slice(start, stop) for start, stop in pairwise([0, *cuts, len(work)]))

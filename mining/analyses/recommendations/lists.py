@@ -1,0 +1,58 @@
+"""From purchases to each buyer's list, with its reasons."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from ....schemas.settings.recommendations import RecommendationSettings
+from ....schemas.tables.recommendations import RECENT_DAYS
+from ...algorithms.recommending import recommend
+
+
+def ranked_lists(
+    shown_to: pl.Series, purchases: pl.DataFrame, goods: pl.DataFrame, settings: RecommendationSettings
+) -> pl.DataFrame:
+    """Buyers and items are numbered in the order of their ids, which is what settles ties."""
+    goods = goods.sort("item_id")
+    buyers = pl.concat([shown_to, purchases["buyer_id"].unique()]).unique().sort()
+    pairs = purchases.select(
+        pl.col("buyer_id").cast(pl.Enum(buyers)).to_physical(),
+        pl.col("item_id").cast(pl.Enum(goods["item_id"]), strict=False).to_physical(),
+    ).drop_nulls()
+    held = sparse.csr_array(
+        (np.ones(len(pairs)), tuple(pairs.to_numpy().astype(np.int32).T)), shape=(len(buyers), len(goods))
+    )
+    found = recommend(
+        held,
+        buyers.is_in(shown_to.implode()).arg_true().to_numpy(),
+        goods["recent_buyers"].to_numpy(),
+        goods["is_on_sale"].to_numpy(),
+        length=settings.list_length,
+        min_users=settings.min_buyers,
+        exact_items=settings.exact_items,
+        ridge=settings.ridge,
+    )
+    because = pl.Series(found.because).replace(-1, None)
+    return (
+        goods.with_columns(buyers=pl.Series(held.sum(axis=0)).cast(pl.Int64))[found.item]
+        .with_columns(
+            buyer_id=buyers.gather(found.user),
+            score=pl.Series(found.score),
+            because_item_id=goods["item_id"].gather(because),
+            because_name=goods["name"].gather(because),
+            shared_buyers=pl.Series(found.shared).replace(0, None),
+        )
+        .with_columns(
+            rank=pl.int_range(1, pl.len() + 1).over("buyer_id"), reason=_reason(settings.min_buyers)
+        )
+    )
+
+
+def _reason(min_buyers: int) -> pl.Expr:
+    return (
+        pl.when(pl.col("because_item_id").is_not_null())
+        .then(pl.format("bought with “{}” by {} buyers", "because_name", "shared_buyers"))
+        .when(pl.col("recent_buyers") >= min_buyers)
+        .then(pl.format(f"bought by {{}} buyers in the last {RECENT_DAYS} days", "recent_buyers"))
+        .otherwise(pl.format("bought by {} buyers", "buyers"))
+    )

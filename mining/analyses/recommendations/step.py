@@ -1,0 +1,89 @@
+"""The monthly step: who gets a list, what may be on it, and why an answer is missing."""
+
+import polars as pl
+
+from ....schemas.month import Month
+from ....schemas.settings.project import Settings
+from ....schemas.settings.recommendations import RecommendationSettings
+from ....schemas.step import Outputs, Read, notes, step
+from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
+from ....schemas.tables.core import COVERAGE, ITEMS
+from ....schemas.tables.features import BUYER_MONTHLY
+from ....schemas.tables.recommendations import FIRST_PURCHASES, ITEM_DEMAND, RECOMMENDATIONS
+from ....schemas.tables.shared import MODEL_SCORES
+from ....schemas.tables.supplier_status import GONE, SUPPLIER_STATUS
+from ...features.freight import is_freight
+from .grading import graded
+from .lists import ranked_lists
+
+
+def _on_sale_window(settings: Settings) -> int:
+    return settings.recommendations.on_sale_months
+
+
+@step(
+    version=1,
+    reads={
+        "purchases": Read(FIRST_PURCHASES, months=None),
+        "sales": Read(ITEM_DEMAND, months=_on_sale_window),
+        "items": Read(ITEMS, ("item_id", "supplier_id", "name"), months=None),
+        "buyers": Read(BUYER_MONTHLY, ("source", "buyer_id", "orders_12m")),
+        "suppliers": Read(SUPPLIER_STATUS, ("supplier_id", "status")),
+        "coverage": Read(COVERAGE, ("channel",), months=None),
+        "last_lists": Read(RECOMMENDATIONS, ("buyer_id", "item_id", "rank"), before=True),
+        "last_sales": Read(ITEM_DEMAND, ("item_id", "recent_buyers"), before=True),
+    },
+    writes=[RECOMMENDATIONS, MODEL_SCORES],
+    settings=["recommendations"],
+)
+def recommendations(
+    month: Month,
+    recommendations: RecommendationSettings,
+    purchases: pl.DataFrame,
+    sales: pl.DataFrame,
+    items: pl.DataFrame,
+    buyers: pl.DataFrame,
+    suppliers: pl.DataFrame,
+    coverage: pl.DataFrame,
+    last_lists: pl.DataFrame,
+    last_sales: pl.DataFrame,
+) -> Outputs:
+    if purchases.is_empty():
+        return notes({"recommendations": f"No purchase up to {month} names both a buyer and an item."})
+    length = recommendations.list_length
+    active = buyers.filter(pl.col("orders_12m") > 0, pl.col("buyer_id") != UNKNOWN, source=ALL_SOURCES)
+    goods = _goods(month, items, sales, suppliers, has_marketplace="marketplace" in coverage["channel"])
+    lists = ranked_lists(active["buyer_id"], purchases, goods, recommendations)
+    scores = graded(month, last_lists, purchases, last_sales, length)
+
+    reasons = {}
+    if short := len(active) - len(lists.filter(rank=length)):
+        reasons["recommendations"] = (
+            f"{short:,} of {len(active):,} active buyers have fewer than {length} recommendations: too few "
+            f"items that are new to them are on sale and bought by {recommendations.min_buyers} buyers or more."
+        )
+    if scores.is_empty():
+        reasons["recommendation scores"] = f"No buyer had a list for {month - 1} and then bought a new item."
+    return {RECOMMENDATIONS: lists, MODEL_SCORES: scores, **notes(reasons)}
+
+
+def _goods(
+    month: Month, items: pl.DataFrame, sales: pl.DataFrame, suppliers: pl.DataFrame, has_marketplace: bool
+) -> pl.DataFrame:
+    """Every item that is not a charge. One that is no longer on sale still tells of its buyers' needs."""
+    lately = sales.group_by("item_id").agg(
+        pl.sum("buyers", "buyers_spend"),
+        is_sold=(pl.col("on_marketplace") if has_marketplace else pl.col("lines") > 0).any(),
+        recent_buyers=pl.col("recent_buyers").filter(month=month.first_day).sum(),
+    )
+    gone = suppliers.filter(pl.col("status").is_in(GONE))["supplier_id"]
+    return (
+        items.filter(~is_freight(pl.col("name")))
+        .join(lately, "item_id", "left")
+        .select(
+            *items.columns,
+            pl.col("recent_buyers").fill_null(0),
+            is_on_sale=pl.col("is_sold").fill_null(False) & ~pl.col("supplier_id").is_in(gone.implode()),
+            monthly_spend=pl.col("buyers_spend") / pl.col("buyers").replace(0, None),
+        )
+    )

@@ -1,0 +1,150 @@
+from datetime import date
+from decimal import Decimal
+from math import log2
+
+import polars as pl
+import pytest
+from spendtide.mining.analyses.recommendations import recommendations
+from spendtide.mining.features.item_history import item_history
+from spendtide.schemas.month import Month
+from spendtide.schemas.tables.columns import UNKNOWN
+from spendtide.schemas.tables.core import COVERAGE, ITEMS, ORDER_LINES
+from spendtide.schemas.tables.features import BUYER_MONTHLY
+from spendtide.schemas.tables.recommendations import ITEM_DEMAND, RECOMMENDATIONS
+from spendtide.schemas.tables.shared import MODEL_SCORES, NOTES
+from spendtide.schemas.tables.supplier_status import SUPPLIER_STATUS
+from support.steps import make_settings, run_steps
+
+JANUARY, FEBRUARY = Month(2024, 1), Month(2024, 2)
+
+
+def bought(buyers, *items, day=date(2024, 1, 15), channel="marketplace"):
+    return [
+        {"buyer_id": buyer, "item_id": item, "order_date": day, "channel": channel}
+        for buyer in buyers
+        for item in items
+    ]
+
+
+PRINTING = bought("abc", "Printer", "Toner") + bought("z", "Printer")
+
+
+def run(rows, through=JANUARY, status=None, dormant="", **settings):
+    """Each item is named as its id, and has a supplier of its own."""
+    months = JANUARY.through(through)
+    lines = pl.DataFrame(rows, schema_overrides={"item_id": pl.String}).with_columns(
+        month=pl.col("order_date").dt.month_start(), amount=pl.lit(Decimal(10)), is_activity=True
+    )
+    calendar = pl.DataFrame({"month": [month.first_day for month in months]})
+    items = lines.drop_nulls("item_id").group_by("item_id").agg(first_month=pl.min("month"))
+    buyers = lines.select("buyer_id").unique().join(calendar, how="cross")
+    tables = {
+        ORDER_LINES: lines,
+        ITEMS: items.with_columns(name="item_id", supplier_id=pl.col("item_id") + " Ltd"),
+        BUYER_MONTHLY: buyers.with_columns(
+            source=pl.lit("all"), orders_12m=(~pl.col("buyer_id").is_in(list(dormant))).cast(int)
+        ),
+        COVERAGE: lines.select("month", "channel").unique(),
+    }
+    if status:
+        tables[SUPPLIER_STATUS] = calendar.with_columns(
+            supplier_id=pl.lit("Toner Ltd"), status=pl.lit(status)
+        )
+    return run_steps([item_history, recommendations], tables, months, make_settings(recommendations=settings))
+
+
+def shown(tables, buyer="z", month=JANUARY):
+    return tables[RECOMMENDATIONS].filter(buyer_id=buyer, month=month.first_day)["item_id"].to_list()
+
+
+def reasons(tables, buyer="z"):
+    return dict(tables[RECOMMENDATIONS].filter(buyer_id=buyer).select("item_id", "reason").rows())
+
+
+def test_what_goes_with_a_buyers_own_items_comes_before_what_is_merely_popular():
+    tables = run(PRINTING + bought("defghi", "Coffee"))
+    assert list(reasons(tables).items()) == [
+        ("Toner", "bought with “Printer” by 3 buyers"),
+        ("Coffee", "bought by 6 buyers in the last 30 days"),
+    ]
+    best = tables[RECOMMENDATIONS].filter(buyer_id="z", rank=1)
+    assert best.select("supplier_id", "because_item_id", "buyers", "monthly_spend").rows() == [
+        ("Toner Ltd", "Printer", 3, 10)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("status", "expected"), [("lost", []), ("moved_off_marketplace", []), ("at_risk", ["Toner"])]
+)
+def test_nothing_is_shown_from_a_supplier_that_is_gone(status, expected):
+    assert shown(run(PRINTING, status=status)) == expected
+
+
+def test_postage_is_neither_shown_nor_given_as_a_reason():
+    tables = run(PRINTING + bought("abcy", "Postage"))
+    assert shown(tables) == ["Toner"]
+    assert "Postage" not in "".join(reasons(tables, "y").values())
+
+
+def test_two_baskets_are_no_evidence_however_high_their_lift():
+    assert shown(run(PRINTING + bought("xy", "Kiln", "Clay") + bought("z", "Kiln"))) == ["Toner"]
+
+
+def test_a_standing_order_counts_as_one_buyer():
+    assert shown(run(PRINTING + 50 * bought("a", "Printer", "Milk"))) == ["Toner"]
+
+
+def test_items_of_different_suppliers_and_months_still_go_together():
+    rows = bought("abcz", "Printer") + bought("abc", "Toner", day=date(2024, 2, 9))
+    assert reasons(run(rows, FEBRUARY)) == {"Toner": "bought with “Printer” by 3 buyers"}
+
+
+def test_unknown_and_dormant_buyers_get_no_list_and_the_unknown_are_no_witness():
+    rows = PRINTING + bought(["y", UNKNOWN], "Printer") + bought(["a", "b", UNKNOWN], "Milk")
+    assert run(rows, dormant="y")[RECOMMENDATIONS].select("buyer_id", "item_id").rows() == [("z", "Toner")]
+
+
+def test_an_item_that_nobody_buys_any_more_is_not_on_sale():
+    tables = run(PRINTING, Month(2024, 7))
+    assert shown(tables, month=Month(2024, 6)) == ["Toner"]
+    assert shown(tables, month=Month(2024, 7)) == []
+
+
+def test_only_marketplace_items_are_shown_unless_there_is_no_marketplace():
+    outside = bought("abc", "Desk", channel="outside") + bought("z", "Chair", channel="outside")
+    assert shown(run(PRINTING + outside)) == ["Toner"]
+    assert shown(run(outside)) == ["Desk"]
+
+
+def test_an_item_bought_outside_the_marketplace_is_not_new_to_its_buyer():
+    assert shown(run(PRINTING + bought("z", "Toner", channel="outside"))) == []
+
+
+def test_ties_go_to_the_lower_id_whatever_the_order_of_rows():
+    rows = PRINTING + bought("abc", "Paper", "Drum")
+    assert shown(run(rows)) == shown(run(rows[::-1])) == ["Drum", "Paper", "Toner"]
+
+
+def test_the_last_30_days_of_february_begin_in_january():
+    rows = bought("a", "Pen", day=date(2024, 1, 30)) + bought("b", "Pen", day=date(2024, 1, 31))
+    sales = run(rows, FEBRUARY)[ITEM_DEMAND].filter(month=FEBRUARY.first_day)
+    assert sales.select("lines", "buyers", "recent_buyers").rows() == [(0, 0, 1)]
+
+
+def test_last_months_lists_are_scored_beside_popularity():
+    february = bought("z", "Printer", "Toner", "Stapler", day=date(2024, 2, 9))
+    scores = run(PRINTING + bought("defghi", "Coffee") + february, FEBRUARY)[MODEL_SCORES]
+    # Of two new items, Toner was first on the list and second by popularity; Stapler was on neither.
+    ideal = 1 + 1 / log2(3)
+    assert scores.filter(metric="ndcg@10").select("value", "baseline_value", "cases").row(0) == pytest.approx(
+        (1 / ideal, 1 / log2(3) / ideal, 1), abs=1e-6
+    )
+    assert scores["predicted_month"].unique().to_list() == [JANUARY.first_day]
+
+
+def test_short_lists_and_missing_columns_are_explained():
+    assert "4 of 4 active buyers have fewer than 10" in run(PRINTING)[NOTES]["note"].str.join().item()
+    for rows in (bought("abc", None), bought([UNKNOWN], "Pen")):
+        assert run(rows)[NOTES]["note"].to_list() == [
+            "No purchase up to 2024-01 names both a buyer and an item."
+        ]
