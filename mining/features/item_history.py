@@ -8,7 +8,7 @@ from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.columns import UNKNOWN
 from ...schemas.tables.core import ORDER_LINES
-from ...schemas.tables.recommendations import FIRST_PURCHASES, ITEM_DEMAND, RECENT_DAYS
+from ...schemas.tables.recommendations import FIRST_PURCHASES, ITEM_MONTHLY, RECENT_DAYS
 
 _PAIR = ("buyer_id", "item_id")
 
@@ -22,7 +22,7 @@ _PAIR = ("buyer_id", "item_id")
         ),
         "earlier": Read(FIRST_PURCHASES, _PAIR, months=None, before=True),
     },
-    writes=[FIRST_PURCHASES, ITEM_DEMAND],
+    writes=[FIRST_PURCHASES, ITEM_MONTHLY],
 )
 def item_history(month: Month, lines: pl.DataFrame, earlier: pl.DataFrame) -> Outputs:
     in_month = pl.col("order_date") >= month.first_day
@@ -31,7 +31,7 @@ def item_history(month: Month, lines: pl.DataFrame, earlier: pl.DataFrame) -> Ou
     lines = lines.filter(pl.col("item_id").is_not_null(), in_month | is_recent)
     return {
         FIRST_PURCHASES: lines.filter(in_month, is_known).select(_PAIR).unique().join(earlier, _PAIR, "anti"),
-        ITEM_DEMAND: lines.group_by("item_id").agg(
+        ITEM_MONTHLY: lines.group_by("item_id").agg(
             lines=in_month.sum(),
             on_marketplace=(in_month & (pl.col("channel") == "marketplace")).any(),
             buyers=pl.col("buyer_id").filter(in_month, is_known).n_unique(),

@@ -15,8 +15,8 @@ FIRST_PURCHASES = Table(
     columns=(MONTH, BUYER_ID, ITEM_ID),
 )
 
-ITEM_DEMAND = Table(
-    "features.item_demand",
+ITEM_MONTHLY = Table(
+    "features.item_monthly",
     f"One item that was bought in a month, or in the {RECENT_DAYS} days to its end.",
     key=("month", "item_id"),
     columns=(

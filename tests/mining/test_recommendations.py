@@ -10,7 +10,7 @@ from spendtide.schemas.month import Month
 from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.core import COVERAGE, ITEMS, ORDER_LINES
 from spendtide.schemas.tables.features import BUYER_MONTHLY
-from spendtide.schemas.tables.recommendations import ITEM_DEMAND, RECOMMENDATIONS
+from spendtide.schemas.tables.recommendations import ITEM_MONTHLY, RECOMMENDATIONS
 from spendtide.schemas.tables.shared import MODEL_SCORES, NOTES
 from spendtide.schemas.tables.supplier_status import SUPPLIER_STATUS
 from support.steps import make_settings, run_steps
@@ -127,7 +127,7 @@ def test_ties_go_to_the_lower_id_whatever_the_order_of_rows():
 
 def test_the_last_30_days_of_february_begin_in_january():
     rows = bought("a", "Pen", day=date(2024, 1, 30)) + bought("b", "Pen", day=date(2024, 1, 31))
-    sales = run(rows, FEBRUARY)[ITEM_DEMAND].filter(month=FEBRUARY.first_day)
+    sales = run(rows, FEBRUARY)[ITEM_MONTHLY].filter(month=FEBRUARY.first_day)
     assert sales.select("lines", "buyers", "recent_buyers").rows() == [(0, 0, 1)]
 
 

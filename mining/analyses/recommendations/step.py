@@ -9,7 +9,7 @@ from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
 from ....schemas.tables.core import COVERAGE, ITEMS
 from ....schemas.tables.features import BUYER_MONTHLY
-from ....schemas.tables.recommendations import FIRST_PURCHASES, ITEM_DEMAND, RECOMMENDATIONS
+from ....schemas.tables.recommendations import FIRST_PURCHASES, ITEM_MONTHLY, RECOMMENDATIONS
 from ....schemas.tables.shared import MODEL_SCORES
 from ....schemas.tables.supplier_status import GONE, SUPPLIER_STATUS
 from ...features.freight import is_freight
@@ -25,13 +25,13 @@ def _on_sale_window(settings: Settings) -> int:
     version=1,
     reads={
         "purchases": Read(FIRST_PURCHASES, months=None),
-        "sales": Read(ITEM_DEMAND, months=_on_sale_window),
+        "sales": Read(ITEM_MONTHLY, months=_on_sale_window),
         "items": Read(ITEMS, ("item_id", "supplier_id", "name"), months=None),
         "buyers": Read(BUYER_MONTHLY, ("source", "buyer_id", "orders_12m")),
         "suppliers": Read(SUPPLIER_STATUS, ("supplier_id", "status")),
         "coverage": Read(COVERAGE, ("channel",), months=None),
         "last_lists": Read(RECOMMENDATIONS, ("buyer_id", "item_id", "rank"), before=True),
-        "last_sales": Read(ITEM_DEMAND, ("item_id", "recent_buyers"), before=True),
+        "last_sales": Read(ITEM_MONTHLY, ("item_id", "recent_buyers"), before=True),
     },
     writes=[RECOMMENDATIONS, MODEL_SCORES],
     settings=["recommendations"],
