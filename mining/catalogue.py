@@ -10,10 +10,13 @@ from .analyses.development import development
 from .analyses.off_marketplace import off_marketplace
 from .analyses.segments import segments
 from .analyses.spend_figures import spend_figures
+from .analyses.supplier_loss import supplier_status
 from .features.descriptions import descriptions
 from .features.item_history import item_history
 from .features.panels import PANEL_STEPS
 from .features.purchases import purchases
+from .features.supplier_history import supplier_history
+from .features.supplier_signals import supplier_signals
 from .features.trade import trade
 
 STEPS: list[Step] = [
@@ -25,6 +28,9 @@ STEPS: list[Step] = [
     class_rules,
     development,
     off_marketplace,
+    supplier_history,
+    supplier_signals,
+    supplier_status,
     buyer_concentration,
     spend_figures,
     order_controls,

@@ -1,0 +1,96 @@
+"""The rules that give each supplier its status."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from ....schemas.month import Month
+from ....schemas.settings.supplier_loss import SupplierLossSettings
+from ....schemas.tables.supplier_status import (
+    ACTIVE,
+    AT_RISK,
+    GONE,
+    LOST,
+    MOVED,
+    ONE_OFF,
+    RETURNED,
+    SEASONAL,
+    TOO_NEW,
+)
+
+RETURNED_MONTHS = 3
+"""How long a supplier that came back is shown as returned."""
+
+
+def months_since(column: str, month: Month) -> pl.Expr:
+    then = pl.col(column).dt
+    return (month.year - then.year()) * 12 + month.number - then.month().cast(pl.Int32)
+
+
+def outside_trade(
+    month: Month, history: pl.DataFrame, invoices: pl.DataFrame, settings: SupplierLossSettings
+) -> pl.DataFrame:
+    """Recent trade outside the marketplace that is too late to be the bill for an order on it."""
+    lag = timedelta(days=settings.invoice_lag_days)
+    return (
+        invoices.filter(
+            pl.col("channel") == "outside",
+            pl.col("order_date") > month.last_day - timedelta(days=settings.silence_days),
+        )
+        .join(history.select("supplier_id", "last_order_date"), on="supplier_id")
+        .filter(pl.col("order_date") > pl.col("last_order_date") + lag)
+        .group_by("supplier_id")
+        .agg(
+            last_outside_date=pl.col("order_date").filter("is_activity").max(),
+            outside_spend=pl.col("total").sum(),
+        )
+    )
+
+
+def with_status(
+    month: Month, suppliers: pl.DataFrame, outside_is_covered: bool, settings: SupplierLossSettings
+) -> pl.DataFrame:
+    """Adds `status` and `status_since`. The first rule that fits decides."""
+    silence, before = pl.col("silent_days"), pl.col("status_before")
+    few_orders = pl.col("order_days") < settings.min_order_days
+    quiet = silence > settings.silence_days
+    gone = quiet & (silence > settings.gap_multiple * pl.col("usual_gap_days"))
+    # Without this month's invoices, nothing says that a move has ended.
+    trades_outside = pl.col("last_outside_date").is_not_null() | (
+        (before == MOVED) & (not outside_is_covered)
+    )
+    rules = {
+        ONE_OFF: few_orders & quiet,
+        TOO_NEW: few_orders,
+        SEASONAL: _keeps_its_season(month, suppliers, settings.season_months),
+        MOVED: gone & trades_outside,
+        LOST: gone,
+        RETURNED: before.is_in(GONE)
+        | ((before == RETURNED) & (months_since("status_since_before", month) < RETURNED_MONTHS)),
+        AT_RISK: (pl.col("loss_risk") >= settings.high_risk)
+        & (pl.col("active_months_12m") >= settings.established_months),
+        ACTIVE: pl.lit(True),
+    }
+    status = pl.col("status")
+    return suppliers.with_columns(
+        status=pl.coalesce(pl.when(fits).then(pl.lit(name)) for name, fits in rules.items())
+    ).with_columns(
+        pl.when(status == MOVED).then(pl.col("last_outside_date", "outside_spend")),
+        status_since=pl.when(status == before).then("status_since_before").otherwise(month.first_day),
+    )
+
+
+def _keeps_its_season(month: Month, suppliers: pl.DataFrame, longest: int) -> pl.Expr:
+    """Its orders fall in one short season, of two years or more, and no season has since passed without one."""
+    ends = {bits: _season_end(bits, longest) for bits in suppliers["calendar_months"].unique()}
+    end = pl.col("calendar_months").replace_strict(ends, return_dtype=pl.Int32)
+    rest_of_season = (end - pl.col("last_order_date").dt.month()) % 12
+    silent_months = months_since("last_order_date", month)
+    came_back = months_since("first_order_date", month) - silent_months >= longest
+    return came_back & (silent_months < rest_of_season + 12)
+
+
+def _season_end(calendar_months: int, longest: int) -> int | None:
+    """The last month, 1 to 12, of a run of at most `longest` that holds them all. It may span New Year."""
+    months = [number for number in range(1, 13) if calendar_months >> (number - 1) & 1]
+    return next((end for end in months if all((end - other) % 12 < longest for other in months)), None)
