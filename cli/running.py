@@ -1,6 +1,8 @@
 """Commands that change a project."""
 
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -27,14 +29,17 @@ def demo(folder: Path = Path("demo"), /, *, no_prefect: NoPrefect = False) -> No
     from .highlights import show_highlights
     from .terminal import say
 
-    if not (folder / ".spendtide" / _DEMO_MARK).exists():
-        if folder.is_file() or any(folder.glob("*")):
-            raise SettingsError(f"{folder} is in use. Give the demo a new or empty folder.")
-        truth = simulate(folder)
-        (Project.open(folder).private / _DEMO_MARK).touch()
-        say(f"Simulated {truth.orders:,} orders from two systems in {folder / 'inbox'}.")
+    mark = folder / ".spendtide" / _DEMO_MARK
+    if folder.is_file() or (any(folder.glob("*")) and not mark.exists()):
+        raise SettingsError(f"{folder} is in use. Give the demo a new or empty folder.")
+    with TemporaryDirectory() as scratch:
+        truth = simulate(Path(scratch))
+        if not mark.exists():
+            shutil.copytree(scratch, folder, dirs_exist_ok=True)
+            (Project.open(folder).private / _DEMO_MARK).touch()
+    say(f"Simulated {truth.orders:,} orders from two systems in {folder / 'inbox'}.")
     _launch(folder, Request(), no_prefect)
-    show_highlights(folder)
+    show_highlights(folder, truth)
 
 
 def ingest(*, project: ProjectFolder = HERE) -> None:

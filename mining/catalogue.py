@@ -7,7 +7,9 @@ from .analyses.concentration import buyer_concentration
 from .analyses.consolidation import price_variance, supplier_consolidation
 from .analyses.controls import order_controls
 from .analyses.development import development
+from .analyses.findings import findings
 from .analyses.off_marketplace import off_marketplace
+from .analyses.recommendations import recommendations
 from .analyses.segments import segments
 from .analyses.spend_figures import spend_figures
 from .analyses.supplier_loss import supplier_status
@@ -31,6 +33,7 @@ STEPS: list[Step] = [
     supplier_history,
     supplier_signals,
     supplier_status,
+    recommendations,
     buyer_concentration,
     spend_figures,
     order_controls,
@@ -38,4 +41,5 @@ STEPS: list[Step] = [
     purchases,
     supplier_consolidation,
     price_variance,
+    findings,
 ]
