@@ -155,7 +155,8 @@ def _tail_weights(
     to_head.eliminate_zeros()
     # A best seller is a neighbour of nearly everything, and uncapped would drag the catalogue into every list.
     pairs = shared.tocoo()
-    target, source, count = (part[in_tail[pairs.row] > 0] for part in (pairs.row, pairs.col, pairs.data))
+    wanted = np.flatnonzero(in_tail[pairs.row])
+    target, source, count = pairs.row[wanted], pairs.col[wanted], pairs.data[wanted]
     top = _top(source, target, count * boost[target], NEIGHBOURS)
     weights = count[top] / shrinkage[source[top]]
     return to_head, sparse.csr_array((weights, (source[top], target[top])), shape=shared.shape)
@@ -171,7 +172,7 @@ def _best(own: sparse.csr_array, model: _Model, length: int) -> tuple[np.ndarray
     bar = np.maximum(np.partition(scores, last, axis=1)[:, last], 0)
     head_user, place = np.nonzero(scores >= bar[:, None])
 
-    tail = own @ model.to_tail
+    tail = sparse.csr_array(own @ model.to_tail)
     tail.data = (tail.data * model.boost[tail.indices]).round(SCORE_DECIMALS)
     tail.data *= tail.data >= np.repeat(bar, np.diff(tail.indptr))
     tail.eliminate_zeros()
