@@ -1,0 +1,267 @@
+import random
+from datetime import date, timedelta
+from decimal import Decimal
+from itertools import pairwise
+from statistics import median
+
+import polars as pl
+import pytest
+from sklearn.metrics import roc_auc_score
+from spendtide.mining.analyses.supplier_loss import supplier_status
+from spendtide.mining.analyses.supplier_loss.outcomes import settled_cases
+from spendtide.mining.analyses.supplier_loss.risk import THEMES
+from spendtide.mining.features.supplier_history import supplier_history
+from spendtide.mining.features.supplier_signals import supplier_signals
+from spendtide.schemas.month import Month
+from spendtide.schemas.tables.columns import UNKNOWN
+from spendtide.schemas.tables.core import COVERAGE, ORDERS
+from spendtide.schemas.tables.features import TRADE
+from spendtide.schemas.tables.shared import MODEL_SCORES, NOTES
+from spendtide.schemas.tables.supplier_status import SIGNALS, SUPPLIER_SIGNALS, SUPPLIER_STATUS
+from support.steps import make_settings, run_steps
+
+
+def on(supplier, *days, company="town", category=None, total=100, source="marketplace", **flags):
+    row = {"supplier_id": supplier, "company_id": company, "buyer_id": f"{company} buyer", "source": source}
+    row |= {"category": category or supplier, "total": Decimal(total), "is_spend": True}
+    return [row | {"order_date": date.fromisoformat(day), "is_activity": total > 0} | flags for day in days]
+
+
+def weekly(first, last):
+    return [str(day) for day in pl.date_range(*map(date.fromisoformat, (first, last)), "1w", eager=True)]
+
+
+def months(first, last):
+    return Month.parse(first).through(Month.parse(last))
+
+
+def analyse(rows, settings=None, **covered):
+    """Each source is named after its channel, and given the months that it covers."""
+    orders = pl.DataFrame(rows).with_columns(month=pl.col("order_date").dt.month_start(), channel="source")
+    trade = orders.filter("is_spend").with_columns(lines=pl.col("is_activity").cast(int), spend="total")
+    coverage = [(month.first_day, name, name) for name, span in covered.items() for month in span]
+    tables = {ORDERS: orders, TRADE: trade, COVERAGE: pl.DataFrame(coverage, COVERAGE.schema, orient="row")}
+    every = sorted(month for span in covered.values() for month in span)
+    steps = [supplier_history, supplier_signals, supplier_status]
+    return run_steps(steps, tables, every[0].through(every[-1]), settings)
+
+
+def row(tables, supplier, month="2024-12"):
+    rows = tables[SUPPLIER_STATUS].filter(supplier_id=supplier, month=Month.parse(month).first_day)
+    return rows.row(0, named=True)
+
+
+def noted(tables, month):
+    return dict(tables[NOTES].filter(month=Month.parse(month).first_day)["topic", "note"].rows())
+
+
+FIRST_HALF, SECOND_HALF = weekly("2024-01-01", "2024-07-29"), weekly("2024-08-05", "2024-12-31")
+YEAR = FIRST_HALF + SECOND_HALF
+
+
+@pytest.fixture(scope="module")
+def market():
+    rows = [
+        *on("steady", *YEAR),
+        *on(UNKNOWN, *FIRST_HALF),
+        *on("silent 90 days", *weekly("2024-09-04", "2024-10-02")),
+        *on("silent 91 days", *weekly("2024-09-03", "2024-10-01")),
+        *on("slow", "2024-01-05", "2024-05-05", "2024-09-05"),
+        *on("twice", "2024-02-01", "2024-02-01", "2024-03-01"),
+        *on("new", "2024-12-01", "2024-12-20"),
+        *on("christmas", "2022-12-01", "2022-12-08", "2023-12-01", "2023-12-08", "2024-01-03"),
+        *on("missed christmas", "2022-12-01", "2022-12-08", "2023-12-01", "2023-12-08"),
+        *on("back", *weekly("2024-01-01", "2024-03-31"), *weekly("2024-09-01", "2024-12-31")),
+        *on("credited", "2023-01-10", *FIRST_HALF),
+        *on("credited", "2024-11-05", total=-250),
+        *on("credited", "2024-12-05", is_spend=False, is_activity=False),
+        *on("moved", *FIRST_HALF),
+        *on("moved", "2024-11-20", "2024-12-20", source="outside"),
+        *on("billed late", *weekly("2024-01-02", "2024-09-24")),
+        *on("billed late", "2024-10-20", source="outside"),
+        *on("never on it", "2024-12-01", source="outside"),
+        *on("abandoned", *FIRST_HALF, company="closed school"),
+        *on("beaten", *FIRST_HALF, category="paper"),
+        *on("winner", *YEAR, *SECOND_HALF, category="paper"),
+        *on("grew elsewhere", *SECOND_HALF, category="paper", company="county"),
+        *on("old name", *FIRST_HALF, category="fuel"),
+        *on("new name", *SECOND_HALF, category="fuel"),
+        *on("shared out", *FIRST_HALF, category="food"),
+        *on("heir 1", *SECOND_HALF, category="food", total=60),
+        *on("heir 2", *SECOND_HALF, category="food", total=50),
+    ]
+    settings = make_settings(supplier_loss={"min_cases": 1000})
+    span = months("2022-12", "2024-12")
+    return analyse(rows, settings, marketplace=span, outside=span)
+
+
+@pytest.mark.parametrize(
+    ("supplier", "status"),
+    {
+        "steady": "active",
+        "silent 90 days": "active",
+        "silent 91 days": "lost",
+        "slow": "active",
+        "twice": "one_off",
+        "new": "too_new",
+        "christmas": "seasonal",
+        "missed christmas": "lost",
+        "credited": "lost",
+        "moved": "moved_off_marketplace",
+        "billed late": "lost",
+    }.items(),
+)
+def test_each_status_follows_its_definition_at_the_months_end(market, supplier, status):
+    assert row(market, supplier)["status"] == status
+
+
+def test_only_known_marketplace_suppliers_have_a_status(market):
+    assert not {UNKNOWN, "never on it"} & set(market[SUPPLIER_STATUS]["supplier_id"])
+
+
+def test_a_christmas_supplier_is_not_lost_until_it_misses_one(market):
+    assert {row(market, "missed christmas", str(m))["status"] for m in months("2023-12", "2024-11")} == {
+        "seasonal"
+    }
+
+
+def test_a_supplier_that_comes_back_is_returned_for_three_months(market):
+    statuses = [row(market, "back", str(month))["status"] for month in months("2024-08", "2024-12")]
+    assert statuses == ["lost", "returned", "returned", "returned", "active"]
+
+
+def test_a_loss_is_dated_valued_and_explained(market):
+    lost = row(market, "credited")
+    assert (lost["status_since"], lost["last_order_date"]) == (date(2024, 10, 1), date(2024, 7, 29))
+    assert lost["spend_at_stake"] == 31 * 100 - 250
+    assert lost["explanation"] == "no marketplace order for 155 days, with usually 7 days between orders"
+
+
+def test_a_move_shows_its_outside_trade(market):
+    moved = row(market, "moved")
+    assert (moved["last_outside_date"], moved["outside_spend"]) == (date(2024, 12, 20), 200)
+
+
+@pytest.mark.parametrize(
+    ("supplier", "reason", "successor"),
+    [
+        ("abandoned", "customers_left", None),
+        ("beaten", "taken_over", "winner"),
+        ("old name", "possibly_renamed", "new name"),
+        ("shared out", None, None),
+        ("silent 91 days", "short_lived", None),
+    ],
+)
+def test_a_loss_has_a_reason_only_on_clear_evidence(market, supplier, reason, successor):
+    lost = row(market, supplier)
+    assert (lost["status"], lost["loss_reason"], lost["successor_id"]) == ("lost", reason, successor)
+
+
+def test_a_successor_is_remembered_after_the_evidence_is_out_of_view():
+    rows = on("old", *FIRST_HALF, category="fuel") + on("new", *SECOND_HALF, category="fuel")
+    tables = analyse(
+        rows + on("steady", *weekly("2024-01-01", "2025-08-31")), marketplace=months("2024-01", "2025-08")
+    )
+    assert row(tables, "old", "2025-08")["successor_id"] == "new"
+
+
+def test_too_little_history_gives_no_risk_and_says_so(market):
+    assert market[SUPPLIER_STATUS]["loss_risk"].is_null().all()
+    assert "Too little history" in noted(market, "2024-12")["loss risk"]
+
+
+def test_months_that_are_not_covered_in_full_are_not_silence():
+    rows = on("steady", *weekly("2024-01-01", "2024-02-29")) + on("other", "2024-07-01")
+    tables = analyse(rows, marketplace=months("2024-01", "2024-02") + months("2024-07", "2024-07"))
+    assert tables[SUPPLIER_STATUS].filter(supplier_id="steady")["status"].to_list() == ["active"] * 3
+    assert row(tables, "steady", "2024-07")["silent_days"] == 3 + 31
+    assert "no marketplace source covers" in noted(tables, "2024-06")["supplier status"]
+    assert settled_cases(Month(2024, 7), tables[SUPPLIER_SIGNALS], tables[COVERAGE], 90).is_empty()
+
+
+def test_a_project_with_only_outside_sources_gets_a_note():
+    tables = analyse(on("a", "2024-01-05", source="outside"), outside=months("2024-01", "2024-02"))
+    assert tables[SUPPLIER_STATUS].is_empty()
+    assert "no marketplace source" in noted(tables, "2024-02")["supplier status"]
+
+
+@pytest.fixture(scope="module")
+def order_days():
+    """Suppliers of many tempos, some of which stop."""
+    chance, start = random.Random(0), date(2023, 1, 1)
+    tempos = {f"s{n}": (chance.uniform(0.005, 0.12), chance.randint(100, 900)) for n in range(200)}
+    return {
+        name: [start + timedelta(day) for day in range(min(life, 365)) if chance.random() < rate]
+        for name, (rate, life) in tempos.items()
+    }
+
+
+@pytest.fixture(scope="module")
+def random_market(order_days):
+    rows = [order for name, days in order_days.items() for order in on(name, *map(str, days))]
+    return analyse(rows, marketplace=months("2023-01", "2023-12"))
+
+
+def fell_silent(days, month):
+    end = Month.of(month).last_day
+    return not any(end < day <= end + timedelta(90) for day in days)
+
+
+def test_the_running_summary_equals_a_count_over_all_history(random_market, order_days):
+    for supplier in random_market[SUPPLIER_STATUS].iter_rows(named=True):
+        end = Month.of(supplier["month"]).last_day
+        days = [day for day in order_days[supplier["supplier_id"]] if day <= end]
+        gaps = [(later - day).days for day, later in pairwise(days)]
+        silence = (end - days[-1]).days
+        assert (supplier["order_days"], supplier["silent_days"]) == (len(days), silence)
+        assert supplier["usual_gap_days"] == (median(gaps) if gaps else None)
+        assert (supplier["status"] == "lost") == (len(days) >= 3 and silence > max(90, 3 * median(gaps)))
+        if end.month == 12:
+            assert (supplier["loss_risk"] is not None) == (len(days) >= 3 and silence <= 90)
+
+
+@pytest.mark.parametrize(("month", "newest"), [(4, 0), (5, 2), (12, 9)])
+def test_only_cases_whose_90_days_are_over_are_learnt_from(random_market, order_days, month, newest):
+    # 90 days from 31 January end on 1 May, so in April nothing is settled yet.
+    signals = random_market[SUPPLIER_SIGNALS].filter(pl.col("month") <= date(2023, month, 1))
+    cases = settled_cases(Month(2023, month), signals, random_market[COVERAGE], 90)
+    assert {day.month for day in cases["month"]} == set(range(1, newest + 1))
+    for supplier, then, label in cases["supplier_id", "month", "fell_silent"].rows():
+        assert label == fell_silent(order_days[supplier], then)
+
+
+def test_the_model_grades_itself_as_scikit_learn_would(random_market, order_days):
+    september = date(2023, 9, 1)
+    risks = random_market[SUPPLIER_STATUS].filter(month=september).drop_nulls("loss_risk")
+    truth = [fell_silent(order_days[supplier], september) for supplier in risks["supplier_id"]]
+    rules = {"recency": risks["silent_days"], "order days in the past year": -risks["order_days"]}
+    scores = random_market[MODEL_SCORES].filter(month=date(2023, 12, 1), predicted_month=september)
+    assert scores["value"].to_list() == pytest.approx(
+        [roc_auc_score(truth, risks["loss_risk"])] * 2, abs=1e-6
+    )
+    assert dict(scores["baseline", "baseline_value"].rows()) == pytest.approx(
+        {name: roc_auc_score(truth, rule) for name, rule in rules.items()}, abs=1e-6
+    )
+    assert scores["value"][0] > 0.7
+
+
+def test_an_occasional_supplier_is_not_at_risk_however_high_its_risk(random_market, order_days):
+    risky = random_market[SUPPLIER_STATUS].filter(pl.col("loss_risk") >= 0.4, pl.col("status") != "returned")
+    assert set(risky["status"]) == {"at_risk", "active"}
+    for supplier, month, status in risky["supplier_id", "month", "status"].rows():
+        active_months = {day.month for day in order_days[supplier] if day.month <= month.month}
+        assert (status == "at_risk") == (len(active_months) >= 5)
+
+
+def test_indicators_quote_the_suppliers_own_figures(random_market):
+    quoted = random_market[SUPPLIER_STATUS].filter(
+        pl.col("indicator_1").str.ends_with("days in the past year")
+    )
+    assert quoted.height
+    assert quoted["indicator_1"].to_list() == [
+        f"ordered on {n} days in the past year" for n in quoted["order_days"]
+    ]
+
+
+def test_every_signal_can_be_put_in_words():
+    assert sorted(name for theme in THEMES for name in theme.signals) == sorted(s.name for s in SIGNALS)
