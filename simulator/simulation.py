@@ -1,5 +1,6 @@
 """Makes a world, lets it trade month by month, and writes it all as a project."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def simulate(
     calendar = schedule[0].month.through(schedule[-1].month)
     plot = Plot(make_world(round(size.background_orders / months), rng), calendar, size.scale, rng)
     write_masters(inbox, plot.world)
-    tallies, written = [], dict.fromkeys(SOURCES, 0)
+    tallies, written = [], Counter[str]()
     for period in schedule:
         rng = np.random.default_rng(
             [seed, SOURCES.index(period.source), period.month.year, period.month.number]

@@ -30,7 +30,7 @@ class Truth:
     suppliers: pl.DataFrame
     """name, marketplace_id, eprocurement_id"""
     items: pl.DataFrame
-    """supplier, item_number, description, category, article, unit_price; equivalents share an article, and charges have none"""
+    """supplier, item_number, description, category, article, unit_price; equivalents share an article"""
     item_pairs: pl.DataFrame
     """supplier, antecedent, consequent: item numbers bought in the same order"""
     category_pairs: pl.DataFrame

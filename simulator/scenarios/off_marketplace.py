@@ -26,7 +26,9 @@ class Invoicing:
             for company in world.companies.drop_nulls()["company"]
         }
         sellers = world.suppliers.select("supplier", "category").rows()
-        self._vat_items = pl.Series([stage.charge(*seller, "VAT 25%", 0).item for seller in sellers])
+        self._vat_items = pl.Series(
+            [stage.charge(supplier, category, "VAT 25%", 0).item for supplier, category in sellers]
+        )
         self._background_buyers = len(stage.background.buyers)
         self._pending: list[Trade] = []
 

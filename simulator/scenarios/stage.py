@@ -96,7 +96,7 @@ class Stage:
     ) -> None:
         """One each day, by the buyers in turn, for any one of the offers."""
         for turn, day in enumerate(days):
-            line = offers[self.rng.integers(len(offers))]
+            line = offers[int(self.rng.integers(len(offers)))]
             value = 100 * SMALL_ORDER * noise(ORDER_VALUE_SPREAD, 1, self.rng)[0]
             line = line._replace(quantity=max(1, round(value / line.price)))
             self.order(day, buyers[turn % len(buyers)], [line], source)
@@ -105,7 +105,7 @@ class Stage:
         """So many weekdays of each month, one from each equal stretch of it."""
         days = []
         for month in self.calendar:
-            span = np.arange(month.first_day, (month + 1).first_day, dtype="datetime64[D]")
+            span = np.arange(np.datetime64(month.first_day), np.datetime64((month + 1).first_day))
             weekdays = span[np.is_busday(span)]
             places = (np.arange(monthly) + self.rng.random(monthly)) * len(weekdays) / monthly
             days += weekdays[places.astype(int)].tolist()

@@ -18,6 +18,8 @@ from .stage import Line, Stage, cases
 LOST, MOVED = "lost", "moved_off_marketplace"
 LEFT_DAYS_AGO = (125, 190)
 CANDIDATES_PER_CASE = 4
+ORDERS_PER_TRIAL = 10
+"""A successor has a little of the trade beforehand, or it could be the same firm under a new id."""
 MONTHLY_ORDERS = 4
 CUSTOMERS = 3
 SLOW_GAP_DAYS = 105
@@ -29,7 +31,7 @@ FEWEST_ORDER_DAYS, SILENT_DAYS, SILENT_GAPS = 3, 90, 3
 
 
 class Takeovers:
-    """Busy background suppliers, each of whose trade passes to a new supplier from some day on."""
+    """Busy background suppliers, each of whose trade passes to a small rival from some day on."""
 
     def __init__(self, stage: Stage, count: int) -> None:
         world, rows, heirs = stage.background, [], {}
@@ -43,7 +45,8 @@ class Takeovers:
     def apply(self, trade: Trade) -> Trade:
         handovers = self.cases.select("supplier", "successor", "since")
         orders = trade.orders.join(handovers, on="supplier", how="left", maintain_order="left")
-        is_taken = pl.col("time").dt.date() >= pl.col("since")
+        is_trial = pl.col("since").is_not_null() & (pl.col("order") % ORDERS_PER_TRIAL == 0)
+        is_taken = is_trial | (pl.col("time").dt.date() >= pl.col("since"))
         taken = orders.filter(is_taken)["order"].implode()
         supplier = pl.when(is_taken).then("successor").otherwise("supplier")
         item = (

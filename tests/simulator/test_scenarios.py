@@ -98,7 +98,9 @@ def test_lost_and_moved_suppliers_fall_silent_and_only_the_moved_still_invoice(t
         invoices = sql("FROM invoices WHERE supplier = plain(?) AND year(day) = 2026", fate["supplier"])
         if fate["kind"] == "lost":
             assert not invoices
-            assert sql(span, fate["successor_id"])[0][0] >= fate["since"]
+            taken = "SELECT count(*) FROM orders WHERE SUPPLIER_ID = ? GROUP BY day >= ? ORDER BY min(day)"
+            [(before,), (after,)] = sql(taken, fate["successor_id"], fate["since"])
+            assert after > 2 * before
         else:
             assert len(invoices) >= 12
 
