@@ -26,6 +26,8 @@ def described(purchases: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFra
             is_inferred=is_inferred,
         )
         .drop("inferred")
+        # Every later step groups and joins on these, which is faster on codes than on text.
+        .with_columns(pl.col("company_id", "supplier_id", "category", *GOODS).cast(pl.Categorical))
     )
 
 

@@ -13,6 +13,7 @@ POSITION = (*GROUP, "supplier_id", *GOODS)
 
 _OFFER = ("supplier_id", *GOODS)
 _QUANTITY = pl.col("quantity").sum()
+_AVERAGE = pl.col("spend").sum() / _QUANTITY
 
 
 def alternatives(
@@ -44,7 +45,8 @@ def _offers(recent: pl.DataFrame, shares: pl.DataFrame, min_companies: int) -> p
     """Each supplier's current prices as a company may see them: its own, or an average that names nobody."""
     own = _price_list(recent, ("company_id", *_OFFER), "own")
     named = recent.filter(pl.col("company_id") != UNKNOWN)
-    pooled = _price_list(named, _OFFER, "pooled", companies=pl.col("company_id").n_unique())
+    customers = named.group_by(_OFFER).agg(companies=pl.col("company_id").n_unique())
+    pooled = _price_list(named, _OFFER, "pooled").join(customers, on=_OFFER)
     is_pooled = pl.col("companies") >= min_companies
     is_own = pl.col("own_repeated").is_not_null()
     # A company that was just charged more than the average cannot count on the average.
@@ -66,27 +68,27 @@ def _offers(recent: pl.DataFrame, shares: pl.DataFrame, min_companies: int) -> p
     )
 
 
-def _price_list(recent: pl.DataFrame, key: tuple[str, ...], name: str, **more: pl.Expr) -> pl.DataFrame:
+def _price_list(recent: pl.DataFrame, key: tuple[str, ...], name: str) -> pl.DataFrame:
     """The average price, and the `repeated` one: without any low price that only a single day saw."""
-    price = pl.col("price")
-    by_price = recent.sort("price").group_by(key).agg(cheapest_day=pl.first("first_day"))
-    rows = recent.join(by_price, on=key)
-    other_day = (pl.col("first_day") != pl.col("cheapest_day")) | (
-        pl.col("last_day") != pl.col("cheapest_day")
+    rows = recent.select(*key, "price", "spend", "quantity", "first_day", "last_day").sort("price")
+    every = rows.group_by(key).agg(
+        _AVERAGE.alias(f"{name}_price"),
+        _QUANTITY.alias(f"{name}_quantity"),
+        cheapest_day=pl.first("first_day"),
     )
-    is_repeated = price >= pl.when(other_day).then(price).min().over(key)
-    return (
-        rows.with_columns(pl.when(is_repeated).then(pl.col("spend", "quantity")).name.prefix("kept_"))
+    floors = (
+        rows.join(every, on=key)
+        .filter(pl.any_horizontal(pl.col("first_day", "last_day") != pl.col("cheapest_day")))
         .group_by(key)
-        .agg(pl.sum("spend", "quantity", "kept_spend", "kept_quantity"), **more)
-        .select(
-            *key,
-            *more,
-            (pl.col("spend") / pl.col("quantity")).alias(f"{name}_price"),
-            (pl.col("kept_spend") / pl.col("kept_quantity").replace(0, None)).alias(f"{name}_repeated"),
-            pl.col("quantity").alias(f"{name}_quantity"),
-        )
+        .agg(floor=pl.min("price"))
     )
+    repeated = (
+        rows.join(floors, on=key)
+        .filter(pl.col("price") >= pl.col("floor"))
+        .group_by(key)
+        .agg(_AVERAGE.alias(f"{name}_repeated"))
+    )
+    return every.drop("cheapest_day").join(repeated, on=key, how="left")
 
 
 def _positions(priced: pl.DataFrame, returns: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
@@ -95,7 +97,7 @@ def _positions(priced: pl.DataFrame, returns: pl.DataFrame, offers: pl.DataFrame
     asked = offers.select(*POSITION, "asked")
     return (
         priced.group_by(POSITION)
-        .agg(_QUANTITY, average=pl.col("spend").sum() / _QUANTITY)
+        .agg(_QUANTITY, average=_AVERAGE)
         .join(asked, on=POSITION)
         .join(returned, on=POSITION, how="left")
         .with_columns(quantity=pl.col("quantity") - pl.col("returned").fill_null(0))

@@ -38,8 +38,10 @@ _HOLDING = (*GROUP, "supplier_id", "article")
 def supplier_consolidation(
     month: Month, consolidation: ConsolidationSettings, purchases: pl.DataFrame, descriptions: pl.DataFrame
 ) -> Outputs:
-    market = described(purchases, descriptions).with_columns(
-        is_recent=pl.col("month") > (month - consolidation.recent_months).first_day
+    market = (
+        described(purchases, descriptions)
+        .drop("description")
+        .with_columns(is_recent=pl.col("month") > (month - consolidation.recent_months).first_day)
     )
     rows = market.filter(pl.col("company_id") != UNKNOWN, pl.col("category") != UNCLASSIFIED)
     shares = supplier_shares(rows)
@@ -59,7 +61,7 @@ def supplier_consolidation(
     movable = bought.join(on_offer, on=(*GROUP, "article")).filter(
         pl.col("supplier_id") != pl.col("target_supplier_id")
     )
-    names = descriptions.group_by(article="wording").agg(FIRST_DESCRIPTION)
+    names = descriptions.group_by(article=pl.col("wording").cast(pl.Categorical)).agg(FIRST_DESCRIPTION)
     return {
         SUPPLIER_CONSOLIDATION: summary,
         CONSOLIDATION_BUYERS: _buyers(rows, shares, movable, _buyer_savings(priced, moves), summary),
