@@ -8,7 +8,7 @@ from .section import Section
 class ConcentrationSettings(Section):
     top_share: float = Field(default=0.7, gt=0, le=1)
     """The share of a company's orders that its top few buyers must place."""
-    rise: float = Field(default=0.15, ge=0, le=1)
+    rise: float = Field(default=0.2, ge=0, le=1)
     """How far that share must have risen."""
     volume: float = Field(default=0.7, ge=0)
     """The share of its earlier orders that the company must still place."""

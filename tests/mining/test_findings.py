@@ -26,7 +26,13 @@ def listed(duplicates, **settings):
     return run_steps([findings], tables, MONTHS, make_settings(**settings))[FINDINGS]
 
 
-DUPLICATES = [(1, "a", 1500), (2, "a", 20), (2, "b", 300), (2, "(unknown)", 999), (3, "a", 7)]
+DUPLICATES = [
+    (1, "a", 1500),
+    (2, "a", 20),
+    (2, "b", 300),
+    (2, "(unknown)", 999),
+    (3, "a", 7),
+]  # a's third is a habit
 
 
 def test_findings_are_sentences_ranked_by_money_and_marked_new_or_continuing():
@@ -36,7 +42,6 @@ def test_findings_are_sentences_ranked_by_money_and_marked_new_or_continuing():
         (1, "a", "new", 1),
         (1, "b", "new", 2),
         (2, "a", "continuing", 1),
-        (1, "a", "continuing", 1),
     ]
 
 

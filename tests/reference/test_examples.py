@@ -64,3 +64,13 @@ def test_a_statement_missing_from_the_middle_blocks_its_month(example, tmp_path)
     summary = run(folder)
     assert summary.problem.startswith("2016-06 is blocked") and str(summary.newest) == "2016-05"
     assert str(query(folder, "SELECT max(month) FROM results.segments").item()) == "2016-05-01"
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_the_spend_cube_ties_to_the_orders_to_the_penny(example, name):
+    cube = "SELECT month, sum(spend) FROM results.spend_cube"
+    orders = """
+        SELECT month, sum(total) FROM core.orders JOIN meta.months USING (month)
+        WHERE state = 'analysed' AND NOT is_cancelled AND matched_order_id IS NULL"""
+    cube, orders = (query(example(name), f"{sql} GROUP BY ALL ORDER BY ALL").rows() for sql in (cube, orders))
+    assert cube == orders != []

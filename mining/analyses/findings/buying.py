@@ -12,8 +12,10 @@ from ....schemas.tables.spend import LIKELY_DUPLICATES, SPLIT_ORDERS
 from ....schemas.wording import counted, in_money
 from .finding import Context, Finder, Finding
 
-# A category is scattered when this many suppliers share its tail.
-SCATTERED_SUPPLIERS = 10
+# A category is scattered when this many suppliers share its tail, and none dominates.
+SCATTERED_SUPPLIERS, SCATTERED_HHI = 10, 2_500
+# A company that repeats amounts at a supplier in this many months of a year books rooms or seats.
+HABIT_MONTHS = 3
 # Smaller gaps between prices are ordinary.
 PRICE_GAP = 1.1
 
@@ -69,6 +71,7 @@ def _consolidation(rows: pl.DataFrame, context: Context) -> Iterator[Finding]:
     scattered = rows.filter(
         pl.col("saving").is_null(),
         pl.col("tail_suppliers") >= SCATTERED_SUPPLIERS,
+        pl.col("hhi") < SCATTERED_HHI,
         pl.col("category") != UNCLASSIFIED,
     )
     for row in context.largest(scattered, "tail_spend"):
@@ -94,7 +97,9 @@ def _prices(rows: pl.DataFrame, context: Context) -> Iterator[Finding]:
 
 
 def _duplicates(rows: pl.DataFrame, context: Context) -> Iterator[Finding]:
-    pairs = rows.group_by("company_id", "supplier_id").agg(pl.col("total").sum(), orders=pl.len())
+    is_rare = pl.col("month").n_unique().over("company_id", "supplier_id") < HABIT_MONTHS
+    repeats = rows.filter(is_rare, month=context.month.first_day)
+    pairs = repeats.group_by("company_id", "supplier_id").agg(pl.col("total").sum(), orders=pl.len())
     for row in context.largest(pairs, "total"):
         company, supplier = context.players(row)
         sentence = (
@@ -123,6 +128,6 @@ FINDERS = [
     Finder(Read(outside.OFF_MARKETPLACE, months=12), _off_marketplace),
     Finder(Read(SUPPLIER_CONSOLIDATION), _consolidation),
     Finder(Read(PRICE_VARIANCE), _prices),
-    Finder(Read(LIKELY_DUPLICATES), _duplicates),
+    Finder(Read(LIKELY_DUPLICATES, ("month", "company_id", "supplier_id", "total"), months=12), _duplicates),
     Finder(Read(SPLIT_ORDERS), _splits),
 ]

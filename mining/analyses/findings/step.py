@@ -7,13 +7,17 @@ import polars as pl
 
 from ....schemas.month import Month
 from ....schemas.step import Outputs, Read, step
+from ....schemas.tables.columns import ALL_SOURCES
 from ....schemas.tables.core import ITEMS, PLAYERS
+from ....schemas.tables.development import MONTHLY_CHANGES
 from ....schemas.tables.findings import FINDINGS
 from . import buying, players
 from .finding import Context
 
 # So that no one kind drowns the rest. Each kind's table has them all.
 MOST_OF_A_KIND = 10
+# Below this share of a year's spend, a finding is not worth a manager's time.
+TRIVIAL = Decimal("0.00001")
 
 _FINDERS = {finder.read.table.name: finder for finder in (*buying.FINDERS, *players.FINDERS)}
 _NAMED = {**PLAYERS, "item": ITEMS}
@@ -24,6 +28,7 @@ _NAMED = {**PLAYERS, "item": ITEMS}
     reads={
         **{name: finder.read for name, finder in _FINDERS.items()},
         **{entity: Read(table, (f"{entity}_id", "name"), months=None) for entity, table in _NAMED.items()},
+        "totals": Read(MONTHLY_CHANGES, ("source", "entity", "spend"), months=12),
         "previous": Read(FINDINGS, ("finding_id", "since_month"), before=True),
     },
     writes=[FINDINGS],
@@ -35,10 +40,12 @@ def findings(
     names = {entity: dict(tables[entity].iter_rows()) for entity in _NAMED}
     context = Context(month, currency, names, enough=MOST_OF_A_KIND + len(dismissed))
     since = dict(previous.iter_rows())
+    trivial = TRIVIAL * sum(tables["totals"].filter(source=ALL_SOURCES, entity="company")["spend"])
     rows, kinds = [], Counter()
     for table, finder in _FINDERS.items():
         for finding in finder.find(tables[table], context):
-            if finding.id in dismissed or kinds[finding.kind] == MOST_OF_A_KIND:
+            is_trivial = finding.amount is not None and finding.amount < trivial
+            if is_trivial or finding.id in dismissed or kinds[finding.kind] == MOST_OF_A_KIND:
                 continue
             kinds[finding.kind] += 1
             rows.append(
