@@ -79,8 +79,9 @@ def check_off_marketplace(project):
 
 
 def check_suppliers(project):
-    # A supplier that was never on the marketplace has no status there.
-    fates = project.truth.supplier_fates.drop_nulls("supplier_id")
+    # A supplier that never had a marketplace order has no status there.
+    sellers = project.sql("SELECT DISTINCT supplier_id FROM core.orders WHERE channel = 'marketplace'")
+    fates = project.truth.supplier_fates.join(sellers, on="supplier", how="semi")
     found = project.sql("SELECT supplier_id, status::TEXT AS status FROM latest.supplier_status")
     lookalikes = set(fates.filter(is_case=False)["supplier"])
     for kind in GONE:
