@@ -99,7 +99,7 @@ SUPPLIER_STATUS = Table(
         text("indicator_3", "What does third most").optional(),
         text("loss_reason", "What the orders suggest about a loss", *LOSS_REASONS).optional(),
         SUPPLIER_ID.named("successor_id", "The supplier that took the trade over").optional(),
-        share("successor_share", "The successor's growth, as a share of the lost trade").optional(),
+        share("successor_share", "The successor's growth, as a share of the lost order lines").optional(),
         day("last_outside_date", "A moved supplier's latest invoice outside the marketplace").optional(),
         money(
             "outside_spend", "A moved supplier's spend outside in the last 90 days (silence_days)"

@@ -82,6 +82,7 @@ def market():
         *on("never on it", "2024-12-01", source="outside"),
         *on("abandoned", *FIRST_HALF, company="closed school"),
         *on("beaten", *FIRST_HALF, category="paper"),
+        *on("beaten", "2024-05-02", category="paper", total=90_000),
         *on("winner", *YEAR, *SECOND_HALF, category="paper"),
         *on("grew elsewhere", *SECOND_HALF, category="paper", company="county"),
         *on("old name", *FIRST_HALF, category="fuel"),

@@ -13,7 +13,8 @@ MONTHS_BEFORE = 6
 CUSTOMER_SILENCE_MONTHS = 3
 SHORT_LIFE_DAYS = 90
 
-# A successor has to pass all of these, since rivals' spend swings by chance.
+# Trade is counted in order lines, which one huge order cannot swamp. It swings by chance all the same,
+# so a successor has to pass all of these.
 MIN_ORDER_DAYS = 10
 MIN_MONTHS_BEFORE, MIN_MONTHS_AFTER = 4, 3
 MIN_SHARE, MAX_SHARE = 0.5, 2.0
@@ -21,7 +22,7 @@ MIN_GROWTH = 1.5
 MIN_LEAD = 2.0
 
 _FINDINGS = ("loss_reason", "successor_id", "successor_share")
-_AGE, _LAST_AGE, _SPEND = pl.col("age"), pl.col("last_age"), pl.col("spend")
+_AGE, _LAST_AGE, _LINES = pl.col("age"), pl.col("last_age"), pl.col("lines")
 _BEFORE = _AGE.is_between(_LAST_AGE, _LAST_AGE + MONTHS_BEFORE - 1)
 _AFTER = _AGE < _LAST_AGE
 
@@ -32,7 +33,9 @@ def with_reasons(month: Month, suppliers: pl.DataFrame, trade: pl.DataFrame) -> 
     is_lost, in_view = pl.col("status") == LOST, _LAST_AGE + MONTHS_BEFORE <= EVIDENCE_MONTHS
     is_weighed = in_view | (pl.col("status_since") == month.first_day)
     lost = suppliers.filter(is_lost, is_weighed).select("supplier_id", "last_age", "order_days")
-    trade = trade.filter(pl.col("channel") == "marketplace").with_columns(age=months_since("month", month))
+    trade = trade.filter(pl.col("channel") == "marketplace", _LINES > 0).with_columns(
+        age=months_since("month", month)
+    )
     starts = suppliers.select(successor_id="supplier_id", successor_start="first_order_date")
     lifetime = (pl.col("last_order_date") - pl.col("first_order_date")).dt.total_days()
     reason = pl.coalesce(
@@ -56,11 +59,10 @@ def with_reasons(month: Month, suppliers: pl.DataFrame, trade: pl.DataFrame) -> 
 
 def _departures(lost: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
     """Whether every company that bought from the supplier has itself stopped ordering."""
-    orders = trade.filter(pl.col("lines") > 0)
-    silences = orders.group_by("company_id").agg(silence=_AGE.min())
+    silences = trade.group_by("company_id").agg(silence=_AGE.min())
     has_left = (pl.col("silence") >= CUSTOMER_SILENCE_MONTHS) & (pl.col("company_id") != UNKNOWN)
     return (
-        orders.join(lost, on="supplier_id")
+        trade.join(lost, on="supplier_id")
         .join(silences, on="company_id")
         .group_by("supplier_id")
         .agg(customers_left=has_left.all())
@@ -75,17 +77,17 @@ def _successors(lost: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
     own = trade.join(lost, on="supplier_id").filter(_BEFORE, pl.col("order_days") >= MIN_ORDER_DAYS)
     regulars = (
         own.group_by("supplier_id")
-        .agg(lost_spend=_SPEND.sum().cast(pl.Float64), trading_months=_AGE.n_unique())
-        .filter(pl.col("trading_months") >= MIN_MONTHS_BEFORE, pl.col("lost_spend") > 0)
+        .agg(lost_lines=_LINES.sum(), trading_months=_AGE.n_unique())
+        .filter(pl.col("trading_months") >= MIN_MONTHS_BEFORE)
     )
     return (
         _rivals(own, trade)
         .join(regulars, on="supplier_id")
         .join(lengths, on="supplier_id")
         .with_columns(
-            lost_rate=pl.col("lost_spend") / pl.col("months_before"),
-            old_rate=pl.col("spend_before") / pl.col("months_before"),
-            new_rate=pl.col("spend_after") / pl.col("months_after"),
+            lost_rate=pl.col("lost_lines") / pl.col("months_before"),
+            old_rate=pl.col("lines_before") / pl.col("months_before"),
+            new_rate=pl.col("lines_after") / pl.col("months_after"),
         )
         .with_columns(gain=pl.col("new_rate") - pl.col("old_rate"))
         .sort("supplier_id", "gain", "successor_id", descending=True)
@@ -103,7 +105,7 @@ def _successors(lost: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
 
 
 def _rivals(own: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
-    """Others' spend before and after, where a lost supplier sold: with the same company in the same category."""
+    """Others' lines before and after, where a lost supplier sold: with the same company in the same category."""
     markets = own.filter(pl.col("category") != UNCLASSIFIED, pl.col("company_id") != UNKNOWN)
     return (
         markets.select("supplier_id", "last_age", "company_id", "category")
@@ -112,8 +114,8 @@ def _rivals(own: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
         .filter(pl.col("successor_id") != pl.col("supplier_id"))
         .group_by("supplier_id", "successor_id")
         .agg(
-            spend_before=_SPEND.filter(_BEFORE).sum().cast(pl.Float64),
-            spend_after=_SPEND.filter(_AFTER).sum().cast(pl.Float64),
-            trading_months_after=_AGE.filter(_AFTER, pl.col("lines") > 0).n_unique(),
+            lines_before=_LINES.filter(_BEFORE).sum(),
+            lines_after=_LINES.filter(_AFTER).sum(),
+            trading_months_after=_AGE.filter(_AFTER).n_unique(),
         )
     )

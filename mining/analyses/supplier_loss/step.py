@@ -44,7 +44,7 @@ def _horizon_months(settings: Settings) -> int:
         ),
         "trade": Read(
             TRADE,
-            ("month", "channel", "company_id", "supplier_id", "category", "lines", "spend"),
+            ("month", "channel", "company_id", "supplier_id", "category", "lines"),
             months=EVIDENCE_MONTHS,
         ),
         "earlier": Read(
