@@ -19,7 +19,7 @@ from .suppliers import GROUP, article_sellers, covers, supplier_shares
 
 NO_LINES = "No purchase in the window has a company, a supplier and a category or description."
 NO_ARTICLES = "No description is exact enough to tell which suppliers sell the same thing."
-NO_PRICES = "No article has a recent, repeated price at a second supplier, so no saving can be worked out."
+NO_PRICES = "A saving needs lines with quantity and price, and a recent, repeated price at a second supplier."
 
 _SPEND = pl.col("spend").sum()
 _TARGET = (*GROUP, "target_supplier_id")
