@@ -4,7 +4,7 @@ RUN := $(UV) run --locked
 # Test workers already fill the cores.
 PYTEST := OMP_NUM_THREADS=1 $(RUN) pytest
 
-.PHONY: demo test test-system test-reference lint test-wheel papers bench
+.PHONY: demo test test-system test-reference lint test-wheel docs papers bench
 
 demo: | $(UV)
 	$(RUN) --no-dev spendtide demo
@@ -30,6 +30,9 @@ test-wheel: | $(UV)
 .tools/bin/uv:
 	python3 -m venv .tools
 	.tools/bin/pip install --quiet uv
+
+docs: | $(UV)
+	$(RUN) python docs/generate.py
 
 papers: | $(UV)
 	for script in benchmarks/paper_*.py; do $(RUN) python $$script || exit; done

@@ -39,7 +39,9 @@ def _planted(warehouse: Published, truth: Truth) -> pl.DataFrame:
     """One case or look-alike of each kind."""
 
     def answer(query: str, *params: object) -> str:
-        return shown(next(iter(warehouse.sql(query, *params).to_series()), "nothing"))
+        return shown(next(iter(warehouse.sql(query, *params).to_series().drop_nulls()), "nothing")).replace(
+            "_", " "
+        )
 
     def one_of_each(cases: pl.DataFrame) -> list[dict[str, Any]]:
         return (

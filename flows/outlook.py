@@ -21,6 +21,7 @@ from ..warehouse.loading.inbox import follow_settings, new_arrivals
 from ..warehouse.loading.ingest import core_fingerprint
 from ..warehouse.loading.staging import stage_of
 from ..warehouse.published import open_published
+from .own_steps import with_own_steps
 from .plan import month_states
 
 
@@ -45,7 +46,7 @@ def outlook(project: Project) -> Outlook:
     open_months = [
         Month.of(day) for day in months.filter(pl.col("state").is_in(["analysed", "stale"]))["month"]
     ]
-    states = month_states(ledger, STEPS, open_months, project.settings)
+    states = month_states(ledger, with_own_steps(STEPS, project), open_months, project.settings)
     rows = [(day, *states.get(Month.of(day), row[:2]), *row[2:]) for day, *row in months.iter_rows()]
     stages = [stage_of(project, delivery) for delivery in archive.active]
     rereads = ledger.get("inputs", "core") != core_fingerprint(project, stages, read_decisions(project))

@@ -19,6 +19,7 @@ from ..warehouse.loading.archive import Archive
 from ..warehouse.loading.ingest import ingest
 from ..warehouse.publish import publish
 from ..warehouse.store import Store, open_store
+from .own_steps import with_own_steps
 from .plan import Plan, make_plan
 from .tracker import Summary, Tracker
 
@@ -46,7 +47,7 @@ def run(
     tracker: Tracker,
     amend_log: Callable[[Archive], None] = lambda archive: None,
 ) -> Summary:
-    steps = STEPS
+    steps = with_own_steps(STEPS, project)
     tables = [table for step in steps for table in step.writes if not table.is_shared]
     with open_store(project, tables) as store:
         started = datetime.now(UTC)

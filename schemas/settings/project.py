@@ -45,14 +45,23 @@ class Settings(Section):
     sources: dict[str, SourceSettings] = Field(min_length=1)
     """The systems that export orders, each under a name of your choice."""
     matching: MatchingSettings = MatchingSettings()
+    """How invoices are matched to marketplace orders."""
     concentration: ConcentrationSettings = ConcentrationSettings()
+    """When a company's trade counts as channelled."""
     controls: ControlSettings = ControlSettings()
+    """Likely duplicates and split orders."""
     gate: GateSettings = GateSettings()
+    """When a month is blocked or warned of."""
     segments: SegmentSettings = SegmentSettings()
+    """How buyers, companies and suppliers are grouped."""
     rules: RuleSettings = RuleSettings()
+    """Which association rules are kept."""
     supplier_loss: SupplierLossSettings = SupplierLossSettings()
+    """When a supplier is lost or at risk."""
     consolidation: ConsolidationSettings = ConsolidationSettings()
+    """Which prices and savings count."""
     recommendations: RecommendationSettings = RecommendationSettings()
+    """What buyers are shown."""
 
     @field_validator("timezone")
     @classmethod

@@ -1,0 +1,89 @@
+"""The user's own steps: each .sql or .py file in the project's steps/ folder, in order of name."""
+
+import re
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..schemas.errors import SettingsError, SpendtideError
+from ..schemas.project import Project
+from ..schemas.step import Outputs, Step
+from ..schemas.table import Table
+from ..schemas.tables import core
+from ..schemas.tables.shared import SHARED_TABLES
+from ..warehouse.ledger import fingerprint
+from ..warehouse.sql_steps import sql_step
+
+_NAME = r"[a-z][a-z0-9_]*"
+
+
+def with_own_steps(built_in: Sequence[Step], project: Project) -> list[Step]:
+    """A step's version includes its file's text, so that editing the file makes it stale."""
+    steps = list(built_in)
+    for file in sorted((project.root / "steps").glob("[!.~_]*")):
+        if file.suffix not in (".sql", ".py"):
+            continue
+        with _blamed_on(file):
+            text = file.read_text(encoding="utf-8-sig")
+            found = (
+                [sql_step(file.stem, text, _tables(steps))]
+                if file.suffix == ".sql"
+                else _python_steps(file, text)
+            )
+            for step in found:
+                _check(step, steps)
+                guarded = partial(_guarded, file, step.function)
+                steps.append(replace(step, function=guarded, version=fingerprint(step.version, text)))
+    return steps
+
+
+def _tables(steps: Sequence[Step]) -> list[Table]:
+    return [*core.TABLES, *(table for step in steps for table in step.writes if not table.is_shared)]
+
+
+def _python_steps(file: Path, text: str) -> list[Step]:
+    namespace: dict[str, Any] = {"__name__": f"steps.{file.stem}", "__file__": str(file)}
+    exec(compile(text, file, "exec"), namespace)
+    if steps := [value for value in namespace.values() if isinstance(value, Step)]:
+        return steps
+    raise SettingsError("it has no function decorated with @step. Start its name with _ to have it ignored.")
+
+
+def _check(step: Step, earlier: Sequence[Step]) -> None:
+    readable = _tables(earlier)
+    if not re.fullmatch(_NAME, step.name) or step.name in {other.name for other in earlier}:
+        raise SettingsError(f"{step.name!r} is taken, or is not made of a-z, digits and _. Rename it.")
+    taken = {table.name.split(".")[1] for table in (*readable, *SHARED_TABLES)}
+    for table in (table for table in step.writes if table not in SHARED_TABLES):
+        if not re.fullmatch(rf"results\.{_NAME}", table.name) or table.name.split(".")[1] in taken:
+            raise SettingsError(f"{table.name} is taken, or is not a plain name in `results`. Rename it.")
+        if table.is_shared or "month" not in table.column_names:
+            raise SettingsError(f"{table.name} must have a column `month`, and none called `step`.")
+    for read in step.reads.values():
+        if read.table not in readable and not (read.before and read.table in step.writes):
+            raise SettingsError(f"it reads {read.table.name}, which no earlier step writes.")
+
+
+def _guarded(file: Path, function: Callable[..., Outputs], **arguments: Any) -> Outputs:
+    with _blamed_on(file):
+        outputs = function(**arguments)
+        if not isinstance(outputs, dict):
+            raise SettingsError("a step returns a dict from each Table to its frame.")
+        return outputs
+
+
+@contextmanager
+def _blamed_on(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
+        ]
+        place = f"steps/{file.name}" + (f", line {lines[-1]}" if lines else "")
+        cause = error if isinstance(error, SpendtideError) else f"{type(error).__name__}: {error}"
+        raise SettingsError(f"{place}: {cause}") from error

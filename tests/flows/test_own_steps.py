@@ -1,0 +1,66 @@
+import pytest
+from spendtide.flows import runner
+from spendtide.mining.features.trade import trade
+from spendtide.schemas.errors import SettingsError
+from support.projects import run
+from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
+
+
+@pytest.fixture
+def shop(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "STEPS", [trade])
+    shop = Shop(tmp_path, STATEMENTS)
+    shop.drop("a.csv", STATEMENT_HEADER, "2024-01-02,1,A", "2024-01-30,2,A", "2024-02-28,10,A")
+    (tmp_path / "steps").mkdir()
+    return shop
+
+
+def test_a_query_sees_no_later_month_and_follows_its_file(shop):
+    shop.write(
+        "steps/so_far.sql",
+        "-- It's all so far.",
+        "SELECT supplier_id, sum(total) AS spend FROM core.orders GROUP BY 1;",
+    )
+    shop.write("steps/twice.sql", "SELECT month, 2 * spend AS doubled, $month AS day FROM results.so_far")
+    run(shop.folder)
+    assert shop.rows("SELECT spend FROM results.so_far ORDER BY month") == [(3,), (13,)]
+    assert shop.rows("SELECT doubled, day = month FROM results.twice ORDER BY month") == [
+        (6, True),
+        (26, True),
+    ]
+    assert shop.rows("SELECT supplier_name FROM latest.so_far") == [("A",)]
+    assert shop.value("SELECT comment FROM duckdb_tables() WHERE table_name = 'so_far'") == "It's all so far."
+    assert run(shop.folder).computed == {}
+
+    (shop.folder / "steps" / "twice.sql").unlink()
+    shop.write("steps/so_far.sql", "-- months: 1", "SELECT count(*) AS orders FROM core.orders")
+    assert list(run(shop.folder).computed.values()) == [["so_far"], ["so_far"]]
+    assert shop.rows("SELECT * EXCLUDE month FROM results.so_far ORDER BY month") == [(2,), (1,)]
+    assert shop.rows("FROM duckdb_tables() WHERE table_name = 'twice'") == []
+
+
+FAILING = """
+from spendtide.schemas.step import step
+@step(version=1, reads={}, writes=[])
+def mine(month):
+    return 1 / 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.sql", "SELECT nothing FROM core.orders", r"(?s)steps/a\.sql: .*nothing"),
+        ("a.sql", "FROM latest.trade_monthly", "not latest or meta"),
+        ("a.sql", "DROP VIEW core.orders", "one SELECT"),
+        ("a.sql", "FROM 'spendtide.toml.csv'", r"steps/a\.sql"),
+        ("trade_monthly.sql", "SELECT 1 AS one", "is taken"),
+        ("My step.sql", "SELECT 1 AS one", "Rename it"),
+        ("a.py", "x = 1", "no function decorated"),
+        ("a.py", FAILING, r"steps/a\.py, line 5: ZeroDivisionError"),
+    ],
+)
+def test_a_broken_step_is_one_message_that_names_its_file(shop, name, text, message):
+    shop.write(f"steps/{name}", text)
+    with pytest.raises(SettingsError, match=message):
+        run(shop.folder)
