@@ -104,10 +104,13 @@ def test_the_planted_cases_are_found(priced, check):
     check(priced)
 
 
-def test_each_lost_supplier_has_its_successor(priced):
+def test_most_successors_are_named_and_none_wrongly(priced):
+    """Where a rival has grown nearly as much, none is named."""
     found = priced.sql("SELECT supplier_id, successor_id AS target_supplier_id FROM latest.supplier_status")
     planted = priced.truth.supplier_fates.drop_nulls("successor")["supplier", "successor"]
-    assert set(planted.rows()) <= set(found["supplier", "target_supplier"].rows())
+    named = planted.join(found.drop_nulls("target_supplier"), on="supplier")
+    assert named["target_supplier"].to_list() == named["successor"].to_list()
+    assert named.height > planted.height / 2
 
 
 def test_the_planted_saving_is_found_and_no_lookalike_has_one(priced):
