@@ -5,7 +5,7 @@ import sys
 from cyclopts import App, Parameter
 
 from ..schemas.errors import SpendtideError
-from . import looking, running, setup
+from . import looking, reporting, running, setup
 from .mine import mine
 
 app = App(
@@ -24,6 +24,8 @@ for order, command in enumerate(
         running.unload,
         looking.status,
         looking.sql,
+        reporting.report,
+        reporting.export,
     )
 ):
     app.command(command, sort_key=order)

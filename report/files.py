@@ -1,19 +1,24 @@
 """Tables as files: CSV, Parquet or a formatted workbook."""
 
+import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 
 from ..schemas.errors import SettingsError, StorageError
+from ..warehouse.durable import swap_in
 from .escaping import FORMULA_STARTS, spreadsheet_text
 
 SUFFIXES = (".csv", ".parquet", ".xlsx")
 SHEET_ROWS = 1_048_575
 _WIDEST_COLUMN_PIXELS = 600
+_SHEET_NAME_LENGTH = 31
+_WRAP_FROM_CHARACTERS = 90
 
 
 def check_target(path: Path) -> None:
@@ -26,7 +31,7 @@ def write_table(rows: pl.DataFrame, path: Path) -> None:
     check_target(path)
     if path.suffix.lower() == ".xlsx":
         return write_workbook({path.stem: rows}, path)
-    with _writing(path) as file:
+    with writing(path) as file:
         if path.suffix.lower() == ".parquet":
             return rows.write_parquet(file)
         text = pl.col(pl.String)
@@ -45,25 +50,50 @@ def write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
             )
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
     formats = {pl.Decimal: "#,##0.00", pl.Float64: "#,##0.000", pl.Int64: "#,##0"}
-    with _writing(path) as file, Workbook(file, options) as workbook:
+    with writing(path) as file, Workbook(file, options) as workbook:
         for name, rows in sheets.items():
-            sheet = workbook.add_worksheet(re.sub(r"[\[\]:*?/\\']", "_", name)[:31])
+            sheet = workbook.add_worksheet(_sheet_name(name, workbook.sheetnames))
             # Even with formulas off, XlsxWriter takes "{=...}" for an array formula.
             sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-            _flat(rows).write_excel(
-                workbook, sheet, dtype_formats=formats, table_style="Table Style Light 1", freeze_panes=(1, 0)
+            cells = _flat(rows)
+            cells.write_excel(
+                workbook,
+                sheet,
+                dtype_formats=formats,
+                column_formats={name: {"text_wrap": True} for name in _prose(cells)},
+                table_style="Table Style Light 1",
+                freeze_panes=(1, 0),
             )
             sheet.autofit(_WIDEST_COLUMN_PIXELS)
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[BinaryIO]:
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """`path` keeps its old content until the new is whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as file:
-            yield file
+        try:
+            with draft.open("wb") as file:
+                yield file
+            swap_in(draft, path, mode=(path if path.is_file() else draft).stat().st_mode)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
-        raise StorageError(f"Cannot write {path}: {error}") from error
+        raise StorageError(f"Cannot write {path}: {error.strerror or error}") from error
+
+
+def _sheet_name(name: str, taken: Container[str]) -> str:
+    """Long names that begin alike are numbered."""
+    plain = re.sub(r"[\[\]:*?/\\']", "_", name)
+    endings = chain([""], (f" {number}" for number in count(2)))
+    choices = (plain[: _SHEET_NAME_LENGTH - len(ending)] + ending for ending in endings)
+    return next(choice for choice in choices if choice not in taken)
+
+
+def _prose(rows: pl.DataFrame) -> list[str]:
+    texts = rows.select(pl.col(pl.String))
+    return [text.name for text in texts if (text.str.len_chars() > _WRAP_FROM_CHARACTERS).any()]
 
 
 def _flat(rows: pl.DataFrame) -> pl.DataFrame:

@@ -41,13 +41,14 @@ def declare_latest(connection: Connection, tables: Iterable[Table], month: Month
     newest = f"t.month = DATE '{month.first_day}'" if month else "false"
     for table in tables:
         view = f"latest.{table.name.split('.')[1]}"
-        connection.execute(f"CREATE VIEW {view} AS {_with_names(table)} WHERE {newest}")
+        connection.execute(f"CREATE VIEW {view} AS {with_names(table)} WHERE {newest}")
         connection.execute(
             f"COMMENT ON VIEW {view} IS {literal(f'{table.name}, newest month. {table.grain}')}"
         )
 
 
-def _with_names(table: Table) -> str:
+def with_names(table: Table) -> str:
+    """A query for `table`, as `t`, with a name beside each id."""
     columns, joins = [], []
     for column in table.columns:
         columns.append(f"t.{quoted(column.name)}")

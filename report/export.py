@@ -1,0 +1,51 @@
+"""A month's result tables as one workbook, or as a folder of files."""
+
+from pathlib import Path
+
+import polars as pl
+
+from ..schemas.errors import SettingsError
+from ..schemas.month import Month
+from ..schemas.project import Project
+from ..warehouse.database import quoted
+from .files import SUFFIXES, write_table, write_workbook
+from .results import Results, open_results
+
+GUIDE_SHEET = "About the columns"
+
+
+def export_month(project: Project, to: Path, month: Month | None = None, format: str | None = None) -> Path:
+    """Empty tables are written too, so that no file of an earlier export passes for this month's."""
+    suffix = _suffix(to, format)
+    if to.resolve().is_relative_to(project.root / "inbox"):
+        raise SettingsError(
+            f"{to} is in the inbox, where results could be loaded as orders. Export elsewhere."
+        )
+    with open_results(project, month) as results:
+        tables = {name: results.sql(f"FROM {quoted(name)} ORDER BY ALL") for name in results.tables}
+    if suffix == ".xlsx":
+        write_workbook({"findings": tables["findings"], GUIDE_SHEET: _guide(results, tables), **tables}, to)
+    else:
+        for name, rows in tables.items():
+            write_table(rows, to / f"{name}{suffix}")
+    return to
+
+
+def _suffix(to: Path, format: str | None) -> str:
+    named = to.suffix.lower() if to.suffix.lower() in SUFFIXES else None
+    asked = format and f".{format}"
+    if named and asked and named != asked:
+        raise SettingsError(f"{to.name} ends in {named}, but the format is {format}. Leave one of them out.")
+    return named or asked or ".csv"
+
+
+def _guide(results: Results, tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    """A row for each table, and then one for each of its columns."""
+    lines = []
+    for name, rows in tables.items():
+        table = results.tables[name]
+        meanings = {c.name: c.meaning.replace("project currency", results.currency) for c in table.columns}
+        lines.append((name, "(each row)", table.grain))
+        for before, column in zip([None, *rows.columns], rows.columns, strict=False):
+            lines.append((name, column, meanings.get(column, f"The name that goes with {before}")))
+    return pl.DataFrame(lines, schema=["table", "column", "meaning"], orient="row")

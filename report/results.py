@@ -1,0 +1,93 @@
+"""One month of the published warehouse, as the report and the exports see it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from ..mining.catalogue import STEPS
+from ..schemas.errors import MonthError
+from ..schemas.month import Month
+from ..schemas.project import Project
+from ..schemas.table import Column, Table, Type
+from ..schemas.wording import in_money
+from ..warehouse.database import quoted
+from ..warehouse.ddl import with_names
+from ..warehouse.published import Published, open_published
+
+_TYPES = {type.sql: type for type in Type}
+# By column name, so that a `supplier_id` in a user's own table is named too.
+_REFERS_TO = {
+    column.name: column.refers_to
+    for step in STEPS
+    for table in step.writes
+    for column in table.columns
+    if column.refers_to
+}
+
+
+class Results:
+    """In its queries `findings` is the month's rows of results.findings, with names, and so for each table.
+
+    `this_month()` is the month's first day.
+    """
+
+    def __init__(self, warehouse: Published, month: Month, currency: str) -> None:
+        self.sql = warehouse.sql
+        self.month = month
+        self.currency = currency
+        self.tables = _result_tables(warehouse)
+        self.sql(f"CREATE TEMP MACRO this_month() AS DATE '{month.first_day}'")
+        for name, table in self.tables.items():
+            self.sql(f"CREATE TEMP VIEW {quoted(name)} AS {with_names(table)} WHERE t.month = this_month()")
+
+    def row(self, query: str, *params: Any) -> dict[str, Any]:
+        """The first row, or an empty dict."""
+        return next(self.sql(query, *params).iter_rows(named=True), {})
+
+    def money(self, amount: Decimal | float) -> str:
+        return in_money(amount, self.currency)
+
+    @cached_property
+    def notes(self) -> pl.DataFrame:
+        return self.sql("SELECT step, topic, note FROM notes ORDER BY ALL")
+
+    def why(self, *topics: str, otherwise: str) -> str:
+        """The reason that a step gave for the first of `topics` that has one."""
+        given = dict(self.notes.select("topic", "note").iter_rows())
+        return next((given[topic] for topic in topics if topic in given), otherwise)
+
+
+@contextmanager
+def open_results(project: Project, month: Month | None) -> Iterator[Results]:
+    """By default, of the newest analysed month."""
+    with open_published(project) as warehouse:
+        days = warehouse.sql("SELECT DISTINCT month FROM meta.ledger WHERE kind = 'step' ORDER BY month")
+        analysed = [Month.of(day) for day in days["month"]]
+        if not analysed:
+            raise MonthError("No month has been analysed yet. `spendtide status` says why.")
+        if month and month not in analysed:
+            raise MonthError(f"{month} has not been analysed. Choose from {analysed[0]} to {analysed[-1]}.")
+        yield Results(warehouse, month or analysed[-1], project.settings.currency)
+
+
+def _result_tables(warehouse: Published) -> dict[str, Table]:
+    """As the warehouse describes them, which takes in users' tables without running their code."""
+    described = warehouse.sql("""
+        SELECT table_name, t.comment, list((column_name, data_type, c.comment)
+            ::STRUCT(name TEXT, type TEXT, meaning TEXT) ORDER BY column_index)
+        FROM duckdb_tables() t JOIN duckdb_columns() c USING (database_name, schema_name, table_name)
+        WHERE schema_name = 'results' GROUP BY ALL ORDER BY table_name
+    """)
+    return {
+        name: Table(f"results.{quoted(name)}", grain, (), tuple(_column(**column) for column in columns))
+        for name, grain, columns in described.iter_rows()
+    }
+
+
+def _column(name: str, type: str, meaning: str) -> Column:
+    refers_to = _REFERS_TO.get(name, "") if _TYPES[type] is Type.TEXT else ""
+    return Column(name, _TYPES[type], meaning, refers_to=refers_to)
