@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
@@ -32,6 +33,7 @@ class Request:
     force: bool = False
     """Compute the months from `start` through `through` even where they are fresh."""
     analyse: bool = True
+    report: bool = True
 
     def __post_init__(self) -> None:
         if self.start and self.through and self.start > self.through:
@@ -65,6 +67,8 @@ def run(
             summary.checks = store.sql("FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL")
             _record_run(store, started, summary)
         tracker.task("publish", lambda: publish(project, store))
+        for month in _reports_due(project, summary) if request.analyse and request.report else ():
+            summary.report = tracker.task(f"report {month}", partial(_write_report, project, month))
     tracker.finished(summary)
     return summary
 
@@ -99,6 +103,22 @@ def _analyse_month(
                 tracker.task(f"{step.name} {month}", partial(plan.compute, step, month))
                 computed.append(step.name)
     return computed
+
+
+def _reports_due(project: Project, summary: Summary) -> list[Month]:
+    """The newest month's, unless it is there and nothing changed; and any earlier one that is now outdated."""
+    if not summary.newest:
+        return []
+    due = {month for month in summary.computed if project.report(month).exists()}
+    if summary.computed or summary.loads.height or not project.report(summary.newest).exists():
+        due.add(summary.newest)
+    return sorted(due)
+
+
+def _write_report(project: Project, month: Month) -> Path:
+    from ..report.page import write_report  # Altair takes a second to import.
+
+    return write_report(project, month)
 
 
 def _record_run(store: Store, started: datetime, summary: Summary) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 import polars as pl
@@ -25,11 +26,14 @@ class Summary:
     """The newest analysed month."""
     checks: pl.DataFrame = field(default_factory=CHECKS.empty)
     """The rows of meta.checks that did not pass."""
+    report: Path | None = None
+    """The last report written."""
     problem: str | None = None
     """Why the month asked for was not reached. What could be done is published all the same."""
 
     def sentences(self) -> list[str]:
-        return [*self._loading(), *self._rejections(), *self._warnings(), *self._analysis()]
+        report = [f"The report is {self.report}"] if self.report else []
+        return [*self._loading(), *self._rejections(), *self._warnings(), *self._analysis(), *report]
 
     def _loading(self) -> list[str]:
         if self.loads.is_empty():

@@ -47,6 +47,9 @@ class Project:
     def writer_lock(self) -> Path:
         return self.private / "writer.lock"
 
+    def report(self, month: Month) -> Path:
+        return self.reports / f"{month}.html"
+
     def month_at(self, moment: datetime) -> Month:
         """The month that it is, in the project's zone, at a zone-aware `moment`."""
         return Month.of(moment.astimezone(ZoneInfo(self.settings.timezone)))

@@ -21,10 +21,10 @@ def example_project(name, reference_data, tmp_path):
     return folder
 
 
-def run(folder, through=None, **request):
+def run(folder, through=None, report=False, **request):
     """Runs the project without Prefect, and returns the summary."""
     month = through and Month.parse(through)
-    return runner.run(Project.open(folder), runner.Request(month, **request), Tracker())
+    return runner.run(Project.open(folder), runner.Request(month, report=report, **request), Tracker())
 
 
 def ingest(folder):
