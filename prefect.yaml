@@ -18,6 +18,7 @@ deployments:
     entrypoint: spendtide.flows.flows.monthly
     parameters:
       project: "{{ $SPENDTIDE_PROJECT }}"
+    # A worker has no use for `schedule` in spendtide.toml. Give the same zone as there.
     schedules:
       - cron: "0 6 5 * *"
         timezone: UTC

@@ -127,7 +127,9 @@ def serve(*, port: int = 4200, project: ProjectFolder = HERE) -> None:
     opened = Project.open(project)
     own = own_server_url()
 
-    def announce() -> None:
+    def announce(recovered: list[str]) -> None:
+        for sentence in recovered:
+            say(sentence)
         say(f"Using {own}" if own else f"Prefect UI: http://{HOST}:{port}\nPassword:   {password(opened)}")
         say(f"Monthly runs: {opened.settings.schedule} ({opened.settings.timezone}). Ctrl-C stops.")
 

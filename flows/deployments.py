@@ -1,47 +1,52 @@
 """Deploys the flows for one project, and runs what is scheduled or triggered."""
 
+import asyncio
+import logging
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import cast
+from uuid import UUID
 
-from prefect import serve
+from prefect import get_client
 from prefect.deployments.runner import RunnerDeployment
-from prefect.schedules import Cron, Schedule
+from prefect.runner import Runner
 from prefect.types.entrypoint import EntrypointType
 
-from ..schemas.errors import SettingsError
 from ..schemas.project import Project
 from .flows import backfill, monthly
+from .launch import require_answer
 from .mine.flow import mine
+from .recovery import Recovery
+from .timetable import schedule_of
+
+_POLL_SECONDS = 3
 
 
-def serve_deployments(project: Project, on_ready: Callable[[], None]) -> None:
-    """Until interrupted. Runs go one at a time, and future ones survive a restart."""
-    deployments = [
-        flow.to_deployment(
+def serve_deployments(project: Project, on_ready: Callable[[list[str]], None]) -> None:
+    """Until interrupted. Runs go one at a time. `on_ready` hears what was recovered."""
+    schedules = {monthly: schedule_of(project), backfill: None, mine: None}
+    require_answer()
+    # Pausing would delete the future runs.
+    runner = Runner(limit=1, pause_on_shutdown=False, query_seconds=_POLL_SECONDS)
+    logging.getLogger("prefect.runner").setLevel(logging.WARNING)  # It reports each poll while a run waits.
+    deployments: dict[str, UUID] = {}
+    for flow, schedule in schedules.items():
+        deployment = flow.to_deployment(
             name=deployment_name(project),
+            description=(flow.description or "").partition("\n")[0],
             parameters={"project": str(project.root)},
             schedule=schedule,
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
-        for flow, schedule in ((monthly, _schedule(project)), (backfill, None), (mine, None))
-    ]
-    on_ready()
-    serve(
-        *cast(list[RunnerDeployment], deployments),
-        limit=1,
-        pause_on_shutdown=False,
-        print_starting_message=False,
-    )
+        deployments[flow.name] = cast(UUID, runner.add_deployment(cast(RunnerDeployment, deployment)))
+    with get_client(sync_client=True) as client:
+        recovered = Recovery(project, client, deployments).recover()
+    with suppress(KeyboardInterrupt):
+        on_ready(recovered)
+        asyncio.run(runner.start())
 
 
 def deployment_name(project: Project) -> str:
     """The folder's, so that projects can share a server."""
     return re.sub(r"[^\w-]+", "-", project.root.name)
-
-
-def _schedule(project: Project) -> Schedule:
-    try:
-        return Cron(project.settings.schedule, timezone=project.settings.timezone, slug="monthly")
-    except ValueError as error:
-        raise SettingsError(f"spendtide.toml: schedule: {error}") from error

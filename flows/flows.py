@@ -1,17 +1,19 @@
 """The Prefect flows. All the work is the runner's; these only say which months."""
 
 from contextvars import ContextVar
-from datetime import timedelta
 from typing import Annotated
 
 from prefect import flow, runtime
 from prefect.context import FlowRunContext
 from pydantic import Field
 
+from ..schemas.errors import SpendtideError
 from ..schemas.month import MONTH_PATTERN, Month
 from ..schemas.project import Project
+from .failures import failing_plainly, with_retries
 from .prefect_tracker import PrefectTracker
 from .runner import Request, run_to_the_end
+from .timetable import month_of
 from .tracker import Tracker
 
 MonthText = Annotated[str, Field(pattern=MONTH_PATTERN)]
@@ -23,14 +25,15 @@ onlooker: ContextVar[Tracker | None] = ContextVar("onlooker", default=None)
 
 def _monthly_name() -> str:
     parameters = runtime.flow_run.parameters
-    if parameters.get("month"):
-        return f"monthly {parameters['month']}"
-    if not _is_scheduled():
-        return "monthly, to the last complete month"
-    return f"monthly {_month_before_start(Project.open(parameters['project']))}"
+    try:
+        month = _month(Project.open(parameters["project"]), parameters.get("month", ""))
+    except SpendtideError:
+        return "monthly"  # The run itself meets the same fault, and reports it.
+    return f"monthly {month}" if month else "monthly, to the last complete month"
 
 
 @flow(flow_run_name=_monthly_name, persist_result=False)
+@failing_plainly
 def monthly(project: str, month: MonthTextOrBlank = "") -> None:
     """Loads new exports and brings every month up to date.
 
@@ -40,11 +43,11 @@ def monthly(project: str, month: MonthTextOrBlank = "") -> None:
             its time, and a run started now takes the last complete one.
     """
     opened = Project.open(project)
-    due = _month_before_start(opened) if _is_scheduled() else None
-    _run(opened, Request(Month.parse(month) if month else due))
+    _run(opened, Request(_month(opened, month)))
 
 
 @flow(flow_run_name="backfill {from_month} to {to_month}", persist_result=False)
+@failing_plainly
 def backfill(project: str, from_month: MonthText, to_month: MonthText, force: bool = False) -> None:
     """Loads new exports and brings a range of months up to date, with the stale months around it.
 
@@ -58,16 +61,16 @@ def backfill(project: str, from_month: MonthText, to_month: MonthText, force: bo
 
 
 def _run(project: Project, request: Request) -> None:
-    run_to_the_end(project, request, PrefectTracker(project, onlooker.get() or Tracker()))
+    """Someone at a terminal hears of a fault at once; a run that nobody watches tries again."""
+    terminal = onlooker.get()
+    tracker = PrefectTracker(project, terminal or Tracker())
+    if terminal:
+        run_to_the_end(project, request, tracker)
+    else:
+        with_retries(lambda: run_to_the_end(project, request, tracker))
 
 
-def _is_scheduled() -> bool:
-    """Whether this run was set for a time, by a schedule or by hand, rather than started now."""
+def _month(project: Project, named: str) -> Month | None:
     context = FlowRunContext.get()
-    if not (context and (run := context.flow_run) and run.created and run.expected_start_time):
-        return False
-    return run.auto_scheduled or abs(run.expected_start_time - run.created) > timedelta(minutes=1)
-
-
-def _month_before_start(project: Project) -> Month:
-    return project.month_at(runtime.flow_run.scheduled_start_time) - 1
+    assert context and context.flow_run
+    return month_of(project, context.flow_run, named)

@@ -13,14 +13,19 @@ def run_as_flow(project: Project, request: Request, tracker: Tracker) -> None:
     # The tracker speaks for the run here; Prefect's log is in its UI.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     with any_server(project):
+        from prefect.exceptions import FailedRun
+
         from .flows import backfill, monthly, onlooker
 
         require_answer()
         onlooker.set(tracker)
-        if request.start:
-            backfill(str(project.root), str(request.start), str(request.through), request.force)
-        else:
-            monthly(str(project.root), str(request.through or ""))
+        try:
+            if request.start:
+                backfill(str(project.root), str(request.start), str(request.through), request.force)
+            else:
+                monthly(str(project.root), str(request.through or ""))
+        except FailedRun as error:
+            raise SpendtideError(str(error)) from error
 
 
 def require_answer() -> None:
@@ -29,9 +34,11 @@ def require_answer() -> None:
 
     try:
         with get_client(sync_client=True) as client:
-            client.hello()
-    except httpx.HTTPError as error:
+            client.read_flow_runs(limit=1)
+    except (httpx.HTTPError, httpx.InvalidURL, RuntimeError, ValueError) as error:
+        reason = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
         raise SpendtideError(
-            f"The Prefect server at {own_server_url()} does not let us in: {error}. "
-            "Check PREFECT_API_URL and PREFECT_API_AUTH_STRING, or unset them to use the project's own."
+            f"The Prefect server at {own_server_url()} does not let us in: {reason}. "
+            "Check PREFECT_API_URL, which ends in /api, and PREFECT_API_AUTH_STRING, "
+            "or unset them to use the project's own."
         ) from error

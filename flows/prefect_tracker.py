@@ -1,13 +1,15 @@
-"""Shows a run in Prefect: a task for each unit of work, and its summary in the log."""
+"""Shows a run in Prefect: a task for each unit of work, progress bars, a summary and artifacts."""
 
 from collections.abc import Callable
+from typing import cast
+from uuid import UUID
 
 from prefect import get_run_logger, task
-from prefect.artifacts import create_markdown_artifact
+from prefect.artifacts import create_markdown_artifact, create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
 
-from ..report.markdown import markdown_table
 from ..schemas.project import Project
+from .artifacts import artifacts_of
 from .tracker import Result, Summary, Tracker
 
 
@@ -15,6 +17,8 @@ class PrefectTracker(Tracker):
     def __init__(self, project: Project, onlooker: Tracker) -> None:
         self._project = project
         self._onlooker = onlooker
+        self._log = get_run_logger()
+        self._bars: dict[str, UUID] = {}
 
     def task(self, name: str, work: Callable[[], Result]) -> Result:
         # The ledger is the cache, and the work's frames and connection stay out of Prefect's hands.
@@ -29,12 +33,17 @@ class PrefectTracker(Tracker):
 
     def progress(self, activity: str, done: int, total: int) -> None:
         self._onlooker.progress(activity, done, total)
+        if not total:
+            return
+        percent, description = 100 * done / total, f"{activity}: {done:,} of {total:,}"
+        if activity in self._bars:
+            update_progress_artifact(self._bars[activity], percent, description)
+        else:
+            self._bars[activity] = cast(UUID, create_progress_artifact(percent, description=description))
 
     def finished(self, summary: Summary) -> None:
         for sentence in summary.sentences():
-            get_run_logger().info("%s", sentence)
-        gate = markdown_table(summary.checks) if summary.checks.height else "Every check passed."
-        create_markdown_artifact(
-            f"# Month gate\n\n{gate}", key="month-gate", description="Checks that did not pass"
-        )
+            self._log.info("%s", sentence)
+        for artifact in artifacts_of(self._project, summary):
+            create_markdown_artifact(artifact.markdown, key=artifact.key, description=artifact.title)
         self._onlooker.finished(summary)

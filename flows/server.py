@@ -63,6 +63,8 @@ def any_server(project: Project) -> Iterator[None]:
 def lasting_server(project: Project, port: int) -> Iterator[None]:
     """The user's own, or else one with the UI and the scheduler."""
     os.environ.update(_PRIVATE)
+    # A line for each finished task would bury the run's summary.
+    os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
     try:
         serving = _serve_lock(project).acquire(timeout=1)
     except Timeout as error:

@@ -3,12 +3,13 @@
 import subprocess
 from pathlib import Path
 
+import duckdb
 import pytest
 from prefect.workers.process import ProcessWorker
 from spendtide.simulator import simulate
 from support.commands import BIN, spendtide
 from support.projects import query
-from support.serving import eventually, serving
+from support.serving import eventually, free_port, serving
 
 pytestmark = pytest.mark.system
 
@@ -24,6 +25,11 @@ def served(tmp_path_factory):
 
 def newest(served):
     return str(query(served.folder, "SELECT max(month) FROM results.segments").item())[:7]
+
+
+def attempts(served, run_id, state):
+    tasks = served.of_run("task_runs", run_id)
+    return sum(t["run_count"] for t in tasks if (t["name"], t["state_type"]) == ("update warehouse", state))
 
 
 def test_serve_runs_a_backfill_with_a_task_for_each_step_and_month(served):
@@ -49,6 +55,42 @@ def test_serve_runs_the_month_before_the_scheduled_time(served):
 def test_a_run_from_the_command_line_is_recorded_on_the_running_server(served):
     assert spendtide("run", "--month", served.months[0], "--project", served.folder).returncode == 0
     assert served.find("flow_runs", flow_runs={"name": {"any_": [f"monthly {served.months[0]}"]}})
+
+
+def test_a_month_whose_files_never_came_fails_with_the_plain_message_and_no_retry(served):
+    month = served.months[-1] + 2
+    told = spendtide("run", "--month", month, "--project", served.folder)
+    run = served.outcome(served.trigger("monthly", at=f"{month + 1}-05T06:00:00Z"))
+    assert run["state_type"] == "FAILED"
+    assert run["state"]["message"].startswith(f"{month} is not complete: ")
+    assert (told.returncode, told.stderr) == (1, f"Error: {run['state']['message']}\n")
+    assert eventually(lambda: attempts(served, run["id"], "FAILED")) == 1
+
+
+def test_a_storage_fault_that_passes_is_retried(served):
+    build = served.folder / ".spendtide" / "build.duckdb"
+    with duckdb.connect(build):
+        run = served.trigger("monthly")
+        eventually(
+            lambda: served.find("logs", logs={"flow_run_id": {"any_": [run]}, "text": {"query": "again"}})
+        )
+    assert served.outcome(run)["state_type"] == "COMPLETED"
+    assert eventually(lambda: attempts(served, run, "COMPLETED")) > 1
+
+
+def test_a_wrong_address_password_or_schedule_gets_one_message(served, tmp_path):
+    settings = (served.folder / "spendtide.toml").read_text()
+    for cron, changed, message in (
+        ("0 6 5 * *", {"PREFECT_API_URL": served.url}, "Check PREFECT_API_URL"),
+        ("0 6 5 * *", {"PREFECT_API_URL": f"http://127.0.0.1:{free_port()}/api"}, "Check PREFECT_API_URL"),
+        ("0 6 5 * *", {"PREFECT_API_AUTH_STRING": "not:it"}, "401"),
+        ("0 25 5 * *", {}, "'0 25 5 * *' is not a cron expression"),
+    ):
+        (tmp_path / "spendtide.toml").write_text(f'schedule = "{cron}"\n{settings}')
+        env = served.client_environment(PREFECT_HOME=str(tmp_path)) | changed
+        told = spendtide("serve", "--project", tmp_path, env=env, timeout=120)
+        assert (told.returncode, told.stdout, told.stderr.count("\n")) == (1, "", 1), told.stderr
+        assert message in told.stderr
 
 
 def test_rules_are_mined_from_the_form(served):

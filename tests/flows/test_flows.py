@@ -1,0 +1,82 @@
+"""The parts of the flows that need no server."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import duckdb
+import pytest
+from spendtide.flows.artifacts import artifacts_of
+from spendtide.flows.failures import can_pass
+from spendtide.flows.timetable import last_time, month_due
+from spendtide.flows.tracker import Summary
+from spendtide.schemas.errors import ExportError, MonthError, SettingsError, StorageError
+from spendtide.schemas.month import Month
+from spendtide.schemas.project import Project
+from spendtide.schemas.tables.meta import LOADS
+from spendtide.warehouse.loading.archive import Archive
+from support.projects import query
+
+
+@pytest.fixture
+def project(market):
+    return Project.open(market)
+
+
+def artifacts(project, newest, problem=None):
+    summary = Summary(LOADS.empty(), newest=newest, problem=problem)
+    return {artifact.key: artifact.markdown for artifact in artifacts_of(project, summary)}
+
+
+def test_the_artifacts_agree_with_the_warehouse(project, small_market):
+    shown = artifacts(project, small_market.months[-1])
+    loads = query(project.root, "FROM meta.loads")
+    read, *parts = (
+        loads[f"rows_{kind}"].sum() for kind in ("read", "loaded", "known", "rejected", "skipped")
+    )
+    assert read == sum(parts)
+    assert f"**{read:,} rows read** = {parts[0]:,} loaded + {parts[1]:,} known" in shown["reconciliation"]
+    for (source,), orders in query(project.root, "FROM core.orders").group_by("source"):
+        total, rest = orders["total"].sum(), orders["remainder"].sum()
+        figures = f"{orders.height:,} | {total:,.2f} | {total - rest:,.2f} | {rest:,.2f}"
+        assert f"| {source} | {figures} |" in shown["reconciliation"]
+    segments = query(project.root, "FROM latest.segments WHERE basis = 'monthly'")
+    assert segments.height
+    for members, orders in segments.select("members", "orders").iter_rows():
+        assert f"| {members:,} | {orders:,} |" in shown["segments"]
+
+
+def test_users_text_stays_text_in_artifacts(project, small_market):
+    text = "<script>[a](b) | x"
+    project.warehouse.chmod(0o644)
+    with duckdb.connect(project.warehouse) as warehouse:
+        for change in ("meta.loads SET file", "results.findings SET finding", "results.segments SET name"):
+            warehouse.execute(f"UPDATE {change} = ?", [text])
+    for markdown in artifacts(project, small_market.months[-1], problem=text).values():
+        assert "script" in markdown
+        assert not any(markup in markdown for markup in ("<", "](", ") | x"))
+
+
+def test_only_storage_faults_and_files_still_arriving_can_pass(project):
+    with pytest.raises(ExportError) as changed:
+        Archive(project).admit("shop", "orders", "spendtide.toml", "the hash that it had a moment ago")
+    assert can_pass(changed.value) and can_pass(StorageError("The disk is full."))
+    assert not any(can_pass(kind("No.")) for kind in (ExportError, MonthError, SettingsError, ValueError))
+
+
+@pytest.mark.parametrize(
+    ("cron", "now", "expected", "month"),
+    [
+        ("30 0 1 * *", (2024, 7, 20), (2024, 6, 30, 22, 30), Month(2024, 6)),
+        ("30 0 1 * *", (2025, 1, 1), (2024, 12, 31, 23, 30), Month(2024, 12)),
+        ("0 6 5 * *", (2024, 7, 4), (2024, 6, 5, 4), Month(2024, 5)),
+        ("* * * * *", (2024, 7, 4, 9, 15, 30), (2024, 7, 4, 9, 15), Month(2024, 6)),
+    ],
+)
+def test_the_last_scheduled_time_and_its_month_follow_the_zone(project, cron, now, expected, month):
+    project = replace(project, settings=project.settings.model_copy(update={"schedule": cron}))
+    moment = last_time(project, datetime(2020, 1, 1, tzinfo=UTC), datetime(*now, tzinfo=UTC))
+    assert (moment, month_due(project, moment)) == (datetime(*expected, tzinfo=UTC), month)
+
+
+def test_nothing_is_missed_from_before_the_project_was_served(project):
+    assert last_time(project, datetime(2024, 7, 6, tzinfo=UTC), datetime(2024, 8, 4, tzinfo=UTC)) is None
