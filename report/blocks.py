@@ -91,6 +91,6 @@ def listing(
 
 
 def _style(dtype: pl.DataType, texts: list[str]) -> str:
-    if dtype.is_numeric():
+    if dtype.is_numeric() or dtype == pl.Struct:
         return "number"
     return "short" if max(map(len, texts)) <= _SHORT_CELL else "prose"

@@ -8,7 +8,7 @@ INK, MUTED, RULE = "#1b2733", "#5b6875", "#e3e8ec"
 MAIN, ACCENT, QUIET = "#17697a", "#c8622a", "#aab6bf"
 PALETTE = [MAIN, ACCENT, "#7fb7be", "#6b5b95", "#d9a93f", "#5d8a4a", "#b5566f", QUIET, "#2f4858", "#c9b79c"]
 # Drawn about as wide as a phone, so that no label has to shrink there.
-HALF_WIDTH, THIRD_WIDTH = 400, 310
+HALF_WIDTH, THIRD_WIDTH = 370, 310
 SHORT_AMOUNT = "replace(format(datum.value, abs(datum.value) < 1 ? '~f' : '~s'), 'G', 'bn')"
 
 _LABELS = {"labelColor": MUTED, "labelFontSize": 11, "titleColor": MUTED, "titleFontWeight": "normal"}

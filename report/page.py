@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+import polars as pl
 from altair.utils.schemapi import debug_mode
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..schemas.month import Month
 from ..schemas.project import Project
-from .blocks import Section
 from .files import writing
 from .results import Results, open_results
 from .sections import SECTIONS
@@ -28,7 +28,7 @@ def write_report(project: Project, month: Month | None = None) -> Path:
     """Writes reports/YYYY-MM.html, by default for the newest analysed month."""
     with open_results(project, month) as results:
         page = _page(results, project.root.name)
-    path = project.reports / f"{results.month}.html"
+    path = project.report(results.month)
     with writing(path) as file:
         file.write(page.encode())
     return path
@@ -37,6 +37,8 @@ def write_report(project: Project, month: Month | None = None) -> Path:
 def _page(results: Results, project_name: str) -> str:
     with debug_mode(False):  # Altair would spend longer checking each chart than Vega takes to draw it.
         sections = [section(results) for section in SECTIONS]
+    given = {reason for section in sections for reason in section.reasons}
+    notes = results.notes.filter(~pl.col("note").is_in(given)).to_dicts()
     claimed = {step for section in sections for step in section.steps}
     return _TEMPLATES.get_template("page.html").render(
         project=project_name,
@@ -45,16 +47,7 @@ def _page(results: Results, project_name: str) -> str:
         headlines=headlines(results),
         findings=results.sql("FROM findings ORDER BY rank").to_dicts(),
         leading=LEADING_FINDINGS,
-        sections=[(section, _limits(results, section)) for section in sections],
-        other_notes=[(topic, note) for step, topic, note in results.notes.iter_rows() if step not in claimed],
+        sections=[(section, [n for n in notes if n["step"] in section.steps]) for section in sections],
+        other_notes=[note for note in notes if note["step"] not in claimed],
         money=results.money,
     )
-
-
-def _limits(results: Results, section: Section) -> list[tuple[str, str]]:
-    """The notes of a section's steps, other than those that it has given as reasons."""
-    return [
-        (topic, note)
-        for step, topic, note in results.notes.iter_rows()
-        if step in section.steps and note not in section.reasons
-    ]

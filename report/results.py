@@ -8,24 +8,20 @@ from typing import Any
 
 import polars as pl
 
-from ..mining.catalogue import STEPS
 from ..schemas.errors import MonthError
 from ..schemas.month import Month
 from ..schemas.project import Project
 from ..schemas.table import Column, Table, Type
+from ..schemas.tables.columns import BUYER_ID, COMPANY_ID, ITEM_ID, SUPPLIER_ID
 from ..schemas.wording import in_money
 from ..warehouse.database import quoted
 from ..warehouse.ddl import with_names
 from ..warehouse.published import Published, open_published
 
 _TYPES = {type.sql: type for type in Type}
-# By column name, so that a `supplier_id` in a user's own table is named too.
-_REFERS_TO = {
-    column.name: column.refers_to
-    for step in STEPS
-    for table in step.writes
-    for column in table.columns
-    if column.refers_to
+# By how a column's name ends, so that `target_supplier_id` and the ids in users' own tables are named too.
+_REFERS_TO = {column.name: column.refers_to for column in (BUYER_ID, COMPANY_ID, SUPPLIER_ID, ITEM_ID)} | {
+    "successor_id": SUPPLIER_ID.refers_to
 }
 
 
@@ -89,5 +85,6 @@ def _result_tables(warehouse: Published) -> dict[str, Table]:
 
 
 def _column(name: str, type: str, meaning: str) -> Column:
-    refers_to = _REFERS_TO.get(name, "") if _TYPES[type] is Type.TEXT else ""
+    is_id = _TYPES[type] is Type.TEXT and name.isidentifier()
+    refers_to = next((table for ending, table in _REFERS_TO.items() if is_id and name.endswith(ending)), "")
     return Column(name, _TYPES[type], meaning, refers_to=refers_to)

@@ -1,5 +1,7 @@
 """What is bought outside the marketplace, what could be bought for less, and what could be bought next."""
 
+from typing import Any
+
 import polars as pl
 
 from ...schemas.wording import counted
@@ -7,7 +9,7 @@ from .. import charts
 from ..blocks import Absent, Block, Figure, Section, listing
 from ..results import Results
 
-RULES_PER_LEVEL = 3
+RULES_PER_LEVEL = 2
 RULES_DRAWN_PER_LEVEL = 100
 
 _LEVELS = {"item": "items", "category": "categories", "supplier": "suppliers"}
@@ -50,13 +52,13 @@ def consolidation(results: Results) -> Section:
     """)
     scattered = results.sql("""
         SELECT company_name "Company", category "Category", suppliers "Suppliers",
-            suppliers_needed "Would do", spend "Spend", tail_spend "With the smallest"
+            suppliers_needed "Fewest needed", spend "Spend", tail_spend "Spend with the smallest"
         FROM supplier_consolidation WHERE suppliers > 1 ORDER BY suppliers DESC, company_id, category
     """)
     prices = results.sql("""
         SELECT description "Article", company_name "Company", supplier_name "Supplier",
-            format('{} {:,.2f}', currency, price::DOUBLE) "Price",
-            format('{} {:,.2f}', currency, reference_price::DOUBLE) "Reference", variance "Excess"
+            {currency: currency, amount: price} "Price",
+            {currency: currency, amount: reference_price} "Reference", variance "Excess"
         FROM price_variance WHERE variance > 0 ORDER BY variance DESC, company_id, supplier_id, article, unit
     """)
     answer = results.why("saving", otherwise="No saving was found on articles whose prices compare.")
@@ -79,10 +81,24 @@ def consolidation(results: Results) -> Section:
                 most=5,
             )
         ],
-        [listing(results, "Prices above their reference this month", prices, empty=no_excess, most=5)],
+        [
+            listing(
+                results,
+                "Prices above their reference this month",
+                prices,
+                empty=no_excess,
+                formats=dict.fromkeys(("Price", "Reference"), _price),
+                most=5,
+            )
+        ],
     ]
     question = "Could a buyer use fewer suppliers and pay less?"
     return Section("Savings", question, answer, rows, steps=("supplier_consolidation", "price_variance"))
+
+
+def _price(price: dict[str, Any]) -> str:
+    """In the order's own currency, and exact enough to tell small prices apart."""
+    return f"{price['currency']} {price['amount']:,.{2 if price['amount'] >= 1 else 4}f}"
 
 
 def recommendations(results: Results) -> Section:
@@ -112,8 +128,8 @@ def _rules(results: Results) -> list[list[Block]]:
     caption = (
         f"A mark is a rule, up to {RULES_DRAWN_PER_LEVEL} of each kind. The strongest lie at the top right."
     )
-    surest = rules.filter(pl.col("rank") <= RULES_PER_LEVEL).select(Rule="rule", Lift="lift")
-    formats = {"Lift": "{:,.1f}×".format}
+    surest = rules.filter(pl.col("rank") <= RULES_PER_LEVEL).select(Rule="rule", **{"Times chance": "lift"})
+    formats = {"Times chance": "{:,.1f}×".format}
     best = listing(
         results, "The surest rules of each kind", surest, empty="", formats=formats, most=surest.height
     )

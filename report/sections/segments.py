@@ -76,7 +76,7 @@ def _flows(results: Results, entity: str, letters: dict[str, str]) -> Block:
     }
     rows = moves.group_by(**ends).agg(pl.col("members").sum()).sort("origin", "destination")
     remarks = {
-        f"{moves['moved'].sum():,} moved because their trade changed.": True,
+        f"{moves['moved'].sum():,} changed segment because their trade changed.": True,
         f"{moves['regrouped'].sum():,} moved only because the model was refitted.": moves["regrouped"].sum(),
         "Out: a year without an order.": _ENDS[INACTIVE] in rows["destination"],
         f"{_DISSOLVED}: segments that no longer exist.": _DISSOLVED in rows["origin"],
@@ -99,7 +99,7 @@ def _choice(results: Results, entity: str) -> Block:
         return Absent(title, f"{label} could not be measured for this fit.")
     caption = (
         f"{better} is better, unless one segment takes most members. Orange is in use, "
-        f"fitted by {model['method']} in {model['fitted_month']:%Y-%m}."
+        f"fitted by {model['method']} in {model['fitted_month']:%B %Y}."
     )
     return Figure(title, segment_charts.choice_of_k(rows, label), caption)
 

@@ -26,7 +26,8 @@ def headlines(results: Results) -> list[Headline]:
     totals = results.row(_TOTALS)
     if not totals:
         return [Headline("Spend", "No orders", "in this month")]
-    change = _change(results, totals["spend_change"], "last month") or "no earlier month to compare with"
+    change = _change(results, totals["spend_change"], "last month")
+    remark = f"{change}, like for like" if change else "with no last month to compare"
     suppliers = counted(totals["active"], "named supplier")
     amounts = {
         ("Outside the marketplace", "this month"): "SELECT sum(spend) FROM off_marketplace",
@@ -36,7 +37,7 @@ def headlines(results: Results) -> list[Headline]:
         ),
     }
     return [
-        Headline("Spend", results.money(totals["spend"]), change),
+        Headline("Spend", results.money(totals["spend"]), remark),
         Headline("Orders", f"{totals['orders']:,}", f"with {suppliers}"),
         *(
             Headline(label, results.money(amount), remark)
@@ -89,7 +90,10 @@ def _over_time(results: Results) -> Block:
     if rows.is_empty():
         return Absent(title, f"There are no orders in the last {MONTHS_SHOWN} months.")
     months = [str(month) for month in Month.parse(min(rows["month"])).through(results.month)]
-    return Figure(title, charts.spend_over_time(rows, months, results.currency), "Order totals less credits.")
+    caption = "Order totals less credits."
+    if rows["source"].unique_counts().n_unique() > 1:
+        caption += " The sources cover different months, so one that starts or ends is no change in spend."
+    return Figure(title, charts.spend_over_time(rows, months, results.currency), caption)
 
 
 def _why_no_suppliers(results: Results) -> str:
@@ -118,10 +122,10 @@ def _largest_suppliers(results: Results) -> Block:
 
 def _largest_categories(results: Results) -> Block:
     rows = results.sql("""
-        SELECT category "Category", spend_12m "Spend", suppliers "Suppliers" FROM supplier_concentration
-        WHERE category IS NOT NULL ORDER BY spend_12m DESC, category
+        SELECT category "Category", spend_12m "With named suppliers", suppliers "Suppliers"
+        FROM supplier_concentration WHERE category IS NOT NULL ORDER BY spend_12m DESC, category
     """)
-    return listing(results, "Largest categories with named suppliers", rows, empty=_why_no_suppliers(results))
+    return listing(results, "Largest categories, last twelve months", rows, empty=_why_no_suppliers(results))
 
 
 def _duplicates(results: Results) -> Block:

@@ -8,10 +8,13 @@ from ..blocks import Absent, Block, Figure, Section, listing
 from ..results import Results
 
 _MODELS = {
-    "supplier_loss": ("Risk of losing a supplier", "supplier", ("supplier status", "loss risk")),
+    "supplier_loss": ("Risk of losing a supplier", "supplier", ("loss risk",)),
     "recommendations": ("Recommendations", "buyer", ("recommendations", "recommendation scores")),
 }
 """Each one's title, what it scores, and the notes that can say why it has no score."""
+_UNSCORED = (
+    "No score this month: it takes earlier predictions that have come due, with outcomes of both kinds."
+)
 _METRICS = {"roc_auc": "ROC AUC", "hit_rate": "Hit rate", "ndcg": "NDCG"}
 _MEANINGS = {
     "roc_auc": "ROC AUC is how often one that fell silent had a higher risk than one that did not; 0.5 is chance.",
@@ -43,7 +46,7 @@ def model_scores(results: Results) -> Section:
 def _score(results: Results, model: str, scores: pl.DataFrame) -> Block:
     title, case, topics = _MODELS.get(model, (model, "case", ()))
     if scores.is_empty():
-        return Absent(title, results.why(*topics, otherwise="No earlier prediction has come due this month."))
+        return Absent(title, results.why(*topics, otherwise=_UNSCORED))
     rows = []
     for score in scores.iter_rows(named=True):
         name, _, length = score["metric"].partition("@")
@@ -53,7 +56,7 @@ def _score(results: Results, model: str, scores: pl.DataFrame) -> Block:
     bars = pl.DataFrame(list(dict.fromkeys(rows)), schema=["label", "value", "is_baseline"], orient="row")
     bars = bars.with_columns(figure=pl.Series(f"{value:.3f}" for value in bars["value"]))
     meanings = [text for name, text in _MEANINGS.items() if scores["metric"].str.starts_with(name).any()]
-    scored = f"Predictions of {scores['predicted_month'][0]:%Y-%m}, for {counted(scores['cases'][0], case)}."
+    scored = f"Predictions of {scores['predicted_month'][0]:%B %Y}, for {counted(scores['cases'][0], case)}."
     chart = charts.bars(bars, "Score (baselines in grey)", quiet=pl.col("is_baseline"), is_money=False)
     return Figure(title, chart, " ".join([scored, *meanings]))
 
@@ -69,23 +72,33 @@ def data_quality(results: Results) -> Section:
         SELECT file "File", min(reason) "Reason, with an example", min(row_number) "First row", count(*) "Rows"
         FROM meta.rejected_rows
         WHERE date_trunc('month', order_date) = this_month() OR order_date IS NULL AND load_id IN ({_FILES})
-        GROUP BY load_id, file, regexp_replace(reason, '[''"].*[''"]', '') ORDER BY 4 DESC, 1, 2
+        GROUP BY load_id, file, regexp_replace(reason, ' holds ''.*''', '') ORDER BY 4 DESC, 1, 2
     """)
     checks = results.sql("""
         SELECT replace(check_name, '_', ' ') "Check", source "Source", outcome "Outcome", detail "Detail"
         FROM meta.checks WHERE month = this_month() ORDER BY ALL
     """)
     warnings = checks.filter(pl.col("Outcome") != "passed")
-    answer = (
-        f"The month passed {checks.height - warnings.height:,} of {counted(checks.height, 'check')}. "
-        f"Rejected, and in no figure: {counted(sum(rejected['Rows']), 'row')} of this month or of no readable date."
-    )
+    answer = f"The month passed {checks.height - warnings.height:,} of {counted(checks.height, 'check')}."
+    if not rejected.is_empty():
+        answer += f" No figure includes the {counted(sum(rejected['Rows']), 'rejected row')} below."
     blocks = (
-        listing(results, "Warnings from the month's checks", warnings, empty="None.", most=warnings.height),
+        listing(
+            results,
+            "Warnings from the month's checks",
+            warnings,
+            empty="No check gave a warning.",
+            most=warnings.height,
+        ),
         listing(
             results, "Files that hold this month's orders", files, empty="No file has orders in this month."
         ),
-        listing(results, "Rejected rows", rejected, empty="None."),
+        listing(
+            results,
+            "Rejected rows of this month, or of no readable date",
+            rejected,
+            empty="No row was rejected.",
+        ),
     )
     return Section("Data quality", "Can the data be trusted?", answer, [[block] for block in blocks])
 

@@ -1,0 +1,75 @@
+import zipfile
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from spendtide.report.export import GUIDE_SHEET, export_month
+from spendtide.report.files import write_workbook, writing
+from spendtide.schemas.errors import SettingsError, StorageError
+from spendtide.schemas.project import Project
+from spendtide.warehouse.published import open_published
+from support.commands import spendtide
+from support.projects import query
+
+
+def test_parquet_files_equal_the_latest_views(small_market, tmp_path):
+    project = Project.open(small_market.folder)
+    folder = export_month(project, tmp_path / "results.parquet")
+    with open_published(project) as warehouse:
+        views = warehouse.sql("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'results'")
+        assert {file.stem for file in folder.iterdir()} == set(views["table_name"])
+        for file in folder.iterdir():
+            assert_frame_equal(pl.read_parquet(file), warehouse.sql(f"FROM latest.{file.stem} ORDER BY ALL"))
+
+
+def test_a_workbook_has_findings_first_and_describes_every_column(small_market, tmp_path):
+    path = export_month(Project.open(small_market.folder), tmp_path / "results.xlsx")
+    sheets = pl.read_excel(path, sheet_id=0, raise_if_empty=False, drop_empty_cols=False)
+    assert list(sheets)[:2] == ["findings", GUIDE_SHEET]
+    findings = query(small_market.folder, "FROM latest.findings ORDER BY rank")
+    assert sheets["findings"]["finding"].equals(findings["finding"])
+    guide = sheets.pop(GUIDE_SHEET).drop_nulls()
+    for name, rows in sheets.items():
+        assert guide.filter(table=name)["column"].to_list() == ["(each row)", *rows.columns]
+
+
+def test_the_command_exports_a_users_table_for_the_month_asked_with_names_as_text(awkward, tmp_path):
+    done = spendtide("export", "--month", "2024-01", "--to", tmp_path, "--project", awkward.shop.folder)
+    assert done.returncode == 0, done.stderr
+    rows = pl.read_csv(tmp_path / "mine.csv")
+    assert set(rows["month"]) == {"2024-01-01"}
+    assert rows["paid"].sum() == awkward.shop.value(
+        "SELECT sum(total) FROM core.orders WHERE month = '2024-01-01'"
+    )
+    assert f"'{awkward.names[1]}" in rows["supplier_name"]
+
+
+def test_a_workbook_holds_no_formula(awkward, tmp_path):
+    path = export_month(awkward.project, tmp_path / "results.xlsx")
+    assert set(awkward.names) <= set(pl.read_excel(path, sheet_name="mine")["supplier_name"])
+    with zipfile.ZipFile(path) as workbook:
+        assert not any(b"</f>" in workbook.read(part) for part in workbook.namelist())
+
+
+def test_long_table_names_that_begin_alike_each_get_a_sheet(tmp_path):
+    sheets = {"a" * 40 + str(number): pl.DataFrame({"n": [number]}) for number in range(3)}
+    write_workbook(sheets, tmp_path / "book.xlsx")
+    assert [rows.item() for rows in pl.read_excel(tmp_path / "book.xlsx", sheet_id=0).values()] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("to", "format", "message"), [("out.xlsx", "csv", "Leave one of them out"), ("inbox/out", None, "inbox")]
+)
+def test_a_doubtful_target_is_refused(awkward, to, format, message):
+    with pytest.raises(SettingsError, match=message):
+        export_month(awkward.project, awkward.project.root / to, format=format)
+    assert not (awkward.project.root / to).exists()
+
+
+def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "report.html"
+    path.write_text("old")
+    with pytest.raises(StorageError, match="No space"), writing(path) as file:
+        file.write(b"half")
+        raise OSError(28, "No space left on device")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("report.html", "old")]
