@@ -1,7 +1,7 @@
 """What a section of the report is made of. Every string is plain text, except a figure's `svg`."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -27,7 +27,7 @@ class Figure:
 class Listing:
     title: str
     columns: dict[str, str]
-    """Each heading, and whether it is over a `number`, a `short` text or `prose`."""
+    """Each heading, and whether it is over a `number`, a `date`, a `short` text or `prose`."""
     rows: list[list[str]]
     total: int
 
@@ -46,7 +46,7 @@ class Section:
     name: str
     question: str
     answer: str
-    rows: list[list[Block]] = field(default_factory=list)
+    rows: Sequence[Sequence[Block]] = ()
     """The blocks of a row stand side by side where there is room."""
     steps: tuple[str, ...] = ()
     """Those whose notes belong here."""
@@ -93,4 +93,6 @@ def listing(
 def _style(dtype: pl.DataType, texts: list[str]) -> str:
     if dtype.is_numeric() or dtype == pl.Struct:
         return "number"
+    if dtype == pl.Date:
+        return "date"
     return "short" if max(map(len, texts)) <= _SHORT_CELL else "prose"

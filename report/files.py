@@ -60,7 +60,7 @@ def write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
                 workbook,
                 sheet,
                 dtype_formats=formats,
-                column_formats={name: {"text_wrap": True} for name in _prose(cells)},
+                column_formats={_prose(cells): {"text_wrap": True}},  # pyright: ignore[reportArgumentType]
                 table_style="Table Style Light 1",
                 freeze_panes=(1, 0),
             )
@@ -91,9 +91,9 @@ def _sheet_name(name: str, taken: Container[str]) -> str:
     return next(choice for choice in choices if choice not in taken)
 
 
-def _prose(rows: pl.DataFrame) -> list[str]:
+def _prose(rows: pl.DataFrame) -> tuple[str, ...]:
     texts = rows.select(pl.col(pl.String))
-    return [text.name for text in texts if (text.str.len_chars() > _WRAP_FROM_CHARACTERS).any()]
+    return tuple(text.name for text in texts if (text.str.len_chars() > _WRAP_FROM_CHARACTERS).any())
 
 
 def _flat(rows: pl.DataFrame) -> pl.DataFrame:

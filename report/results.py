@@ -11,9 +11,10 @@ import polars as pl
 from ..schemas.errors import MonthError
 from ..schemas.month import Month
 from ..schemas.project import Project
+from ..schemas.settings.project import Settings
 from ..schemas.table import Column, Table, Type
 from ..schemas.tables.columns import BUYER_ID, COMPANY_ID, ITEM_ID, SUPPLIER_ID
-from ..schemas.wording import in_money
+from ..schemas.wording import counted, in_money
 from ..warehouse.database import quoted
 from ..warehouse.ddl import with_names
 from ..warehouse.published import Published, open_published
@@ -31,10 +32,11 @@ class Results:
     `this_month()` is the month's first day.
     """
 
-    def __init__(self, warehouse: Published, month: Month, currency: str) -> None:
+    def __init__(self, warehouse: Published, month: Month, settings: Settings) -> None:
         self.sql = warehouse.sql
         self.month = month
-        self.currency = currency
+        self.currency = settings.currency
+        self.saving_window = counted(settings.consolidation.window_months, "month")
         self.tables = _result_tables(warehouse)
         self.sql(f"CREATE TEMP MACRO this_month() AS DATE '{month.first_day}'")
         for name, table in self.tables.items():
@@ -67,7 +69,7 @@ def open_results(project: Project, month: Month | None) -> Iterator[Results]:
             raise MonthError("No month has been analysed yet. `spendtide status` says why.")
         if month and month not in analysed:
             raise MonthError(f"{month} has not been analysed. Choose from {analysed[0]} to {analysed[-1]}.")
-        yield Results(warehouse, month or analysed[-1], project.settings.currency)
+        yield Results(warehouse, month or analysed[-1], project.settings)
 
 
 def _result_tables(warehouse: Published) -> dict[str, Table]:

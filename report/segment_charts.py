@@ -84,7 +84,7 @@ def u_matrix(rows: pl.DataFrame) -> str:
         "u_height:Q",
         title="Distance",
         scale={"range": ["#f1f7f8", "#3f97a8"]},
-        legend={"gradientLength": 140, "gradientThickness": 8},
+        legend={"gradientLength": 140, "gradientThickness": 8, "format": ".2f"},
     )
     chart = alt.layer(
         base.mark_point(shape=_HEXAGON, size=unit**2, filled=True, opacity=1, stroke="white").encode(

@@ -61,21 +61,25 @@ def consolidation(results: Results) -> Section:
             {currency: currency, amount: reference_price} "Reference", variance "Excess"
         FROM price_variance WHERE variance > 0 ORDER BY variance DESC, company_id, supplier_id, article, unit
     """)
-    answer = results.why("saving", otherwise="No saving was found on articles whose prices compare.")
+    answer = results.why(
+        "supplier consolidation", "saving", otherwise="No saving was found on articles whose prices compare."
+    )
     rows = []
     if not savings.is_empty():
         answer = (
             f"Moving purchases to a cheaper supplier already in use could save "
-            f"{results.money(sum(savings['Saving']))} on the last twelve months' purchases."
+            f"{results.money(sum(savings['Saving']))} on purchases over {results.saving_window}."
         )
-        rows.append([listing(results, "Largest savings, last twelve months", savings, empty="")])
-    no_spread = "No company uses more than one named supplier in a category."
+        rows.append([listing(results, f"Largest savings over {results.saving_window}", savings, empty="")])
+    no_spread = results.why(
+        "supplier consolidation", otherwise="No company uses more than one named supplier in a category."
+    )
     no_excess = results.why("price variance", otherwise="No price was above its reference.")
     rows += [
         [
             listing(
                 results,
-                "Most suppliers in one category, last twelve months",
+                f"Most suppliers in one category over {results.saving_window}",
                 scattered,
                 empty=no_spread,
                 most=5,

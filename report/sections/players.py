@@ -61,7 +61,7 @@ def channelling(results: Results) -> Section:
     examined = counted(sum(verdicts["Companies"]), "company", "companies")
     if channelled.is_empty():
         rows = [[listing(results, "Why not", verdicts, empty="")]]
-        return Section(*heading, f"Not at any of the {examined} examined.", rows, steps)
+        return Section(*heading, f"No sign of it was found at {examined}.", rows, steps)
     shares = {"Share before": percent, "Share now": percent}
     return Section(
         *heading,

@@ -74,10 +74,12 @@ def _flows(results: Results, entity: str, letters: dict[str, str]) -> Block:
         end: pl.col(column).replace_strict(letters | _ENDS, default=_DISSOLVED)
         for end, column in (("origin", "from_segment_id"), ("destination", "to_segment_id"))
     }
-    rows = moves.group_by(**ends).agg(pl.col("members").sum()).sort("origin", "destination")
+    rows = (
+        moves.with_columns(**ends).group_by(*ends).agg(pl.col("members").sum()).sort("origin", "destination")
+    )
     remarks = {
-        f"{moves['moved'].sum():,} changed segment because their trade changed.": True,
-        f"{moves['regrouped'].sum():,} moved only because the model was refitted.": moves["regrouped"].sum(),
+        f"Moved by a change in their trade: {moves['moved'].sum():,}.": True,
+        f"Moved only by a refit of the model: {moves['regrouped'].sum():,}.": moves["regrouped"].sum(),
         "Out: a year without an order.": _ENDS[INACTIVE] in rows["destination"],
         f"{_DISSOLVED}: segments that no longer exist.": _DISSOLVED in rows["origin"],
     }
@@ -97,6 +99,8 @@ def _choice(results: Results, entity: str) -> Block:
     )
     if rows.is_empty():
         return Absent(title, f"{label} could not be measured for this fit.")
+    if rows.height == 1:
+        return Absent(title, f"There was no choice: only {rows['clusters'].item()} segments could be tried.")
     caption = (
         f"{better} is better, unless one segment takes most members. Orange is in use, "
         f"fitted by {model['method']} in {model['fitted_month']:%B %Y}."

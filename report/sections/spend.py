@@ -31,7 +31,10 @@ def headlines(results: Results) -> list[Headline]:
     suppliers = counted(totals["active"], "named supplier")
     amounts = {
         ("Outside the marketplace", "this month"): "SELECT sum(spend) FROM off_marketplace",
-        ("Possible saving", "on twelve months' purchases"): "SELECT sum(saving) FROM supplier_consolidation",
+        (
+            "Possible saving",
+            f"on purchases over {results.saving_window}",
+        ): "SELECT sum(saving) FROM supplier_consolidation",
         ("With suppliers at risk", "in their last twelve months"): (
             "SELECT sum(spend_at_stake) FROM supplier_status WHERE status = 'at_risk'"
         ),

@@ -49,7 +49,7 @@ def _score(results: Results, model: str, scores: pl.DataFrame) -> Block:
         return Absent(title, results.why(*topics, otherwise=_UNSCORED))
     rows = []
     for score in scores.iter_rows(named=True):
-        name, _, length = score["metric"].partition("@")
+        name, _, length = str(score["metric"]).partition("@")
         metric = _METRICS.get(name, name) + (length and f" at {length}")
         rows.append((f"{metric}: the model", score["value"], False))
         rows.append((f"{metric}: {score['baseline']}", score["baseline_value"], True))

@@ -115,6 +115,11 @@ def test_a_u_matrix_is_drawn_only_where_a_map_was_fitted(market_page, awkward_pa
     assert "U-matrix" not in market_page.text
 
 
+def test_an_answer_that_could_not_be_sought_is_not_given_as_none_found(awkward_page):
+    assert "fewer suppliers and pay less? No purchase in the window" in awkward_page.text
+    assert "No company uses more than one" not in awkward_page.text
+
+
 def test_the_months_rejected_rows_and_earlier_restatements_are_listed(awkward, awkward_page):
     assert "No figure includes the 1 rejected row below." in awkward_page.text
     assert "'total' holds '<b>'" in awkward_page.text
