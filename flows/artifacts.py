@@ -42,14 +42,14 @@ def artifacts_of(project: Project, summary: Summary) -> list[Artifact]:
     currency = project.settings.currency
     with open_published(project) as warehouse:
         artifacts = [
-            Artifact("reconciliation", "Reconciliation", [*_reconciliation(warehouse, currency)]),
-            Artifact("month-gate", "Month gate", [*_gate(warehouse, summary)]),
+            Artifact("reconciliation", "Every row delivered so far", [*_reconciliation(warehouse, currency)]),
+            Artifact("month-gate", "Which months passed the gate", [*_gate(warehouse, summary)]),
         ]
         if month := summary.newest:
             report = f"The full report is {markdown_text(str(project.report(month)))}"
             artifacts += [
                 Artifact("segments", f"Segments in {month}", [*_segments(warehouse, currency)]),
-                Artifact("findings", f"Top findings in {month}", [*_findings(warehouse, currency), report]),
+                Artifact("findings", f"Top findings in {month}", [report, *_findings(warehouse)]),
             ]
     return artifacts
 
@@ -57,14 +57,14 @@ def artifacts_of(project: Project, summary: Summary) -> list[Artifact]:
 def _reconciliation(warehouse: Published, currency: str) -> Iterator[str]:
     total = warehouse.sql(f"SELECT {_ROWS} FROM meta.loads").fill_null(0).row(0)
     yield "**{:,} rows read** = {:,} loaded + {:,} known + {:,} rejected + {:,} not data.".format(*total)
-    yield "### Files, newest first"
-    files = warehouse.sql(f"SELECT file, {_ROWS} FROM meta.loads GROUP BY load_id, file ORDER BY -load_id")
-    yield from _first_rows(files, _ROWS_SHOWN, "meta.loads")
     yield f"### Headers against lines, in {currency}"
-    yield "Every order counts here, also those that are cancelled or recorded twice, and so are not spend."
+    yield "Cancelled orders and second records count here, though they are not spend."
     yield markdown_table(warehouse.sql(_HEADERS_AGAINST_LINES))
     if waiting := warehouse.sql("SELECT count(*) FROM meta.waiting_orders").item():
         yield f"Not counted, for want of a header or lines: {counted(waiting, 'order')} in `meta.waiting_orders`."
+    yield "### Files, newest first"
+    files = warehouse.sql(f"SELECT file, {_ROWS} FROM meta.loads GROUP BY load_id, file ORDER BY -load_id")
+    yield from _first_rows(files, _ROWS_SHOWN, "meta.loads")
 
 
 def _gate(warehouse: Published, summary: Summary) -> Iterator[str]:
@@ -97,11 +97,11 @@ def _segments(warehouse: Published, currency: str) -> Iterator[str]:
         yield markdown_table(rows.drop("entity"))
 
 
-def _findings(warehouse: Published, currency: str) -> Iterator[str]:
-    findings = warehouse.sql("SELECT rank, finding, amount, status FROM latest.findings ORDER BY rank")
+def _findings(warehouse: Published) -> Iterator[str]:
+    findings = warehouse.sql("SELECT rank, finding, status FROM latest.findings ORDER BY rank")
     if findings.is_empty():
         yield "Nothing stands out this month."
-    yield from _first_rows(findings.rename({"amount": currency}), _FINDINGS_SHOWN, "latest.findings")
+    yield from _first_rows(findings, _FINDINGS_SHOWN, "latest.findings")
 
 
 def _first_rows(rows: pl.DataFrame, shown: int, table: str) -> Iterator[str]:

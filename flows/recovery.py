@@ -1,6 +1,7 @@
 """At start-up, picks up what a crash or downtime left undone."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import UUID
@@ -11,6 +12,7 @@ from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.states import Cancelled, Crashed, Scheduled
 
+from ..schemas.errors import SettingsError
 from ..schemas.project import Project
 from .timetable import last_time, month_due, month_of, set_time
 
@@ -66,11 +68,11 @@ class Recovery:
 
     def _merge_late_runs(self, now: datetime) -> Iterator[str]:
         """The run for the latest month does every earlier one too, in order."""
-        late = [
-            (month, run.id)
-            for run in self._runs("monthly", (StateType.SCHEDULED,), before_=now)
-            if (month := month_of(self.project, run, run.parameters.get("month", "")))
-        ]
+        late = []
+        for run in self._runs("monthly", (StateType.SCHEDULED,), before_=now):
+            with suppress(SettingsError):  # A run with a bad month is left to fail, and say so.
+                if month := month_of(self.project, run, run.parameters.get("month", "")):
+                    late.append((month, run.id))
         for month, run_id in sorted(late)[:-1]:
             message = f"The late run for {month} is left to the run for {max(late)[0]}."
             self.client.set_flow_run_state(run_id, Cancelled(name="Merged", message=message), force=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from html import unescape
 
 import duckdb
 import pytest
@@ -28,7 +29,7 @@ def artifacts(project, newest, problem=None):
 
 
 def test_the_artifacts_agree_with_the_warehouse(project, small_market):
-    shown = artifacts(project, small_market.months[-1])
+    shown = {key: unescape(text) for key, text in artifacts(project, small_market.months[-1]).items()}
     loads = query(project.root, "FROM meta.loads")
     read, *parts = (
         loads[f"rows_{kind}"].sum() for kind in ("read", "loaded", "known", "rejected", "skipped")

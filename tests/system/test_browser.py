@@ -95,7 +95,7 @@ def test_a_backfill_goes_from_the_form_to_artifacts_and_sql(served, page, tmp_pa
     expect(page.get_by_text("Completed", exact=True).first).to_be_visible()
 
     page.get_by_role("tab", name="Artifacts").click()
-    for title in ("Analysing months: 2 of 2", "Month gate", f"Segments in {last}", f"Top findings in {last}"):
+    for title in ("Analysing months: 2 of 2", "month-gate", f"Segments in {last}", f"Top findings in {last}"):
         expect(page.get_by_text(title).first).to_be_visible()
     page.screenshot(path=tmp_path / "run.png")
     rows = query(served.folder, "SELECT sum(rows_read)::BIGINT FROM meta.loads").item()

@@ -76,6 +76,8 @@ def test_a_month_cut_off_by_kill_9_is_done_after_a_restart_and_sigterm_stops_eve
         done = served.outcome(again["id"])
         assert (done["state_type"], analysed(folder)) == ("COMPLETED", months[:2])
 
+        for number in (1, 2):
+            served.trigger("monthly", at=after(Month(2100, number)))
         processes = served.mid_run(queued)
         assert served.flow_run(queued)["start_time"] > done["end_time"]
         served.process.terminate()
@@ -84,8 +86,6 @@ def test_a_month_cut_off_by_kill_9_is_done_after_a_restart_and_sigterm_stops_eve
 
 
 def test_after_downtime_one_run_catches_up_and_ctrl_c_stops_everything(folder, months):
-    with serving(folder) as served:
-        late = [served.trigger("monthly", at=after(Month(2100, number))) for number in (1, 2)]
     # Years pass: the deployments grow old, and the runs that were waiting become late.
     with closing(sqlite3.connect(folder / ".spendtide/prefect/prefect.db")) as prefect, prefect:
         prefect.execute("UPDATE deployment SET created = '2020-01-01 00:00:00.000000'")
@@ -99,15 +99,17 @@ def test_after_downtime_one_run_catches_up_and_ctrl_c_stops_everything(folder, m
 
     with serving(folder) as served:
         assert schedule(served) == ("0 0 1 * *", "Europe/Copenhagen", True)
-        assert [served.flow_run(run)["state_name"] for run in late] == ["Merged", "Merged"]
+        assert len(served.find("flow_runs", flow_runs={"state": {"name": {"any_": ["Merged"]}}})) == 2
         [catch_up] = named(served, f"monthly {due}")
         assert served.outcome(catch_up["id"])["state"]["message"].startswith(f"{due} is not complete")
         assert analysed(folder) == months
         assert len(served.find("flow_runs", flow_runs={"state": {"type": {"any_": ["FAILED"]}}})) == 1
+    assert "Traceback" not in (folder / "serve.log").read_text()
 
+    with serving(folder) as served:
+        assert len(named(served, f"monthly {due}")) == 1, "a restart does not repeat the failure"
         run = served.trigger("backfill", from_month=str(months[0]), to_month=str(months[3]), force=True)
         processes = served.mid_run(run)
-        assert "Traceback" not in (folder / "serve.log").read_text()
         served.press_ctrl_c()
         assert_all_end(served, processes)
     assert analysed(folder) == months
