@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import re
+import signal
 from collections.abc import Callable
-from contextlib import suppress
 from typing import cast
 from uuid import UUID
 
@@ -42,9 +42,10 @@ def serve_deployments(project: Project, on_ready: Callable[[list[str]], None]) -
         deployments[flow.name] = cast(UUID, runner.add_deployment(cast(RunnerDeployment, deployment)))
     with get_client(sync_client=True) as client:
         recovered = Recovery(project, client, deployments).recover()
-    with suppress(KeyboardInterrupt):
-        on_ready(recovered)
-        asyncio.run(runner.start())
+    # Left to Python, Ctrl-C would end the run's process and leave its state at Running.
+    signal.signal(signal.SIGINT, runner.handle_sigterm)
+    on_ready(recovered)
+    asyncio.run(runner.start())
 
 
 def deployment_name(project: Project) -> str:

@@ -112,4 +112,7 @@ def test_after_downtime_one_run_catches_up_and_ctrl_c_stops_everything(folder, m
         processes = served.mid_run(run)
         served.press_ctrl_c()
         assert_all_end(served, processes)
+    with closing(sqlite3.connect(folder / ".spendtide/prefect/prefect.db")) as prefect:
+        [(state,)] = prefect.execute("SELECT state_type FROM flow_run WHERE id = ?", [run])
+    assert state in ("CANCELLED", "CRASHED")
     assert analysed(folder) == months
