@@ -77,7 +77,8 @@ def _movers(panel: pl.DataFrame, earlier: pl.DataFrame, month: Month) -> pl.Data
             is_covered=is_now.any(),
             spend=spend.filter(is_now).sum(),
             orders=orders.filter(is_now).sum(),
-            recent_spend=spend.filter(is_recent).sum().cast(pl.Float64),
+            # The end of a run of credits is no rise.
+            recent_spend=spend.filter(is_recent).sum().cast(pl.Float64).clip(0),
             recent_orders=orders.filter(is_recent).sum(),
             highest=spend.filter(~is_now).max().cast(pl.Float64),
             lowest=spend.filter(~is_now).min().cast(pl.Float64),

@@ -6,8 +6,8 @@ import pytest
 from spendtide.mining.analyses.association_rules import association_rules
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.columns import UNCLASSIFIED, UNKNOWN
-from spendtide.schemas.tables.shared import NOTES
 from spendtide.schemas.tables.rules import ASSOCIATION_RULES
+from spendtide.schemas.tables.shared import NOTES
 from support.steps import make_settings
 
 

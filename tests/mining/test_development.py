@@ -37,3 +37,8 @@ def test_nobody_is_new_and_nothing_grows_when_a_source_starts():
         ("market", 30, 13, 1),
     ]
     assert results[MOVERS].filter(entity="supplier")["entity_id"].to_list() == ["Newcomer"]
+
+
+def test_the_end_of_a_run_of_credits_is_no_rise():
+    orders = [*regulars(4, 1), *regulars(5, 1), order("2024-04-20", -5000, "Refunds")]
+    assert analysed(STEPS, orders)[MOVERS].filter(entity="supplier").is_empty()

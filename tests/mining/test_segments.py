@@ -20,7 +20,6 @@ from spendtide.schemas.settings.project import Settings
 from spendtide.schemas.settings.segments import Method, SegmentSettings
 from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.features import BUYER_MONTHLY
-from spendtide.schemas.tables.shared import NOTES
 from spendtide.schemas.tables.segments import (
     CLUSTER_VALIDITY,
     SEGMENT_CENTRES,
@@ -29,6 +28,7 @@ from spendtide.schemas.tables.segments import (
     SEGMENT_TRANSITIONS,
     SEGMENTS,
 )
+from spendtide.schemas.tables.shared import NOTES
 
 JANUARY = Month(2024, 1)
 SETTINGS = Settings.model_construct(segments=SegmentSettings(max_segments=4))

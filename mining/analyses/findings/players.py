@@ -64,7 +64,9 @@ def _movers(rows: pl.DataFrame, context: Context) -> Iterator[Finding]:
     notable = rows.filter(
         "is_unusual", pl.col("entity") != "buyer", pl.col("active_months") >= REGULAR_MONTHS
     )
-    for row in context.largest(notable, pl.col("change").abs()):
+    # Where a company and a supplier trade only with each other, that is one move.
+    once = notable.sort("entity", "rank").unique(["spend", "change"], keep="first")
+    for row in context.largest(once, pl.col("change").abs()):
         name, kind = context.name(row["entity"], row["entity_id"]), "rise" if row["change"] > 0 else "fall"
         sentence = (
             f"Spend {'with' if row['entity'] == 'supplier' else 'by'} {name} was {context.money(row['spend'])} this "
