@@ -14,8 +14,8 @@ Found = tuple[np.ndarray, np.ndarray]
 """Itemsets of one length, a row each, and their counts."""
 
 WORD_BITS = 64
-BATCH_CELLS = 1 << 18
-"""About two megabytes for each array of a batch, so that it stays in the processor's cache."""
+BATCH_CELLS = 1 << 17
+"""About a megabyte for each array of a batch, so that it stays in the processor's cache."""
 PAIR_TABLE_SHARE = 4
 """A cell of the table of pair counts costs about this many times less than an occurrence of a pair."""
 
@@ -93,7 +93,7 @@ def _extend(
     for batch in _batches(siblings * bits.shape[1]):
         left, right = np.repeat(rows[batch], siblings[batch]), _runs(rows[batch] + 1, siblings[batch])
         shared = bits.take(right, axis=0)
-        shared &= bits.take(left, axis=0)
+        shared &= bits[batch].repeat(siblings[batch], axis=0)
         counts = np.einsum("ij->i", np.bitwise_count(shared), dtype=np.uint32)
         kept = np.flatnonzero(counts >= min_count)
         if not len(kept):
