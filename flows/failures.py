@@ -11,7 +11,7 @@ from prefect.client.schemas.objects import State
 from prefect.exceptions import FailedRun
 from prefect.states import Failed
 
-from ..schemas.errors import ExportError, SpendtideError, StorageError
+from ..schemas.errors import SpendtideError, StorageError, UnfinishedFileError
 
 RETRY_SECONDS = (10.0, 60.0, 300.0)
 
@@ -20,8 +20,7 @@ Parameters = ParamSpec("Parameters")
 
 def can_pass(error: object) -> bool:
     """A disk may come back and a copy may finish. Bad input and a blocked month stay as they are."""
-    still_arriving = isinstance(error, ExportError) and "changed while it was read" in str(error)
-    return still_arriving or isinstance(error, StorageError)
+    return isinstance(error, StorageError | UnfinishedFileError)
 
 
 def with_retries(work: Callable[[], None]) -> None:

@@ -8,7 +8,7 @@ import polars as pl
 from ..schemas.month import Month
 from ..schemas.project import Project
 from ..schemas.settings.project import Settings
-from ..schemas.step import Step
+from ..schemas.step import Outputs, Read, Step
 from ..schemas.tables.meta import MONTHS
 from ..schemas.tables.shared import SHARED_TABLES
 from ..warehouse.gate.verdict import Block, check_months
@@ -53,14 +53,18 @@ class Plan:
     def is_fresh(self, step: Step, month: Month) -> bool:
         return self.store.ledger.is_fresh(step, month, self.complete[0], self.settings)
 
-    def compute(self, step: Step, month: Month) -> None:
-        inputs = {
-            name: self.store.read(read, *read.window(month, self.complete[0], self.settings))
-            for name, read in step.reads.items()
-        }
-        outputs = step.compute(month, self.settings, inputs)
+    def window(self, read: Read, month: Month) -> tuple[Month, Month]:
+        return read.window(month, self.complete[0], self.settings)
+
+    def inputs(self, step: Step, month: Month) -> dict[str, pl.DataFrame]:
+        return {name: self.store.read(read, *self.window(read, month)) for name, read in step.reads.items()}
+
+    def save(self, step: Step, month: Month, outputs: Outputs) -> None:
         expected = self.store.ledger.expected(step, month, self.complete[0], self.settings)
         self.store.save(step.name, month, outputs, expected)
+
+    def compute(self, step: Step, month: Month) -> None:
+        self.save(step, month, step.compute(month, self.settings, self.inputs(step, month)))
 
     def discard_outdated(self) -> None:
         """Removes results that a clean rebuild would not have: of closed months and bygone steps."""

@@ -1,9 +1,10 @@
 """The one operation behind the schedule, a backfill and a repair: work through stale months, oldest first."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +13,6 @@ from ..mining.catalogue import STEPS
 from ..schemas.errors import MonthError, SettingsError
 from ..schemas.month import Month
 from ..schemas.project import Project
-from ..schemas.step import Step
 from ..schemas.tables.meta import RUNS
 from ..schemas.tables.shared import SHARED_TABLES
 from ..warehouse.ddl import declare_latest
@@ -22,6 +22,7 @@ from ..warehouse.publish import publish
 from ..warehouse.store import Store, open_store
 from .own_steps import with_own_steps
 from .plan import Plan, make_plan
+from .scale_out import analyse_on_dask
 from .tracker import Summary, Tracker
 
 
@@ -80,25 +81,26 @@ def run_to_the_end(project: Project, request: Request, tracker: Tracker) -> None
 
 
 def _analyse(plan: Plan, request: Request, tracker: Tracker) -> dict[Month, list[str]]:
-    months = plan.months_through(request.through)
+    def is_done(month: Month) -> bool:
+        return not request.forces(month) and all(plan.is_fresh(step, month) for step in plan.steps)
+
+    months = list(dropwhile(is_done, plan.months_through(request.through)))
+    if months and plan.settings.dask:
+        return analyse_on_dask(plan, months, request.forces, tracker)
     computed = {}
     for done, month in enumerate(months):
         tracker.progress("Analysing months", done, len(months))
-        if names := _analyse_month(plan, month, plan.steps, request.forces(month), tracker):
-            computed[month] = names
+        if not is_done(month):
+            computed[month] = _analyse_month(plan, month, request.forces(month), tracker)
     tracker.progress("Analysing months", len(months), len(months))
     return computed
 
 
-def _analyse_month(
-    plan: Plan, month: Month, steps: Sequence[Step], force: bool, tracker: Tracker
-) -> list[str]:
+def _analyse_month(plan: Plan, month: Month, force: bool, tracker: Tracker) -> list[str]:
     """A step whose inputs come out unchanged stays fresh, so a correction spreads no further than it must."""
-    if not force and all(plan.is_fresh(step, month) for step in steps):
-        return []
     computed = []
     with plan.store.transaction():
-        for step in steps:
+        for step in plan.steps:
             if force or not plan.is_fresh(step, month):
                 tracker.task(f"{step.name} {month}", partial(plan.compute, step, month))
                 computed.append(step.name)

@@ -31,6 +31,10 @@ _PRIVATE = {
 }
 
 
+def keep_private() -> None:
+    os.environ.update(_PRIVATE)
+
+
 def own_server_url() -> str | None:
     return os.environ.get("PREFECT_API_URL")
 
@@ -48,7 +52,7 @@ def password(project: Project) -> str:
 @contextmanager
 def any_server(project: Project) -> Iterator[None]:
     """The user's own, or else the one that `serve` has running, or else one for this run alone."""
-    os.environ.update(_PRIVATE)
+    keep_private()
     if own_server_url():
         yield
     elif port := _served_port(project):
@@ -62,7 +66,7 @@ def any_server(project: Project) -> Iterator[None]:
 @contextmanager
 def lasting_server(project: Project, port: int) -> Iterator[None]:
     """The user's own, or else one with the UI and the scheduler."""
-    os.environ.update(_PRIVATE)
+    keep_private()
     # A line for each finished task would bury the run's summary.
     os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
     try:

@@ -2,7 +2,7 @@
 
 
 class SpendtideError(Exception):
-    """The message says what is wrong and what to do about it. Trying again unchanged cannot help."""
+    """The message says what is wrong and what to do about it."""
 
 
 class SettingsError(SpendtideError):
@@ -11,6 +11,10 @@ class SettingsError(SpendtideError):
 
 class ExportError(SpendtideError):
     """A file cannot be read, or could be read in more than one way."""
+
+
+class UnfinishedFileError(ExportError):
+    """A file is still being written."""
 
 
 class TableError(SpendtideError):

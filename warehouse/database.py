@@ -4,7 +4,7 @@ from pathlib import Path
 
 import duckdb
 
-from ..schemas.errors import StorageError
+from ..schemas.errors import SpendtideError
 
 FORMAT_VERSION = 1
 
@@ -23,7 +23,7 @@ def connect(path: Path | str = ":memory:", *, read_only: bool = False) -> Connec
 def refuse_newer_format(connection: Connection) -> None:
     [(version,)] = connection.sql("SELECT version FROM meta.format").fetchall()
     if version > FORMAT_VERSION:
-        raise StorageError(
+        raise SpendtideError(
             f"The warehouse has format {version}; this Spendtide reads up to {FORMAT_VERSION}. Upgrade it."
         )
 

@@ -3,10 +3,10 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, PositiveInt, ValidationError, field_validator, model_validator
 
 from ..errors import SettingsError
 from ..tables.columns import ALL_SOURCES
@@ -42,6 +42,8 @@ class Settings(Section):
     """A CSV or Excel file that joins players or keeps them apart."""
     rates: str | None = None
     """A CSV or Excel file of exchange rates: `currency`, `date`, and `rate`, the worth of one unit of it."""
+    dask: PositiveInt | Annotated[str, Field(pattern=r"^(tcp|tls)://")] | None = None
+    """Compute steps on Dask: a scheduler's address, such as `tcp://host:8786`, or a number of local workers."""
     sources: dict[str, SourceSettings] = Field(min_length=1)
     """The systems that export orders, each under a name of your choice."""
     matching: MatchingSettings = MatchingSettings()

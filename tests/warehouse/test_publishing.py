@@ -3,7 +3,7 @@ import sys
 
 import duckdb
 import pytest
-from spendtide.schemas.errors import StorageError
+from spendtide.schemas.errors import SpendtideError
 from support.projects import run
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
@@ -57,5 +57,5 @@ def test_a_table_whose_declaration_changed_keeps_its_rows(shop):
 def test_a_newer_format_is_refused(shop):
     with duckdb.connect(shop.folder / ".spendtide" / "build.duckdb") as build:
         build.execute("UPDATE meta.format SET version = version + 1")
-    with pytest.raises(StorageError, match="Upgrade"):
+    with pytest.raises(SpendtideError, match="Upgrade"):
         run(shop.folder)

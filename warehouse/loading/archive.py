@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from ...schemas.errors import ExportError, SettingsError
+from ...schemas.errors import SettingsError, UnfinishedFileError
 from ...schemas.project import Project
 from ..durable import swap_in
 
@@ -57,7 +57,9 @@ class Archive:
         copy = self._folder / "arriving"
         shutil.copyfile(self._root / path, copy)
         if sha256(copy) != digest:
-            raise ExportError(f"{path} changed while it was read. Run again once it is fully written.")
+            raise UnfinishedFileError(
+                f"{path} changed while it was read. Run again once it is fully written."
+            )
         swap_in(copy, self._folder / digest)
         delivery = Delivery(
             load_id=len(self.deliveries) + 1,

@@ -1,0 +1,192 @@
+"""The whole product beside its baselines, on simulated orders. Arguments choose among the parts."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import duckdb
+from harness import hardware, run_peer, table, write_section
+from spendtide.simulator import simulate
+from timed_run import FEATURES
+
+HERE = Path(__file__).parent
+SPENDTIDE = Path(sys.executable).with_name("spendtide")
+THESIS_ORDERS, THESIS_MONTHS = 215_000, 15
+NOTEBOOK_MONTHS = 2
+NOTEBOOK = ["pandas<3", "pyarrow", "scipy", "scikit-fuzzy", "mlxtend", "packaging"]
+
+
+class Process(NamedTuple):
+    seconds: float
+    gigabytes: float
+    said: str = ""
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.gigabytes:.1f} GB"
+
+
+def measured(*command):
+    started = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+        said = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return Process(time.perf_counter() - started, usage.ru_maxrss / 2**20, said)
+
+
+def timed_run(folder, *options):
+    return measured(sys.executable, HERE / "timed_run.py", folder, *options)
+
+
+@contextmanager
+def project(scale, months=THESIS_MONTHS):
+    with TemporaryDirectory() as folder:
+        truth = simulate(Path(folder), orders=scale * THESIS_ORDERS * months // THESIS_MONTHS, months=months)
+        yield Path(folder), truth.last_month
+
+
+@contextmanager
+def without_files_of(month, folder):
+    files = {file: file.rename(folder / file.name) for file in list(folder.glob(f"inbox/*{month}*"))}
+    yield
+    for file, hidden in files.items():
+        hidden.rename(file)
+
+
+def ingest(scales):
+    rows = []
+    for scale in scales:
+        with project(scale) as (folder, _):
+            floor = measured(
+                sys.executable, HERE / "peers/bare_duckdb.py", folder / "inbox", folder / "bare.duckdb"
+            )
+            ours = measured(SPENDTIDE, "ingest", "--project", folder)
+            quiet = {"RUNTIME__DLTHUB_TELEMETRY": "false"}
+            dlt = Process(
+                *run_peer("dlt_merge.py", ["dlt[duckdb,parquet]"], folder / "inbox", folder, env=quiet)
+            )
+        rows.append(
+            [f"{scale}×", floor, dlt, ours, *(f"{ours.seconds / peer.seconds:.1f}×" for peer in (floor, dlt))]
+        )
+    header = [
+        "Size",
+        "DuckDB's `read_csv`",
+        "dlt's Arrow merge",
+        "`spendtide ingest`",
+        "Over DuckDB",
+        "Over dlt",
+    ]
+    return (
+        "Each is a whole process. 1× is 215,000 orders and their lines over 15 months. Only Spendtide archives, "
+        f"validates, resolves identities and matches invoices.\n\n{table(header, rows)}"
+    )
+
+
+def backfill(scales):
+    rows, steps, notebook = [], {}, ""
+    for scale in scales:
+        with project(scale) as (folder, last):
+            whole, idle = timed_run(folder), timed_run(folder)
+            steps[scale] = json.loads(whole.said)
+            notebook = notebook or against_notebook(folder, last, steps[scale])
+            month = timed_run(with_last_month_new(folder, last))
+        rows.append(
+            [
+                f"{scale}×",
+                whole,
+                *(f"{run.seconds:.1f} s, {run.seconds / whole.seconds:.0%}" for run in (month, idle)),
+            ]
+        )
+    totals = {scale: by_step(tasks) for scale, tasks in steps.items()}
+    breakdown = [
+        [name, *(f"{totals[scale][name]:.1f}" for scale in scales)]
+        for name, _ in totals[scales[0]].most_common()
+    ]
+    return "\n\n".join(
+        [
+            "Whole processes without Prefect, from the files to the report.",
+            table(["Size", "Backfill", "One new month", "Nothing to do"], rows),
+            "Seconds in each part of the backfill, with reading, validating and storing:",
+            table(["Part", *(f"{scale}×" for scale in scales)], breakdown),
+            notebook,
+        ]
+    )
+
+
+def with_last_month_new(folder, last):
+    """Unloads it and delivers it again under other bytes, which spares a second backfill."""
+    for file in list(folder.glob(f"inbox/*{last}*")):
+        measured(SPENDTIDE, "unload", file.name, "--project", folder)
+    for file in folder.glob(f"inbox/*{last}*"):
+        with file.open("a") as rows:
+            rows.write("\n")
+    return folder
+
+
+def by_step(tasks):
+    totals = Counter()
+    for name, seconds in tasks.items():
+        totals[name.rstrip("0123456789- ")] += seconds
+    return totals
+
+
+def against_notebook(folder, last, tasks):
+    with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as warehouse:
+        shared = "source, order_id, order_date, month, buyer_id, company_id, supplier_id"
+        for name, rows in {
+            "orders": f"SELECT {shared}, total::DOUBLE AS total FROM core.orders",
+            "lines": f"SELECT {shared}, item_id, category FROM core.order_lines",
+        }.items():
+            warehouse.sql(f"{rows} WHERE is_activity").write_parquet(str(folder / f"{name}.parquet"))
+    theirs = run_peer("notebook.py", NOTEBOOK, folder, NOTEBOOK_MONTHS)
+    parts = {"features": FEATURES, "segments": ["segments"], "rules": ["association_rules"]}
+    ours = {
+        part: sum(tasks[f"{step} {last - back}"] for step in names for back in range(NOTEBOOK_MONTHS))
+        for part, names in parts.items()
+    }
+    ours["segments"] = by_step(tasks)["segments"] * NOTEBOOK_MONTHS / THESIS_MONTHS
+    ours["all three"], theirs["all three"] = sum(ours.values()), sum(theirs.values())
+    rows = [
+        [part, f"{ours[part]:.1f}", f"{theirs[part]:.1f}", f"{theirs[part] / ours[part]:.1f}×"]
+        for part in ours
+    ]
+    return (
+        f"The last {NOTEBOOK_MONTHS} months at the first size, beside a notebook in pandas, scikit-fuzzy and mlxtend "
+        "(`benchmarks/peers/notebook.py`). Our segments are charged their mean month, so that refits count.\n\n"
+        + table(["Seconds", "Spendtide", "Notebook", "Ratio"], rows)
+    )
+
+
+def history(scales):
+    rows = []
+    for months in (THESIS_MONTHS, 4 * THESIS_MONTHS):
+        with project(scales[0], months) as (folder, last):
+            with without_files_of(last, folder):
+                timed_run(folder, "features")
+            rows.append([months, timed_run(folder, "features")])
+    return (
+        f"Ingest, gate and panels for one new month at {scales[0]}×, as a whole process, with the same players.\n\n"
+        + table(["Months of history", "One new month"], rows)
+    )
+
+
+PARTS = {"Ingest": (ingest, [1, 10, 100]), "Backfill": (backfill, [1, 10]), "History": (history, [1])}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--scales", nargs="+", type=int, help="multiples of the thesis's size")
+    options = parser.parse_args()
+    for title in options.parts:
+        part, scales = PARTS[title]
+        scales = options.scales or scales
+        command = f"python benchmarks/speed_pipeline.py --parts {title} --scales {' '.join(map(str, scales))}"
+        write_section("performance.md", title, f"`{command}` on {hardware()}. Wall time.\n\n{part(scales)}")

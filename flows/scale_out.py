@@ -1,0 +1,136 @@
+"""Steps and months that do not depend on each other, computed side by side on a Dask cluster.
+
+This process stays the only one that opens the warehouse. Workers get Arrow and return Arrow.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+import polars as pl
+
+from ..schemas.errors import SettingsError
+from ..schemas.month import Month
+from ..schemas.settings.project import Settings
+from ..schemas.step import Step
+from ..schemas.tables.shared import NOTES
+from .plan import Plan
+from .server import HOST, keep_private
+from .tracker import Tracker
+
+# These months share a transaction, so a crash loses at most their work and never leaves half of one.
+MONTHS_TOGETHER = 6
+# Beyond this, inputs would only queue in memory.
+JOBS_PER_THREAD = 2
+CONNECT_SECONDS = 30
+
+Job = tuple[Month, int]
+"""A month, and a step's place in the plan."""
+
+
+def analyse_on_dask(
+    plan: Plan, months: list[Month], is_forced: Callable[[Month], bool], tracker: Tracker
+) -> dict[Month, list[str]]:
+    done: list[Job] = []
+    with _client(plan.settings.dask) as client:
+        for start in range(0, len(months), MONTHS_TOGETHER):
+            tracker.progress("Analysing months", start, len(months))
+            with plan.store.transaction():
+                done += _work_through(
+                    client, plan, months[start : start + MONTHS_TOGETHER], is_forced, tracker
+                )
+    tracker.progress("Analysing months", len(months), len(months))
+    computed: dict[Month, list[str]] = {}
+    for month, place in sorted(done):
+        computed.setdefault(month, []).append(plan.steps[place].name)
+    return computed
+
+
+def _work_through(
+    client: Any, plan: Plan, months: list[Month], is_forced: Callable[[Month], bool], tracker: Tracker
+) -> Iterator[Job]:
+    """A job is judged stale or fresh only when all that it reads is final, just as in a run on one machine."""
+    from distributed import wait
+
+    waiting = _prerequisites(plan, months)
+    unfinished, running = set(waiting), {}
+    while unfinished:
+        room = JOBS_PER_THREAD * max(1, sum(client.nthreads().values()))
+        for job in list(waiting):
+            if len(running) >= room or waiting[job] & unfinished:
+                continue
+            del waiting[job]
+            month, step = job[0], plan.steps[job[1]]
+            if is_forced(month) or not plan.is_fresh(step, month):
+                inputs = _packed(plan.inputs(step, month))
+                work = partial(_compute, step, month, plan.settings)
+                running[client.submit(work, inputs, key=f"{step.name}-{month}-{uuid4().hex}")] = job
+            else:
+                unfinished.remove(job)
+        for future in wait(list(running), return_when="FIRST_COMPLETED").done if running else ():
+            job = running.pop(future)
+            month, step = job[0], plan.steps[job[1]]
+            tracker.task(f"{step.name} {month}", partial(_save, plan, step, month, future))
+            unfinished.remove(job)
+            yield job
+
+
+def _prerequisites(plan: Plan, months: list[Month]) -> dict[Job, set[Job]]:
+    """For each job, oldest first, the jobs that write what it reads."""
+    writers = {table.name: place for place, step in enumerate(plan.steps) for table in step.writes}
+    return {
+        (month, place): {
+            (earlier, writers[read.table.name])
+            for read in step.reads.values()
+            if read.table.name in writers
+            for first, last in [plan.window(read, month)]
+            for earlier in months
+            if first <= earlier <= last
+        }
+        for month in months
+        for place, step in enumerate(plan.steps)
+    }
+
+
+def _compute(step: Step, month: Month, settings: Settings, inputs: Mapping[str, bytes]) -> dict[str, bytes]:
+    """What a worker runs. If the worker dies, Dask runs it again on another."""
+    outputs = step.compute(month, settings, {name: pl.read_ipc(arrow) for name, arrow in inputs.items()})
+    return _packed({table.name: rows for table, rows in outputs.items()})
+
+
+def _save(plan: Plan, step: Step, month: Month, future: Any) -> None:
+    outputs = future.result()
+    plan.save(step, month, {table: pl.read_ipc(outputs[table.name]) for table in (*step.writes, NOTES)})
+
+
+def _packed(frames: Mapping[str, pl.DataFrame]) -> dict[str, bytes]:
+    return {name: rows.write_ipc(None, compression="lz4").getvalue() for name, rows in frames.items()}
+
+
+@contextmanager
+def _client(cluster: int | str | None) -> Iterator[Any]:
+    keep_private()
+    try:
+        from prefect_dask import DaskTaskRunner
+    except ModuleNotFoundError as error:
+        raise SettingsError(
+            'The `dask` setting needs the extra: pip install ".[dask]" in the clone.'
+        ) from error
+    if isinstance(cluster, str):
+        runner = DaskTaskRunner(address=cluster, client_kwargs={"timeout": CONNECT_SECONDS})
+    else:
+        # A scheduler runs whatever it is sent, so even on loopback it admits only this run's own certificate.
+        local = {"host": HOST, "security": True, "dashboard_address": f"{HOST}:0", "threads_per_worker": 1}
+        local["scheduler_kwargs"] = {"dashboard": False}
+        runner = DaskTaskRunner(cluster_kwargs=local | {"n_workers": cluster})
+    with ExitStack() as stack, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        try:
+            client = stack.enter_context(runner).client
+        except (OSError, ValueError) as error:
+            raise SettingsError(f"The Dask cluster {cluster} cannot be reached: {error}") from error
+        with client.as_current():
+            yield client
