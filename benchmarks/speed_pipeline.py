@@ -69,7 +69,7 @@ def ingest(scales):
                 sys.executable, HERE / "peers/bare_duckdb.py", folder / "inbox", folder / "bare.duckdb"
             )
             ours = measured(SPENDTIDE, "ingest", "--project", folder)
-            quiet = {"RUNTIME__DLTHUB_TELEMETRY": "false"}
+            quiet = {"RUNTIME__DLTHUB_TELEMETRY": "false", "RUNTIME__LOG_LEVEL": "ERROR"}
             dlt = Process(
                 *run_peer("dlt_merge.py", ["dlt[duckdb,parquet]"], folder / "inbox", folder, env=quiet)
             )
