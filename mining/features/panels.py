@@ -30,6 +30,10 @@ def panel(
 ) -> Outputs:
     key = ["source", f"{entity}_id"]
     other = _COUNTERPARTY[entity]
+    # Grouping and joining on codes takes half the time that it does on text.
+    orders, trade, coverage, previous = (
+        rows.cast({pl.String: pl.Categorical}) for rows in (orders, trade, coverage, previous)
+    )
     year_trade = _scoped(trade.filter(_last(12, month)), coverage)
     players = pl.concat([previous.lazy().select(key), year_trade.select(key)]).unique()
     covered = [ALL_SOURCES, *coverage.filter(month=month.first_day)["source"]]
@@ -55,7 +59,7 @@ def _last(months: int, month: Month) -> pl.Expr:
 def _scoped(rows: pl.DataFrame, coverage: pl.DataFrame) -> pl.LazyFrame:
     """Each row once for all sources together, and once for its own if that covers its month."""
     own = rows.lazy().join(coverage.lazy(), on=["month", "source"], how="semi")
-    return pl.concat([own, rows.lazy().with_columns(source=pl.lit(ALL_SOURCES))])
+    return pl.concat([own, rows.lazy().with_columns(source=pl.lit(ALL_SOURCES, pl.Categorical))])
 
 
 def _order_features(orders: pl.LazyFrame, key: list[str], other: str, month: Month) -> pl.LazyFrame:
