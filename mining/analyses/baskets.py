@@ -55,11 +55,16 @@ class Baskets:
 
     def _holders(self, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each pair of a set and a basket that holds it, sifted from the baskets with its rarest column."""
-        rarest, *others = np.take_along_axis(sets, self.matrix.sum(axis=0)[sets].argsort(), axis=1).T
-        itemset, basket = self.matrix.T.tocsr()[rarest].nonzero()
+        used, places = np.unique(sets, return_inverse=True)
+        holders = self.matrix[:, used].T.tocsr()
+        sizes = np.diff(holders.indptr)
+        rarest, *others = np.take_along_axis(places, sizes[places].argsort(), axis=1).T
+        bits = _bit_rows(holders)
+        itemset, basket = np.repeat(np.arange(len(sets)), sizes[rarest]), holders[rarest].indices
         for columns in others:
-            held = self.matrix[basket, columns[itemset]] > 0
-            itemset, basket = itemset[held], basket[held]
+            byte = bits.take((columns * bits.shape[1]).take(itemset) + (basket >> 3))
+            held = np.flatnonzero((byte >> (basket & 7).astype(np.uint8) & 1).view(bool))
+            itemset, basket = itemset.take(held), basket.take(held)
         return itemset, basket
 
 
@@ -71,12 +76,7 @@ def order_baskets(lines: pl.DataFrame) -> Baskets | None:
     named = lines.filter(pl.col("buyer_id") != UNKNOWN)
     lines = lines if named.is_empty() else named
     ids, held = _numbered(lines["item_id"])
-    orders = (
-        lines.with_columns(held=held)
-        .group_by("source", "order_id")
-        .agg(pl.first("buyer_id", "supplier_id"), "held")
-    )
-    matrix = _incidence(orders["held"])
+    orders, matrix = _grouped(lines, ("source", "order_id"), held)
     _, buyers = _numbered(orders["buyer_id"])
     _, supplier = _numbered(orders["supplier_id"])
     reach = np.zeros(len(ids), np.int64)
@@ -91,18 +91,35 @@ def buyer_month_baskets(trade: pl.DataFrame, column: str) -> Baskets | None:
     if bought.is_empty():
         return None
     ids, held = _numbered(bought[column])
-    months = bought.with_columns(held=held).group_by("buyer_id", "month").agg("held")
+    months, matrix = _grouped(bought, ("buyer_id", "month"), held)
     _, buyers = _numbered(months["buyer_id"])
-    return Baskets(_incidence(months["held"]), ids, buyers, np.full(len(ids), len(months)))
+    return Baskets(matrix, ids, buyers, np.full(len(ids), len(months)))
 
 
 def _numbered(ids: pl.Series) -> tuple[pl.Series, np.ndarray]:
     """The distinct ids, sorted, and each id's place among them."""
-    distinct = ids.unique().sort()
-    return distinct, ids.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
+    coded = ids.cast(pl.Categorical)
+    distinct = coded.unique().sort()
+    codes = distinct.to_physical().to_numpy()
+    places = np.zeros(codes.max() + 1, np.int32)
+    places[codes] = np.arange(len(codes))
+    return distinct.cast(pl.String), places.take(coded.to_physical().to_numpy())
 
 
-def _incidence(held: pl.Series) -> sparse.csr_array:
-    rows = np.repeat(np.arange(len(held), dtype=np.int32), held.list.len().to_numpy())
-    once = sparse.csr_array((np.ones(len(rows), bool), (rows, held.explode().to_numpy())))
-    return sparse.csr_array(once, dtype=np.int32)
+def _grouped(
+    rows: pl.DataFrame, key: tuple[str, str], held: np.ndarray
+) -> tuple[pl.DataFrame, sparse.csr_array]:
+    """The first of each basket's `rows`, and the matrix of the columns that they hold."""
+    first = rows.with_row_index().select(pl.first("index").over(key)).to_series().to_numpy()
+    is_first = first == np.arange(len(rows))
+    basket = (np.cumsum(is_first, dtype=np.int32) - 1).take(first)
+    once = sparse.csr_array((np.ones(len(rows), bool), (basket, held)))
+    return rows.filter(is_first), sparse.csr_array(once, dtype=np.int32)
+
+
+def _bit_rows(matrix: sparse.csr_array) -> np.ndarray:
+    """A bit for each cell, lowest first, which is far quicker to look up than a sparse cell."""
+    cells = matrix.tocoo()
+    bits = np.zeros((cells.shape[0], cells.shape[1] // 8 + 1), np.uint8)
+    np.bitwise_or.at(bits, (cells.row, cells.col >> 3), (1 << (cells.col & 7)).astype(np.uint8))
+    return bits
