@@ -13,7 +13,7 @@ from spendtide.mining.analyses.segments import segments
 from spendtide.mining.analyses.segments.fitting import reason_to_refit
 from spendtide.mining.analyses.segments.model import Scaling, Segmenter, SegmentModel, centre_rows
 from spendtide.mining.analyses.segments.naming import NAMES, lasting_names, segment_id
-from spendtide.mining.analyses.segments.tables import transitions
+from spendtide.mining.analyses.segments.tables import moves, transitions
 from spendtide.mining.analyses.segments.traits import populations
 from spendtide.schemas.month import Month
 from spendtide.schemas.settings.project import Settings
@@ -162,8 +162,8 @@ def test_a_change_made_only_by_a_refit_is_not_a_move():
     def assigned(*ids):
         return pl.DataFrame({"entity_id": ["x", "y"], "segment_id": ids, "is_new": False})
 
-    moves = transitions(assigned("p", "p"), assigned("q", "q"), by_old_model=assigned("p", "q"))
-    assert moves.select("members", "moved", "regrouped").rows() == [(2, 1, 1)]
+    moved = moves(assigned("p", "p"), assigned("q", "q"), by_old_model=assigned("p", "q"))
+    assert transitions(moved).select("members", "moved", "regrouped").rows() == [(2, 1, 1)]
 
 
 def test_ids_outlast_a_refit(january):

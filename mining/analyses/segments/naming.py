@@ -80,7 +80,9 @@ def any_name_misleads(members: pl.DataFrame, scaling: Scaling, entity: str) -> b
     """Whether some segment's pace or order size is now far from what its name says."""
     by_text = {name.text(entity): name for name in NAMES}
     for text, position in _positions(members, scaling).items():
-        best = min(Name(pace, size, "").cost(position) for pace, size in product(PACES, SIZES))
+        pace = min(PACES, key=lambda word: _miss(PACES, word, position["orders_per_year"]))
+        size = min(SIZES, key=lambda word: _miss(SIZES, word, position["order_size"]))
+        best = Name(pace, size, "").cost(position)
         if replace(by_text[text], detail="").cost(position) > best + MISLEADING:
             return True
     return False
@@ -107,9 +109,10 @@ def lasting_names(positions: Sequence[Position], entity: str, overlaps: pl.DataF
 
 def _positions(members: pl.DataFrame, scaling: Scaling) -> dict[Any, Position]:
     """Each segment's medians, by its name. They describe members better than a centre does."""
+    scores, names = scaling.apply(members), members["name"]
     return {
-        name: dict(zip(scaling.traits, np.median(scaling.apply(rows), axis=0), strict=True))
-        for (name,), rows in members.partition_by("name", as_dict=True).items()
+        name: dict(zip(scaling.traits, np.median(scores[(names == name).to_numpy()], axis=0), strict=True))
+        for name in names.unique()
     }
 
 

@@ -101,10 +101,11 @@ class Segmentation:
             raise InseparableError(obstacle)
         by_old_model = model.segmenter.assign(self.population) if model else None
         if model is None or by_old_model is None:
-            model = self._fitted("there was no model yet", None)
+            model, members = self._fitted("there was no model yet", None)
         elif reason := reason_to_refit(model, by_old_model, self.entity, self.settings):
-            model = self._fitted(reason, by_old_model["name"])
-        members = model.segmenter.assign(self.population)
+            model, members = self._fitted(reason, by_old_model["name"])
+        else:
+            members = by_old_model
         outputs = {SEGMENTS: profiles(members, TRAITS[self.basis]), SEGMENT_MEMBERS: members}
         if self.basis == "monthly" and by_old_model is not None and not last_month.is_empty():
             moved = moves(last_month, members, by_old_model)
@@ -114,7 +115,8 @@ class Segmentation:
             }
         return outputs | model.to_rows()
 
-    def _fitted(self, reason: str, old_names: pl.Series | None) -> SegmentModel:
+    def _fitted(self, reason: str, old_names: pl.Series | None) -> tuple[SegmentModel, pl.DataFrame]:
+        """A new model, and the members as it assigns them."""
         scaling = Scaling.of(self.population, list(TRAITS[self.basis]))
         clusters, validity = fit_clusters(scaling.apply(fitting_sample(self.population)), self.settings)
         centres = centre_rows(clusters)
@@ -132,4 +134,4 @@ class Segmentation:
             largest_share(members),
             misfit(members),
         )
-        return SegmentModel(segmenter, baseline, validity)
+        return SegmentModel(segmenter, baseline, validity), members
