@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy.spatial.distance import pdist
+from sklearn import config_context
 from sklearn.cluster import KMeans, kmeans_plusplus
 from sklearn.utils._param_validation import Interval, StrOptions
 
@@ -126,7 +127,11 @@ class UFPONC(FuzzyClustering):
 
 def _seeds(points: Points, clusters: int, starts: int, random: np.random.RandomState) -> list[Array]:
     offsets = points.rows - points.origin
-    return [points.rows[kmeans_plusplus(offsets, clusters, random_state=random)[1]] for _ in range(starts)]
+    # The rows were checked once; checking them for every start takes as long as the seeding.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return [
+            points.rows[kmeans_plusplus(offsets, clusters, random_state=random)[1]] for _ in range(starts)
+        ]
 
 
 def _fuzzy_c_means(

@@ -22,7 +22,7 @@ class Regularisation:
     pooled_prior: float = 0.0
 
     def apply(self, covariances: Array, sizes: Array, points: Points) -> Array:
-        pooled = np.average(covariances, axis=0, weights=sizes)
+        pooled = (covariances * sizes[:, None, None]).sum(axis=0) / sizes.sum()
         pseudo_rows = self.pooled_prior * points.varying.sum()
         own = ((1 - self.shrinkage) * sizes / (sizes + pseudo_rows))[:, None, None]
         return own * covariances + (1 - own) * pooled + np.diag(self.ridge * points.variances)

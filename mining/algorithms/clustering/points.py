@@ -1,7 +1,8 @@
 """Rows laid out so that an iteration is a few matrix products over chunks that stay in cache."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,8 +45,17 @@ class Points:
         for start in range(0, self.count, size):
             yield self._terms[:, start : start + size]
 
-    def quadratic_chunks(self) -> Iterator[Array]:
+    def quadratic_chunks(self) -> Iterable[Array]:
         """The terms 1, x and xᵢxⱼ for i ≤ j. Each chunk overwrites the one before."""
+        return self._only_quadratic_chunk or self._new_quadratic_chunks()
+
+    @cached_property
+    def _only_quadratic_chunk(self) -> list[Array]:
+        """Terms that fit in one chunk are worked out once, not in every iteration."""
+        chunks = list(islice(self._new_quadratic_chunks(), 2))
+        return chunks if len(chunks) == 1 else []
+
+    def _new_quadratic_chunks(self) -> Iterator[Array]:
         linear = 1 + self.width
         height = linear + self.width * linear // 2
         size = min(self.count, MAX_CHUNK_ROWS, max(MIN_CHUNK_ROWS, CHUNK_VALUES // height))

@@ -1,6 +1,5 @@
 """The Fuzzy C-Means model: membership falls with Euclidean distance from each centre."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,6 +9,8 @@ from .points import Array, Points
 
 # Stands in for a distance of zero, so that a row on a centre belongs to it wholly.
 NEAREST = 1e-150
+# Stands in for a weight of zero, so that a centre without rows can be divided by it.
+LIGHTEST = np.finfo(float).tiny
 # The fuzziness at which each row belongs to its nearest centre alone, as in k-means.
 CRISP = 1.0
 
@@ -21,16 +22,19 @@ class Prototypes:
     fuzziness: float = 2.0
 
     def memberships(self, points: Points) -> Array:
-        return np.hstack([memberships for _, memberships in self._chunk_memberships(points)])
+        coefficients = self._distance_coefficients(points)
+        return np.hstack([self._shares(coefficients @ terms) for terms in points.chunks()])
 
     def improved(self, points: Points) -> tuple[Self, float]:
         """One iteration, and the log of the objective J = ΣΣ uᵐ‖x − v‖² before it."""
-        sums = np.zeros((len(self.centres), points.width + 2))
-        for terms, weights in self._chunk_memberships(points):
+        coefficients = self._distance_coefficients(points)
+        sums = np.zeros(coefficients.shape)
+        for terms in points.chunks():
+            weights = self._shares(coefficients @ terms)
             weights **= self.fuzziness
             sums += weights @ terms.T
-        objective = max(float(np.vdot(sums, self._distance_coefficients(points))), NEAREST)
-        centres = points.origin + sums[:, 1:-1] / np.maximum(sums[:, :1], np.finfo(float).tiny)
+        objective = max(float(np.vdot(sums, coefficients)), NEAREST)
+        centres = points.origin + sums[:, 1:-1] / np.maximum(sums[:, :1], LIGHTEST)
         return replace(self, centres=centres), float(np.log(objective))
 
     def squared_distances(self, rows: Array) -> Array:
@@ -40,12 +44,10 @@ class Prototypes:
     def _distance_coefficients(self, points: Points) -> Array:
         """(K, d + 2) Multiplied by the terms (1, x, |x|²), these give ‖x − v‖²."""
         centres = self.centres - points.origin
-        return np.column_stack([(centres**2).sum(axis=1), -2 * centres, np.ones(len(centres))])
-
-    def _chunk_memberships(self, points: Points) -> Iterator[tuple[Array, Array]]:
-        coefficients = self._distance_coefficients(points)
-        for terms in points.chunks():
-            yield terms, self._shares(coefficients @ terms)
+        coefficients = np.ones((len(centres), points.width + 2))
+        coefficients[:, 0] = (centres**2).sum(axis=1)
+        coefficients[:, 1:-1] = -2 * centres
+        return coefficients
 
     def _shares(self, distances: Array) -> Array:
         """Memberships from (K, n) squared distances, which it overwrites."""
