@@ -13,29 +13,29 @@ def described(purchases: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFra
     """Adds `article`, `is_charge` and `is_inferred`, and fills in missing categories."""
     meanings = descriptions.select(
         "description",
-        inferred="category",
-        article=pl.when(pl.col("kind") == "article").then("wording"),
+        inferred=pl.col("category").cast(pl.Categorical),
+        article=pl.when(pl.col("kind") == "article").then("wording").cast(pl.Categorical),
         is_charge=pl.col("kind") == "charge",
     )
     is_inferred = (pl.col("category") == UNCLASSIFIED) & pl.col("inferred").is_not_null()
     return (
-        purchases.join(meanings, on="description", how="left")
+        # Every later step groups and joins on these, which is faster on codes than on text.
+        purchases.with_columns(pl.col(pl.String).exclude("description").cast(pl.Categorical))
+        .join(meanings, on="description", how="left")
         .with_columns(
             pl.col("is_charge").fill_null(False),
             category=pl.when(is_inferred).then("inferred").otherwise("category"),
             is_inferred=is_inferred,
         )
         .drop("inferred")
-        # Every later step groups and joins on these, which is faster on codes than on text.
-        .with_columns(pl.col("company_id", "supplier_id", "category", *GOODS).cast(pl.Categorical))
     )
 
 
 def comparable(purchases: pl.DataFrame, max_ratio: float) -> pl.DataFrame:
     """Priced purchases of articles, less token prices and slips: those far from the median price seen."""
     priced = purchases.filter(pl.col("is_activity"), pl.col("article").is_not_null(), pl.col("price") > 0)
-    usual = priced.group_by(GOODS).agg(usual=pl.col("price").cast(pl.Float64).unique().median())
-    return priced.join(usual, on=GOODS).filter(within(max_ratio, "price", "usual")).drop("usual")
+    usual = pl.col("price").cast(pl.Float64).unique().median().over(GOODS)
+    return priced.with_columns(usual=usual).filter(within(max_ratio, "price", "usual")).drop("usual")
 
 
 def within(ratio: float, one: str, other: str) -> pl.Expr:

@@ -70,25 +70,15 @@ def _offers(recent: pl.DataFrame, shares: pl.DataFrame, min_companies: int) -> p
 
 def _price_list(recent: pl.DataFrame, key: tuple[str, ...], name: str) -> pl.DataFrame:
     """The average price, and the `repeated` one: without any low price that only a single day saw."""
-    rows = recent.select(*key, "price", "spend", "quantity", "first_day", "last_day").sort("price")
-    every = rows.group_by(key).agg(
+    price = pl.col("price")
+    cheapest_day = pl.col("first_day").min_by("price")
+    floor = price.filter((pl.col("first_day") != cheapest_day) | (pl.col("last_day") != cheapest_day)).min()
+    spend, quantity = (pl.col(column).filter(price >= floor).sum() for column in ("spend", "quantity"))
+    return recent.group_by(key).agg(
         _AVERAGE.alias(f"{name}_price"),
         _QUANTITY.alias(f"{name}_quantity"),
-        cheapest_day=pl.first("first_day"),
+        (spend / pl.when(floor.is_not_null()).then(quantity)).alias(f"{name}_repeated"),
     )
-    floors = (
-        rows.join(every, on=key)
-        .filter(pl.any_horizontal(pl.col("first_day", "last_day") != pl.col("cheapest_day")))
-        .group_by(key)
-        .agg(floor=pl.min("price"))
-    )
-    repeated = (
-        rows.join(floors, on=key)
-        .filter(pl.col("price") >= pl.col("floor"))
-        .group_by(key)
-        .agg(_AVERAGE.alias(f"{name}_repeated"))
-    )
-    return every.drop("cheapest_day").join(repeated, on=key, how="left")
 
 
 def _positions(priced: pl.DataFrame, returns: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:

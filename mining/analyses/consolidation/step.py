@@ -38,11 +38,10 @@ _HOLDING = (*GROUP, "supplier_id", "article")
 def supplier_consolidation(
     month: Month, consolidation: ConsolidationSettings, purchases: pl.DataFrame, descriptions: pl.DataFrame
 ) -> Outputs:
-    market = (
-        described(purchases, descriptions)
-        .drop("description")
-        .with_columns(is_recent=pl.col("month") > (month - consolidation.recent_months).first_day)
+    purchases = described(purchases, descriptions).with_columns(
+        is_recent=pl.col("month") > (month - consolidation.recent_months).first_day
     )
+    market = _by_price(purchases)
     rows = market.filter(pl.col("company_id") != UNKNOWN, pl.col("category") != UNCLASSIFIED)
     shares = supplier_shares(rows)
     if shares.is_empty():
@@ -52,7 +51,7 @@ def supplier_consolidation(
     bought = bought.join(shares, on=(*GROUP, "supplier_id"), how="semi")
     sellers = article_sellers(bought, shares, _on_sale(market))
     priced = comparable(market, consolidation.max_price_ratio)
-    options = alternatives(priced, rows.filter(pl.col("quantity") < 0), shares, consolidation)
+    options = alternatives(priced, rows.filter("is_return"), shares, consolidation)
     targets = _targets(shares, sellers, options)
     moves = options.join(targets, on=_TARGET, how="semi")
     summary = _summary(rows, shares, covers(bought, sellers, shares), targets)
@@ -61,14 +60,23 @@ def supplier_consolidation(
     movable = bought.join(on_offer, on=(*GROUP, "article")).filter(
         pl.col("supplier_id") != pl.col("target_supplier_id")
     )
+    savings = _buyer_savings(purchases, priced, moves)
     names = descriptions.group_by(article=pl.col("wording").cast(pl.Categorical)).agg(FIRST_DESCRIPTION)
     return {
         SUPPLIER_CONSOLIDATION: summary,
-        CONSOLIDATION_BUYERS: _buyers(rows, shares, movable, _buyer_savings(priced, moves), summary),
+        CONSOLIDATION_BUYERS: _buyers(purchases, shares, movable, savings, summary),
         CONSOLIDATION_ITEMS: moves.filter(pl.col("price") != pl.col("benchmark_price")).join(
             names, on="article"
         ),
     } | _limits(summary)
+
+
+def _by_price(purchases: pl.DataFrame) -> pl.DataFrame:
+    """Purchases summed over buyers and months, which leaves far fewer rows and every price."""
+    kinds = ("is_activity", "is_charge", "is_inferred", "is_recent")
+    return purchases.group_by(*POSITION, "price", *kinds, is_return=pl.col("quantity") < 0).agg(
+        pl.sum("spend", "quantity"), pl.min("first_day"), pl.max("last_day")
+    )
 
 
 def _on_sale(market: pl.DataFrame) -> pl.DataFrame:
@@ -120,11 +128,14 @@ def _summary(
     )
 
 
-def _buyer_savings(priced: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
-    """Each position's saving, shared among its buyers by quantity."""
+def _buyer_savings(purchases: pl.DataFrame, priced: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
+    """Each position's saving, shared among its buyers by the quantity of their comparable purchases."""
     quantity = pl.col("quantity")
+    key = (*POSITION, "price", "is_activity")
+    savings = moves.filter(pl.col("saving") > 0).select(*POSITION, "saving")
     return (
-        priced.join(moves.filter(pl.col("saving") > 0).select(*POSITION, "saving"), on=POSITION)
+        purchases.select(*key, "buyer_id", "quantity")
+        .join(priced.select(key).join(savings, on=POSITION).unique(), on=key)
         .with_columns(pl.col("saving") * quantity / quantity.sum().over(POSITION))
         .group_by(*GROUP, "buyer_id")
         .agg(pl.sum("saving"))
@@ -132,14 +143,14 @@ def _buyer_savings(priced: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
 
 
 def _buyers(
-    rows: pl.DataFrame,
+    purchases: pl.DataFrame,
     shares: pl.DataFrame,
     movable: pl.DataFrame,
     savings: pl.DataFrame,
     summary: pl.DataFrame,
 ) -> pl.DataFrame:
     buyer = (*GROUP, "buyer_id")
-    rows = rows.filter(pl.col("buyer_id") != UNKNOWN)
+    rows = purchases.select(*_HOLDING, "buyer_id", "spend").filter(pl.col("buyer_id") != UNKNOWN)
     moved = rows.join(movable, on=_HOLDING, how="semi").group_by(buyer).agg(movable_spend=_SPEND)
     known = summary.filter(pl.col("suppliers") > 1).select(
         *GROUP, has_movable=pl.col("movable_spend").is_not_null(), has_saving=pl.col("saving").is_not_null()

@@ -49,24 +49,26 @@ def covers(bought: pl.DataFrame, sellers: pl.DataFrame, shares: pl.DataFrame) ->
     staying = shares.join(irreplaceable, on=(*GROUP, "supplier_id"), how="semi")
     needs = pl.concat(
         [
-            sellers.group_by(*GROUP, "article").agg("place").drop("article"),
+            sellers.group_by(*GROUP, "article").agg(pl.col("place").sort()).drop("article"),
             staying.select(*GROUP, pl.concat_list("place")),
         ]
     )
-    groups = (
-        needs.group_by(GROUP)
-        .agg("place")
-        .join(bought.drop_nulls("article"), on=GROUP, how="semi")
-        .join(shares.group_by(GROUP).agg(pl.col("supplier_id").sort_by("place")), on=GROUP)
+    needs = needs.join(bought.drop_nulls("article"), on=GROUP, how="semi").unique()
+    return (
+        _smallest_covers(needs)
+        .join(shares, on=(*GROUP, "place"))
+        .sort("place")
+        .group_by(*GROUP, "is_fewest")
+        .agg(needed_supplier_ids=pl.col("supplier_id").cast(pl.String), suppliers_needed=pl.len())
     )
-    needed, proved = [], []
-    for places, ids in zip(groups["place"].to_list(), groups["supplier_id"].to_list(), strict=True):
-        bit = [1 << place for place in range(len(ids))]
-        cover, is_fewest = smallest_cover([sum(map(bit.__getitem__, need)) for need in places])
-        needed.append([supplier for supplier, mask in zip(ids, bit, strict=True) if cover & mask])
-        proved.append(is_fewest)
-    return groups.select(
-        *GROUP,
-        needed_supplier_ids=pl.Series(needed, dtype=pl.List(pl.String)),
-        is_fewest=pl.Series(proved, dtype=pl.Boolean),
-    ).with_columns(suppliers_needed=pl.col("needed_supplier_ids").list.len())
+
+
+def _smallest_covers(needs: pl.DataFrame) -> pl.DataFrame:
+    """The `place` of each supplier in its group's cover. A need lists the places of those who can meet it."""
+    groups = needs.group_by(GROUP).agg("place")
+    rows = []
+    for group, lists in enumerate(groups["place"].to_list()):
+        cover, is_fewest = smallest_cover([sum(1 << place for place in need) for need in lists])
+        rows += [(group, place, is_fewest) for place in range(cover.bit_length()) if cover >> place & 1]
+    chosen = pl.DataFrame(rows, {"group": pl.Int64, "place": pl.Int64, "is_fewest": pl.Boolean}, orient="row")
+    return groups.select(GROUP)[chosen["group"]].hstack(chosen.drop("group"))
