@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from threading import Lock
 
 import pandera.polars as pa
 import polars as pl
@@ -10,13 +11,17 @@ from pandera.errors import SchemaError
 from .errors import TableError
 from .table import Column, Table, Type
 
+# pandera registers its backends on first use and alters its configuration while it validates.
+_PANDERA = Lock()
+
 
 @cache
 def pandera_schema(table: Table) -> pa.DataFrameSchema:
     """All rules run as one check: pandera makes a separate query of each check, and that adds up."""
     rules = _rules(table)
     holds = pa.Check(lambda data: data.lazyframe.select(pl.all_horizontal(True, *rules.values()).all()))
-    return pa.DataFrameSchema(checks=holds, unique=list(table.key) or None, name=table.name)
+    unique = pa.Check(lambda data: _is_unique(data.lazyframe.select(table.key).collect()))
+    return pa.DataFrameSchema(checks=[holds, unique] if table.key else holds, name=table.name)
 
 
 def validated(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
@@ -26,9 +31,15 @@ def validated(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     except pl.exceptions.PolarsError as error:
         raise TableError(f"Rows for {table.name} do not fit its columns: {error}") from error
     try:
-        return rows if rows.is_empty() else pandera_schema(table).validate(rows)
+        with _PANDERA:
+            return rows if rows.is_empty() else pandera_schema(table).validate(rows)
     except SchemaError as error:
         raise TableError(f"Rows for {table.name} break its declaration: {_fault(table, rows)}") from error
+
+
+def _is_unique(keys: pl.DataFrame) -> bool:
+    """Distinct hashes prove it at a fraction of the cost of comparing the keys."""
+    return keys.hash_rows().n_unique() == keys.height or not keys.is_duplicated().any()
 
 
 def _rules(table: Table) -> dict[str, pl.Expr]:

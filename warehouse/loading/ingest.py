@@ -1,6 +1,8 @@
 """Brings `core` in line with the inbox, the archive and the settings: all of it, or nothing."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 
 import polars as pl
 
@@ -17,6 +19,10 @@ from .derive import VERSION, Progress, derive
 from .inbox import follow_settings, new_arrivals
 from .staging import Stage, discard_others, prepare, stage_of
 
+# Reading a file takes many times its size in memory, so larger ones than this are read one at a time.
+SMALL_FILE_BYTES = 32_000_000
+FILES_AT_ONCE = 2
+
 
 def ingest(project: Project, store: Store, archive: Archive, progress: Progress) -> pl.DataFrame:
     """Returns the rows of meta.loads for the files that are new."""
@@ -26,11 +32,8 @@ def ingest(project: Project, store: Store, archive: Archive, progress: Progress)
     if not archive.deliveries:
         raise ExportError(_nothing_found(project))
     stages = [stage_of(project, delivery) for delivery in archive.active]
-    unread = [stage for stage in stages if not stage.is_ready]
-    for done, stage in enumerate(unread):
-        progress("Reading files", done, len(unread))
-        prepare(project, archive, stage)
-        progress("Reading files", done + 1, len(unread))
+    if unread := [stage for stage in stages if not stage.is_ready]:
+        _read_files(project, archive, unread, progress)
 
     decisions = read_decisions(project)
     inputs = core_fingerprint(project, stages, decisions)
@@ -52,6 +55,18 @@ def core_fingerprint(project: Project, stages: list[Stage], decisions: Decisions
     tables = (decisions.aliases.rows(), decisions.rates.rows())
     settings = (project.settings.sources, project.settings.matching)
     return fingerprint(VERSION, [stage.folder.name for stage in stages], settings, tables)
+
+
+def _read_files(project: Project, archive: Archive, stages: list[Stage], progress: Progress) -> None:
+    """Of several bad files, the first delivered is the one reported."""
+    largest = max(archive.bytes_of(stage.delivery).stat().st_size for stage in stages)
+    progress("Reading files", 0, len(stages))
+    readers = ThreadPoolExecutor(FILES_AT_ONCE if largest <= SMALL_FILE_BYTES else 1)
+    try:
+        for done, _ in enumerate(readers.map(partial(prepare, project, archive), stages), 1):
+            progress("Reading files", done, len(stages))
+    finally:
+        readers.shutdown(cancel_futures=True)
 
 
 def _nothing_found(project: Project) -> str:
