@@ -125,15 +125,19 @@ def _lines(rows: pl.DataFrame) -> pl.DataFrame:
     """With what is needed to share out an order's total over its unpriced lines."""
     order = rows.select("key", "part").hash_rows()
     unpriced = pl.col("amount").is_null()
-    return (
-        rows.with_columns(order=order)
-        .with_columns(
-            line_number=pl.col("row_number").cum_count().over("order"),
-            priced_total=pl.col("amount").sum().over("order").cast(_MONEY),
-            unpriced_lines=unpriced.sum().over("order"),
-            unpriced_rank=unpriced.cum_sum().over("order"),
-        )
-        .select("key", "part", "row_number", "currency", *LINE_FIELDS, "line_number", "^(un)?priced_.*$")
+    shares = {
+        "priced_total": pl.col("amount").sum().over("order").cast(_MONEY),
+        "unpriced_lines": unpriced.sum().over("order"),
+        "unpriced_rank": unpriced.cum_sum().over("order"),
+    }
+    rows = rows.with_columns(order=order)
+    if not rows["amount"].has_nulls():
+        # The windows are costly, and only unpriced lines consult them.
+        types = rows.lazy().select(**shares).collect_schema()
+        shares = {name: pl.lit(None, dtype) for name, dtype in types.items()}
+    line_number = pl.col("row_number").cum_count().over("order")
+    return rows.select(
+        "key", "part", "row_number", "currency", *LINE_FIELDS, line_number=line_number, **shares
     )
 
 

@@ -1,6 +1,5 @@
 """Matching a mapping's headers to a row of cells."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,7 +10,7 @@ Columns = Mapping[str, Sequence[str]]
 
 def header_key(header: str) -> str:
     """What is left of a header without its case and spacing."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", header).casefold())
+    return "".join(unicodedata.normalize("NFKC", header).casefold().replace("_", "").split())
 
 
 def column_names(row: Sequence[str | None]) -> list[str]:
