@@ -57,13 +57,13 @@ class Ledger:
     def analysed_months(self) -> list[Month]:
         return sorted({month for step in self.names("step") for month in self.months("step", step)})
 
-    def record_rows(self, table: Table, months: list[Month], rows: pl.DataFrame) -> None:
-        """Hashes `rows`, whatever their order, as the whole of those months."""
-        for month in months:
-            self.set("rows", table.name, month, None)
+    def add_rows(self, table: Table, rows: pl.DataFrame) -> None:
+        """A month's hash is the sum of its rows', so neither their order nor their batches matter."""
         hashes = rows.select(table.partition, hash=rows.drop(LINEAGE, strict=False).hash_rows())
         for day, total in hashes.group_by(table.partition).sum().iter_rows():
-            self.set("rows", table.name, Month.of(day), f"{total:016x}")
+            month = Month.of(day)
+            before = int(self.get("rows", table.name, month) or "0", 16)
+            self.set("rows", table.name, month, f"{(before + total) % 2**64:016x}")
 
     def is_fresh(self, step: Step, month: Month, first: Month, settings: Settings) -> bool:
         return self.get("step", step.name, month) == self.expected(step, month, first, settings)

@@ -21,6 +21,9 @@ from .ddl import declare
 from .ledger import Ledger, fingerprint
 
 BASE_TABLES = (*core.TABLES, *meta.TABLES, *SHARED_TABLES)
+# Past the limit, DuckDB spills to a folder beside the database. Trying each column under run-length
+# compression slows every write, and leaves the file no smaller.
+_TUNING = "SET memory_limit = '2GB'; SET disabled_compression_methods = 'rle'"
 
 
 class Store:
@@ -57,7 +60,21 @@ class Store:
     def replace(self, table: Table, rows: pl.DataFrame, months: Sequence[Month] | None = None) -> None:
         """Makes `rows` the whole of those months; by default, of the table."""
         every = list(self.ledger.months("rows", table.name))
-        self._replace(table, validated(table, rows), every if months is None else list(months))
+        self.clear(table, every if months is None else months)
+        self.extend(table, rows)
+
+    def clear(self, table: Table, months: Sequence[Month]) -> None:
+        stored = [f"'{month.first_day}'" for month in months if self.ledger.get("rows", table.name, month)]
+        if stored:
+            self.connection.execute(
+                f"DELETE FROM {table.name} WHERE {table.partition} IN ({','.join(stored)})"
+            )
+        for month in months:
+            self.ledger.set("rows", table.name, month, None)
+
+    def extend(self, table: Table, rows: pl.DataFrame) -> None:
+        """Adds `rows` to their months. Their key is checked only among themselves."""
+        self._extend(table, validated(table, rows))
 
     def save(self, step: str, month: Month, outputs: Outputs, step_fingerprint: str | None) -> None:
         """Stores what a step computed, which `Step.compute` has validated."""
@@ -67,7 +84,8 @@ class Store:
                 self.connection.execute(f"DELETE FROM {table.name} WHERE {own}", [month.first_day, step])
                 self._insert(table, rows)
             else:
-                self._replace(table, rows, [month])
+                self.clear(table, [month])
+                self._extend(table, rows)
         self.ledger.set("step", step, month, step_fingerprint)
 
     def declare(self, tables: Sequence[Table]) -> None:
@@ -82,14 +100,9 @@ class Store:
                 declare(self.connection, table)
                 self.ledger.set("declaration", name, None, fingerprint(table))
 
-    def _replace(self, table: Table, rows: pl.DataFrame, months: list[Month]) -> None:
-        stored = [f"'{month.first_day}'" for month in months if self.ledger.get("rows", table.name, month)]
-        if stored:
-            self.connection.execute(
-                f"DELETE FROM {table.name} WHERE {table.partition} IN ({','.join(stored)})"
-            )
+    def _extend(self, table: Table, rows: pl.DataFrame) -> None:
         self._insert(table, rows)
-        self.ledger.record_rows(table, months, rows)
+        self.ledger.add_rows(table, rows)
 
     def _insert(self, table: Table, rows: pl.DataFrame) -> None:
         if not rows.is_empty():
@@ -106,6 +119,7 @@ def open_store(project: Project, step_tables: Sequence[Table]) -> Iterator[Store
                 _create(project)
             with closing(connect(project.build)) as connection:
                 refuse_newer_format(connection)
+                connection.execute(_TUNING)
                 store = Store(connection)
                 with store.transaction():
                     store.declare((*BASE_TABLES, *step_tables))

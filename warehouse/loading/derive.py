@@ -24,8 +24,9 @@ from .staging import Stage, expose
 from .statements import statement
 
 VERSION = (1, core.ORDERS.schema, core.ORDER_LINES.schema)
-# Months are written together up to about this many orders, which bounds memory.
+# The lines of at most this many orders are in memory at once. Small months are written together.
 BATCH_ORDERS = 250_000
+_AS_DELIVERED = ("month", "load_id", "row_number")
 _MASTER_ROLE = {"buyer": "buyers", "company": "companies", "supplier": "suppliers"}
 
 Progress = Callable[[str, int, int], None]
@@ -36,7 +37,7 @@ def derive(
     store: Store, settings: Settings, stages: list[Stage], decisions: Decisions, progress: Progress
 ) -> None:
     connection = store.connection
-    expose(connection, stages)
+    expose(connection, stages, "versions", "headers", "masters")
     connection.register("sources", _sources(settings))
     connection.register("reissues", reissues(store))
     connection.execute(statement("standing"))
@@ -46,6 +47,7 @@ def derive(
         store.replace(table, players.sort(table.key))
     connection.register("daily_rates", daily_rates(store, settings.currency, decisions.rates))
     connection.execute(statement("orders"))
+    connection.execute("DROP TABLE standing_headers")
     match_invoices(store, settings)
     _account(store, stages)
     _write_changed_months(store, stages, progress)
@@ -105,7 +107,7 @@ def _write_changed_months(store: Store, stages: list[Stage], progress: Progress)
     changed = sorted(month for month in {*recipes, *stored} if recipes.get(month) != stored.get(month))
     for batch in _batches(changed, sizes):
         progress("Writing orders", changed.index(batch[0]), len(changed))
-        _write_months(store, batch)
+        _write_months(store, stages, batch)
         for month in batch:
             store.ledger.set("inputs", core.ORDERS.name, month, recipes.get(month))
     if changed:
@@ -142,15 +144,25 @@ def _batches(months: list[Month], sizes: dict[Month, int]) -> Iterator[list[Mont
         yield batch
 
 
-def _write_months(store: Store, months: list[Month]) -> None:
+def _write_months(store: Store, stages: list[Stage], months: list[Month]) -> None:
     days = ", ".join(f"'{month.first_day}'" for month in months)
-    orders = store.sql(f"FROM resolved WHERE month IN ({days}) AND total IS NOT NULL")
+    orders = store.sql(f"FROM resolved WHERE month IN ({days}) AND total IS NOT NULL").sort(_AS_DELIVERED)
+    store.clear(core.ORDER_LINES, months)
+    # The orders' key is checked as a whole, so the lines of different slices cannot share theirs.
+    summed = [_write_lines(store, stages, batch) for batch in orders.iter_slices(BATCH_ORDERS)]
+    store.replace(core.ORDERS, pl.concat(summed) if summed else pl.DataFrame(), months)
+
+
+def _write_lines(store: Store, stages: list[Stage], orders: pl.DataFrame) -> pl.DataFrame:
+    """Returns `orders` with how many lines each has, and what those leave of its total."""
+    loads = set(orders["lines_load_id"].unique())
+    expose(store.connection, [stage for stage in stages if stage.delivery.load_id in loads], "lines")
     store.connection.register("batch", orders)
-    lines = store.sql(statement("lines"))
+    lines = store.sql(statement("lines")).sort(_AS_DELIVERED)
+    store.connection.unregister("batch")
     refuse_lines_in_other_currencies(lines)
-    store.replace(core.ORDER_LINES, lines.sort("month", "load_id", "row_number"), months)
+    store.extend(core.ORDER_LINES, lines)
     baskets = lines.group_by(core.ORDERS.key).agg(lines=pl.len(), accounted=pl.col("amount").sum())
-    orders = orders.join(baskets, on=core.ORDERS.key, how="left").with_columns(
+    return orders.join(baskets, on=core.ORDERS.key, how="left", maintain_order="left").with_columns(
         pl.col("lines").fill_null(0), remainder=pl.col("total") - pl.col("accounted").fill_null(0)
     )
-    store.replace(core.ORDERS, orders.sort("month", "load_id", "row_number"), months)

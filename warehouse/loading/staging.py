@@ -3,6 +3,7 @@
 import glob
 import shutil
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -74,15 +75,15 @@ def prepare(project: Project, archive: Archive, stage: Stage) -> None:
     for name, frame in frames.items():
         draft = stage.folder / "draft"
         with draft.open("wb") as file:
-            frame.write_parquet(file, compression="snappy")
+            frame.write_parquet(file, compression="snappy", statistics=False)
         swap_in(draft, stage.file(name))
 
 
-def expose(connection: Connection, stages: list[Stage]) -> None:
-    """Makes each frame, over all stages, a temporary view of the same name."""
-    for name, empty in _empty_frames().items():
+def expose(connection: Connection, stages: list[Stage], *names: str) -> None:
+    """Makes each named frame, over all `stages`, a temporary view of the same name."""
+    for name in names:
         files = [glob.escape(str(stage.file(name))) for stage in stages if stage.file(name).exists()]
-        connection.register(name, connection.read_parquet(files) if files else empty)
+        connection.register(name, connection.read_parquet(files) if files else _empty_frames()[name])
 
 
 def discard_others(project: Project, stages: list[Stage]) -> None:
@@ -97,6 +98,7 @@ def _labelled(shaped: Shaped, source: str, role: str, load_id: int) -> dict[str,
     return {name: frame.with_columns(**origin) for name, frame in frames.items() if frame is not None}
 
 
+@cache
 def _empty_frames() -> dict[str, pl.DataFrame]:
     def export(*fields: str) -> ExportSettings:
         return ExportSettings(files=("*",), columns={field: (field,) for field in fields})

@@ -36,10 +36,10 @@ SELECT
     coalesce(d.category_name, named.category_name, d.category_id, 'unclassified') AS category,
     d.quantity,
     d.unit,
-    (d.unit_price * rate)::DECIMAL(38, 6) AS unit_price,
+    converted(d.unit_price, rate) AS unit_price,
     -- Differences of running shares add up to the rest exactly.
     coalesce(
-        (d.amount * rate)::DECIMAL(38, 6),
+        converted(d.amount, rate),
         (rest * unpriced_rank // unpriced_lines - rest * (unpriced_rank - 1) // unpriced_lines) * 0.000001
     ) AS amount,
     d.amount IS NULL AS is_allocated,

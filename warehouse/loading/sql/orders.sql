@@ -1,3 +1,7 @@
+-- Rounding a 128-bit product is slow, and most money is in the project's currency already.
+CREATE OR REPLACE TEMP MACRO converted(money, rate) AS
+CASE WHEN rate = 1 THEN money ELSE (money * rate)::DECIMAL(38, 6) END;
+
 -- Each order with its players resolved, its rate, and the delivery that holds its lines.
 CREATE OR REPLACE TEMP TABLE resolved AS
 WITH joined AS (
@@ -28,7 +32,7 @@ SELECT
     joined.*,
     date_trunc('month', order_date)::DATE AS month,
     rate,
-    (original_total * rate)::DECIMAL(38, 6) AS total,
+    converted(original_total, rate) AS total,
     NULL::VARCHAR AS matched_source,
     NULL::VARCHAR AS matched_order_id,
     NOT is_cancelled AS is_spend,

@@ -44,7 +44,7 @@ SELECT *, row_number() OVER (PARTITION BY source, key, stands ORDER BY load_id) 
 
 CREATE OR REPLACE TEMP VIEW standing AS FROM history WHERE stands;
 
-CREATE OR REPLACE TEMP VIEW standing_headers AS
+CREATE OR REPLACE TEMP TABLE standing_headers AS
 SELECT headers.*, copy FROM headers JOIN standing USING (source, role, key, load_id);
 
 CREATE OR REPLACE TEMP TABLE standing_masters AS
