@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -53,7 +54,7 @@ def rules_from_itemsets(
         pl.col("confidence") >= min_confidence,
         pl.col("lift") >= min_lift,
         pl.col("leverage") >= min_leverage,
-        (pl.col("conviction") >= min_conviction).fill_null(True),
+        (pl.col("conviction") >= min_conviction) | pl.col("conviction").is_nan(),
         (pl.col("confidence") > pl.col("shorter_confidence")) | keep_redundant,
     )
     lengths = itemsets["items"].list.len()
@@ -77,9 +78,8 @@ def rules_from_itemsets(
         if min_count > baskets:
             raise ValueError(f"{cause} Leave the redundant ones out.")
         raise TooManyError(cause, min_count)
-    return pl.concat(_named(sets, place, rules, singles["items"]) for sets, place, rules in found).sort(
-        "antecedent", "consequent"
-    )
+    named = pl.concat(_named(sets, place, rules, singles["items"]) for sets, place, rules in found)
+    return named.with_columns(pl.col("conviction").fill_nan(None)).sort("antecedent", "consequent")
 
 
 def _levels(itemsets: pl.DataFrame, labels: pl.Series, baskets: int) -> Iterator[_Level]:
@@ -110,12 +110,14 @@ def _levels(itemsets: pl.DataFrame, labels: pl.Series, baskets: int) -> Iterator
         shorter_counts, shorter_parts, best = counts, parts, np.maximum(level.confidence, rivals)
 
 
-def _rows(keys: np.ndarray | pl.Series, wanted: np.ndarray | pl.Series) -> np.ndarray:
-    keys, wanted = pl.Series(keys), pl.Series(wanted)
-    rows = keys.search_sorted(wanted)
-    if (rows == len(keys)).any() or (keys.gather(rows) != wanted).any():
+def _rows(keys: Any, wanted: Any) -> np.ndarray:
+    """Where `wanted` are among the sorted `keys`. Both are arrays, or both Series, which order text."""
+    rows = np.asarray(
+        keys.search_sorted(wanted) if isinstance(keys, pl.Series) else keys.searchsorted(wanted)
+    )
+    if (rows == len(keys)).any() or (keys[rows] != wanted).any():
         raise ValueError("A part of an itemset is missing. Give the whole result of frequent_itemsets.")
-    return rows.to_numpy().astype(np.int64)
+    return rows.astype(np.int64)
 
 
 def _measured(level: _Level, place: int, item_counts: np.ndarray, baskets: int) -> pl.DataFrame:
@@ -134,7 +136,7 @@ def _measured(level: _Level, place: int, item_counts: np.ndarray, baskets: int) 
         "leverage": (both * baskets - antecedent * consequent) / baskets**2,
         "conviction": antecedent * (baskets - consequent) / (failures * baskets),
     }
-    return pl.DataFrame(measures, nan_to_null=True).with_row_index("row")
+    return pl.DataFrame({"row": np.arange(len(both)), **measures})
 
 
 def _named(sets: np.ndarray, place: int, rules: pl.DataFrame, labels: pl.Series) -> pl.DataFrame:

@@ -40,11 +40,10 @@ class Baskets:
             unknown = pl.DataFrame(schema={"buyers": pl.Int64, "top_buyer_share": pl.Float64})
             return unknown.clear(len(itemsets))
         # A shorter set repeats its last column, which changes nothing.
-        places = range(int(itemsets.list.len().to_numpy().max()))
-        padded = [
-            itemsets.list.get(place, null_on_oob=True).fill_null(itemsets.list.last()) for place in places
-        ]
-        sets, which = np.unique(np.sort(np.column_stack(padded)), axis=0, return_inverse=True)
+        lengths = itemsets.list.len().to_numpy().astype(np.int64)[:, None]
+        starts = lengths.cumsum(axis=0) - lengths
+        padded = itemsets.explode().to_numpy()[starts + np.minimum(np.arange(lengths.max()), lengths - 1)]
+        sets, which = np.unique(np.sort(padded), axis=0, return_inverse=True)
         itemset, basket = self._holders(sets)
         by_buyer = sparse.csr_array((np.ones(len(basket)), (itemset, self.buyers[basket])))
         backers = {
