@@ -6,6 +6,7 @@ which keeps those bitsets short.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -69,11 +70,17 @@ def _starting_with(items: np.ndarray, seen: _Occurrences, min_count: int, max_le
     frequent = np.flatnonzero(table >= min_count)
     owner, partner = np.divmod(frequent, width)
     pairs = np.column_stack([items[owner], (partner + first).astype(items.dtype)])
-    yield pairs, table[frequent]
     if max_length < 3 or not (owner[1:] == owner[:-1]).any():
+        yield pairs, table[frequent]
         return
 
-    # The table now says where each pair's bitset starts. Rare pairs all write to a spare one.
+    is_companion = table[frequent] == counts[owner]
+    companions = pairs[is_companion]
+    frequent, owner, pairs = (rows[~is_companion] for rows in (frequent, owner, pairs))
+    counted = pairs, table[frequent]
+    yield from _with_companions((items[:, None], counts), companions, max_length)
+
+    # The table now says where each pair's bitset starts. Other pairs all write to a spare one.
     words = -(-int(counts.max()) // WORD_BITS)
     table.fill(len(pairs) * words)
     table[frequent] = np.arange(len(pairs)) * words
@@ -81,7 +88,37 @@ def _starting_with(items: np.ndarray, seen: _Occurrences, min_count: int, max_le
     bits = np.zeros((len(pairs) + 1, words), np.uint64)
     masks = np.uint64(1) << bit.astype(np.uint64)
     np.add.at(bits.ravel(), table.take(cells) + np.repeat(word, later), np.repeat(masks, later))
-    yield from _extend(pairs, bits[:-1], owner, min_count, max_length)
+    for found in chain([counted], _extend(pairs, bits[:-1], owner, min_count, max_length)):
+        yield found
+        yield from _with_companions(found, companions, max_length)
+
+
+def _with_companions(found: Found, companions: np.ndarray, max_length: int) -> Iterator[Found]:
+    """An item's companions are in all its baskets, so they join its sets without being counted.
+
+    `companions` holds pairs of an item and a companion, in order.
+    """
+    if len(companions):
+        owners, firsts = companions[:, 0], found[0][:, 0]
+        starts, stops = owners.searchsorted(firsts), owners.searchsorted(firsts, side="right")
+        yield from _accompanied(found, companions[:, 1], starts, stops, max_length)
+
+
+def _accompanied(
+    found: Found, companions: np.ndarray, starts: np.ndarray, stops: np.ndarray, max_length: int
+) -> Iterator[Found]:
+    """Each set with every choice of one or more of its `companions`, from its start to its stop."""
+    sets, counts = found
+    if sets.shape[1] == max_length:
+        return
+    choices = stops - starts
+    for batch in _batches(choices):
+        added = _runs(starts[batch], choices[batch])
+        if len(added):
+            rows = np.repeat(np.arange(batch.start, batch.stop), choices[batch])
+            longer = np.column_stack([sets.take(rows, axis=0), companions.take(added)]), counts.take(rows)
+            yield longer
+            yield from _accompanied(longer, companions, added + 1, stops.take(rows), max_length)
 
 
 def _extend(
