@@ -34,8 +34,11 @@ def find_records(table: Table, fields: list[str], key: str | None) -> pl.DataFra
     dated = is_date(rows["order_date"]) if "order_date" in table.positions else pl.lit(False)
     numbers = [pl.col(field).str.contains(_NUMBER_LIKE) for field in fields if field in NUMBERS]
     rows = rows.with_columns(dated=dated, priced=_any(numbers))
-    # Nearly every row has a date, and needs no closer look.
-    asides = rows.filter(~pl.col("dated")).filter(_is_aside(table, key))["row"]
+    # Nearly every row has a date or an order id, and needs no closer look.
+    undated = rows.filter(~pl.col("dated"))
+    if "order_id" in table.positions:
+        undated = undated.filter(~_says("order_id", _MENTIONS_TOTAL) | (pl.col("filled") == 1))
+    asides = undated.filter(_is_aside(table, key))["row"]
     records = rows.filter(~_is_title(table), ~pl.col("row").is_in(asides.implode()))
     _refuse_cut_off(table, rows, records)
     return records.drop("dated", "priced").with_columns(header_marks=_header_marks(table))
