@@ -1,6 +1,6 @@
 """Tables, comments and `latest` views, from declarations."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ..schemas.month import Month
 from ..schemas.table import Table
@@ -14,25 +14,26 @@ _ANY_PLAYER = " UNION ALL ".join(
 )
 
 
-def declare(connection: Connection, table: Table) -> None:
-    """Creates `table`, or reshapes it and keeps its rows. pandera checks keys: indexes bloat files."""
-    schema, name = table.name.split(".")
-    stored = connection.sql(
-        "SELECT column_name, data_type FROM duckdb_columns() WHERE schema_name = ? AND table_name = ?",
-        params=[schema, name],
-    ).fetchall()
-    kept = ", ".join(quoted(c.name) for c in table.columns if (c.name, c.type.sql) in stored)
-    rows = connection.sql(f"SELECT {kept} FROM {table.name}").pl() if kept else None
+def declare(connection: Connection, *tables: Table) -> None:
+    """Creates `tables`, or reshapes them and keeps their rows. pandera checks keys: indexes bloat files."""
+    query = "SELECT schema_name || '.' || table_name, column_name, data_type FROM duckdb_columns()"
+    stored = set(connection.sql(query).fetchall()) if tables else set()
+    for table in tables:
+        kept = ", ".join(quoted(c.name) for c in table.columns if (table.name, c.name, c.type.sql) in stored)
+        rows = connection.sql(f"SELECT {kept} FROM {table.name}").pl() if kept else None
+        connection.execute(";".join(_creation(table)))
+        if rows is not None:
+            connection.register("kept", rows).execute(f"INSERT INTO {table.name} BY NAME FROM kept")
+            connection.unregister("kept")
+
+
+def _creation(table: Table) -> Iterator[str]:
     columns = ", ".join(f"{quoted(column.name)} {column.type.sql}" for column in table.columns)
-    connection.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
-    connection.execute(f"CREATE OR REPLACE TABLE {table.name} ({columns})")
-    if rows is not None:
-        connection.register("kept", rows).execute(f"INSERT INTO {table.name} BY NAME FROM kept")
-        connection.unregister("kept")
-    connection.execute(f"COMMENT ON TABLE {table.name} IS {literal(table.grain)}")
+    yield f"CREATE SCHEMA IF NOT EXISTS {table.name.split('.')[0]}"
+    yield f"CREATE OR REPLACE TABLE {table.name} ({columns})"
+    yield f"COMMENT ON TABLE {table.name} IS {literal(table.grain)}"
     for column in table.columns:
-        target = f"{table.name}.{quoted(column.name)}"
-        connection.execute(f"COMMENT ON COLUMN {target} IS {literal(column.comment)}")
+        yield f"COMMENT ON COLUMN {table.name}.{quoted(column.name)} IS {literal(column.comment)}"
 
 
 def declare_latest(connection: Connection, tables: Iterable[Table], month: Month | None) -> None:

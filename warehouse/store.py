@@ -95,10 +95,10 @@ class Store:
             self.connection.execute(f"DROP TABLE {name}")
             self.ledger.forget("declaration", name)
             self.ledger.forget("rows", name)
-        for name, table in wanted.items():
-            if self.ledger.get("declaration", name) != fingerprint(table):
-                declare(self.connection, table)
-                self.ledger.set("declaration", name, None, fingerprint(table))
+        changed = [t for t in wanted.values() if self.ledger.get("declaration", t.name) != fingerprint(t)]
+        declare(self.connection, *changed)
+        for table in changed:
+            self.ledger.set("declaration", table.name, None, fingerprint(table))
 
     def _extend(self, table: Table, rows: pl.DataFrame) -> None:
         self._insert(table, rows)
@@ -137,7 +137,6 @@ def _create(project: Project) -> None:
     for leftover in (*project.private.glob("new.duckdb*"), *project.private.glob("*.wal")):
         leftover.unlink(missing_ok=True)
     with closing(connect(unfinished)) as connection:
-        declare(connection, meta.LEDGER)
-        declare(connection, meta.FORMAT)
+        declare(connection, meta.LEDGER, meta.FORMAT)
         connection.execute(f"INSERT INTO {meta.FORMAT.name} VALUES ({FORMAT_VERSION}); CHECKPOINT")
     unfinished.replace(project.build)
