@@ -58,7 +58,7 @@ class Baskets:
         holders = self.matrix[:, used].T.tocsr()
         sizes = np.diff(holders.indptr)
         rarest, *others = np.take_along_axis(places, sizes[places].argsort(), axis=1).T
-        bits = _bit_rows(holders)
+        bits = _bit_rows(holders, len(self))
         itemset, basket = np.repeat(np.arange(len(sets)), sizes[rarest]), holders[rarest].indices
         for columns in others:
             byte = bits.take((columns * bits.shape[1]).take(itemset) + (basket >> 3))
@@ -116,9 +116,9 @@ def _grouped(
     return rows.filter(is_first), sparse.csr_array(once, dtype=np.int32)
 
 
-def _bit_rows(matrix: sparse.csr_array) -> np.ndarray:
+def _bit_rows(matrix: sparse.csr_array, width: int) -> np.ndarray:
     """A bit for each cell, lowest first, which is far quicker to look up than a sparse cell."""
     cells = matrix.tocoo()
-    bits = np.zeros((cells.shape[0], cells.shape[1] // 8 + 1), np.uint8)
+    bits = np.zeros((len(matrix.indptr) - 1, width // 8 + 1), np.uint8)
     np.bitwise_or.at(bits, (cells.row, cells.col >> 3), (1 << (cells.col & 7)).astype(np.uint8))
     return bits
