@@ -70,7 +70,9 @@ def _work_through(
                 running[client.submit(work, inputs, key=f"{step.name}-{month}-{uuid4().hex}")] = job
             else:
                 unfinished.remove(job)
-        for future in wait(list(running), return_when="FIRST_COMPLETED").done if running else ():
+        if running:
+            wait(list(running), return_when="FIRST_COMPLETED")
+        for future in [future for future in running if future.done()]:
             job = running.pop(future)
             month, step = job[0], plan.steps[job[1]]
             tracker.task(f"{step.name} {month}", partial(_save, plan, step, month, future))
@@ -114,7 +116,7 @@ def _packed(frames: Mapping[str, pl.DataFrame]) -> dict[str, bytes]:
 def _client(cluster: int | str | None) -> Iterator[Any]:
     keep_private()
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ModuleNotFoundError as error:
         raise SettingsError(
             'The `dask` setting needs the extra: pip install ".[dask]" in the clone.'
