@@ -23,6 +23,7 @@ PRESETS = {
     },
     "em": {"ridge": RIDGE, "n_init": 5},
 }
+CRITERION_DIGITS = 8
 SAMPLE_ROWS = 5000
 ENTITIES_PER_SEGMENT = 8
 
@@ -93,4 +94,6 @@ def fit_clusters(rows: Array, settings: SegmentSettings) -> tuple[Model, pl.Data
         for clusters, criteria in search.validity_.items()
         for criterion, value in criteria.items()
     ]
-    return search.candidates_[chosen].fit.model, pl.DataFrame(validity)
+    # Some criteria run to billions, where the last digits depend on the number of threads.
+    rounded = pl.DataFrame(validity).with_columns(pl.col("value").round_sig_figs(CRITERION_DIGITS))
+    return search.candidates_[chosen].fit.model, rounded
