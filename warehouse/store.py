@@ -23,7 +23,7 @@ from .ledger import Ledger, fingerprint
 BASE_TABLES = (*core.TABLES, *meta.TABLES, *SHARED_TABLES)
 # Past the limit, DuckDB spills to a folder beside the database. Trying each column under run-length
 # compression slows every write, and leaves the file no smaller.
-_TUNING = "SET memory_limit = '2GB'; SET disabled_compression_methods = 'rle'"
+_TUNING = "SET memory_limit = '1GB'; SET disabled_compression_methods = 'rle'"
 
 
 class Store:
