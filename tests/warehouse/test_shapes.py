@@ -118,3 +118,12 @@ def test_a_project_folder_may_have_any_name(tmp_path):
     shop = Shop(tmp_path / "O'Neil [2024] *year=1", STATEMENTS)
     shop.deliver("jan.csv", STATEMENT_HEADER, "2024-01-05,10,A")
     assert shop.value("SELECT sum(total) FROM core.orders") == 10
+
+
+def test_an_oversized_file_is_refused_before_it_is_archived(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    with (tmp_path / "inbox" / "huge.csv").open("wb") as file:
+        file.truncate(50 * 10**9)
+    with pytest.raises(ExportError, match=r"huge\.csv: it is too large"):
+        shop.deliver("jan.csv", STATEMENT_HEADER, "2024-01-05,10,A")
+    assert list((tmp_path / ".spendtide" / "archive").iterdir()) == []

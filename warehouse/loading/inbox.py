@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from ...schemas.errors import SettingsError
+from ...schemas.errors import ExportError, SettingsError
 from ...schemas.project import Project
+from ..reading.limits import check_size
 from .archive import Archive, Delivery, sha256
 
 # Files saved this close together were dropped at once, and only their names tell their order.
@@ -71,7 +72,16 @@ def _matching_files(project: Project) -> Iterator[Arrival]:
         for path in glob.glob(pattern, root_dir=project.root, recursive=True):  # noqa: PTH207
             file = project.root / path
             if file.is_file() and not _UNFINISHED.search(file.name):
+                _refuse_oversized(file)
                 yield Arrival(source, role, os.path.normpath(path), sha256(file), file.stat().st_mtime)
+
+
+def _refuse_oversized(file: Path) -> None:
+    """Before it is hashed and archived, which would take long."""
+    try:
+        check_size(file.stat().st_size)
+    except ExportError as error:
+        raise ExportError(f"Cannot read {file.name}: {error}") from error
 
 
 def _in_order(arrivals: list[Arrival]) -> list[Arrival]:
