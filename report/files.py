@@ -11,7 +11,7 @@ from typing import BinaryIO
 import polars as pl
 
 from ..schemas.errors import SettingsError, StorageError
-from ..warehouse.durable import swap_in
+from ..warehouse.durable import parquet_bytes, swap_in
 from .escaping import FORMULA_STARTS, spreadsheet_text
 
 SUFFIXES = (".csv", ".parquet", ".xlsx")
@@ -30,14 +30,17 @@ def write_table(rows: pl.DataFrame, path: Path) -> None:
     """In the format that the name ends in."""
     check_target(path)
     if path.suffix.lower() == ".xlsx":
-        return write_workbook({path.stem: rows}, path)
+        write_workbook({path.stem: rows}, path)
+        return
     with writing(path) as file:
-        if path.suffix.lower() == ".parquet":
-            return rows.write_parquet(file)
-        text = pl.col(pl.String)
-        guarded = pl.when(text.str.head(1).is_in(FORMULA_STARTS)).then("'" + text).otherwise(text).name.keep()
-        # Without the byte-order mark, Excel takes UTF-8 for its local code page.
-        return _flat(rows).with_columns(guarded).rename(spreadsheet_text).write_csv(file, include_bom=True)
+        file.write(parquet_bytes(rows) if path.suffix.lower() == ".parquet" else _csv_bytes(rows))
+
+
+def _csv_bytes(rows: pl.DataFrame) -> bytes:
+    text = pl.col(pl.String)
+    guarded = pl.when(text.str.head(1).is_in(FORMULA_STARTS)).then("'" + text).otherwise(text).name.keep()
+    # Without the byte-order mark, Excel takes UTF-8 for its local code page.
+    return _flat(rows).with_columns(guarded).rename(spreadsheet_text).write_csv().encode("utf-8-sig")
 
 
 def write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:

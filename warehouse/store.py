@@ -6,6 +6,7 @@ from typing import Any
 
 import duckdb
 import polars as pl
+import pyarrow as pa
 from filelock import FileLock
 
 from ..schemas.errors import StorageError
@@ -23,7 +24,11 @@ from .ledger import Ledger, fingerprint
 BASE_TABLES = (*core.TABLES, *meta.TABLES, *SHARED_TABLES)
 # Past the limit, DuckDB spills to a folder beside the database. Trying each column under run-length
 # compression slows every write, and leaves the file no smaller.
-_TUNING = "SET memory_limit = '1GB'; SET disabled_compression_methods = 'rle'"
+_TUNING = (
+    "SET memory_limit = '2GB'; SET checkpoint_threshold = '256MB'; SET disabled_compression_methods = 'rle'"
+)
+# DuckDB writes batches of its own row-group size in parallel. Ragged ones, it later rewrites to merge them.
+_ROW_GROUP = 122_880
 
 
 class Store:
@@ -106,8 +111,10 @@ class Store:
 
     def _insert(self, table: Table, rows: pl.DataFrame) -> None:
         if not rows.is_empty():
-            self.connection.register("new_rows", rows).execute(f"INSERT INTO {table.name} FROM new_rows")
-            self.connection.unregister("new_rows")
+            whole = rows.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+            # Not registered as a view, which DuckDB would keep in memory until the transaction ends.
+            batches = pa.Table.from_batches(whole.to_batches(_ROW_GROUP))
+            self.connection.from_arrow(batches).insert_into(table.name)
 
 
 @contextmanager

@@ -49,24 +49,41 @@ def test_kill_9_at_random_moments(due, small_market, tmp_path):
         assert_same_tables(tables(folder), after)
 
 
-@pytest.mark.parametrize("spare", [0.02, 0.3, 1.2])
-def test_a_full_disk_is_one_message_and_loses_nothing(due, small_market, tmp_path, spare):
-    used = sum(file.stat().st_size + 4096 for file in due.rglob("*"))
-    size = used + int(spare * (due / "warehouse.duckdb").stat().st_size)
-    if subprocess.run(
-        ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", tmp_path], capture_output=True
-    ).returncode:
+@pytest.fixture
+def resize(tmp_path):
+    """Makes `tmp_path` a disk of its own, and leaves it that many spare bytes."""
+    if subprocess.run(["mount", "-t", "tmpfs", "tmpfs", tmp_path], capture_output=True).returncode:
         pytest.skip("Mounting a small disk needs root")
-    try:
-        folder = shutil.copytree(due, tmp_path / "project")
-        result = spendtide("run", "--no-prefect", "--project", folder)
-        assert result.returncode == 1 and "space" in result.stderr and "Traceback" not in result.stderr
-        assert_same_tables(tables(folder), tables(due))
-        subprocess.run(["mount", "-o", f"remount,size={10 * size}", tmp_path], check=True)
-        run(folder)
-        assert_same_tables(tables(folder), tables(small_market.folder))
-    finally:
-        subprocess.run(["umount", "--lazy", tmp_path], check=True)
+
+    def leave(spare):
+        size = shutil.disk_usage(tmp_path).used + spare
+        subprocess.run(["mount", "-o", f"remount,size={size}", tmp_path], check=True)
+
+    yield leave
+    subprocess.run(["umount", "--lazy", tmp_path], check=True)
+
+
+def assert_one_message_on_space(result):
+    assert result.returncode == 1 and "space" in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("full_while", ["archiving", "staging", "building", "publishing"])
+def test_a_full_disk_is_one_message_and_loses_nothing(resize, due, folder, small_market, full_while):
+    new = sum(file.stat().st_size + 4096 for file in folder.glob(f"inbox/*{small_market.months[-1]}*"))
+    whole = (due / "warehouse.duckdb").stat().st_size
+    resize({"archiving": new // 2, "staging": new, "building": whole // 3, "publishing": whole}[full_while])
+    assert_one_message_on_space(spendtide("run", "--no-prefect", "--project", folder))
+    assert_same_tables(tables(folder), tables(due))
+    resize(10 * whole)
+    run(folder)
+    assert_same_tables(tables(folder), tables(small_market.folder))
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet", "xlsx"])
+def test_an_export_to_a_full_disk_is_one_message(resize, due, tmp_path, format):
+    resize(8192)
+    target = tmp_path / "export.xlsx" if format == "xlsx" else tmp_path
+    assert_one_message_on_space(spendtide("export", "--project", due, "--to", target, "--format", format))
 
 
 def test_of_two_runs_at_once_the_second_waits_and_finds_nothing_to_do(folder, small_market):

@@ -5,6 +5,7 @@ months in which they then differ have their orders and lines written again.
 """
 
 from collections.abc import Callable, Iterator
+from math import ceil
 
 import polars as pl
 
@@ -26,7 +27,6 @@ from .statements import statement
 VERSION = (1, core.ORDERS.schema, core.ORDER_LINES.schema)
 # The lines of at most this many orders are in memory at once. Small months are written together.
 BATCH_ORDERS = 250_000
-_AS_DELIVERED = ("month", "load_id", "row_number")
 _MASTER_ROLE = {"buyer": "buyers", "company": "companies", "supplier": "suppliers"}
 
 Progress = Callable[[str, int, int], None]
@@ -47,12 +47,11 @@ def derive(
         store.replace(table, players.sort(table.key))
     connection.register("daily_rates", daily_rates(store, settings.currency, decisions.rates))
     connection.execute(statement("orders"))
-    connection.execute("DROP TABLE standing_headers")
     match_invoices(store, settings)
     _account(store, stages)
     _write_changed_months(store, stages, progress)
     store.overwrite(meta.LOOKALIKES, proposals(store, decisions.aliases))
-    connection.execute("DROP TABLE resolved; DROP TABLE history")
+    connection.execute("DROP TABLE resolved")
 
 
 def _sources(settings: Settings) -> pl.DataFrame:
@@ -107,7 +106,7 @@ def _write_changed_months(store: Store, stages: list[Stage], progress: Progress)
     changed = sorted(month for month in {*recipes, *stored} if recipes.get(month) != stored.get(month))
     for batch in _batches(changed, sizes):
         progress("Writing orders", changed.index(batch[0]), len(changed))
-        _write_months(store, stages, batch)
+        _write_months(store, stages, batch, sum(sizes.get(month, 0) for month in batch))
         for month in batch:
             store.ledger.set("inputs", core.ORDERS.name, month, recipes.get(month))
     if changed:
@@ -144,25 +143,29 @@ def _batches(months: list[Month], sizes: dict[Month, int]) -> Iterator[list[Mont
         yield batch
 
 
-def _write_months(store: Store, stages: list[Stage], months: list[Month]) -> None:
+def _write_months(store: Store, stages: list[Stage], months: list[Month], orders: int) -> None:
+    for table in (core.ORDERS, core.ORDER_LINES):
+        store.clear(table, months)
     days = ", ".join(f"'{month.first_day}'" for month in months)
-    orders = store.sql(f"FROM resolved WHERE month IN ({days}) AND total IS NOT NULL").sort(_AS_DELIVERED)
-    store.clear(core.ORDER_LINES, months)
-    # The orders' key is checked as a whole, so the lines of different slices cannot share theirs.
-    summed = [_write_lines(store, stages, batch) for batch in orders.iter_slices(BATCH_ORDERS)]
-    store.replace(core.ORDERS, pl.concat(summed) if summed else pl.DataFrame(), months)
+    slices = ceil(orders / BATCH_ORDERS)
+    for number in range(slices):
+        # Equal ids fall in one slice, where the check of the key would find them.
+        store.connection.execute(f"""
+            CREATE OR REPLACE TEMP VIEW batch AS SELECT rowid AS resolved_row, * FROM resolved
+            WHERE month IN ({days}) AND total IS NOT NULL AND hash(order_id) % {slices} = {number}
+        """)
+        _write_batch(store, stages)
 
 
-def _write_lines(store: Store, stages: list[Stage], orders: pl.DataFrame) -> pl.DataFrame:
-    """Returns `orders` with how many lines each has, and what those leave of its total."""
+def _write_batch(store: Store, stages: list[Stage]) -> None:
+    orders = store.sql("FROM batch")
     loads = set(orders["lines_load_id"].unique())
     expose(store.connection, [stage for stage in stages if stage.delivery.load_id in loads], "lines")
-    store.connection.register("batch", orders)
-    lines = store.sql(statement("lines")).sort(_AS_DELIVERED)
-    store.connection.unregister("batch")
+    lines = store.sql(statement("lines"))
     refuse_lines_in_other_currencies(lines)
     store.extend(core.ORDER_LINES, lines)
-    baskets = lines.group_by(core.ORDERS.key).agg(lines=pl.len(), accounted=pl.col("amount").sum())
-    return orders.join(baskets, on=core.ORDERS.key, how="left", maintain_order="left").with_columns(
+    baskets = lines.group_by("resolved_row").agg(lines=pl.len(), accounted=pl.col("amount").sum())
+    summed = orders.join(baskets, on="resolved_row", how="left", maintain_order="left").with_columns(
         pl.col("lines").fill_null(0), remainder=pl.col("total") - pl.col("accounted").fill_null(0)
     )
+    store.extend(core.ORDERS, summed)

@@ -19,9 +19,9 @@ from .derive import VERSION, Progress, derive
 from .inbox import follow_settings, new_arrivals
 from .staging import Stage, discard_others, prepare, stage_of
 
-# Reading a file takes many times its size in memory, so larger ones than this are read one at a time.
-SMALL_FILE_BYTES = 32_000_000
-FILES_AT_ONCE = 2
+# Reading a file takes many times its size in memory, so the larger the files, the fewer are read together.
+BYTES_AT_ONCE = 100_000_000
+FILES_AT_ONCE = 4
 
 
 def ingest(project: Project, store: Store, archive: Archive, progress: Progress) -> pl.DataFrame:
@@ -61,7 +61,7 @@ def _read_files(project: Project, archive: Archive, stages: list[Stage], progres
     """Of several bad files, the first delivered is the one reported."""
     largest = max(archive.bytes_of(stage.delivery).stat().st_size for stage in stages)
     progress("Reading files", 0, len(stages))
-    readers = ThreadPoolExecutor(FILES_AT_ONCE if largest <= SMALL_FILE_BYTES else 1)
+    readers = ThreadPoolExecutor(min(FILES_AT_ONCE, max(1, BYTES_AT_ONCE // (largest + 1))))
     try:
         for done, _ in enumerate(readers.map(partial(prepare, project, archive), stages), 1):
             progress("Reading files", done, len(stages))

@@ -13,7 +13,7 @@ from ...schemas.settings.sources import ExportSettings, SourceSettings
 from ...schemas.tables.inputs import INPUTS
 from ...schemas.tables.meta import REJECTED_ROWS
 from ..database import Connection
-from ..durable import swap_in
+from ..durable import parquet_bytes, swap_in
 from ..ledger import fingerprint
 from ..reading import export as reader
 from .archive import Archive, Delivery
@@ -74,8 +74,7 @@ def prepare(project: Project, archive: Archive, stage: Stage) -> None:
     stage.folder.mkdir(parents=True, exist_ok=True)
     for name, frame in frames.items():
         draft = stage.folder / "draft"
-        with draft.open("wb") as file:
-            frame.write_parquet(file, compression="snappy", statistics=False)
+        draft.write_bytes(parquet_bytes(frame, compression="lz4", statistics=False))
         swap_in(draft, stage.file(name))
 
 

@@ -88,6 +88,8 @@ def read_numbers(texts: pl.Series, is_number: pl.Series | None = None) -> Number
 
 def _readings(distinct: pl.DataFrame) -> pl.DataFrame:
     bare = distinct["text"].str.contains(_BARE)
+    if bare.all():
+        return _read_bare(distinct)
     return pl.concat([_read_bare(distinct.filter(bare)), _read_dressed(distinct.filter(~bare))])
 
 

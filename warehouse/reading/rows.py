@@ -56,6 +56,8 @@ def _clean(cells: pl.Series) -> pl.Series:
     """Text in one spelling, and null for a spreadsheet error. Few values change, so only those are mapped."""
     distinct = cells.drop_nulls().unique()
     odd = distinct.filter(distinct.str.contains(r'^#|^="|[^ -~]'))
+    if odd.is_empty():
+        return cells
     # ="007" is how exports keep a spreadsheet from dropping the zeros.
     text = pl.first().str.replace(r'^="(.+)"$', "${1}").str.replace_all("\r\n", "\n").str.normalize("NFC")
     clean = odd.to_frame().select(pl.when(~pl.first().str.contains(_ERROR)).then(text)).to_series()

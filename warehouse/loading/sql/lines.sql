@@ -27,7 +27,7 @@ described AS (
         ON shared.source = priced.source AND shared.item_number = priced.item_number
 )
 SELECT
-    d.source, channel, d.order_id, d.order_date, month, d.buyer_id, d.company_id, d.supplier_id, line_number,
+    resolved_row, d.source, channel, d.order_id, d.order_date, month, d.buyer_id, d.company_id, d.supplier_id, line_number,
     -- Without a supplier, an item number means something only within its source.
     CASE WHEN d.supplier_id = '(unknown)' THEN d.source || ':' ELSE '' END
         || d.supplier_id || '/' || coalesce(d.item_number, lower(d.description)) AS item_id,

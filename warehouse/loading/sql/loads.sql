@@ -4,7 +4,7 @@ WITH counted AS (
         sum(rows) FILTER (NOT is_known) AS rows_loaded,
         sum(rows) FILTER (stands) AS rows_in_use,
         count(*) FILTER (stands AND copy > 1) AS rows_overlapping
-    FROM history
+    FROM judged('versions')
     GROUP BY load_id
 )
 SELECT

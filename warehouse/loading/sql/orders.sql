@@ -25,7 +25,7 @@ WITH joined AS (
     JOIN buyer_ids buyer ON buyer.source = h.source AND buyer.mention = h.buyer_mention
     JOIN company_ids company ON company.source = h.source AND company.mention = h.company_mention
     JOIN supplier_ids supplier ON supplier.source = h.source AND supplier.mention = h.supplier_mention
-    LEFT JOIN (FROM standing WHERE role = 'lines') basket
+    LEFT JOIN standing_baskets basket
         ON basket.source = h.source AND basket.key = CASE WHEN h.lines_apart THEN h.key END
 )
 SELECT
