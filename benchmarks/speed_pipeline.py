@@ -95,7 +95,7 @@ def backfill(scales):
     for scale in scales:
         with project(scale) as (folder, last):
             whole, idle = timed_run(folder), timed_run(folder)
-            steps[scale] = json.loads(whole.said)
+            steps[scale] = json.loads(whole.said.splitlines()[-1])
             notebook = notebook or against_notebook(folder, last, steps[scale])
             month = timed_run(with_last_month_new(folder, last))
         rows.append(

@@ -1,31 +1,31 @@
-"""`python timed_run.py PROJECT [features]` runs a project without Prefect, and prints each task's seconds."""
+"""`python timed_run.py PROJECT [features]` is `spendtide run --no-prefect`, and ends with each task's seconds."""
 
+import atexit
 import json
 import sys
 import time
 
+from spendtide.cli.main import main
 from spendtide.flows import runner
 from spendtide.flows.tracker import Tracker
-from spendtide.schemas.project import Project
 
 FEATURES = ("trade", "buyer_features", "company_features", "supplier_features")
+seconds = {}
 
 
-class Stopwatch(Tracker):
-    def __init__(self):
-        self.seconds = {}
-
-    def task(self, name, work):
-        started = time.perf_counter()
-        result = work()
-        self.seconds[name] = time.perf_counter() - started
-        return result
+def timed_task(tracker, name, work):
+    started = time.perf_counter()
+    result = work()
+    seconds[name] = time.perf_counter() - started
+    return result
 
 
 if __name__ == "__main__":
-    only_features = "features" in sys.argv[2:]
-    if only_features:
+    folder, *only = sys.argv[1:]
+    if only == ["features"]:
         runner.STEPS = [step for step in runner.STEPS if step.name in FEATURES]
-    stopwatch = Stopwatch()
-    runner.run_to_the_end(Project.open(sys.argv[1]), runner.Request(report=not only_features), stopwatch)
-    print(json.dumps(stopwatch.seconds))
+        runner._reports_due = lambda project, summary: []
+    Tracker.task = timed_task
+    sys.argv[1:] = ["run", "--no-prefect", "--project", folder]
+    atexit.register(lambda: print(json.dumps(seconds)))
+    main()

@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` and `sql` start at once."""
 
+import atexit
+import gc
 import sys
 
 from cyclopts import App, Parameter
@@ -33,6 +35,8 @@ app.command(mine)
 
 
 def main() -> None:
+    # Collecting the libraries' objects at exit takes over a second, and frees nothing that lasts.
+    atexit.register(gc.freeze)
     try:
         app()
     except SpendtideError as error:

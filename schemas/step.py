@@ -28,6 +28,11 @@ class Read:
     """End with the month before, which is how a step reads its own earlier output."""
     where: str = ""
     """A boolean column that rows must have true."""
+    coded: bool = False
+    """Hand text over as Categorical, which takes a fraction of the memory and is quicker to group and join."""
+
+    def as_handed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.cast({pl.String: pl.Categorical}) if self.coded else rows
 
     def window(self, month: Month, first: Month, settings: Settings) -> tuple[Month, Month]:
         """The first and last month read for `month`, given the `first` one that is analysed."""

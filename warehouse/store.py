@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 from typing import Any
 
 import duckdb
@@ -22,13 +23,18 @@ from .ddl import declare
 from .ledger import Ledger, fingerprint
 
 BASE_TABLES = (*core.TABLES, *meta.TABLES, *SHARED_TABLES)
-# Past the limit, DuckDB spills to a folder beside the database. Trying each column under run-length
-# compression slows every write, and leaves the file no smaller.
-_TUNING = (
-    "SET memory_limit = '2GB'; SET checkpoint_threshold = '256MB'; SET disabled_compression_methods = 'rle'"
-)
+# Past its memory limit, DuckDB spills to a folder beside the database.
+_MEMORY, _MEMORY_FOR_JOINS = "512MB", "2GB"
+_TUNING = f"""
+    SET memory_limit = '{_MEMORY}';
+    -- Each checkpoint compresses the last rows of every table again.
+    SET checkpoint_threshold = '256MB';
+    -- Trying this on each column slows every write, and leaves the file no smaller.
+    SET disabled_compression_methods = 'rle';
+"""
 # DuckDB writes batches of its own row-group size in parallel. Ragged ones, it later rewrites to merge them.
 _ROW_GROUP = 122_880
+_CODING_ROWS = 250_000
 
 
 class Store:
@@ -46,13 +52,26 @@ class Store:
         self.overwrite(meta.LEDGER, self.ledger.frame())
         self.connection.commit()
 
+    @contextmanager
+    def more_memory(self) -> Iterator[None]:
+        """For work done in SQL. Steps need the memory themselves."""
+        self.connection.execute(f"SET memory_limit = '{_MEMORY_FOR_JOINS}'")
+        yield
+        self.connection.execute(f"SET memory_limit = '{_MEMORY}'")
+
     def sql(self, query: str, *params: Any) -> pl.DataFrame:
         return self.connection.sql(query, params=params or None).pl()
 
     def read(self, read: Read, first: Month, last: Month) -> pl.DataFrame:
         columns = ", ".join(map(quoted, read.columns)) or "*"
         months = f"{read.table.partition} BETWEEN '{first.first_day}' AND '{last.first_day}'"
-        return self.sql(f"SELECT {columns} FROM {read.table.name} WHERE {months} AND {read.where or 'true'}")
+        query = f"SELECT {columns} FROM {read.table.name} WHERE {months} AND {read.where or 'true'}"
+        if not read.coded:
+            return self.sql(query)
+        # Batch by batch, so that all of the text is never in memory at once.
+        batches = self.connection.sql(query).to_arrow_reader(_CODING_ROWS)
+        parts = chain([batches.schema.empty_table()], batches)
+        return pl.concat((read.as_handed(pl.DataFrame(part)) for part in parts), rechunk=True)
 
     def append(self, table: Table, rows: pl.DataFrame) -> None:
         self._insert(table, validated(table, rows))

@@ -45,8 +45,11 @@ def _window(settings: Settings) -> int:
             ("source", "order_id", "buyer_id", "supplier_id", "item_id"),
             months=_window,
             where="is_activity",
+            coded=True,
         ),
-        "trade": Read(TRADE, ("month", "buyer_id", "supplier_id", "category", "lines"), months=_window),
+        "trade": Read(
+            TRADE, ("month", "buyer_id", "supplier_id", "category", "lines"), months=_window, coded=True
+        ),
         "items": Read(ITEMS, ("item_id", "supplier_id", "item_number", "name"), months=None),
         "suppliers": Read(SUPPLIERS, ("supplier_id", "name"), months=None),
     },
@@ -131,7 +134,12 @@ def _why_none(baskets: Baskets, settings: RuleSettings) -> str:
 
 
 def _names(frame: pl.DataFrame, id_column: str, name: str) -> pl.DataFrame:
-    return frame.select(id=id_column, name=name).unique().with_columns(seller=pl.lit(None, pl.String))
+    return (
+        frame.select(id=id_column, name=name)
+        .unique()
+        .cast(pl.String)
+        .with_columns(seller=pl.lit(None, pl.String))
+    )
 
 
 def _item_names(items: pl.DataFrame, suppliers: pl.DataFrame) -> pl.DataFrame:

@@ -4,6 +4,7 @@ Totals over all history are carried forward from last month's row, so a month co
 the history is.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -30,10 +31,6 @@ def panel(
 ) -> Outputs:
     key = ["source", f"{entity}_id"]
     other = _COUNTERPARTY[entity]
-    # Grouping and joining on codes takes half the time that it does on text.
-    orders, trade, coverage, previous = (
-        rows.cast({pl.String: pl.Categorical}) for rows in (orders, trade, coverage, previous)
-    )
     year_trade = _scoped(trade.filter(_last(12, month)), coverage)
     players = pl.concat([previous.lazy().select(key), year_trade.select(key)]).unique()
     covered = [ALL_SOURCES, *coverage.filter(month=month.first_day)["source"]]
@@ -149,6 +146,7 @@ def _panel_step(entity: str) -> Step:
             PANELS[entity], (*key, *_DATES, *(f"{name}_total" for name in _CARRIED)), before=True
         ),
     }
+    reads = {name: replace(read, coded=True) for name, read in reads.items()}
     return Step(f"{entity}_features", partial(panel, entity), version=1, reads=reads, writes=[PANELS[entity]])
 
 

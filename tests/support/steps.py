@@ -17,7 +17,8 @@ def inputs_of(step, tables, month, first, settings):
         low, high = read.window(month, first, settings)
         rows = tables.get(read.table, read.table.empty())
         rows = rows.filter(pl.col(read.table.partition).is_between(low.first_day, high.first_day))
-        inputs[name] = (rows.filter(read.where) if read.where else rows).select(read.columns or pl.all())
+        rows = rows.filter(read.where) if read.where else rows
+        inputs[name] = read.as_handed(rows.select(read.columns or pl.all()))
     return inputs
 
 

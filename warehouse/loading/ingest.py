@@ -39,7 +39,7 @@ def ingest(project: Project, store: Store, archive: Archive, progress: Progress)
     inputs = core_fingerprint(project, stages, decisions)
     before = store.sql(f"FROM {meta.LOADS.name}")
     if store.ledger.get("inputs", "core") != inputs:
-        with store.transaction():
+        with store.more_memory(), store.transaction():
             totals, hashes = monthly_totals(store), _month_hashes(store)
             derive(store, project.settings, stages, decisions, progress)
             _record_restatements(store, before, totals, hashes)

@@ -12,16 +12,14 @@ FIRST_DESCRIPTION = pl.col("description").min()
 def described(purchases: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
     """Adds `article`, `is_charge` and `is_inferred`, and fills in missing categories."""
     meanings = descriptions.select(
-        "description",
+        pl.col("description").cast(pl.Categorical),
         inferred=pl.col("category").cast(pl.Categorical),
         article=pl.when(pl.col("kind") == "article").then("wording").cast(pl.Categorical),
         is_charge=pl.col("kind") == "charge",
     )
     is_inferred = (pl.col("category") == UNCLASSIFIED) & pl.col("inferred").is_not_null()
     return (
-        # Every later step groups and joins on these, which is faster on codes than on text.
-        purchases.with_columns(pl.col(pl.String).exclude("description").cast(pl.Categorical))
-        .join(meanings, on="description", how="left")
+        purchases.join(meanings, on="description", how="left")
         .with_columns(
             pl.col("is_charge").fill_null(False),
             category=pl.when(is_inferred).then("inferred").otherwise("category"),

@@ -29,7 +29,9 @@ _HOLDING = (*GROUP, "supplier_id", "article")
 @step(
     version=1,
     reads={
-        "purchases": Read(PURCHASES, months=lambda settings: settings.consolidation.window_months),
+        "purchases": Read(
+            PURCHASES, months=lambda settings: settings.consolidation.window_months, coded=True
+        ),
         "descriptions": Read(DESCRIPTIONS),
     },
     writes=[SUPPLIER_CONSOLIDATION, CONSOLIDATION_BUYERS, CONSOLIDATION_ITEMS],

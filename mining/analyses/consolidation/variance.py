@@ -30,6 +30,7 @@ _TOTALS = (pl.col("quantity").sum(), (pl.col("quantity") * pl.col("price")).sum(
             PURCHASES,
             [name for name in PURCHASES.column_names if name != "buyer_id"],
             months=lambda settings: settings.consolidation.recent_months,
+            coded=True,
         ),
         "descriptions": Read(DESCRIPTIONS),
     },
