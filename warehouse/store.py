@@ -70,8 +70,11 @@ class Store:
             return self.sql(query)
         # Batch by batch, so that all of the text is never in memory at once.
         batches = self.connection.sql(query).to_arrow_reader(_CODING_ROWS)
-        parts = chain([batches.schema.empty_table()], batches)
-        return pl.concat((read.as_handed(pl.DataFrame(part)) for part in parts), rechunk=True)
+        coded = (
+            read.as_handed(pl.DataFrame(part)) for part in chain([batches.schema.empty_table()], batches)
+        )
+        # Until it is copied, any one column keeps its whole batch alive.
+        return pl.concat((rows[pl.int_range(rows.height, eager=True)] for rows in coded), rechunk=True)
 
     def append(self, table: Table, rows: pl.DataFrame) -> None:
         self._insert(table, validated(table, rows))

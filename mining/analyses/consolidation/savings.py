@@ -4,7 +4,6 @@ import polars as pl
 
 from ....schemas.settings.consolidation import ConsolidationSettings
 from ....schemas.tables.columns import UNKNOWN
-from ....schemas.tables.consolidation import OWN_PRICE, POOLED_PRICE
 from .prices import GOODS, backed, within
 from .suppliers import GROUP
 
@@ -27,7 +26,8 @@ def alternatives(
     gain = pl.col("quantity") * (pl.col("price") - pl.col("benchmark_price"))
     return (
         _positions(priced, returns, offers)
-        .join(benchmarks, on=(*GROUP, *GOODS))
+        .lazy()
+        .join(benchmarks.lazy(), on=(*GROUP, *GOODS))
         .filter(
             pl.col("supplier_id") != pl.col("target_supplier_id"),
             within(settings.max_price_ratio, "price", "benchmark_price"),
@@ -36,8 +36,9 @@ def alternatives(
         .with_columns(
             saving=gain.clip(lower_bound=0),
             extra_cost=(-gain).clip(lower_bound=0),
-            benchmark=pl.when("is_own").then(pl.lit(OWN_PRICE)).otherwise(pl.lit(POOLED_PRICE)),
         )
+        .drop("evidence")
+        .collect()
     )
 
 

@@ -10,6 +10,8 @@ from ....schemas.tables.consolidation import (
     CONSOLIDATION_BUYERS,
     CONSOLIDATION_ITEMS,
     DESCRIPTIONS,
+    OWN_PRICE,
+    POOLED_PRICE,
     PURCHASES,
     SUPPLIER_CONSOLIDATION,
 )
@@ -63,13 +65,10 @@ def supplier_consolidation(
         pl.col("supplier_id") != pl.col("target_supplier_id")
     )
     savings = _buyer_savings(purchases, priced, moves)
-    names = descriptions.group_by(article=pl.col("wording").cast(pl.Categorical)).agg(FIRST_DESCRIPTION)
     return {
         SUPPLIER_CONSOLIDATION: summary,
         CONSOLIDATION_BUYERS: _buyers(purchases, shares, movable, savings, summary),
-        CONSOLIDATION_ITEMS: moves.filter(pl.col("price") != pl.col("benchmark_price")).join(
-            names, on="article"
-        ),
+        CONSOLIDATION_ITEMS: _items(moves, descriptions),
     } | _limits(summary)
 
 
@@ -170,6 +169,15 @@ def _buyers(
             movable_spend=pl.when("has_movable").then(pl.col("movable_spend").fill_null(0)),
             saving=pl.when("has_saving").then(pl.col("saving").fill_null(0)),
         )
+    )
+
+
+def _items(moves: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
+    names = descriptions.group_by(article=pl.col("wording").cast(pl.Categorical)).agg(FIRST_DESCRIPTION)
+    return (
+        moves.filter(pl.col("price") != pl.col("benchmark_price"))
+        .join(names, on="article")
+        .with_columns(benchmark=pl.when("is_own").then(pl.lit(OWN_PRICE)).otherwise(pl.lit(POOLED_PRICE)))
     )
 
 
