@@ -35,7 +35,8 @@ app.command(mine)
 
 
 def main() -> None:
-    # Collecting the libraries' objects at exit takes over a second, and frees nothing that lasts.
+    # The libraries load millions of lasting objects. Searching them for garbage, again at exit, takes seconds.
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
         app()

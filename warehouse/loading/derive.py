@@ -91,7 +91,7 @@ def _mentions(store: Store, entity: str) -> pl.DataFrame:
 
 def _account(store: Store, stages: list[Stage]) -> None:
     def gathered(name: str) -> pl.DataFrame:
-        return pl.concat(pl.read_parquet(stage.file(name), glob=False) for stage in stages)
+        return pl.read_parquet([stage.file(name) for stage in stages], glob=False)
 
     store.overwrite(meta.WAITING, store.sql(statement("waiting")))
     store.overwrite(meta.REJECTED_ROWS, gathered("rejected") if stages else pl.DataFrame())
