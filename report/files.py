@@ -2,11 +2,10 @@
 
 import os
 import re
-from collections.abc import Container, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Container, Mapping
+from io import BytesIO
 from itertools import chain, count
 from pathlib import Path
-from typing import BinaryIO
 
 import polars as pl
 
@@ -31,9 +30,8 @@ def write_table(rows: pl.DataFrame, path: Path) -> None:
     check_target(path)
     if path.suffix.lower() == ".xlsx":
         write_workbook({path.stem: rows}, path)
-        return
-    with writing(path) as file:
-        file.write(parquet_bytes(rows) if path.suffix.lower() == ".parquet" else _csv_bytes(rows))
+    else:
+        write_file(parquet_bytes(rows) if path.suffix.lower() == ".parquet" else _csv_bytes(rows), path)
 
 
 def _csv_bytes(rows: pl.DataFrame) -> bytes:
@@ -53,7 +51,8 @@ def write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
             )
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
     formats = {pl.Decimal: "#,##0.00", pl.Float64: "#,##0.000", pl.Int64: "#,##0"}
-    with writing(path) as file, Workbook(file, options) as workbook:
+    content = BytesIO()
+    with Workbook(content, options) as workbook:
         for name, rows in sheets.items():
             sheet = workbook.add_worksheet(_sheet_name(name, workbook.sheetnames))
             # Even with formulas off, XlsxWriter takes "{=...}" for an array formula.
@@ -68,17 +67,16 @@ def write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
                 freeze_panes=(1, 0),
             )
             sheet.autofit(_WIDEST_COLUMN_PIXELS)
+    write_file(content.getvalue(), path)
 
 
-@contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
+def write_file(content: bytes, path: Path) -> None:
     """`path` keeps its old content until the new is whole."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("wb") as file:
-                yield file
+            draft.write_bytes(content)
             swap_in(draft, path, mode=(path if path.is_file() else draft).stat().st_mode)
         finally:
             draft.unlink(missing_ok=True)

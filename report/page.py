@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..schemas.month import Month
 from ..schemas.project import Project
-from .files import writing
+from .files import write_file
 from .results import Results, open_results
 from .sections import SECTIONS
 from .sections.spend import headlines
@@ -29,8 +29,7 @@ def write_report(project: Project, month: Month | None = None) -> Path:
     with open_results(project, month) as results:
         page = _page(results, project.root.name)
     path = project.report(results.month)
-    with writing(path) as file:
-        file.write(page.encode())
+    write_file(page.encode(), path)
     return path
 
 

@@ -79,11 +79,11 @@ def test_a_full_disk_is_one_message_and_loses_nothing(resize, due, folder, small
     assert_same_tables(tables(folder), tables(small_market.folder))
 
 
-@pytest.mark.parametrize("format", ["csv", "parquet", "xlsx"])
-def test_an_export_to_a_full_disk_is_one_message(resize, due, tmp_path, format):
+@pytest.mark.parametrize("target", [["out"], ["out", "--format", "parquet"], ["out.xlsx"]])
+def test_an_export_to_a_full_disk_is_one_message(resize, due, tmp_path, target):
     resize(8192)
-    target = tmp_path / "export.xlsx" if format == "xlsx" else tmp_path
-    assert_one_message_on_space(spendtide("export", "--project", due, "--to", target, "--format", format))
+    name, *options = target
+    assert_one_message_on_space(spendtide("export", "--project", due, "--to", tmp_path / name, *options))
 
 
 def test_of_two_runs_at_once_the_second_waits_and_finds_nothing_to_do(folder, small_market):
