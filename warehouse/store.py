@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import chain
 from typing import Any
 
 import duckdb
 import polars as pl
-import pyarrow as pa
 from filelock import FileLock
 
 from ..schemas.errors import StorageError
@@ -18,23 +16,12 @@ from ..schemas.table import Table
 from ..schemas.tables import core, meta
 from ..schemas.tables.shared import SHARED_TABLES
 from ..schemas.validation import validated
+from . import bulk
 from .database import FORMAT_VERSION, Connection, connect, quoted, refuse_newer_format
 from .ddl import declare
 from .ledger import Ledger, fingerprint
 
 BASE_TABLES = (*core.TABLES, *meta.TABLES, *SHARED_TABLES)
-# Past its memory limit, DuckDB spills to a folder beside the database.
-_MEMORY, _MEMORY_FOR_JOINS = "512MB", "2GB"
-_TUNING = f"""
-    SET memory_limit = '{_MEMORY}';
-    -- Each checkpoint compresses the last rows of every table again.
-    SET checkpoint_threshold = '256MB';
-    -- Trying this on each column slows every write, and leaves the file no smaller.
-    SET disabled_compression_methods = 'rle';
-"""
-# DuckDB writes batches of its own row-group size in parallel. Ragged ones, it later rewrites to merge them.
-_ROW_GROUP = 122_880
-_CODING_ROWS = 250_000
 
 
 class Store:
@@ -52,13 +39,6 @@ class Store:
         self.overwrite(meta.LEDGER, self.ledger.frame())
         self.connection.commit()
 
-    @contextmanager
-    def more_memory(self) -> Iterator[None]:
-        """For work done in SQL. Steps need the memory themselves."""
-        self.connection.execute(f"SET memory_limit = '{_MEMORY_FOR_JOINS}'")
-        yield
-        self.connection.execute(f"SET memory_limit = '{_MEMORY}'")
-
     def sql(self, query: str, *params: Any) -> pl.DataFrame:
         return self.connection.sql(query, params=params or None).pl()
 
@@ -66,18 +46,10 @@ class Store:
         columns = ", ".join(map(quoted, read.columns)) or "*"
         months = f"{read.table.partition} BETWEEN '{first.first_day}' AND '{last.first_day}'"
         query = f"SELECT {columns} FROM {read.table.name} WHERE {months} AND {read.where or 'true'}"
-        if not read.coded:
-            return self.sql(query)
-        # Batch by batch, so that all of the text is never in memory at once.
-        batches = self.connection.sql(query).to_arrow_reader(_CODING_ROWS)
-        coded = (
-            read.as_handed(pl.DataFrame(part)) for part in chain([batches.schema.empty_table()], batches)
-        )
-        # Until it is copied, any one column keeps its whole batch alive.
-        return pl.concat((rows[pl.int_range(rows.height, eager=True)] for rows in coded), rechunk=True)
+        return bulk.read_shrunk(self.connection, query, read.as_handed) if read.coded else self.sql(query)
 
     def append(self, table: Table, rows: pl.DataFrame) -> None:
-        self._insert(table, validated(table, rows))
+        bulk.insert(self.connection, table.name, validated(table, rows))
 
     def overwrite(self, table: Table, rows: pl.DataFrame) -> None:
         """Replaces all rows of a table that no step reads."""
@@ -109,7 +81,7 @@ class Store:
             if table.is_shared:
                 own = "month = ? AND step = ?"
                 self.connection.execute(f"DELETE FROM {table.name} WHERE {own}", [month.first_day, step])
-                self._insert(table, rows)
+                bulk.insert(self.connection, table.name, rows)
             else:
                 self.clear(table, [month])
                 self._extend(table, rows)
@@ -128,15 +100,8 @@ class Store:
             self.ledger.set("declaration", table.name, None, fingerprint(table))
 
     def _extend(self, table: Table, rows: pl.DataFrame) -> None:
-        self._insert(table, rows)
+        bulk.insert(self.connection, table.name, rows)
         self.ledger.add_rows(table, rows)
-
-    def _insert(self, table: Table, rows: pl.DataFrame) -> None:
-        if not rows.is_empty():
-            whole = rows.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-            # Not registered as a view, which DuckDB would keep in memory until the transaction ends.
-            batches = pa.Table.from_batches(whole.to_batches(_ROW_GROUP))
-            self.connection.from_arrow(batches).insert_into(table.name)
 
 
 @contextmanager
@@ -148,7 +113,7 @@ def open_store(project: Project, step_tables: Sequence[Table]) -> Iterator[Store
                 _create(project)
             with closing(connect(project.build)) as connection:
                 refuse_newer_format(connection)
-                connection.execute(_TUNING)
+                bulk.tune(connection)
                 store = Store(connection)
                 with store.transaction():
                     store.declare((*BASE_TABLES, *step_tables))

@@ -25,7 +25,6 @@ _ON_MATRICES: dict[str, Callable[[int], Any]] = {
     "neural": lambda seed: MLPClassifier((16,), solver="lbfgs", alpha=3.0, max_iter=2000, random_state=seed),
 }
 _ON_TABLES = {"cba": CBAClassifier, "lc": LCClassifier}
-MODELS = (*_ON_MATRICES, *_ON_TABLES)
 
 
 @dataclass(frozen=True)

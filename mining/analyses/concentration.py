@@ -13,6 +13,7 @@ from ...schemas.step import Outputs, Read, notes, step
 from ...schemas.tables.columns import UNKNOWN
 from ...schemas.tables.concentration import BUYER_CONCENTRATION, COMPANY_BUYERS
 from ...schemas.tables.core import COVERAGE, ORDERS
+from ..features.ages import months_since
 
 TOPIC = "channelled trade"
 HISTORY_MONTHS = 24
@@ -70,8 +71,7 @@ def buyer_concentration(
 
 def _quarter(month: Month, column: str) -> pl.Expr:
     """0 for the three months that end with `month`, 1 for the three before."""
-    day = pl.col(column)
-    return ((month.year - day.dt.year()) * 12 + month.number - day.dt.month()) // 3
+    return months_since(column, month) // 3
 
 
 def _shares(quarters: pl.DataFrame) -> pl.DataFrame:

@@ -14,6 +14,7 @@ from ...schemas.step import Outputs, Read, Step
 from ...schemas.tables.columns import ALL_SOURCES, UNCLASSIFIED, UNKNOWN
 from ...schemas.tables.core import COVERAGE, ORDERS
 from ...schemas.tables.features import PANELS, TRADE
+from .ages import months_since
 
 _COUNTERPARTY = {"buyer": "supplier_id", "company": "supplier_id", "supplier": "buyer_id"}
 _CARRIED = ("orders", "spend", "lines", "active_months")
@@ -130,7 +131,7 @@ def _with_history(rows: pl.LazyFrame, month: Month) -> pl.LazyFrame:
         )
         .with_columns(
             recency_days=(pl.lit(month.last_day) - last).dt.total_days(),
-            tenure_months=(month.year - first.dt.year()) * 12 + month.number - first.dt.month(),
+            tenure_months=months_since("first_order_date", month),
         )
     )
 

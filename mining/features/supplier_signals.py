@@ -9,6 +9,7 @@ from ...schemas.tables.columns import UNCLASSIFIED, UNKNOWN
 from ...schemas.tables.core import ORDERS
 from ...schemas.tables.features import TRADE
 from ...schemas.tables.supplier_status import SUPPLIER_HISTORY, SUPPLIER_SIGNALS
+from .ages import months_since
 from .supplier_history import KNOWN_SUPPLIER, ON_MARKETPLACE
 
 QUARTER, HALF_YEAR, YEAR = 3, 6, 12
@@ -64,9 +65,7 @@ def supplier_signals(
 
 def _aged(rows: pl.DataFrame, month: Month) -> pl.DataFrame:
     """The marketplace's rows, each with its `age` in months."""
-    then = pl.col("month").dt
-    age = (month.year - then.year()) * YEAR + month.number - then.month().cast(pl.Int32)
-    return rows.filter(ON_MARKETPLACE, KNOWN_SUPPLIER).with_columns(age=age)
+    return rows.filter(ON_MARKETPLACE, KNOWN_SUPPLIER).with_columns(age=months_since("month", month))
 
 
 def _own_orders(orders: pl.DataFrame) -> pl.DataFrame:

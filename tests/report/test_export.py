@@ -1,10 +1,12 @@
+import os
 import zipfile
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from spendtide.report.export import GUIDE_SHEET, export_month
-from spendtide.report.files import write_workbook, writing
+from spendtide.report.files import write_file, write_workbook
 from spendtide.schemas.errors import SettingsError, StorageError
 from spendtide.schemas.project import Project
 from spendtide.warehouse.published import open_published
@@ -66,10 +68,10 @@ def test_a_doubtful_target_is_refused(awkward, to, format, message):
     assert not (awkward.project.root / to).exists()
 
 
-def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
+def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
     path = tmp_path / "report.html"
     path.write_text("old")
-    with pytest.raises(StorageError, match="No space"), writing(path) as file:
-        file.write(b"half")
-        raise OSError(28, "No space left on device")
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError(28, "No space left on device")))
+    with pytest.raises(StorageError, match="No space"):
+        write_file(b"new", path)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("report.html", "old")]

@@ -1,6 +1,6 @@
 import pytest
 from spendtide.schemas.errors import ExportError
-from spendtide.warehouse.loading import derive
+from spendtide.warehouse.loading import writing
 from support.projects import assert_same_tables, ingest, query, tables
 from support.shop import LINE_HEADER, ORDER_HEADER, Shop
 
@@ -17,7 +17,7 @@ def five_orders(folder):
 
 def test_a_month_written_in_batches_equals_one_written_whole(tmp_path, monkeypatch):
     whole = five_orders(tmp_path / "whole")
-    monkeypatch.setattr(derive, "BATCH_ORDERS", 2)
+    monkeypatch.setattr(writing, "BATCH_ORDERS", 2)
     batched = five_orders(tmp_path / "batched")
     assert query(batched, "SELECT count(*), sum(amount) FROM core.order_lines").row(0) == (6, 212)
     assert_same_tables(tables(batched), tables(whole))

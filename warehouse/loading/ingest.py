@@ -10,14 +10,16 @@ from ...schemas.errors import ExportError
 from ...schemas.month import Month
 from ...schemas.project import Project
 from ...schemas.tables import core, meta
+from ..bulk import room_for_joins
 from ..ledger import fingerprint
 from ..months import monthly_totals
 from ..store import Store
 from .archive import Archive
 from .decisions import Decisions, read_decisions
-from .derive import VERSION, Progress, derive
+from .derive import derive
 from .inbox import follow_settings, new_arrivals
 from .staging import Stage, discard_others, prepare, stage_of
+from .writing import VERSION, Progress
 
 # Reading a file takes many times its size in memory, so the larger the files, the fewer are read together.
 BYTES_AT_ONCE = 100_000_000
@@ -39,7 +41,7 @@ def ingest(project: Project, store: Store, archive: Archive, progress: Progress)
     inputs = core_fingerprint(project, stages, decisions)
     before = store.sql(f"FROM {meta.LOADS.name}")
     if store.ledger.get("inputs", "core") != inputs:
-        with store.more_memory(), store.transaction():
+        with room_for_joins(store.connection), store.transaction():
             totals, hashes = monthly_totals(store), _month_hashes(store)
             derive(store, project.settings, stages, decisions, progress)
             _record_restatements(store, before, totals, hashes)

@@ -33,7 +33,7 @@ def find_records(table: Table, fields: list[str], key: str | None) -> pl.DataFra
     rows = _mapped(table, fields).filter(~pl.col("row").is_in(table.header_rows), pl.col("filled") > 0)
     dated = is_date(rows["order_date"]) if "order_date" in table.positions else pl.lit(False)
     numbers = [pl.col(field).str.contains(_NUMBER_LIKE) for field in fields if field in NUMBERS]
-    rows = rows.with_columns(dated=dated, priced=_any(numbers))
+    rows = rows.with_columns(dated=dated, priced=any_of(numbers))
     # Nearly every row has a date or an order id, and needs no closer look.
     undated = rows.filter(~pl.col("dated"))
     if "order_id" in table.positions:
@@ -51,8 +51,9 @@ def _header_marks(table: Table) -> pl.Expr:
     return pl.lit("\n".join(mark for header in headers for mark in marks_in(header)) or None, pl.String)
 
 
-def _any(conditions: list[pl.Expr]) -> pl.Expr:
-    return pl.any_horizontal(pl.lit(False), *conditions).fill_null(False)
+def any_of(conditions: list[pl.Expr]) -> pl.Expr:
+    """Never null. No constant goes through `any_horizontal`, which gives it a wrong length on long frames."""
+    return pl.any_horizontal(conditions).fill_null(False) if conditions else pl.lit(False)
 
 
 def _mapped(table: Table, fields: list[str]) -> pl.DataFrame:
@@ -83,7 +84,7 @@ def _misshapen(table: Table) -> pl.Expr:
         return pl.lit(None, pl.String)
     width = pl.lit(table.sheet.widths.slice(table.rows.start, len(table.rows)))
     expected = table.sheet.widths[table.header_rows[0]]
-    spills = _any([pl.nth(index).is_not_null() for index in range(expected, table.sheet.cells.width)])
+    spills = any_of([pl.nth(index).is_not_null() for index in range(expected, table.sheet.cells.width)])
     # A stray separator may also push a cell into a last column that rows of the right width leave blank.
     last = pl.nth(expected - 1).is_not_null()
     regular = (width == expected) & (pl.int_range(table.rows.start, table.rows.stop) > table.header_rows[0])
@@ -113,7 +114,7 @@ def _is_title(table: Table) -> pl.Expr:
     if any(field in NUMBERS for field in table.positions):
         like_data &= pl.col("priced")
     elif not has_date:
-        like_data &= ~_any(
+        like_data &= ~any_of(
             [pl.col(field).is_null() | pl.col(field).str.ends_with(":") for field in table.positions]
         )
     return (pl.col("row") < table.header_rows[0]) & (like_data.cum_sum() == 0)
@@ -140,7 +141,7 @@ def _is_identified(table: Table, key: str | None) -> pl.Expr:
     if "order_date" in table.positions:
         attempt = pl.col("priced") | pl.col("order_date").str.starts_with("#")
         signs.append(_says("order_date", _MENTIONS_TOTAL) & attempt)
-    return _any(signs)
+    return any_of(signs)
 
 
 def _is_described(table: Table, key: str | None) -> pl.Expr:
@@ -152,7 +153,7 @@ def _is_described(table: Table, key: str | None) -> pl.Expr:
     }
     # Only a blank supplier tells such a subtotal from a purchase that has lost its date.
     allowed = int(key is None and any(field.startswith("supplier") for field in table.positions))
-    return (pl.sum_horizontal(pl.lit(0), *texts.values()) > allowed) & ~pl.col("mentions_total")
+    return (sum(texts.values(), pl.lit(0)) > allowed) & ~pl.col("mentions_total")
 
 
 def _says(field: str, label: str) -> pl.Expr:

@@ -4,6 +4,8 @@ from collections.abc import Collection
 
 import polars as pl
 
+from .records import any_of
+
 _NAMING = {"orders": ("supplier_id", "supplier_name"), "lines": ("item_number", "description")}
 _LABELS = ("order_id", "supplier_name", "item_number", "description")
 _ONLY_A_TOTAL = r"(?i)^\W*(?:(?:grand|sub)[\s-]?total|(?:(?:balance|total) )?(?:carried|brought) forward)\W*$"
@@ -17,7 +19,7 @@ def without_totals(rows: pl.DataFrame) -> pl.DataFrame:
     The label alone is not enough: Total also sells fuel. But nobody sells under the name Subtotal.
     """
     names = [pl.col(field).str.contains(_ONLY_A_TOTAL) for field in _LABELS if field in rows.columns]
-    rows = rows.filter(~pl.any_horizontal(pl.lit(False), *names).fill_null(False))
+    rows = rows.filter(~any_of(names))
     if not rows["mentions_total"].any():
         return rows
     # Equalling a single row proves little, unless the file has shown that it holds totals.

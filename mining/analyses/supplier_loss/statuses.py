@@ -17,14 +17,10 @@ from ....schemas.tables.supplier_status import (
     SEASONAL,
     TOO_NEW,
 )
+from ...features.ages import months_since
 
 RETURNED_MONTHS = 3
 """How long a supplier that came back is shown as returned."""
-
-
-def months_since(column: str, month: Month) -> pl.Expr:
-    then = pl.col(column).dt
-    return (month.year - then.year()) * 12 + month.number - then.month().cast(pl.Int32)
 
 
 def outside_trade(

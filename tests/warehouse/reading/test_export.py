@@ -187,6 +187,24 @@ def test_quotes_accents_and_sql_stay_text_however_late_they_come(read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("role", "columns"),
+    [
+        ("orders", {"order_date": "Date", "total": "Amount"}),
+        ("lines", {"order_id": "Id", "amount": "Amount"}),
+        ("buyers", {"buyer_id": "Id"}),
+        ("companies", {"company_id": "Id", "company_name": "Name"}),
+        ("suppliers", {"supplier_id": "Id", "supplier_registration": "Name"}),
+        ("items", {"item_number": "Id", "category_name": "Name"}),
+        ("categories", {"category_id": "Id", "category_name": "Name"}),
+    ],
+)
+def test_a_file_long_enough_to_be_split_among_threads_loses_no_row(read, role, columns):
+    rows = "".join(f"{number},2024-01-15,Acme,1\n" for number in range(120_000))
+    beside = {} if role == "orders" else {"orders": HEADERS}
+    assert read("Id,Date,Name,Amount\n" + rows, columns, role, **beside).rows.height == 120_000
+
+
 def test_the_encoding_setting_overrides_detection(read):
     assert (
         read((HEADER + "2024-01-15,Łódź,1\n").encode("cp852"), encoding="cp852").rows["supplier_name"].item()
