@@ -12,9 +12,9 @@ FIRST_DESCRIPTION = pl.col("description").min()
 def described(purchases: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
     """Adds `article`, `is_charge` and `is_inferred`, and fills in missing categories."""
     meanings = descriptions.select(
-        pl.col("description").cast(pl.Categorical),
-        inferred=pl.col("category").cast(pl.Categorical),
-        article=pl.when(pl.col("kind") == "article").then("wording").cast(pl.Categorical),
+        "description",
+        inferred="category",
+        article=pl.when(pl.col("kind") == "article").then("wording"),
         is_charge=pl.col("kind") == "charge",
     )
     is_inferred = (pl.col("category") == UNCLASSIFIED) & pl.col("inferred").is_not_null()

@@ -34,7 +34,7 @@ _HOLDING = (*GROUP, "supplier_id", "article")
         "purchases": Read(
             PURCHASES, months=lambda settings: settings.consolidation.window_months, coded=True
         ),
-        "descriptions": Read(DESCRIPTIONS),
+        "descriptions": Read(DESCRIPTIONS, coded=True),
     },
     writes=[SUPPLIER_CONSOLIDATION, CONSOLIDATION_BUYERS, CONSOLIDATION_ITEMS],
     settings=["consolidation"],
@@ -173,7 +173,7 @@ def _buyers(
 
 
 def _items(moves: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
-    names = descriptions.group_by(article=pl.col("wording").cast(pl.Categorical)).agg(FIRST_DESCRIPTION)
+    names = descriptions.group_by(article="wording").agg(FIRST_DESCRIPTION)
     return (
         moves.filter(pl.col("price") != pl.col("benchmark_price"))
         .join(names, on="article")

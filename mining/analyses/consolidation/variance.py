@@ -32,7 +32,7 @@ _TOTALS = (pl.col("quantity").sum(), (pl.col("quantity") * pl.col("price")).sum(
             months=lambda settings: settings.consolidation.recent_months,
             coded=True,
         ),
-        "descriptions": Read(DESCRIPTIONS),
+        "descriptions": Read(DESCRIPTIONS, coded=True),
     },
     writes=[PRICE_VARIANCE],
     settings=["consolidation"],
