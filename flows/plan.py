@@ -50,6 +50,11 @@ class Plan:
             return f"{through} is before the first complete month, {first}. Set first_month to start earlier."
         return None
 
+    def notices(self) -> list[str]:
+        """What the user should know, though it stops nothing."""
+        through = self.settings.complete_through
+        return [f"complete_through ends the analysis at {through}."] if through else []
+
     def is_fresh(self, step: Step, month: Month) -> bool:
         return self.store.ledger.is_fresh(step, month, self.complete[0], self.settings)
 
@@ -66,11 +71,11 @@ class Plan:
     def compute(self, step: Step, month: Month) -> None:
         self.save(step, month, step.compute(month, self.settings, self.inputs(step, month)))
 
-    def discard_outdated(self) -> None:
+    def discard_outdated(self, *, keep_unknown: bool) -> None:
         """Removes results that a clean rebuild would not have: of closed months and bygone steps."""
         ledger = self.store.ledger
         steps = {step.name: step for step in self.steps}
-        for name in ledger.names("step"):
+        for name in steps if keep_unknown else ledger.names("step"):
             writes = (*SHARED_TABLES, *(steps[name].writes if name in steps else ()))
             for month in ledger.months("step", name):
                 if name not in steps or month not in self.open_months:
@@ -91,12 +96,15 @@ class Plan:
         self.store.overwrite(MONTHS, pl.DataFrame(rows, schema=MONTHS.schema, orient="row"))
 
 
-def make_plan(project: Project, store: Store, steps: Sequence[Step], *, judge: bool) -> Plan:
+def make_plan(
+    project: Project, store: Store, steps: Sequence[Step], *, judge: bool, keep_unknown: bool = False
+) -> Plan:
+    """With `keep_unknown`, the results of steps that are not among `steps` stay."""
     with store.transaction():
         complete = settle_coverage(project, store)
         block = check_months(store, project.settings, complete, judge=judge)
         plan = Plan(store, project.settings, steps, complete, block)
-        plan.discard_outdated()
+        plan.discard_outdated(keep_unknown=keep_unknown)
     return plan
 
 

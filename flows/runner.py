@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from itertools import dropwhile
-from pathlib import Path
 
 import polars as pl
 
@@ -22,6 +21,7 @@ from ..warehouse.publish import publish
 from ..warehouse.store import Store, open_store
 from .own_steps import with_own_steps
 from .plan import Plan, make_plan
+from .reports import update_reports
 from .scale_out import analyse_on_dask
 from .tracker import Summary, Tracker
 
@@ -63,13 +63,13 @@ def run(
             summary.computed = _analyse(plan, request, tracker)
         with store.transaction():
             plan.record_months()
+            summary.notices += plan.notices()
             summary.newest = max(store.ledger.analysed_months(), default=None)
             declare_latest(store.connection, [*tables, *SHARED_TABLES], summary.newest)
             summary.checks = store.sql("FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL")
             _record_run(store, started, summary)
         tracker.task("publish", lambda: publish(project, store))
-        for month in _reports_due(project, summary) if request.analyse and request.report else ():
-            summary.report = tracker.task(f"report {month}", partial(_write_report, project, month))
+        update_reports(project, summary, tracker, write=request.analyse and request.report)
     tracker.finished(summary)
     return summary
 
@@ -105,22 +105,6 @@ def _analyse_month(plan: Plan, month: Month, force: bool, tracker: Tracker) -> l
                 tracker.task(f"{step.name} {month}", partial(plan.compute, step, month))
                 computed.append(step.name)
     return computed
-
-
-def _reports_due(project: Project, summary: Summary) -> list[Month]:
-    """The newest month's, unless it is there and nothing changed; and any earlier one that is now outdated."""
-    if not summary.newest:
-        return []
-    due = {month for month in summary.computed if project.report(month).exists()}
-    if summary.computed or summary.loads.height or not project.report(summary.newest).exists():
-        due.add(summary.newest)
-    return sorted(due)
-
-
-def _write_report(project: Project, month: Month) -> Path:
-    from ..report.page import write_report  # Altair takes a second to import.
-
-    return write_report(project, month)
 
 
 def _record_run(store: Store, started: datetime, summary: Summary) -> None:

@@ -26,6 +26,8 @@ class Summary:
     """The newest analysed month."""
     checks: pl.DataFrame = field(default_factory=CHECKS.empty)
     """The rows of meta.checks that did not pass."""
+    notices: list[str] = field(default_factory=list)
+    """What the user should know, though it stops nothing."""
     report: Path | None = None
     """The last report written."""
     problem: str | None = None
@@ -33,7 +35,8 @@ class Summary:
 
     def sentences(self) -> list[str]:
         report = [f"The report is {self.report}"] if self.report else []
-        return [*self._loading(), *self._rejections(), *self._warnings(), *self._analysis(), *report]
+        loading = [*self._loading(), *self._rejections()]
+        return [*loading, *self.notices, *self._warnings(), *self._analysis(), *report]
 
     def _loading(self) -> list[str]:
         if self.loads.is_empty():

@@ -42,6 +42,8 @@ class Settings(Section):
     """A CSV or Excel file that joins players or keeps them apart."""
     rates: str | None = None
     """A CSV or Excel file of exchange rates: `currency`, `date`, and `rate`, the worth of one unit of it."""
+    review_threshold: float = Field(default=0.005, ge=0)
+    """Doubt about more than this share of a month's spend holds new files back until it is reviewed."""
     dask: PositiveInt | Annotated[str, Field(pattern=r"^(tcp|tls)://")] | None = None
     """Compute steps on Dask: a scheduler's address, such as `tcp://host:8786`, or a number of local workers."""
     sources: dict[str, SourceSettings] = Field(min_length=1)
