@@ -19,7 +19,8 @@ def publish(project: Project, store: Store) -> None:
         shutil.copyfile(project.build, copy)
         # DuckDB would replay a read-write client's log onto the new file.
         Path(f"{project.warehouse}.wal").unlink(missing_ok=True)
-        swap_in(copy, project.warehouse, mode=0o444)
+        # The copy was made under the umask, so its read bits are the ones that the user wants.
+        swap_in(copy, project.warehouse, mode=copy.stat().st_mode & 0o444)
     except PermissionError as error:
         raise StorageError(
             f"{project.warehouse} cannot be replaced: close the programs that have it open and run again. "
