@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from scipy.special import betaincinv
 
 from ...schemas.month import Month
@@ -12,12 +13,17 @@ from ...schemas.tables.columns import UNKNOWN
 from ...schemas.tables.core import ITEMS, ORDER_LINES, SUPPLIERS
 from ...schemas.tables.features import TRADE
 from ...schemas.tables.rules import ASSOCIATION_RULES
+from ...schemas.wording import counted
 from ..algorithms.itemsets import frequent_itemsets, pair_counts
 from ..algorithms.rules import rules_from_itemsets
 from .baskets import Baskets, buyer_month_baskets, order_baskets
 
 MOST_PAIRS = 2_000
 """The minimum count rises until about this many pairs are frequent, which bounds the search."""
+MOST_TIED_PAIRS = 100_000
+"""When ties at that count leave more pairs than this, the count rises past them."""
+LONG_BASKET = 1_000
+"""A basket with more things is a stock list. Its pairs alone run to half a million."""
 DOUBT = 0.01
 """The chance that a rule's true confidence is below the bound by which it is judged."""
 
@@ -38,7 +44,7 @@ def _window(settings: Settings) -> int:
 
 
 @step(
-    version=2,
+    version=3,
     reads={
         "lines": Read(
             ORDER_LINES,
@@ -74,17 +80,21 @@ def association_rules(
         topic = f"{level} rules"
         if baskets is None:
             reasons[topic] = f"No purchase in the window up to {month} names {NEEDS[level]}."
-        elif (best := _best_rules(baskets, rules)).is_empty():
-            reasons[topic] = _why_none(baskets, rules)
+            continue
+        itemsets, remarks = _itemsets(baskets, rules)
+        if (best := _best_rules(itemsets, baskets, rules)).is_empty():
+            remarks.append("The rest gave no rule." if remarks else _why_none(baskets, rules))
         else:
             found.append(_described(best, level, baskets, names))
             if baskets.buyers is None:
-                reasons[topic] = "No order names a buyer, so a rule may rest on one buyer's standing order."
+                remarks.append("No order names a buyer, so a rule may rest on one buyer's standing order.")
+        if remarks:
+            reasons[topic] = " ".join(remarks)
     return {ASSOCIATION_RULES: pl.concat(found) if found else ASSOCIATION_RULES.empty(), **notes(reasons)}
 
 
-def _best_rules(baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
-    rules = rules_from_itemsets(_itemsets(baskets, settings), len(baskets), settings.min_confidence)
+def _best_rules(itemsets: pl.DataFrame, baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
+    rules = rules_from_itemsets(itemsets, len(baskets), settings.min_confidence)
     # No rule has more witnesses than baskets, so this spares counting the buyers of hopeless ones.
     rules = _convincing(rules.filter(pl.col("lift") >= settings.min_lift), witnesses=pl.col("count"))
     rules = rules.hstack(
@@ -104,13 +114,35 @@ def _best_rules(baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
     return varied.head(settings.max_rules).with_row_index("rank", offset=1)
 
 
-def _itemsets(baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
-    matrix = baskets.widely_bought(settings.min_buyers)
+def _itemsets(baskets: Baskets, settings: RuleSettings) -> tuple[pl.DataFrame, list[str]]:
+    """The frequent sets, and a sentence for each part of the search that was left out."""
+    matrix, remarks = baskets.widely_bought(settings.min_buyers), []
+    if listed := _drop_listed_only(matrix, settings.min_baskets):
+        remarks.append(
+            f"Not searched: {counted(listed, 'thing')} seldom bought outside baskets of over {LONG_BASKET:,}."
+        )
     counts = np.sort(pair_counts(matrix, settings.min_baskets).data)
     min_count = int(counts[-MOST_PAIRS]) if len(counts) > MOST_PAIRS else settings.min_baskets
-    # Ties at the cut stay in. A long list ordered again and again ties so many that triples would explode.
+    if np.count_nonzero(counts >= min_count) > MOST_TIED_PAIRS:
+        remarks.append(
+            f"Not searched: pairs in {min_count:,} baskets or fewer, since too many tie at that count."
+        )
+        min_count += 1
+    # Other ties stay in. A long list ordered again and again ties so many that triples would explode.
     is_crowded = np.count_nonzero(counts >= min_count) > 2 * MOST_PAIRS
-    return frequent_itemsets(matrix, min_count, 2 if is_crowded else settings.max_length)
+    return frequent_itemsets(matrix, min_count, 2 if is_crowded else settings.max_length), remarks
+
+
+def _drop_listed_only(matrix: sparse.csr_array, min_baskets: int) -> int:
+    """Empty the columns that only long baskets make frequent, and count them. Other columns keep every basket."""
+    is_long = np.diff(matrix.indptr) > LONG_BASKET
+    if not is_long.any():
+        return 0
+    is_rare = matrix[~is_long].sum(axis=0) < min_baskets
+    dropped = np.count_nonzero(is_rare & (matrix.sum(axis=0) >= min_baskets))
+    matrix.data *= ~is_rare[matrix.indices]
+    matrix.eliminate_zeros()
+    return int(dropped)
 
 
 def _convincing(rules: pl.DataFrame, witnesses: pl.Expr) -> pl.DataFrame:

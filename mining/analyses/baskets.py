@@ -24,9 +24,9 @@ class Baskets:
         return len(self.matrix.indptr) - 1
 
     def widely_bought(self, min_buyers: int) -> sparse.csr_array:
-        """The matrix with the columns emptied that fewer buyers hold."""
+        """A copy of the matrix with the columns emptied that fewer buyers hold."""
         if self.buyers is None:
-            return self.matrix
+            return self.matrix.copy()
         basket, column = self.matrix.nonzero()
         by_buyer = sparse.csr_array((self.matrix.data, (self.buyers[basket], column)))
         matrix = self.matrix.copy()

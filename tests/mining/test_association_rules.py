@@ -155,3 +155,19 @@ def test_an_empty_month_says_what_each_level_lacks():
     rules, reasons = mine()
     assert rules.is_empty()
     assert set(reasons) == {"item rules", "category rules", "supplier rules"}
+
+
+def test_a_stock_list_ordered_seven_times_hides_no_other_rule():
+    stock = by_different_buyers(7, "cup", *(f"part {number}" for number in range(2_500)))
+    rules, notes = mine(lines=order_lines(stock + by_different_buyers(21, "cup", "lid") + BACKGROUND))
+    # 21 of the 28 orders with a cup have a lid: the long orders still count.
+    assert dict(rules.select("consequent", "confidence").rows()) == {"lid": 0.75, "cup": 1.0}
+    assert "2,500 things" in notes["item rules"]
+
+
+def test_several_shorter_lists_that_tie_are_passed_over():
+    lists = [
+        order for kind in "abcde" for order in by_different_buyers(7, *(f"{kind}{n}" for n in range(950)))
+    ]
+    rules, notes = mine(lines=order_lines(lists + by_different_buyers(21, "cup", "lid") + BACKGROUND))
+    assert set(rules["consequent"]) == {"cup", "lid"} and "7 baskets or fewer" in notes["item rules"]
