@@ -13,7 +13,7 @@ from ..schemas.tables.meta import MONTHS
 from ..schemas.tables.shared import SHARED_TABLES
 from ..warehouse.gate.verdict import Block, check_months
 from ..warehouse.ledger import Ledger
-from ..warehouse.months import monthly_totals, settle_coverage
+from ..warehouse.months import Coverage, monthly_totals, settle_coverage
 from ..warehouse.store import Store
 
 
@@ -22,8 +22,12 @@ class Plan:
     store: Store
     settings: Settings
     steps: Sequence[Step]
-    complete: list[Month]
+    coverage: Coverage
     block: Block | None
+
+    @property
+    def complete(self) -> list[Month]:
+        return self.coverage.months
 
     @property
     def open_months(self) -> list[Month]:
@@ -38,22 +42,40 @@ class Plan:
 
     def obstacle(self, through: Month | None) -> str | None:
         """Why the run cannot reach `through`, if it cannot."""
-        override = "If all its orders are there, set complete_through in spendtide.toml."
         if not self.complete:
-            return f"No month has orders from its start to its end yet, so none is analysed. {override}"
+            if self.coverage.notices:
+                return f"No month is analysed. {' '.join(self.coverage.notices)}"
+            candidate = through or max(self.coverage.left_out, default=None)
+            why = self._why_left_out(candidate) if candidate else "There are no orders."
+            return f"No month has orders from its start to its end yet, so none is analysed. {why}"
         first, last = self.complete[0], self.complete[-1]
         if self.block and self.block.month <= (through or last):
             return self.block.message
-        if through and through > last:
-            return f"{through} is not complete: orders so far cover {first} to {last}. {override}"
-        if through and through < first:
-            return f"{through} is before the first complete month, {first}. Set first_month to start earlier."
+        if through and through not in self.complete:
+            return f"{self._why_left_out(through)} The months to analyse run from {first} to {last}."
         return None
+
+    def _why_left_out(self, month: Month) -> str:
+        if month not in self.coverage.left_out:
+            return f"{month} is not complete: it has no orders."
+        state, reason = self.coverage.left_out[month]
+        if state == "held_back":
+            return f"{month} is complete, but {reason}. Change that in spendtide.toml."
+        why = f"{month} is not complete. {reason}."
+        if month >= self.coverage.current:
+            return why
+        if month in self.settings.accept_months:
+            return f"{why} It is accepted, but first_month, complete_through or last_month leaves it out."
+        return f'{why} If all its orders are there, add accept_months = ["{month}"] at the top of spendtide.toml.'
 
     def notices(self) -> list[str]:
         """What the user should know, though it stops nothing."""
-        through = self.settings.complete_through
-        return [f"complete_through ends the analysis at {through}."] if through else []
+        notices = list(self.coverage.notices)
+        if self.complete and (following := self.complete[-1] + 1) < self.coverage.current:
+            state, _ = self.coverage.left_out.get(following, (None, None))
+            if state == "incomplete":
+                notices.append(self._why_left_out(following))
+        return notices
 
     def is_fresh(self, step: Step, month: Month) -> bool:
         return self.store.ledger.is_fresh(step, month, self.complete[0], self.settings)
@@ -88,11 +110,8 @@ class Plan:
             waiting = self.block.month.through(self.complete[-1])
             states |= dict.fromkeys(waiting, ("held_back", f"It waits for {self.block.month}"))
             states[self.block.month] = ("blocked", self.block.reason)
-        partial = ("incomplete", "Its orders cover only part of it, or are a few strays")
-        rows = [
-            (month.first_day, *states.get(month, partial), *totals.get(month, (0, 0)))
-            for month in sorted({*totals, *self.complete})
-        ]
+        states |= self.coverage.left_out
+        rows = [(month.first_day, *states[month], *totals.get(month, (0, 0))) for month in sorted(states)]
         self.store.overwrite(MONTHS, pl.DataFrame(rows, schema=MONTHS.schema, orient="row"))
 
 
@@ -101,9 +120,9 @@ def make_plan(
 ) -> Plan:
     """With `keep_unknown`, the results of steps that are not among `steps` stay."""
     with store.transaction():
-        complete = settle_coverage(project, store)
-        block = check_months(store, project.settings, complete, judge=judge)
-        plan = Plan(store, project.settings, steps, complete, block)
+        coverage = settle_coverage(project, store)
+        block = check_months(store, project.settings, coverage.months, judge=judge)
+        plan = Plan(store, project.settings, steps, coverage, block)
         plan.discard_outdated(keep_unknown=keep_unknown)
     return plan
 

@@ -33,9 +33,9 @@ class Settings(Section):
     first_month: MonthSetting | None = None
     """The first month to analyse. By default, the first complete one."""
     complete_through: MonthSetting | None = None
-    """The last month to analyse, taken as complete. By default, judged from the orders."""
+    """The last month to analyse, taken as complete; later months are held back. By default, judged from the orders."""
     accept_months: tuple[MonthSetting, ...] = ()
-    """Months to analyse even though the gate would block them."""
+    """Months to analyse even though they look cut short or the gate would block them."""
     dismissed: tuple[str, ...] = ()
     """The `finding_id` of each finding that you do not want to see again."""
     aliases: str | None = None

@@ -111,3 +111,56 @@ def test_headers_whose_lines_did_not_come_block_and_gaps_and_unknowns_warn(tmp_p
         ("2023-01", "lines_differ_from_headers", "warned"),
         ("2023-01", "players_unknown", "warned"),
     ]
+
+
+def months(shop):
+    return shop.rows("SELECT strftime(month, '%Y-%m'), state, reason FROM meta.months ORDER BY month")
+
+
+@pytest.mark.parametrize("usual", [40, 100, 1000])
+def test_a_newest_month_with_a_tenth_of_the_orders_fails_the_gate(tmp_path, usual):
+    cards(tmp_path, [usual, usual, usual, usual // 10])
+    summary = run(tmp_path)
+    assert summary.problem.startswith("2023-04 is blocked") and "orders_collapsed" in summary.problem
+    assert str(summary.newest) == "2023-03"
+
+
+def test_accepting_a_short_month_leaves_later_ones_free(tmp_path):
+    shop = cards(tmp_path, [112, 112])
+    shop.drop("march.csv", STATEMENT_HEADER, *payments(2, 112)[:72])
+    [notice] = run(tmp_path).notices
+    assert "stop on day 18" in notice and 'accept_months = ["2023-03"]' in notice
+    assert months(shop)[-1] == ("2023-03", "incomplete", "Its orders stop on day 18")
+    shop.configure(STATEMENTS, 'accept_months = ["2023-03"]')
+    assert str(run(tmp_path, "2023-03").newest) == "2023-03"
+    shop.drop("april.csv", STATEMENT_HEADER, *payments(3, 112))
+    summary = run(tmp_path)
+    assert (str(summary.newest), summary.problem, summary.notices) == ("2023-04", None, [])
+
+
+@pytest.mark.parametrize(
+    ("setting", "table", "held"),
+    [
+        ('complete_through = "2023-02"', "", ["2023-03", "2023-04"]),
+        ('last_month = "2023-02"', "[sources.cards]", ["2023-03", "2023-04"]),
+        ('first_month = "2023-03"', "", ["2023-01", "2023-02"]),
+    ],
+)
+def test_a_setting_that_holds_complete_months_back_is_named(tmp_path, setting, table, held):
+    shop = cards(tmp_path, [100] * 4)
+    shop.configure(STATEMENTS, f"{table}\n{setting}")
+    summary = run(tmp_path, held[0])
+    [notice] = summary.notices
+    assert notice.startswith(setting) and f"holds back 2 complete months, {held[0]} to {held[1]}" in notice
+    assert f"{held[0]} is complete, but {setting}" in summary.problem
+    assert [month for month, state, why in months(shop) if state == "held_back" and setting in why] == held
+
+
+@pytest.mark.parametrize("setting", ["", 'complete_through = "2023-01"', 'accept_months = ["2023-01"]'])
+def test_misdated_rows_never_stretch_a_small_source(tmp_path, setting):
+    shop = Shop(tmp_path, STATEMENTS, setting)
+    real = payments(0, 40)[: 20 if setting else 40]
+    shop.drop("all.csv", STATEMENT_HEADER, *real, *(f"1980-01-01,10,Old {n}" for n in range(14)))
+    summary = run(tmp_path)
+    assert (list(summary.computed), summary.problem, summary.notices) == ([START], None, [])
+    assert [row[:2] for row in months(shop)] == [("1980-01", "incomplete"), ("2023-01", "analysed")]
