@@ -1,9 +1,16 @@
 """Commands that turn a month's results into files."""
 
+import sys
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from ..schemas.errors import SpendtideError
+from ..schemas.month import Month
+from ..schemas.wording import counted
 from .options import HERE, ProjectFolder
+
+if TYPE_CHECKING:
+    from ..schemas.project import Project
 
 
 def report(*, month: str | None = None, project: ProjectFolder = HERE) -> None:
@@ -13,10 +20,8 @@ def report(*, month: str | None = None, project: ProjectFolder = HERE) -> None:
         month: As YYYY-MM. By default, the newest analysed month.
     """
     from ..report.page import write_report
-    from ..schemas.month import Month
-    from ..schemas.project import Project
 
-    print(write_report(Project.open(project), None if month is None else Month.parse(month)))
+    print(write_report(*_open_and_warn(project, month)))
 
 
 def export(
@@ -34,7 +39,36 @@ def export(
         format: Of a folder's files. By default csv, unless the folder's name ends in .parquet.
     """
     from ..report.export import export_month
-    from ..schemas.month import Month
+
+    opened, chosen, why_stale = _open_and_warn(project, month)
+    print(export_month(opened, to, chosen, format, why_stale))
+
+
+def _open_and_warn(folder: Path, month: str | None) -> tuple["Project", Month, str | None]:
+    """The project, the month meant, and why its results are out of date, if they are."""
+    from ..flows.outlook import outlook
+    from ..report.results import open_results, out_of_date
     from ..schemas.project import Project
 
-    print(export_month(Project.open(project), to, None if month is None else Month.parse(month), format))
+    project = Project.open(folder)
+    with open_results(project, None if month is None else Month.parse(month)) as results:
+        chosen, why_stale = results.month, results.why_stale()
+    try:
+        pending = outlook(project)
+    except SpendtideError as error:
+        _warn(f"Could not check whether the results are up to date. {error}")
+    else:
+        why_stale = why_stale or pending.months.filter(month=chosen.first_day)["reason"].item()
+        if pending.rereads:
+            why_stale = why_stale or "The files, sources, aliases or rates changed after they were published"
+        if pending.new_files:
+            _warn(f"The results leave out {counted(len(pending.new_files), 'new file')} in the inbox.")
+    if why_stale:
+        _warn(out_of_date(chosen, why_stale))
+    return project, chosen, why_stale
+
+
+def _warn(sentence: str) -> None:
+    from .terminal import printable
+
+    print(f"Warning: {printable(sentence)}", file=sys.stderr)

@@ -1,26 +1,78 @@
-"""Keeps reports/ in line with the published warehouse."""
+"""Keeps reports/ in line with the published warehouse, whatever became of earlier runs."""
 
+import re
 from functools import partial
 from pathlib import Path
 
-from ..schemas.month import Month
+import polars as pl
+
+from ..report.files import remove_file
+from ..report.fingerprints import report_fingerprint, stored_fingerprint
+from ..report.results import Results, analysed_months
+from ..schemas.month import MONTH_PATTERN, Month
 from ..schemas.project import Project
+from ..warehouse.published import open_published
 from .tracker import Summary, Tracker
+
+_DRAFT = re.compile(r"\.\d{4}-\d\d\.html\.\d+")
+_MONTHS_NAMED = 3
 
 
 def update_reports(project: Project, summary: Summary, tracker: Tracker, *, write: bool) -> None:
-    for month in _reports_due(project, summary) if write else ():
+    """Remove reports whose results are gone. With `write`, redraw outdated ones and add the newest month's."""
+    for draft in project.reports.glob(".*.html.*"):
+        if _DRAFT.fullmatch(draft.name):
+            remove_file(draft)
+    stored = _stored_fingerprints(project)
+    gone, outdated, analysed = _compare(project, stored) if stored else ([], [], [])
+    for month in gone:
+        remove_file(project.report(month))
+    if gone:
+        summary.notices.append(f"Removed {_reports_of(gone)}, whose results no longer stand.")
+    due = {month for month in outdated if write and month in analysed}
+    if waiting := [month for month in outdated if month not in due]:
+        summary.notices.append(f"Out of date until the next `spendtide run`: {_reports_of(waiting)}.")
+    if write and (newest := summary.newest):
+        if not project.report(newest).exists():
+            due.add(newest)
+        elif newest not in stored:
+            summary.notices.append(
+                f"{project.report(newest)} is not Spendtide's report, and is left alone. Rename it and run again."
+            )
+    for month in sorted(due):
         summary.report = tracker.task(f"report {month}", partial(_write_report, project, month))
 
 
-def _reports_due(project: Project, summary: Summary) -> list[Month]:
-    """The newest month's, unless it is there and nothing changed; and any earlier one that is now outdated."""
-    if not summary.newest:
-        return []
-    due = {month for month in summary.computed if project.report(month).exists()}
-    if summary.computed or summary.loads.height or not project.report(summary.newest).exists():
-        due.add(summary.newest)
-    return sorted(due)
+def _stored_fingerprints(project: Project) -> dict[Month, str]:
+    """Of Spendtide's own reports. Other files are the user's."""
+    named = [
+        path for path in sorted(project.reports.glob("*.html")) if re.fullmatch(MONTH_PATTERN, path.stem)
+    ]
+    found = {Month.parse(path.stem): stored_fingerprint(path) for path in named}
+    return {month: fingerprint for month, fingerprint in found.items() if fingerprint is not None}
+
+
+def _compare(project: Project, stored: dict[Month, str]) -> tuple[list[Month], list[Month], list[Month]]:
+    """The months whose reports must go, those whose reports are outdated, and those that have results."""
+    with open_published(project) as warehouse:
+        analysed = analysed_months(warehouse)
+        # A stale month with no orders was unloaded: nothing in its report is true any more.
+        is_open = (pl.col("state") == "analysed") | ((pl.col("state") == "stale") & (pl.col("orders") > 0))
+        kept = {Month.of(day) for day in warehouse.sql("FROM meta.months").filter(is_open)["month"]}
+        results = Results(warehouse, min(stored), project.settings)
+
+        def is_current(month: Month) -> bool:
+            results.turn_to(month)
+            return stored[month] == report_fingerprint(project, results, results.why_stale())
+
+        outdated = [month for month in stored if month in kept and not is_current(month)]
+    return [month for month in stored if month not in kept], outdated, analysed
+
+
+def _reports_of(months: list[Month]) -> str:
+    if len(months) > _MONTHS_NAMED:
+        return f"{len(months)} reports, from {months[0]} to {months[-1]}"
+    return f"the {'reports' if months[1:] else 'report'} of {', '.join(map(str, months))}"
 
 
 def _write_report(project: Project, month: Month) -> Path:

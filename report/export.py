@@ -8,14 +8,25 @@ from ..schemas.errors import SettingsError
 from ..schemas.month import Month
 from ..schemas.project import Project
 from ..warehouse.database import quoted
-from .files import SUFFIXES, write_table, write_workbook
-from .results import Results, open_results
+from .files import SUFFIXES, remove_file, write_file, write_table, write_workbook
+from .results import Results, open_results, out_of_date
 
 GUIDE_SHEET = "About the columns"
+STALE_SHEET = "Out of date"
+STALE_FILE = "OUT_OF_DATE.txt"
 
 
-def export_month(project: Project, to: Path, month: Month | None = None, format: str | None = None) -> Path:
-    """Empty tables are written too, so that no file of an earlier export passes for this month's."""
+def export_month(
+    project: Project,
+    to: Path,
+    month: Month | None = None,
+    format: str | None = None,
+    why_stale: str | None = None,
+) -> Path:
+    """Empty tables are written too, so that no file of an earlier export passes for this month's.
+
+    `why_stale` is for what the warehouse cannot know: a change since it was published.
+    """
     suffix = _suffix(to, format)
     if to.resolve().is_relative_to(project.root / "inbox"):
         raise SettingsError(
@@ -23,11 +34,20 @@ def export_month(project: Project, to: Path, month: Month | None = None, format:
         )
     with open_results(project, month) as results:
         tables = {name: results.sql(f"FROM {quoted(name)} ORDER BY ALL") for name in results.tables}
+        why_stale = why_stale or results.why_stale()
+    warning = why_stale and out_of_date(results.month, why_stale)
     if suffix == ".xlsx":
-        write_workbook({"findings": tables["findings"], GUIDE_SHEET: _guide(results, tables), **tables}, to)
-    else:
-        for name, rows in tables.items():
-            write_table(rows, to / f"{name}{suffix}")
+        sheets = {STALE_SHEET: pl.DataFrame({"warning": [warning]})} if warning else {}
+        sheets |= {"findings": tables["findings"], GUIDE_SHEET: _guide(results, tables), **tables}
+        write_workbook(sheets, to)
+        return to
+    # The warning comes first and goes last, so that an export cut short never has stale tables without it.
+    if warning:
+        write_file(f"{warning}\n".encode(), to / STALE_FILE)
+    for name, rows in tables.items():
+        write_table(rows, to / f"{name}{suffix}")
+    if not warning:
+        remove_file(to / STALE_FILE)
     return to
 
 

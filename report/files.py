@@ -84,6 +84,13 @@ def write_file(content: bytes, path: Path) -> None:
         raise StorageError(f"Cannot write {path}: {error.strerror or error}") from error
 
 
+def remove_file(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise StorageError(f"Cannot remove {path}: {error.strerror or error}") from error
+
+
 def _sheet_name(name: str, taken: Container[str]) -> str:
     """Long names that begin alike are numbered."""
     plain = re.sub(r"[\[\]:*?/\\']", "_", name)

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
-
-import polars as pl
 
 from ..schemas.errors import MonthError
 from ..schemas.month import Month
@@ -34,13 +31,23 @@ class Results:
 
     def __init__(self, warehouse: Published, month: Month, settings: Settings) -> None:
         self.sql = warehouse.sql
-        self.month = month
         self.currency = settings.currency
         self.saving_window = counted(settings.consolidation.window_months, "month")
         self.tables = _result_tables(warehouse)
-        self.sql(f"CREATE TEMP MACRO this_month() AS DATE '{month.first_day}'")
+        self.turn_to(month)
         for name, table in self.tables.items():
             self.sql(f"CREATE TEMP VIEW {quoted(name)} AS {with_names(table)} WHERE t.month = this_month()")
+
+    def turn_to(self, month: Month) -> None:
+        self.month = month
+        self.sql(f"CREATE OR REPLACE TEMP MACRO this_month() AS DATE '{month.first_day}'")
+        self.notes = self.sql(
+            "SELECT step, topic, note FROM results.notes WHERE month = this_month() ORDER BY ALL"
+        )
+
+    def why_stale(self) -> str | None:
+        """Why the last run left the month out of date, if it did."""
+        return self.row("FROM meta.months WHERE month = this_month() AND state <> 'analysed'").get("reason")
 
     def row(self, query: str, *params: Any) -> dict[str, Any]:
         """The first row, or an empty dict."""
@@ -48,10 +55,6 @@ class Results:
 
     def money(self, amount: Decimal | float) -> str:
         return in_money(amount, self.currency)
-
-    @cached_property
-    def notes(self) -> pl.DataFrame:
-        return self.sql("SELECT step, topic, note FROM notes ORDER BY ALL")
 
     def why(self, *topics: str, otherwise: str) -> str:
         """The reason that a step gave for the first of `topics` that has one."""
@@ -63,13 +66,21 @@ class Results:
 def open_results(project: Project, month: Month | None) -> Iterator[Results]:
     """By default, of the newest analysed month."""
     with open_published(project) as warehouse:
-        days = warehouse.sql("SELECT DISTINCT month FROM meta.ledger WHERE kind = 'step' ORDER BY month")
-        analysed = [Month.of(day) for day in days["month"]]
+        analysed = analysed_months(warehouse)
         if not analysed:
             raise MonthError("No month has been analysed yet. `spendtide status` says why.")
         if month and month not in analysed:
             raise MonthError(f"{month} has not been analysed. Choose from {analysed[0]} to {analysed[-1]}.")
         yield Results(warehouse, month or analysed[-1], project.settings)
+
+
+def analysed_months(warehouse: Published) -> list[Month]:
+    days = warehouse.sql("SELECT DISTINCT month FROM meta.ledger WHERE kind = 'step' ORDER BY month")
+    return [Month.of(day) for day in days["month"]]
+
+
+def out_of_date(month: Month, reason: str) -> str:
+    return f"The results of {month} are out of date. {reason}. `spendtide run` brings them up to date."
 
 
 def _result_tables(warehouse: Published) -> dict[str, Table]:

@@ -7,9 +7,8 @@ from ...schemas.month import Month
 from ...schemas.wording import counted
 from .. import charts
 from ..blocks import Absent, Block, Figure, Section, listing, percent
+from ..queries import MONTHS_SHOWN, SPEND_BY_MONTH
 from ..results import Results
-
-MONTHS_SHOWN = 24
 
 _TOTALS = "FROM monthly_changes WHERE source = 'all' AND entity = 'supplier'"
 
@@ -84,12 +83,7 @@ def spend(results: Results) -> Section:
 
 def _over_time(results: Results) -> Block:
     title = "Spend by month"
-    rows = results.sql(
-        """SELECT strftime(month, '%Y-%m') AS month, source, spend FROM results.monthly_changes c
-        WHERE source <> 'all' AND entity = 'supplier' AND c.month BETWEEN ? AND this_month()
-        ORDER BY sum(spend) OVER (PARTITION BY source) DESC, source, c.month""",
-        (results.month - (MONTHS_SHOWN - 1)).first_day,
-    )
+    rows = results.sql(SPEND_BY_MONTH)
     if rows.is_empty():
         return Absent(title, f"There are no orders in the last {MONTHS_SHOWN} months.")
     months = [str(month) for month in Month.parse(min(rows["month"])).through(results.month)]

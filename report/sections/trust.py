@@ -3,7 +3,7 @@
 import polars as pl
 
 from ...schemas.wording import counted
-from .. import charts
+from .. import charts, queries
 from ..blocks import Absent, Block, Figure, Section, listing
 from ..results import Results
 
@@ -20,12 +20,6 @@ _MEANINGS = {
     "roc_auc": "ROC AUC is how often one that fell silent had a higher risk than one that did not; 0.5 is chance.",
     "hit_rate": "The hit rate is the share who then bought from their list; NDCG also rewards a high place on it.",
 }
-
-_FILES = """
-    SELECT load_id FROM core.orders WHERE month = this_month()
-    UNION SELECT load_id FROM core.order_lines WHERE month = this_month()
-    UNION SELECT load_id FROM meta.rejected_rows WHERE date_trunc('month', order_date) = this_month()
-"""
 
 
 def model_scores(results: Results) -> Section:
@@ -62,22 +56,9 @@ def _score(results: Results, model: str, scores: pl.DataFrame) -> Block:
 
 
 def data_quality(results: Results) -> Section:
-    files = results.sql(f"""
-        SELECT file "File", source "Source", rows_read "Rows read", rows_loaded "Loaded",
-            rows_known "Known already", rows_rejected "Rejected", rows_skipped "Not data"
-        FROM meta.loads WHERE load_id IN ({_FILES}) ORDER BY load_id DESC
-    """)
-    # Reasons quote the cell at fault, so they are counted without it.
-    rejected = results.sql(f"""
-        SELECT file "File", min(reason) "Reason, with an example", min(row_number) "First row", count(*) "Rows"
-        FROM meta.rejected_rows
-        WHERE date_trunc('month', order_date) = this_month() OR order_date IS NULL AND load_id IN ({_FILES})
-        GROUP BY load_id, file, regexp_replace(reason, ' holds ''.*''', '') ORDER BY 4 DESC, 1, 2
-    """)
-    checks = results.sql("""
-        SELECT replace(check_name, '_', ' ') "Check", source "Source", outcome "Outcome", detail "Detail"
-        FROM meta.checks WHERE month = this_month() ORDER BY ALL
-    """)
+    files = results.sql(queries.FILES)
+    rejected = results.sql(queries.REJECTED)
+    checks = results.sql(queries.CHECKS)
     warnings = checks.filter(pl.col("Outcome") != "passed")
     answer = f"The month passed {checks.height - warnings.height:,} of {counted(checks.height, 'check')}."
     if not rejected.is_empty():
@@ -105,11 +86,7 @@ def data_quality(results: Results) -> Section:
 
 def restatements(results: Results) -> Section:
     heading = ("Restatements", "Have earlier figures changed?")
-    rows = results.sql("""
-        SELECT month "Month", restated_at::DATE "Changed on", cause "Cause", orders_before "Orders before",
-            orders_after "Orders after", spend_before "Spend before", spend_after "Spend after"
-        FROM meta.restatements WHERE month <= this_month() ORDER BY restated_at DESC, month DESC
-    """)
+    rows = results.sql(queries.RESTATEMENTS)
     if rows.is_empty():
         return Section(*heading, "No month up to this one has had its orders changed since it was analysed.")
     answer = f"The orders of {counted(rows['Month'].n_unique(), 'month')} changed after analysis."

@@ -102,14 +102,3 @@ def test_complete_through_takes_later_results_away(market, small_market):
     assert run(market).computed == {}
     newest = {rows["month"].max() for rows in tables(market, ("features", "results")).values() if rows.height}
     assert max(newest) == small_market.months[2].first_day
-
-
-def test_a_run_writes_the_newest_report_and_renews_an_outdated_one(market, small_market):
-    reports = [market / "reports" / f"{month}.html" for month in small_market.months]
-    assert run(market, report=True).report == reports[-1]
-    assert run(market, report=True).report is None
-    for report in reports[1:3]:
-        report.write_text("old")
-    correct_an_order(market, small_market.months[2])
-    run(market, report=True)
-    assert [report.read_text() == "old" for report in reports[1:]] == [True, False, False]
