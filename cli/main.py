@@ -7,7 +7,7 @@ import sys
 from cyclopts import App, Parameter
 
 from ..schemas.errors import SpendtideError
-from . import looking, reporting, running, setup
+from . import looking, reporting, reviewing, running, setup
 from .mine import mine
 
 app = App(
@@ -23,7 +23,8 @@ for order, command in enumerate(
         running.run,
         running.backfill,
         running.serve,
-        running.unload,
+        reviewing.review,
+        reviewing.unload,
         looking.status,
         looking.sql,
         reporting.report,

@@ -92,28 +92,6 @@ def backfill(
     _launch(project, Request(Month.parse(to), Month.parse(start), force), no_prefect)
 
 
-def unload(file: str, /, *, undo: bool = False, project: ProjectFolder = HERE) -> None:
-    """Take a wrongly loaded file back out. It stays out, even while it lies in the inbox.
-
-    Args:
-        file: The file's name, or its load_id in meta.loads.
-        undo: Put an unloaded file back, in its old place among the deliveries.
-    """
-    from ..flows import runner
-    from ..schemas.project import Project
-    from .progress import watching
-    from .terminal import say
-
-    with watching() as tracker:
-        runner.run(
-            Project.open(project),
-            runner.Request(analyse=False),
-            tracker,
-            amend_log=lambda archive: archive.set_unloaded(file, not undo),
-        )
-    say(f"{file} is {'back in' if undo else 'out'}. `spendtide run` brings the results in line.")
-
-
 def serve(*, port: int = 4200, project: ProjectFolder = HERE) -> None:
     """Run Prefect's server and UI with the monthly schedule and the backfill form, until Ctrl-C.
 

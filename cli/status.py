@@ -5,11 +5,11 @@ from pathlib import Path
 import polars as pl
 
 from ..flows import runner
-from ..flows.outlook import outlook, rehearsal
+from ..flows.pending import dry_run_copy, pending_work
 from ..flows.tracker import Tracker
 from ..schemas.month import Month
 from ..schemas.project import Project
-from ..schemas.wording import counted
+from ..schemas.wording import counted, listed
 from ..warehouse.published import open_published
 from .terminal import say, show
 
@@ -31,7 +31,7 @@ _FILES_LISTED = 10
 
 def show_status(folder: Path) -> None:
     project = Project.open(folder)
-    ahead = outlook(project)
+    ahead = pending_work(project)
     if project.warehouse.exists():
         with open_published(project) as warehouse:
             show(f"Sources, in {project.settings.currency}", warehouse.sql(_SOURCES))
@@ -39,19 +39,29 @@ def show_status(folder: Path) -> None:
     else:
         say("Nothing is loaded yet.")
     if ahead.new_files:
-        listed = ", ".join(ahead.new_files[:_FILES_LISTED] + ["..."] * (len(ahead.new_files) > _FILES_LISTED))
-        say(f"\n{counted(len(ahead.new_files), 'new file')}: {listed}")
-    if ahead.rereads:
+        say(f"\n{counted(len(ahead.new_files), 'new file')}: {listed(ahead.new_files, _FILES_LISTED)}")
+    if ahead.unmatched:
+        say(f"\nNot loaded, since no source's `files` matches: {listed(ahead.unmatched, _FILES_LISTED)}")
+    if ahead.reviews.height:
+        blocking = ahead.reviews.filter("is_blocking").height
+        say(
+            f"\n{counted(ahead.reviews.height, 'open review')}, {blocking} holding files back: `spendtide review`"
+        )
+    if ahead.rederives and not ahead.reviews["is_blocking"].any():
         say("\nSources, matching, aliases or rates have changed, so the next run derives the orders again.")
+    for fault in ahead.faults:
+        say(f"\nThe next run would stop: {fault}", style="yellow")
 
 
 def show_dry_run(folder: Path, through: Month | None) -> None:
-    with rehearsal(Project.open(folder)) as copy:
+    with dry_run_copy(Project.open(folder)) as copy:
         summary = runner.run(copy, runner.Request(analyse=False), Tracker())
-        months = outlook(copy).months
+        months = pending_work(copy).months
     say("A dry run: nothing is changed.", style="bold")
     for sentence in summary.sentences():
         say(sentence)
+    if summary.problem:
+        say(summary.problem)
     if through:
         months = months.filter(pl.col("month") <= max(through, summary.newest or through).first_day)
     show("Months; a run would compute the stale ones", _spans(months))

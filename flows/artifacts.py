@@ -45,6 +45,8 @@ def artifacts_of(project: Project, summary: Summary) -> list[Artifact]:
             Artifact("reconciliation", "Every row delivered so far", [*_reconciliation(warehouse, currency)]),
             Artifact("month-gate", "Which months passed the gate", [*_gate(warehouse, summary)]),
         ]
+        if (reviews := summary.ingested.reviews).height:
+            artifacts.append(Artifact("reviews", "Open reviews", [*_reviews(reviews)]))
         if month := summary.newest:
             report = f"The full report is {markdown_text(str(project.report(month)))}"
             artifacts += [
@@ -82,6 +84,13 @@ def _gate(warehouse: Published, summary: Summary) -> Iterator[str]:
     yield "### Months, newest first"
     months = warehouse.sql("SELECT month, orders, spend, state, reason FROM meta.months ORDER BY month DESC")
     yield from _first_rows(months, _ROWS_SHOWN, "meta.months")
+
+
+def _reviews(reviews: pl.DataFrame) -> Iterator[str]:
+    yield "Answer each with `spendtide review ID CHOICE`. Those that block hold new files back."
+    choices = pl.col("choices").list.join(" or ")
+    shown = reviews.select("review_id", "question", "amount", choices, blocks="is_blocking")
+    yield from _first_rows(shown, _ROWS_SHOWN, "meta.reviews")
 
 
 def _segments(warehouse: Published, currency: str) -> Iterator[str]:

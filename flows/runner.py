@@ -1,22 +1,23 @@
 """The one operation behind the schedule, a backfill and a repair: work through stale months, oldest first."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from itertools import dropwhile
 
-import polars as pl
-
 from ..mining.catalogue import STEPS
-from ..schemas.errors import MonthError, SettingsError
+from ..schemas.errors import ExportError, JournalError, MonthError, SettingsError
 from ..schemas.month import Month
 from ..schemas.project import Project
-from ..schemas.tables.meta import RUNS
+from ..schemas.step import Step
+from ..schemas.table import Table
 from ..schemas.tables.shared import SHARED_TABLES
 from ..warehouse.ddl import declare_latest
-from ..warehouse.loading.archive import Archive
+from ..warehouse.journal.entries import Run
 from ..warehouse.loading.ingest import ingest
+from ..warehouse.loading.reviews import held_back_message
+from ..warehouse.migrations import finish_upgrade
 from ..warehouse.publish import publish
 from ..warehouse.store import Store, open_store
 from .own_steps import with_own_steps
@@ -33,6 +34,8 @@ class Request:
     start: Month | None = None
     force: bool = False
     """Compute the months from `start` through `through` even where they are fresh."""
+    admit: bool = True
+    """Take in the inbox's new files."""
     analyse: bool = True
     report: bool = True
 
@@ -44,34 +47,70 @@ class Request:
         return self.force and (self.start or month) <= month <= (self.through or month)
 
 
-def run(
+def run(project: Project, request: Request, tracker: Tracker) -> Summary:
+    steps = with_own_steps(STEPS, project)
+    with open_store(project, _tables(steps)) as store:
+        summary = _update(project, store, steps, request, tracker)
+    tracker.finished(summary)
+    return summary
+
+
+def amend(project: Project, change: Callable[[Store], None], tracker: Tracker) -> Summary:
+    """Writes an unload or an answer in the journal, and brings `core` in line with it if nothing else is broken.
+
+    It takes in no new file and needs none of the user's steps, since it is how users get out of trouble.
+    """
+    try:
+        steps, keep_unknown = with_own_steps(STEPS, project), False
+    except SettingsError:
+        steps, keep_unknown = list(STEPS), True
+    with open_store(project, _tables(steps), keep_unknown=keep_unknown) as store:
+        change(store)
+        store.journal.save()
+        request = Request(analyse=False, admit=False)
+        try:
+            summary = _update(project, store, steps, request, tracker, keep_unknown)
+        except (ExportError, JournalError, SettingsError) as error:
+            return Summary(problem=f"The warehouse does not show it yet. {error}")
+    tracker.finished(summary)
+    return summary
+
+
+def _update(
     project: Project,
+    store: Store,
+    steps: Sequence[Step],
     request: Request,
     tracker: Tracker,
-    amend_log: Callable[[Archive], None] = lambda archive: None,
+    keep_unknown: bool = False,
 ) -> Summary:
-    steps = with_own_steps(STEPS, project)
-    tables = [table for step in steps for table in step.writes if not table.is_shared]
-    with open_store(project, tables) as store:
-        started = datetime.now(UTC)
-        archive = Archive(project)
-        amend_log(archive)
-        summary = Summary(tracker.task("ingest", lambda: ingest(project, store, archive, tracker.progress)))
-        plan = tracker.task("check months", lambda: make_plan(project, store, steps, judge=request.analyse))
+    started = datetime.now(UTC)
+    ingested = tracker.task("ingest", lambda: ingest(project, store, tracker.progress, admit=request.admit))
+    summary = Summary(ingested, project.settings.currency, problem=held_back_message(ingested.reviews))
+    if ingested.is_current:
+        check = partial(make_plan, project, store, steps, judge=request.analyse, keep_unknown=keep_unknown)
+        plan = tracker.task("check months", check)
         if request.analyse:
-            summary.problem = plan.obstacle(request.through)
+            summary.problem = summary.problem or plan.obstacle(request.through)
             summary.computed = _analyse(plan, request, tracker)
         with store.transaction():
             plan.record_months()
-            summary.notices += plan.notices()
-            summary.newest = max(store.ledger.analysed_months(), default=None)
-            declare_latest(store.connection, [*tables, *SHARED_TABLES], summary.newest)
-            summary.checks = store.sql("FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL")
-            _record_run(store, started, summary)
-        tracker.task("publish", lambda: publish(project, store))
-        update_reports(project, summary, tracker, write=request.analyse and request.report)
-    tracker.finished(summary)
+        summary.notices += plan.notices()
+    with store.transaction():
+        summary.newest = max(store.ledger.analysed_months(), default=None)
+        tables = [*_tables(steps), *SHARED_TABLES]
+        declare_latest(store.connection, tables, summary.newest, keep_unknown=keep_unknown)
+        summary.checks = store.sql("FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL")
+        store.journal.add(_run_entry(started, summary))
+        store.save_journal()
+    tracker.task("publish", lambda: publish(project, store))
+    finish_upgrade(project)
+    update_reports(project, summary, tracker, write=request.analyse and request.report)
     return summary
+
+
+def _tables(steps: Sequence[Step]) -> list[Table]:
+    return [table for step in steps for table in step.writes if not table.is_shared]
 
 
 def run_to_the_end(project: Project, request: Request, tracker: Tracker) -> None:
@@ -107,13 +146,12 @@ def _analyse_month(plan: Plan, month: Month, force: bool, tracker: Tracker) -> l
     return computed
 
 
-def _record_run(store: Store, started: datetime, summary: Summary) -> None:
-    row = {
-        "started_at": started.replace(tzinfo=None),
-        "seconds": (datetime.now(UTC) - started).total_seconds(),
-        "month": summary.newest and summary.newest.first_day,
-        "files_loaded": summary.loads.height,
-        "steps_computed": sum(map(len, summary.computed.values())),
-        "problem": summary.problem,
-    }
-    store.append(RUNS, pl.DataFrame([row]))
+def _run_entry(started: datetime, summary: Summary) -> Run:
+    return Run(
+        started_at=started.replace(tzinfo=None),
+        seconds=(datetime.now(UTC) - started).total_seconds(),
+        month=summary.newest and summary.newest.first_day,
+        files_loaded=summary.loads.height,
+        steps_computed=sum(map(len, summary.computed.values())),
+        problem=summary.problem,
+    )

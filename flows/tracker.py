@@ -1,6 +1,6 @@
 """How a run is watched, and what it reports."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -9,7 +9,8 @@ import polars as pl
 
 from ..schemas.month import Month
 from ..schemas.tables.meta import CHECKS
-from ..schemas.wording import counted
+from ..schemas.wording import counted, listed
+from ..warehouse.loading.ingest import Ingested
 
 _WARNINGS_TOLD = 3
 
@@ -18,8 +19,8 @@ Result = TypeVar("Result")
 
 @dataclass
 class Summary:
-    loads: pl.DataFrame
-    """The rows of meta.loads for files that were new."""
+    ingested: Ingested = field(default_factory=Ingested)
+    currency: str = ""
     computed: dict[Month, list[str]] = field(default_factory=dict)
     """The steps that ran, in each month that had any."""
     newest: Month | None = None
@@ -31,16 +32,25 @@ class Summary:
     report: Path | None = None
     """The last report written."""
     problem: str | None = None
-    """Why the month asked for was not reached. What could be done is published all the same."""
+    """Why new files were held back, or the month asked for was not reached. The rest is published."""
+
+    @property
+    def loads(self) -> pl.DataFrame:
+        """The rows of meta.loads for files that were new."""
+        return self.ingested.loads
 
     def sentences(self) -> list[str]:
         report = [f"The report is {self.report}"] if self.report else []
-        loading = [*self._loading(), *self._rejections()]
+        loading = [*self._loading(), *self._rejections(), *self._changes(), *self._open_matters()]
         return [*loading, *self.notices, *self._warnings(), *self._analysis(), *report]
 
     def _loading(self) -> list[str]:
         if self.loads.is_empty():
-            return ["No new files."]
+            return [
+                "New files wait for a review."
+                if self.ingested.reviews["is_blocking"].any()
+                else "No new files."
+            ]
         rows = self.loads.select(pl.col("^rows_.*$").sum()).row(0, named=True)
         overlap = (
             f"{counted(rows['rows_overlapping'], 'row')} without an id also stood in an earlier file. "
@@ -54,12 +64,28 @@ class Summary:
         ]
 
     def _rejections(self) -> list[str]:
-        rejecting = self.loads.filter(pl.col("rows_rejected") > 0)
+        rejecting = pl.concat([self.ingested.reread, self.loads]).filter(pl.col("rows_rejected") > 0)
         return [
             f"{file}: {counted(rows, 'row')} rejected{'' if amount is None else f', worth {amount:,.2f}'}; "
             "see meta.rejected_rows."
             for file, rows, amount in rejecting.select("file", "rows_rejected", "amount_rejected").iter_rows()
         ]
+
+    def _changes(self) -> list[str]:
+        return [
+            f"{Month.of(change.month)} changed: spend of {self.currency} {change.spend_before:,.2f} is now "
+            f"{change.spend_after:,.2f}, in {counted(change.orders_after, 'order')} ({change.cause})."
+            for change in self.ingested.changes
+        ]
+
+    def _open_matters(self) -> Iterator[str]:
+        if unmatched := self.ingested.unmatched:
+            yield f"Not loaded, since no source's `files` matches: {listed(unmatched, most=20)}."
+        if (small := self.ingested.reviews.filter(~pl.col("is_blocking"))).height:
+            yield (
+                f"{counted(small.height, 'open review')}, about {self.currency} {small['amount'].sum():,.2f} in all, "
+                f"{'hold' if small.height > 1 else 'holds'} nothing back; `spendtide review` has the details."
+            )
 
     def _warnings(self) -> list[str]:
         """Of the months just computed; older ones have been told."""

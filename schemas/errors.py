@@ -25,5 +25,9 @@ class MonthError(SpendtideError):
     """A month that was asked for is missing, incomplete or blocked."""
 
 
+class JournalError(SpendtideError):
+    """The journal or its archive is damaged, and nothing that survives can repair it."""
+
+
 class StorageError(SpendtideError):
     """The warehouse cannot be opened, queried, written or published."""

@@ -44,6 +44,14 @@ class Project:
         return self.private / "build.duckdb"
 
     @property
+    def journal(self) -> Path:
+        return self.private / "journal.jsonl"
+
+    @property
+    def before_upgrade(self) -> Path:
+        return self.private / "before-upgrade"
+
+    @property
     def writer_lock(self) -> Path:
         return self.private / "writer.lock"
 

@@ -18,6 +18,7 @@ class Type(Enum):
     DATE = ("DATE", pl.Date())
     TIMESTAMP = ("TIMESTAMP", pl.Datetime("us"))
     TEXT_LIST = ("VARCHAR[]", pl.List(pl.String))
+    DECIMAL_LIST = ("DECIMAL(38,6)[]", pl.List(pl.Decimal(38, 6)))
     FLOAT_LIST = ("DOUBLE[]", pl.List(pl.Float64))
 
     def __init__(self, sql: str, polars: pl.DataType) -> None:

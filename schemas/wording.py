@@ -1,5 +1,6 @@
 """Phrases that messages, findings and the report share."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 
 _WHOLE_FROM = 100
@@ -12,3 +13,9 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def in_money(amount: Decimal | float, currency: str) -> str:
     """Whole units, except for small amounts such as prices."""
     return f"{currency} {amount:,.{0 if abs(amount) >= _WHOLE_FROM else 2}f}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """`a, b and c`, or `a, b and 3 more`."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -15,34 +15,51 @@ _ANY_PLAYER = " UNION ALL ".join(
 
 
 def declare(connection: Connection, *tables: Table) -> None:
-    """Creates `tables`, or reshapes them and keeps their rows. pandera checks keys: indexes bloat files."""
-    query = "SELECT schema_name || '.' || table_name, column_name, data_type FROM duckdb_columns()"
-    stored = set(connection.sql(query).fetchall()) if tables else set()
+    """Creates `tables`, or reshapes them and keeps their rows. pandera checks keys: indexes bloat files.
+
+    A column whose name or type is new starts empty: the ledger has its table computed again.
+    """
+    query = """
+        SELECT schema_name || '.' || table_name, list((column_name, data_type) ORDER BY column_index)
+        FROM duckdb_columns() GROUP BY ALL"""
+    stored = dict(connection.sql(query).fetchall()) if tables else {}
     for table in tables:
-        kept = ", ".join(quoted(c.name) for c in table.columns if (table.name, c.name, c.type.sql) in stored)
-        rows = connection.sql(f"SELECT {kept} FROM {table.name}").pl() if kept else None
-        connection.execute(";".join(_creation(table)))
-        if rows is not None:
-            connection.register("kept", rows).execute(f"INSERT INTO {table.name} BY NAME FROM kept")
-            connection.unregister("kept")
+        wanted = [(column.name, column.type.sql) for column in table.columns]
+        if (present := stored.get(table.name, [])) != wanted:
+            connection.execute(";".join(_reshaping(table, [c[0] for c in wanted if c in present])))
+        connection.execute(";".join(_comments(table)))
 
 
-def _creation(table: Table) -> Iterator[str]:
+def _reshaping(table: Table, kept: list[str]) -> Iterator[str]:
+    schema, name = table.name.split(".")
     columns = ", ".join(f"{quoted(column.name)} {column.type.sql}" for column in table.columns)
-    yield f"CREATE SCHEMA IF NOT EXISTS {table.name.split('.')[0]}"
-    yield f"CREATE OR REPLACE TABLE {table.name} ({columns})"
+    yield f"CREATE SCHEMA IF NOT EXISTS {schema}"
+    if not kept:
+        yield f"CREATE OR REPLACE TABLE {table.name} ({columns})"
+        return
+    yield f"CREATE TABLE {schema}._reshaped ({columns})"
+    yield f"INSERT INTO {schema}._reshaped BY NAME SELECT {', '.join(map(quoted, kept))} FROM {table.name}"
+    yield f"DROP TABLE {table.name}"
+    yield f"ALTER TABLE {schema}._reshaped RENAME TO {name}"
+
+
+def _comments(table: Table) -> Iterator[str]:
     yield f"COMMENT ON TABLE {table.name} IS {literal(table.grain)}"
     for column in table.columns:
         yield f"COMMENT ON COLUMN {table.name}.{quoted(column.name)} IS {literal(column.comment)}"
 
 
-def declare_latest(connection: Connection, tables: Iterable[Table], month: Month | None) -> None:
+def declare_latest(
+    connection: Connection, tables: Iterable[Table], month: Month | None, *, keep_unknown: bool = False
+) -> None:
     """A view of each table for `month`, with a name beside each id."""
-    connection.execute("DROP SCHEMA IF EXISTS latest CASCADE; CREATE SCHEMA latest")
+    if not keep_unknown:
+        connection.execute("DROP SCHEMA IF EXISTS latest CASCADE")
+    connection.execute("CREATE SCHEMA IF NOT EXISTS latest")
     newest = f"t.month = DATE '{month.first_day}'" if month else "false"
     for table in tables:
         view = f"latest.{table.name.split('.')[1]}"
-        connection.execute(f"CREATE VIEW {view} AS {with_names(table)} WHERE {newest}")
+        connection.execute(f"CREATE OR REPLACE VIEW {view} AS {with_names(table)} WHERE {newest}")
         connection.execute(
             f"COMMENT ON VIEW {view} IS {literal(f'{table.name}, newest month. {table.grain}')}"
         )

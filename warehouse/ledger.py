@@ -9,15 +9,13 @@ import polars as pl
 from ..schemas.month import Month
 from ..schemas.settings.project import Settings
 from ..schemas.step import Step
-from ..schemas.table import Table
-from ..schemas.tables.core import LINEAGE
 from ..schemas.tables.meta import LEDGER
 
 Kind = Literal["declaration", "rows", "inputs", "step"]
 
 
 def fingerprint(*parts: object) -> str:
-    """Of anything whose repr is its value."""
+    """Hash values that have a stable repr."""
     return hashlib.blake2b(repr(parts).encode(), digest_size=12).hexdigest()
 
 
@@ -56,14 +54,6 @@ class Ledger:
 
     def analysed_months(self) -> list[Month]:
         return sorted({month for step in self.names("step") for month in self.months("step", step)})
-
-    def add_rows(self, table: Table, rows: pl.DataFrame) -> None:
-        """A month's hash is the sum of its rows', so neither their order nor their batches matter."""
-        hashes = rows.select(table.partition, hash=rows.drop(LINEAGE, strict=False).hash_rows())
-        for day, total in hashes.group_by(table.partition).sum().iter_rows():
-            month = Month.of(day)
-            before = int(self.get("rows", table.name, month) or "0", 16)
-            self.set("rows", table.name, month, f"{(before + total) % 2**64:016x}")
 
     def is_fresh(self, step: Step, month: Month, first: Month, settings: Settings) -> bool:
         return self.get("step", step.name, month) == self.expected(step, month, first, settings)

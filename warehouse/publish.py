@@ -16,7 +16,7 @@ def publish(project: Project, store: Store) -> None:
     copy = project.private / "publishing.duckdb"
     try:
         copy.unlink(missing_ok=True)
-        shutil.copyfile(project.build, copy)
+        shutil.copyfile(store.file, copy)
         # DuckDB would replay a read-write client's log onto the new file.
         Path(f"{project.warehouse}.wal").unlink(missing_ok=True)
         # The copy was made under the umask, so its read bits are the ones that the user wants.

@@ -9,6 +9,7 @@ import polars as pl
 
 from ..schemas.errors import StorageError
 from ..schemas.project import Project
+from ..schemas.table import Table
 from .database import Connection, connect, refuse_newer_format
 
 
@@ -26,6 +27,13 @@ class Published:
         """Column names and Python values, which every DuckDB type has."""
         relation = self._connection.sql(query)
         return ([], []) if relation is None else (relation.columns, relation.fetchall())
+
+    def table(self, table: Table) -> pl.DataFrame:
+        """Its rows, or none if the warehouse is of a format from before that table."""
+        exists = self.sql(
+            "FROM duckdb_tables() WHERE schema_name || '.' || table_name = ?", table.name
+        ).height
+        return self.sql(f"FROM {table.name}") if exists else table.empty()
 
     def show(self, query: str, rows: int, width: int) -> None:
         if (relation := self._connection.sql(query)) is not None:

@@ -1,7 +1,10 @@
 """The private database that runs build on. No client ever opens it."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -17,9 +20,14 @@ from ..schemas.tables import core, meta
 from ..schemas.tables.shared import SHARED_TABLES
 from ..schemas.validation import validated
 from . import bulk
-from .database import FORMAT_VERSION, Connection, connect, quoted, refuse_newer_format
+from .database import FORMAT_VERSION, Connection, connect, connect_whole, quoted
 from .ddl import declare
+from .durable import swap_in
+from .journal.entries import Restatement, Run
+from .journal.journal import Journal
+from .journal.recovery import open_journal
 from .ledger import Ledger, fingerprint
+from .migrations import upgrade
 
 BASE_TABLES = (*core.TABLES, *meta.TABLES, *SHARED_TABLES)
 
@@ -27,8 +35,10 @@ BASE_TABLES = (*core.TABLES, *meta.TABLES, *SHARED_TABLES)
 class Store:
     """Every write happens inside `transaction`, so rows and their fingerprints never disagree."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, file: Path, journal: Journal) -> None:
         self.connection = connection
+        self.file = file
+        self.journal = journal
         self.ledger = Ledger(self.sql(f"FROM {meta.LEDGER.name}"))
 
     @contextmanager
@@ -58,22 +68,38 @@ class Store:
 
     def replace(self, table: Table, rows: pl.DataFrame, months: Sequence[Month] | None = None) -> None:
         """Makes `rows` the whole of those months; by default, of the table."""
-        every = list(self.ledger.months("rows", table.name))
-        self.clear(table, every if months is None else months)
-        self.extend(table, rows)
+        with self.rewriting(table, months):
+            self.append(table, rows)
 
-    def clear(self, table: Table, months: Sequence[Month]) -> None:
-        stored = [f"'{month.first_day}'" for month in months if self.ledger.get("rows", table.name, month)]
+    @contextmanager
+    def rewriting(self, table: Table, months: Sequence[Month] | None) -> Iterator[None]:
+        """Empties those months, for the body to fill. Each gets a new revision only if its rows then differ.
+
+        Rows are compared by hashes taken here and now, so no library's hash has to stay the same for ever.
+        """
+        revisions = self.ledger.months("rows", table.name)
+        stored = [month for month in revisions if months is None or month in months]
+        columns = [name for name in table.column_names if name not in core.LINEAGE]
+        before = self.digests(table, stored, columns)
         if stored:
-            self.connection.execute(
-                f"DELETE FROM {table.name} WHERE {table.partition} IN ({','.join(stored)})"
-            )
-        for month in months:
-            self.ledger.set("rows", table.name, month, None)
+            self.connection.execute(f"DELETE FROM {table.name} WHERE {_among(table, stored)}")
+        yield
+        after = self.digests(table, months, columns)
+        for month in {*stored, *after}:
+            if month not in after or after[month] != before.get(month):
+                self.ledger.set("rows", table.name, month, after.get(month))
 
-    def extend(self, table: Table, rows: pl.DataFrame) -> None:
-        """Adds `rows` to their months. Their key is checked only among themselves."""
-        self._extend(table, validated(table, rows))
+    def digests(
+        self, table: Table, months: Sequence[Month] | None, columns: Sequence[str]
+    ) -> dict[Month, str]:
+        """For each of `months` that has rows, a hash of those columns that ignores the rows' order."""
+        if months is not None and not months:
+            return {}
+        hashed = f"sum(hash(hash({', '.join(map(quoted, columns))})))"
+        query = (
+            f"SELECT {table.partition}, {hashed} FROM {table.name} WHERE {_among(table, months)} GROUP BY 1"
+        )
+        return {Month.of(day): f"{total:x}" for day, total in self.connection.execute(query).fetchall()}
 
     def save(self, step: str, month: Month, outputs: Outputs, step_fingerprint: str | None) -> None:
         """Stores what a step computed, which `Step.compute` has validated."""
@@ -83,14 +109,23 @@ class Store:
                 self.connection.execute(f"DELETE FROM {table.name} WHERE {own}", [month.first_day, step])
                 bulk.insert(self.connection, table.name, rows)
             else:
-                self.clear(table, [month])
-                self._extend(table, rows)
+                with self.rewriting(table, [month]):
+                    bulk.insert(self.connection, table.name, rows)
         self.ledger.set("step", step, month, step_fingerprint)
 
-    def declare(self, tables: Sequence[Table]) -> None:
-        """Makes the database hold these tables and no others."""
+    def save_journal(self) -> None:
+        """The file first: should the commit not follow, the next run finds the database behind and catches up."""
+        self.journal.save()
+        lines = pl.DataFrame({"line": self.journal.lines}).with_row_index("position", offset=1)
+        self.overwrite(meta.JOURNAL, lines)
+        for table, kind in ((meta.RUNS, Run), (meta.RESTATEMENTS, Restatement)):
+            rows = [entry.model_dump() for entry in self.journal.all(kind)]
+            self.overwrite(table, pl.DataFrame(rows, schema=table.schema))
+
+    def declare(self, tables: Sequence[Table], *, keep_unknown: bool) -> None:
+        """Makes the database hold these tables and, unless they are kept, no others."""
         wanted = {table.name: table for table in tables}
-        for name in set(self.ledger.names("declaration")) - set(wanted):
+        for name in () if keep_unknown else set(self.ledger.names("declaration")) - set(wanted):
             self.connection.execute(f"DROP TABLE {name}")
             self.ledger.forget("declaration", name)
             self.ledger.forget("rows", name)
@@ -98,26 +133,35 @@ class Store:
         declare(self.connection, *changed)
         for table in changed:
             self.ledger.set("declaration", table.name, None, fingerprint(table))
+            # Whatever was derived for the old columns is derived again.
+            self.ledger.forget("inputs", table.name)
+            if not table.name.startswith(("features.", "results.")):
+                self.ledger.forget("inputs", "core")
 
-    def _extend(self, table: Table, rows: pl.DataFrame) -> None:
-        bulk.insert(self.connection, table.name, rows)
-        self.ledger.add_rows(table, rows)
+
+def _among(table: Table, months: Sequence[Month] | None) -> str:
+    days = ", ".join(f"'{month.first_day}'" for month in months or ())
+    return "true" if months is None else f"{table.partition} IN ({days})"
 
 
 @contextmanager
-def open_store(project: Project, step_tables: Sequence[Table]) -> Iterator[Store]:
-    """The project's database, for one writer at a time: a second one waits here."""
+def open_store(
+    project: Project, step_tables: Sequence[Table], *, keep_unknown: bool = False
+) -> Iterator[Store]:
+    """The project's database and journal, for one writer at a time: a second one waits here."""
     try:
-        with FileLock(project.writer_lock):
-            if not project.build.exists():
-                _create(project)
-            with closing(connect(project.build)) as connection:
-                refuse_newer_format(connection)
-                bulk.tune(connection)
-                store = Store(connection)
-                with store.transaction():
-                    store.declare((*BASE_TABLES, *step_tables))
-                yield store
+        with (
+            FileLock(project.writer_lock),
+            _workplace(project.build) as file,
+            closing(_open(file)) as connection,
+        ):
+            journal = open_journal(project, connection)
+            upgrade(project, connection, journal)
+            bulk.tune(connection)
+            store = Store(connection, file, journal)
+            with store.transaction():
+                store.declare((*BASE_TABLES, *step_tables), keep_unknown=keep_unknown)
+            yield store
     except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
         raise StorageError(
             f"Cannot write to {project.root}: {error}. "
@@ -125,12 +169,29 @@ def open_store(project: Project, step_tables: Sequence[Table]) -> Iterator[Store
         ) from error
 
 
-def _create(project: Project) -> None:
-    """Under another name first, so that a crash cannot leave half a database."""
-    unfinished = project.private / "new.duckdb"
-    for leftover in (*project.private.glob("new.duckdb*"), *project.private.glob("*.wal")):
+@contextmanager
+def _workplace(build: Path) -> Iterator[Path]:
+    """DuckDB misplaces its log for a path with a `?`, so such a project's database is built elsewhere."""
+    if "?" not in str(build):
+        yield build
+        return
+    with TemporaryDirectory() as folder:
+        file = Path(folder) / build.name
+        if build.exists():
+            shutil.copyfile(build, file)
+        yield file
+        swap_in(shutil.copyfile(file, build.with_name("new.duckdb")), build)
+
+
+def _open(file: Path) -> Connection:
+    """A database that is missing or damaged is begun again: all of it follows from the journal."""
+    if file.exists() and (connection := connect_whole(file)):
+        return connection
+    # Under another name first, so that a crash cannot leave half a database.
+    unfinished = file.with_name("new.duckdb")
+    for leftover in (*file.parent.glob("new.duckdb*"), *file.parent.glob("*.wal")):
         leftover.unlink(missing_ok=True)
     with closing(connect(unfinished)) as connection:
         declare(connection, meta.LEDGER, meta.FORMAT)
         connection.execute(f"INSERT INTO {meta.FORMAT.name} VALUES ({FORMAT_VERSION}); CHECKPOINT")
-    unfinished.replace(project.build)
+    return connect(unfinished.replace(file))

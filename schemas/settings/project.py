@@ -41,7 +41,7 @@ class Settings(Section):
     aliases: str | None = None
     """A CSV or Excel file that joins players or keeps them apart."""
     rates: str | None = None
-    """A CSV or Excel file of exchange rates: `currency`, `date`, and `rate`, the worth of one unit of it."""
+    """A CSV or Excel file of exchange rates: `currency`, `date`, `rate` (the worth of one unit) and optionally `to`."""
     review_threshold: float = Field(default=0.005, ge=0)
     """Doubt about more than this share of a month's spend holds new files back until it is reviewed."""
     dask: PositiveInt | Annotated[str, Field(pattern=r"^(tcp|tls)://")] | None = None
@@ -66,6 +66,11 @@ class Settings(Section):
     """Which prices and savings count."""
     recommendations: RecommendationSettings = RecommendationSettings()
     """What buyers are shown."""
+
+    @property
+    def user_files(self) -> dict[str, str]:
+        """The path of each table that the user keeps, by its setting."""
+        return {name: path for name in ("aliases", "rates") if (path := getattr(self, name))}
 
     @field_validator("timezone")
     @classmethod

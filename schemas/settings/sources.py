@@ -22,6 +22,9 @@ class ExportSettings(Section):
     """The header of each field. Of a list, the first that a file has; a last `""` allows none."""
     sheet: str | None = None
     """The one sheet of a workbook to read. By default, every sheet that has the headers."""
+    load: Literal["add", "merge", "replace"] | None = None
+    """How a file relates to earlier ones: every row is new; rows replace those with their key; or it replaces
+    the days from its first to its last. By default clear cases load, and the rest are reviews."""
 
     @field_validator("files")
     @classmethod
@@ -80,6 +83,10 @@ class SourceSettings(Section):
             fields = INPUTS[role].columns[1:]
             refuse_unknown(export.columns, [field.name for field in fields])
             self._require(role, *(field.name for field in fields if not field.nullable))
+            if export.load and role not in ("orders", "lines"):
+                raise ValueError(
+                    f"`{role}` takes no `load`: a master's entry always replaces the earlier one."
+                )
         if not self.orders and not self.lines:
             raise ValueError("a source needs `orders`, `lines` or both.")
         if self.orders and self.lines:

@@ -1,7 +1,21 @@
 """What was loaded, checked and computed."""
 
 from ..table import Column, Table, Type
-from .columns import ENTITY, MONTH, ORDER_ID, ORDERS, SOURCE, SPEND, count, day, money, number, share, text
+from .columns import (
+    ENTITY,
+    MONTH,
+    ORDER_ID,
+    ORDERS,
+    SOURCE,
+    SPEND,
+    count,
+    day,
+    flag,
+    money,
+    number,
+    share,
+    text,
+)
 from .core import LOAD_ID, ROW_NUMBER
 from .inputs import INPUTS
 
@@ -34,7 +48,7 @@ LOADS = Table(
         count("rows_read", "Every row of the file"),
         count("rows_loaded", "Rows that were new or changed"),
         count("rows_known", "Rows that had been delivered already"),
-        count("rows_rejected", "Rows in meta.rejected_rows"),
+        count("rows_rejected", "Rows that could not be loaded; see meta.rejected_rows"),
         count("rows_skipped", "Rows that are not data: titles, headers, notes, blanks and totals"),
         count("rows_in_use", "Rows that no later delivery has replaced"),
         count("rows_overlapping", "Rows without an id that an earlier file has too, and that count twice"),
@@ -44,7 +58,7 @@ LOADS = Table(
 
 REJECTED_ROWS = Table(
     "meta.rejected_rows",
-    "One row of a file that could not be loaded.",
+    "One row of a file that could not be loaded, and that no later file has mended.",
     key=("load_id", "row_number"),
     columns=(
         LOAD_ID,
@@ -53,6 +67,7 @@ REJECTED_ROWS = Table(
         ROW_NUMBER,
         text("reason", "What is wrong with it"),
         day("order_date", "Its date, where readable").optional(),
+        text("order_id", "Its order's id, where readable").optional(),
         _FILE_AMOUNT,
         text("content", "Its cells").optional(),
     ),
@@ -116,6 +131,27 @@ LOOKALIKES = Table(
     ),
 )
 
+REVIEWS = Table(
+    "meta.reviews",
+    "One open question to the user. `spendtide review` answers it.",
+    key=("review_id",),
+    columns=(
+        text("review_id", "The same in every run, until it is answered"),
+        text("kind", "What sort of doubt it is"),
+        SOURCE.optional(),
+        LOAD_ID.named("load_id", "The delivery that raised it").optional(),
+        _FILE.optional(),
+        text("question", "What is in doubt, in a sentence or two"),
+        money("amount", "The money at stake"),
+        flag("is_blocking", "It holds new files back; otherwise the first choice applies meanwhile"),
+        Column("choices", Type.TEXT_LIST, "The possible answers"),
+        Column("meanings", Type.TEXT_LIST, "What each would do"),
+        Column("totals", Type.DECIMAL_LIST, "The spend of all months with each", unit="project currency"),
+        Column("examples", Type.TEXT_LIST, "The largest of the rows in doubt"),
+        text("topic", "What the reviews that one `--always` answers have in common"),
+    ),
+)
+
 RESTATEMENTS = Table(
     "meta.restatements",
     "One change to the orders of a month that had been analysed.",
@@ -123,7 +159,7 @@ RESTATEMENTS = Table(
     columns=(
         MONTH,
         _moment("restated_at", "When the change was loaded"),
-        text("cause", "The files loaded or unloaded, or else the settings"),
+        text("cause", "The files, answers, settings or upgrade behind it"),
         ORDERS.named("orders_before", "Orders until then"),
         ORDERS.named("orders_after", "Orders since"),
         money("spend_before", "Spend until then"),
@@ -145,6 +181,16 @@ RUNS = Table(
     ),
 )
 
+JOURNAL = Table(
+    "meta.journal",
+    "One line of .spendtide/journal.jsonl, from which a lost or damaged journal is restored.",
+    key=("position",),
+    columns=(
+        count("position", "Its place in the journal, from 1"),
+        text("line", "The entry and its hash, as JSON"),
+    ),
+)
+
 LEDGER = Table(
     "meta.ledger",
     "One fingerprint. Work is done again only when its fingerprint changes.",
@@ -157,4 +203,17 @@ LEDGER = Table(
     ),
 )
 
-TABLES = (LOADS, REJECTED_ROWS, WAITING, LOOKALIKES, MONTHS, CHECKS, RESTATEMENTS, RUNS, LEDGER, FORMAT)
+TABLES = (
+    LOADS,
+    REJECTED_ROWS,
+    WAITING,
+    LOOKALIKES,
+    REVIEWS,
+    MONTHS,
+    CHECKS,
+    RESTATEMENTS,
+    RUNS,
+    JOURNAL,
+    LEDGER,
+    FORMAT,
+)

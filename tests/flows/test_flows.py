@@ -13,8 +13,7 @@ from spendtide.flows.tracker import Summary
 from spendtide.schemas.errors import ExportError, MonthError, SettingsError, StorageError
 from spendtide.schemas.month import Month
 from spendtide.schemas.project import Project
-from spendtide.schemas.tables.meta import LOADS
-from spendtide.warehouse.loading.archive import Archive
+from spendtide.warehouse.journal.archive import Archive
 from support.projects import query
 
 
@@ -24,7 +23,7 @@ def project(market):
 
 
 def artifacts(project, newest, problem=None):
-    summary = Summary(LOADS.empty(), newest=newest, problem=problem)
+    summary = Summary(newest=newest, problem=problem)
     return {artifact.key: artifact.markdown for artifact in artifacts_of(project, summary)}
 
 
@@ -59,7 +58,7 @@ def test_users_text_stays_text_in_artifacts(project, small_market):
 
 def test_only_storage_faults_and_files_still_arriving_can_pass(project):
     with pytest.raises(ExportError) as changed:
-        Archive(project).admit("shop", "orders", "spendtide.toml", "the hash that it had a moment ago")
+        Archive(project).copy_in(project.root / "spendtide.toml", "the hash that it had a moment ago")
     assert can_pass(changed.value) and can_pass(StorageError("The disk is full."))
     assert not any(can_pass(kind("No.")) for kind in (ExportError, MonthError, SettingsError, ValueError))
 

@@ -7,6 +7,7 @@ from spendtide.flows import runner
 from spendtide.flows.tracker import Tracker
 from spendtide.schemas.month import Month
 from spendtide.schemas.project import Project
+from spendtide.warehouse.loading.reviews import record_answer
 from spendtide.warehouse.published import open_published
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -32,8 +33,14 @@ def ingest(folder):
 
 
 def unload(folder, file, undo=False):
-    request = runner.Request(analyse=False)
-    runner.run(Project.open(folder), request, Tracker(), lambda archive: archive.set_unloaded(file, not undo))
+    return runner.amend(Project.open(folder), lambda store: store.journal.unload(file, undo=undo), Tracker())
+
+
+def answer(folder, review_id, choice, always=False):
+    def change(store):
+        record_answer(store.journal, store.sql("FROM meta.reviews"), review_id, choice, always=always)
+
+    return runner.amend(Project.open(folder), change, Tracker())
 
 
 def query(folder, sql, *params):

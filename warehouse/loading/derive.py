@@ -1,90 +1,103 @@
-"""Derives `core` from the staged deliveries.
+"""Derives the orders from the staged deliveries, and writes nothing.
 
-Orders are resolved afresh each time, which is what makes every history equal a clean rebuild. Only the
-months in which they then differ have their orders and lines written again.
+They are resolved afresh each time, which is what makes every history equal a replay of the journal.
 """
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
 from ...schemas.settings.project import Settings
-from ...schemas.tables import core, meta
-from ..store import Store
-from .decisions import Decisions
+from ...schemas.tables import core
+from ..journal.entries import Booking
+from ..journal.journal import Journal
+from . import orders
+from .accounts import loads_of, masters_with_status, rejection_doubts
 from .identity import resolve
-from .lookalikes import proposals
-from .matching import match_invoices
-from .money import daily_rates
-from .overlaps import reissues
-from .shapes import MENTIONS
-from .staging import Stage, expose
-from .statements import statement
-from .writing import Progress, write_changed_months
+from .matching import matched_invoices
+from .money import daily_rates, in_currency, old_rate_doubts
+from .reconcile.replay import reconcile
+from .relations import Relation, Workspace, query
+from .reviews import Questions, Scale, reviews_of
+from .staging import ROWS_PER_LOAD, Stage, empty_frames, files_of, scan
+from .user_tables import AliasesAndRates
 
-_MASTER_ROLE = {"buyer": "buyers", "company": "companies", "supplier": "suppliers"}
+
+@dataclass(frozen=True)
+class Derived:
+    stages: list[Stage]
+    """Of the deliveries that count."""
+    versions: Relation
+    current: Relation
+    pieces: Relation
+    masters: Relation
+    orders: Relation
+    entities: dict[str, pl.DataFrame]
+    loads: pl.DataFrame
+    corrected: list[int]
+    reviews: pl.DataFrame
 
 
 def derive(
-    store: Store, settings: Settings, stages: list[Stage], decisions: Decisions, progress: Progress
-) -> None:
-    connection = store.connection
-    expose(connection, stages, "versions", "headers", "masters")
-    connection.register("sources", _sources(settings))
-    connection.register("reissues", reissues(store))
-    connection.execute(statement("standing"))
-    for entity, table in core.PLAYERS.items():
-        ids, players = resolve(entity, _mentions(store, entity), decisions.aliases.filter(entity=entity))
-        connection.register(f"{entity}_ids", ids)
-        store.replace(table, players.sort(table.key))
-    connection.register("daily_rates", daily_rates(store, settings.currency, decisions.rates))
-    connection.execute(statement("orders"))
-    match_invoices(store, settings)
-    _account(store, stages)
-    write_changed_months(store, stages, progress)
-    store.overwrite(meta.LOOKALIKES, proposals(store, decisions.aliases))
-    connection.execute("DROP TABLE resolved")
+    space: Workspace, stages: Sequence[Stage], settings: Settings, own: AliasesAndRates, journal: Journal
+) -> Derived:
+    questions = Questions(journal)
+    reconciled = reconcile(stages, settings, questions.ask)
+    by_id = {stage.delivery.load_id: stage for stage in stages}
+    counted = [stage for load_id, stage in by_id.items() if load_id not in reconciled.left_out]
 
+    staged = space.parquet(files_of(counted, "versions"), empty_frames()["versions"])
+    versions = orders.with_status(staged, space.frame(reconciled.statuses))
+    pieces = space.frame(reconciled.pieces)
+    current = orders.current(versions, pieces, space.frame(orders.source_settings(settings)))
+    every_master = space.frame(masters_with_status(counted))
+    masters = query("FROM entries WHERE stands", entries=every_master)
 
-def _sources(settings: Settings) -> pl.DataFrame:
-    rows = [
-        (
-            name,
-            source.channel,
-            source.currency or settings.currency,
-            [*map(str.lower, source.cancelled_statuses)],
-        )
-        for name, source in settings.sources.items()
-    ]
-    schema = dict.fromkeys(("source", "channel", "currency"), pl.String) | {
-        "cancelled_statuses": pl.List(pl.String)
-    }
-    return pl.DataFrame(rows, schema=schema, orient="row")
+    ids, entities = {}, {}
+    for entity in core.PLAYERS:
+        mentions = space.collect(orders.mentions(entity, current, masters))
+        mention_ids, entities[entity] = resolve(entity, mentions, own.aliases.filter(entity=entity))
+        ids[entity] = space.frame(mention_ids)
+    rates = daily_rates(space, current, own.rates, settings.currency)
+    unmatched = space.materialised(orders.resolved(current, space.frame(rates), **ids))
+    resolved = orders.with_matches(unmatched, space.frame(matched_invoices(space, unmatched, settings)))
 
-
-def _mentions(store: Store, entity: str) -> pl.DataFrame:
-    """A master file's name and registration overrule those on the orders."""
-    registration = (
-        "coalesce(m.supplier_registration, h.supplier_registration)" if entity == "supplier" else "NULL"
+    loads = loads_of(space, counted, versions, every_master)
+    for doubt in (
+        *old_rate_doubts(space, resolved, rates, journal.deliveries),
+        *rejection_doubts(loads, journal.last(Booking), by_id, settings),
+    ):
+        questions.ask(doubt)
+    spend = "SELECT month, sum(total) FROM orders WHERE is_spend AND total IS NOT NULL GROUP BY month"
+    scale = Scale(
+        spend=dict(space.collect(spend, orders=resolved).iter_rows()) if questions.open else {},
+        threshold=settings.review_threshold,
+        converted=partial(in_currency, rates=own.rates, currency=settings.currency),
+        described=partial(_described, by_id),
     )
-    return store.sql(f"""
-        SELECT
-            h.source, mention, h.{entity}_id AS id, coalesce(m.{entity}_name, h.{entity}_name) AS name,
-            {registration}::VARCHAR AS registration, first_date
-        FROM (
-            SELECT source, {entity}_mention AS mention, {", ".join(MENTIONS[entity])},
-                min(order_date) AS first_date
-            FROM standing_headers GROUP BY ALL
-        ) h
-        LEFT JOIN standing_masters m
-            ON m.role = '{_MASTER_ROLE[entity]}' AND m.source = h.source AND m.key = h.{entity}_id
-    """)
+    reviews = reviews_of(questions.open, scale)
+    return Derived(
+        counted, versions, current, pieces, masters, resolved, entities, loads, reconciled.corrected, reviews
+    )
 
 
-def _account(store: Store, stages: list[Stage]) -> None:
-    def gathered(name: str) -> pl.DataFrame:
-        return pl.read_parquet([stage.file(name) for stage in stages], glob=False)
-
-    store.overwrite(meta.WAITING, store.sql(statement("waiting")))
-    store.overwrite(meta.REJECTED_ROWS, gathered("rejected") if stages else pl.DataFrame())
-    if stages:
-        store.connection.register("loads", gathered("load"))
-    store.overwrite(meta.LOADS, store.sql(statement("loads")) if stages else pl.DataFrame())
+def _described(stages: dict[int, Stage], versions: list[int]) -> dict[int, str]:
+    files = {
+        load_id: stages[load_id] for version in versions if (load_id := version // ROWS_PER_LOAD) in stages
+    }
+    rows = scan(files.values(), "versions").filter(pl.col("version").is_in(versions)).collect()
+    texts = {}
+    for row in rows.iter_rows(named=True):
+        amount = row["amount"] if row["total"] is None else row["total"]
+        cells = (
+            row["has_id"] and row["key"],
+            row["order_date"],
+            row["supplier_name"] or row["supplier_id"],
+            amount is not None and f"{amount:,.2f}",
+            row["status"],
+        )
+        place = f"{files[row['load_id']].delivery.file} row {row['first_row']}"
+        texts[row["version"]] = f"{place}: {', '.join(str(cell) for cell in cells if cell)}"
+    return texts

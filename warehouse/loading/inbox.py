@@ -1,87 +1,185 @@
 """Which of the files in the project folder are new, and in what order they arrived."""
 
-import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from datetime import UTC, datetime
+from pathlib import Path
 
-from ...schemas.errors import ExportError, SettingsError
+from wcmatch import glob
+
+from ...schemas.errors import ExportError, JournalError, SettingsError
 from ...schemas.project import Project
+from ...schemas.wording import listed
+from ..journal.archive import Archive, sha256
+from ..journal.entries import Booking, Delivery, Move
+from ..journal.journal import Journal
 from ..reading.limits import check_size
-from .archive import Archive, Delivery, sha256
 
 # Files saved this close together were dropped at once, and only their names tell their order.
 SAME_DROP_SECONDS = 2.0
-_UNFINISHED = re.compile(r"^(~\$|\.)|\.(tmp|part|crdownload)$")
+_UNFINISHED = re.compile(r"^(~\$|\.)|\.(tmp|part|crdownload)$|^(Thumbs\.db|desktop\.ini)$")
+_MATCHING = glob.IGNORECASE | glob.GLOBSTAR | glob.FOLLOW
 
 
 @dataclass(frozen=True)
 class Arrival:
     source: str
     role: str
+    file: Path
     path: str
+    """Relative to the project, and printable whatever the name's encoding."""
     sha256: str
     saved_at: float
+    placed_at: datetime
+    """When it was put there, which moving a file does not hide."""
 
 
-def new_arrivals(project: Project, archive: Archive) -> list[Arrival]:
-    """Files whose bytes have not been delivered before under any name, oldest first."""
-    known = {(delivery.source, delivery.role, delivery.sha256) for delivery in archive.deliveries}
-    arrivals = []
-    for arrival in _in_order(list(_matching_files(project))):
-        if (identity := (arrival.source, arrival.role, arrival.sha256)) not in known:
-            known.add(identity)
-            arrivals.append(arrival)
-    return arrivals
+@dataclass(frozen=True)
+class Inbox:
+    arrivals: list[Arrival]
+    """Every file that a pattern matches, oldest first."""
+    unmatched: list[str]
+    unreadable: list[str]
+    """A sentence on each file that cannot be opened or is too large."""
 
 
-def follow_settings(project: Project, archive: Archive) -> None:
-    """Gives each delivery whose source or role has left the settings to the pattern that now matches it."""
-    exports = list(_exports(project))
-    for delivery in archive.deliveries:
-        if any((source, role) == (delivery.source, delivery.role) for source, role, _ in exports):
+def printable_path(path: str) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def scan_inbox(project: Project) -> Inbox:
+    arrivals, unreadable, matched = [], [], set()
+    for source, role, pattern in _patterns(project):
+        for path in _files(project, pattern):
+            matched.add(path)
+            file = project.root / path
+            try:
+                stat = file.stat()
+                check_size(stat.st_size)  # Before it is hashed and archived, which would take long.
+                placed_at = datetime.fromtimestamp(stat.st_ctime, UTC)
+                found = (printable_path(path), sha256(file), stat.st_mtime, placed_at)
+                arrivals.append(Arrival(source, role, file, *found))
+            except (ExportError, OSError) as error:
+                cause = f"{error.strerror}." if isinstance(error, OSError) else error
+                unreadable.append(f"Cannot read {printable_path(file.name)}: {cause}")
+    own = {os.path.normpath(name) for name in project.settings.user_files.values()}
+    unmatched = sorted(set(_files(project, "inbox/**")) - matched - own)
+    return Inbox(_in_order(arrivals), [*map(printable_path, unmatched)], unreadable)
+
+
+def admit(inbox: Inbox, journal: Journal) -> list[Delivery]:
+    """Adds to the journal each file that is new, or that has come back after it was corrected."""
+    same_bytes = {(d.source, d.role, d.sha256): d for d in journal.deliveries.values()}
+    same_path = {(d.source, d.role, d.path): d for d in journal.deliveries.values()}
+    admitted = []
+    for arrival in inbox.arrivals:
+        home = (arrival.source, arrival.role)
+        earlier, at_path = same_bytes.get((*home, arrival.sha256)), same_path.get((*home, arrival.path))
+        overwrites = bool(
+            earlier and at_path and earlier.path == arrival.path and at_path.load_id > earlier.load_id
+        )
+        if earlier and (
+            earlier.load_id in journal.unloaded or not _is_back(arrival, earlier, inbox, journal, overwrites)
+        ):
             continue
+        delivery = Delivery(
+            load_id=journal.next_load_id,
+            source=arrival.source,
+            role=arrival.role,
+            path=arrival.path,
+            sha256=arrival.sha256,
+            delivered_at=datetime.now(UTC),
+            repeats=earlier and earlier.load_id,
+            overwrites=overwrites,
+        )
+        journal.add(delivery)
+        same_bytes[*home, arrival.sha256] = same_path[*home, arrival.path] = delivery
+        admitted.append(delivery)
+    return admitted
+
+
+def follow_settings(project: Project, journal: Journal) -> list[Delivery]:
+    """Gives each delivery whose pattern has let go of it to the one that now matches. Returns those with none."""
+    patterns, sourceless = list(_patterns(project)), []
+    for delivery in list(journal.deliveries.values()):
         homes = {
-            (source, role) for source, role, pattern in exports if PurePath(delivery.path).match(pattern)
+            (source, role)
+            for source, role, pattern in patterns
+            if glob.globmatch(delivery.path, os.path.normpath(pattern), flags=_MATCHING)
         }
-        if len(homes) == 1:
-            delivery.source, delivery.role = homes.pop()
-        elif not delivery.unloaded:
-            raise SettingsError(_homeless(delivery))
+        if (delivery.source, delivery.role) in homes:
+            continue
+        same_role = {home for home in homes if home[1] == delivery.role}
+        remains = any((delivery.source, delivery.role) == pattern[:2] for pattern in patterns)
+        if len(successors := same_role if remains or same_role else homes) == 1:
+            source, role = successors.pop()
+            journal.add(Move(load_id=delivery.load_id, source=source, role=role))
+        elif not remains and delivery.load_id not in journal.unloaded:
+            sourceless.append(delivery)
+    return sourceless
 
 
-def _homeless(delivery: Delivery) -> str:
-    return (
-        f"{delivery.file} was loaded under [sources.{delivery.source}.{delivery.role}], which spendtide.toml "
-        f"no longer has. Put that back, or take the file out with `spendtide unload`."
+def missing_source_error(sourceless: Sequence[Delivery]) -> SettingsError:
+    first = sourceless[0]
+    return SettingsError(
+        f"{listed([delivery.file for delivery in sourceless])} {'were' if sourceless[1:] else 'was'} loaded under "
+        f"[sources.{first.source}.{first.role}], which spendtide.toml no longer has. Put that back, or take the "
+        f"orders out with `spendtide unload {_load_ids(sourceless)}`."
     )
 
 
-def _exports(project: Project) -> Iterator[tuple[str, str, str]]:
+def repair_archive(archive: Archive, deliveries: Sequence[Delivery], inbox: Inbox) -> None:
+    """Archives what is new, and puts back from the inbox what is damaged."""
+    at_hand = {arrival.sha256: arrival.file for arrival in inbox.arrivals}
+    lost = []
+    for delivery in deliveries:
+        if archive.holds(delivery.sha256):
+            continue
+        if delivery.sha256 in at_hand:
+            archive.copy_in(at_hand[delivery.sha256], delivery.sha256)
+        else:
+            lost.append(delivery)
+    if lost:
+        raise JournalError(
+            f"The archive's copy of {listed([delivery.file for delivery in lost])} is missing or damaged, so the "
+            "warehouse is left as it is. Put the original back in the inbox, or restore .spendtide/archive from a "
+            f"backup. To go on without those orders: `spendtide unload {_load_ids(lost)}`."
+        )
+
+
+def nothing_found_error(project: Project) -> ExportError:
+    patterns = ", ".join(pattern for *_, pattern in _patterns(project))
+    return ExportError(f"No file in {project.root} matches {patterns}. Put your exports there.")
+
+
+def _load_ids(deliveries: Sequence[Delivery]) -> str:
+    return " ".join(str(delivery.load_id) for delivery in deliveries)
+
+
+def _is_back(arrival: Arrival, earlier: Delivery, inbox: Inbox, journal: Journal, overwrites: bool) -> bool:
+    """Whether known bytes were put there again on purpose, rather than left lying or copied with the folder."""
+    booking = journal.last(Booking)
+    if overwrites or not booking or earlier.load_id not in booking.corrected:
+        return overwrites
+    later = [d for d in journal.active if d.source == earlier.source and d.load_id > earlier.load_id]
+    placed = {other.sha256: other.placed_at for other in inbox.arrivals}
+    untouched = all(placed.get(d.sha256, d.delivered_at) <= d.delivered_at for d in later)
+    return bool(later) and untouched and arrival.placed_at > later[-1].delivered_at
+
+
+def _patterns(project: Project) -> Iterator[tuple[str, str, str]]:
     for name, source in project.settings.sources.items():
         for role, export in source.exports.items():
             for pattern in export.files:
                 yield name, role, pattern
 
 
-def _matching_files(project: Project) -> Iterator[Arrival]:
-    for source, role, pattern in _exports(project):
-        # Path.glob takes no absolute pattern.
-        for path in glob.glob(pattern, root_dir=project.root, recursive=True):  # noqa: PTH207
-            file = project.root / path
-            if file.is_file() and not _UNFINISHED.search(file.name):
-                _refuse_oversized(file)
-                yield Arrival(source, role, os.path.normpath(path), sha256(file), file.stat().st_mtime)
-
-
-def _refuse_oversized(file: Path) -> None:
-    """Before it is hashed and archived, which would take long."""
-    try:
-        check_size(file.stat().st_size)
-    except ExportError as error:
-        raise ExportError(f"Cannot read {file.name}: {error}") from error
+def _files(project: Project, pattern: str) -> Iterator[str]:
+    for path in glob.glob(pattern, root_dir=project.root, flags=_MATCHING | glob.NODIR):
+        if not _UNFINISHED.search(Path(path).name):
+            yield os.path.normpath(path)
 
 
 def _in_order(arrivals: list[Arrival]) -> list[Arrival]:

@@ -1,110 +1,184 @@
-"""Brings `core` in line with the inbox, the archive and the settings: all of it, or nothing."""
+"""Brings `core` in line with the inbox, the journal and the settings: all of it, or nothing."""
 
-from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
 
 import polars as pl
 
-from ...schemas.errors import ExportError
+from ...schemas.errors import ExportError, JournalError
 from ...schemas.month import Month
-from ...schemas.project import Project
+from ...schemas.project import SETTINGS_FILE, Project
+from ...schemas.settings.project import Settings
 from ...schemas.tables import core, meta
 from ..bulk import room_for_joins
+from ..journal.archive import Archive
+from ..journal.entries import Answer, Booking, Configuration, Restatement, Run
+from ..journal.journal import Journal
 from ..ledger import fingerprint
 from ..months import monthly_totals
 from ..store import Store
-from .archive import Archive
-from .decisions import Decisions, read_decisions
-from .derive import derive
-from .inbox import follow_settings, new_arrivals
+from . import inbox, orders
+from .accounts import unmended_rows
+from .changes import changes_since_booking
+from .derive import Derived, derive
+from .lookalikes import proposals
+from .progress import Progress
+from .relations import Workspace, workspace
+from .reviews import held_back_message
 from .staging import Stage, discard_others, prepare, stage_of
-from .writing import VERSION, Progress
-
-# Reading a file takes many times its size in memory, so the larger the files, the fewer are read together.
-BYTES_AT_ONCE = 100_000_000
-FILES_AT_ONCE = 4
+from .user_tables import AliasesAndRates, read_aliases_and_rates, refuse_rates_to_another_currency
+from .writing import VERSION, write_changed_months
 
 
-def ingest(project: Project, store: Store, archive: Archive, progress: Progress) -> pl.DataFrame:
-    """Returns the rows of meta.loads for the files that are new."""
-    follow_settings(project, archive)
-    for arrival in new_arrivals(project, archive):
-        archive.admit(arrival.source, arrival.role, arrival.path, arrival.sha256)
-    if not archive.deliveries:
-        raise ExportError(_nothing_found(project))
-    stages = [stage_of(project, delivery) for delivery in archive.active]
-    if unread := [stage for stage in stages if not stage.is_ready]:
-        _read_files(project, archive, unread, progress)
+@dataclass
+class Ingested:
+    loads: pl.DataFrame = field(default_factory=meta.LOADS.empty)
+    """The rows of meta.loads for the files that are new."""
+    reread: pl.DataFrame = field(default_factory=meta.LOADS.empty)
+    """Those for earlier files of which more rows are now rejected."""
+    changes: list[Restatement] = field(default_factory=list)
+    reviews: pl.DataFrame = field(default_factory=meta.REVIEWS.empty)
+    unmatched: list[str] = field(default_factory=list)
+    """The files in the inbox that no source takes."""
+    is_current: bool = True
+    """False if a review keeps `core` from following the present settings."""
 
-    decisions = read_decisions(project)
-    inputs = core_fingerprint(project, stages, decisions)
-    before = store.sql(f"FROM {meta.LOADS.name}")
-    if store.ledger.get("inputs", "core") != inputs:
+
+def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = True) -> Ingested:
+    """Without `admit`, the inbox only serves to repair the archive."""
+    journal, archive, found = store.journal, Archive(project), inbox.scan_inbox(project)
+    if sourceless := inbox.follow_settings(project, journal):
+        raise inbox.missing_source_error(sourceless)
+    if admit:
+        for fault in found.unreadable:
+            raise ExportError(fault)
+        inbox.admit(found, journal)
+    if not journal.deliveries:
+        raise inbox.nothing_found_error(project)
+    inbox.repair_archive(archive, journal.active, found)
+    own = read_aliases_and_rates(project)
+    _record_configuration(project, journal, archive, own)
+
+    result = Ingested(unmatched=found.unmatched)
+    stages = [stage_of(project, delivery) for delivery in journal.active]
+    if store.ledger.get("inputs", "core") != core_fingerprint(project.settings, stages, own, journal):
+        prepare(project, archive, stages, progress)
         with room_for_joins(store.connection), store.transaction():
-            totals, hashes = monthly_totals(store), _month_hashes(store)
-            derive(store, project.settings, stages, decisions, progress)
-            _record_restatements(store, before, totals, hashes)
-            store.ledger.set("inputs", "core", None, inputs)
-            # Should the commit not follow, the next run finds `core` behind the log and derives it again.
-            archive.save()
+            _update_core(project.settings, store, stages, own, progress, result)
+            store.save_journal()
         discard_others(project, stages)
-    return store.sql(f"FROM {meta.LOADS.name}").join(before, on="load_id", how="anti").sort("load_id")
+    result.reviews = store.sql(f"FROM {meta.REVIEWS.name} ORDER BY NOT is_blocking, amount DESC, review_id")
+    if not result.is_current and not _holds_last_booking(store):
+        # Publishing now would put a smaller history in the warehouse's place.
+        raise JournalError(held_back_message(result.reviews))
+    return result
 
 
-def core_fingerprint(project: Project, stages: list[Stage], decisions: Decisions) -> str:
+def core_fingerprint(
+    settings: Settings, stages: Sequence[Stage], own: AliasesAndRates, journal: Journal
+) -> str:
     """Of all that `core` is derived from."""
-    tables = (decisions.aliases.rows(), decisions.rates.rows())
-    settings = (project.settings.sources, project.settings.matching)
-    return fingerprint(VERSION, [stage.folder.name for stage in stages], settings, tables)
+    tables = (own.aliases.rows(), own.rates.rows(), journal.all(Answer))
+    return fingerprint(VERSION, [stage.folder.name for stage in stages], _loading(settings), tables)
 
 
-def _read_files(project: Project, archive: Archive, stages: list[Stage], progress: Progress) -> None:
-    """Of several bad files, the first delivered is the one reported."""
-    largest = max(archive.bytes_of(stage.delivery).stat().st_size for stage in stages)
-    progress("Reading files", 0, len(stages))
-    readers = ThreadPoolExecutor(min(FILES_AT_ONCE, max(1, BYTES_AT_ONCE // (largest + 1))))
-    try:
-        for done, _ in enumerate(readers.map(partial(prepare, project, archive), stages), 1):
-            progress("Reading files", done, len(stages))
-    finally:
-        readers.shutdown(cancel_futures=True)
+def _loading(settings: Settings) -> str:
+    """Defaults are left out, so that a new setting is no change."""
+    return fingerprint(
+        settings.model_dump(include={"sources", "matching", "review_threshold"}, exclude_defaults=True)
+    )
 
 
-def _nothing_found(project: Project) -> str:
-    sources = project.settings.sources.values()
-    patterns = [
-        pattern for source in sources for export in source.exports.values() for pattern in export.files
-    ]
-    return f"No file in {project.root} matches {', '.join(patterns)}. Put your exports there."
+def _record_configuration(project: Project, journal: Journal, archive: Archive, own: AliasesAndRates) -> None:
+    settings, was = project.settings, journal.last(Configuration)
+    if was and was.currency != settings.currency and archive.holds(was.files.get("rates", "none")):
+        refuse_rates_to_another_currency(project, own.rates, archive.path(was.files["rates"]), was.currency)
+    paths = {"settings": SETTINGS_FILE} | settings.user_files
+    files = {name: archive.keep(project.root / path) for name, path in paths.items()}
+    if (now := Configuration(currency=settings.currency, files=files, loading=_loading(settings))) != was:
+        journal.add(now)
 
 
-def _month_hashes(store: Store) -> dict[Month, tuple[str | None, ...]]:
-    tables = (core.ORDERS, core.ORDER_LINES)
-    return {
-        month: tuple(store.ledger.get("rows", table.name, month) for table in tables)
-        for month in store.ledger.analysed_months()
-    }
-
-
-def _record_restatements(
-    store: Store, loads_before: pl.DataFrame, totals_before: pl.DataFrame, hashes_before: dict[Month, tuple]
+def _update_core(
+    settings: Settings,
+    store: Store,
+    stages: list[Stage],
+    own: AliasesAndRates,
+    progress: Progress,
+    result: Ingested,
 ) -> None:
-    changed = [month.first_day for month, now in _month_hashes(store).items() if now != hashes_before[month]]
-    loads = store.sql(f"FROM {meta.LOADS.name}")
-    causes = [
-        *(f"loaded {file}" for file in loads.join(loads_before, on="load_id", how="anti")["file"].sort()),
-        *(f"unloaded {file}" for file in loads_before.join(loads, on="load_id", how="anti")["file"].sort()),
-    ]
-    restated = pl.DataFrame({"month": changed}, schema={"month": pl.Date})
-    for suffix, totals in (("before", totals_before), ("after", monthly_totals(store))):
-        named = totals.rename({"orders": f"orders_{suffix}", "spend": f"spend_{suffix}"})
-        restated = restated.join(named, on="month", how="left")
-    store.append(
-        meta.RESTATEMENTS,
-        restated.with_columns(
-            pl.exclude("month").fill_null(0),
-            restated_at=datetime.now(UTC).replace(tzinfo=None),
-            cause=pl.lit("; ".join(causes) or "changed settings, aliases or rates"),
-        ),
+    """While a review blocks, the books hold just the deliveries that they held before."""
+    journal = store.journal
+    booked = booking.through if (booking := journal.last(Booking)) else 0
+    earlier = [stage for stage in stages if stage.delivery.load_id <= booked]
+    with workspace(store.connection) as space:
+        derived = derive(space, stages, settings, own, journal)
+        store.overwrite(meta.REVIEWS, derived.reviews)
+        if not derived.reviews["is_blocking"].any():
+            _book(store, space, derived, own, journal.next_load_id - 1, progress, result)
+            return store.ledger.set("inputs", "core", None, core_fingerprint(settings, stages, own, journal))
+    store.ledger.forget("inputs", "core")
+    if earlier != stages:
+        with workspace(store.connection) as space:
+            derived = derive(space, earlier, settings, own, journal)
+            if not derived.reviews["is_blocking"].any():
+                return _book(store, space, derived, own, booked, progress, result)
+    result.is_current = False
+    return None
+
+
+def _holds_last_booking(store: Store) -> bool:
+    """False for a database that was restored from an older backup, or begun again."""
+    booking = store.journal.last(Booking)
+    return not booking or booking.months == _month_totals(store)
+
+
+def _month_totals(store: Store) -> dict[date, tuple[int, Decimal]]:
+    return {day: (orders, spend) for day, orders, spend in monthly_totals(store).sort("month").iter_rows()}
+
+
+def _book(
+    store: Store,
+    space: Workspace,
+    derived: Derived,
+    own: AliasesAndRates,
+    through: int,
+    progress: Progress,
+    result: Ingested,
+) -> None:
+    journal, loads = store.journal, derived.loads
+    was_current = _holds_last_booking(store)
+    for entity, table in core.PLAYERS.items():
+        store.replace(table, derived.entities[entity].sort(table.key))
+    rewritten = write_changed_months(store, space, derived, progress)
+    store.overwrite(meta.LOADS, loads)
+    store.overwrite(meta.REJECTED_ROWS, unmended_rows(space, derived.stages, loads, derived.versions))
+    store.overwrite(meta.WAITING, space.collect(orders.waiting(derived.current, derived.orders)))
+    store.overwrite(meta.LOOKALIKES, proposals(store, own.aliases))
+
+    before = journal.last(Booking) or Booking(through=0, months={})
+    now = Booking(
+        through=through,
+        months=_month_totals(store),
+        rejected=dict(loads.select("load_id", "rows_rejected").iter_rows()),
+        values=dict(loads.select("load_id", "value").drop_nulls().iter_rows()),
+        corrected=derived.corrected,
+    )
+    result.changes = changes_since_booking(store, now, rewritten if was_current else ())
+    analysed = set(store.ledger.analysed_months()) if was_current else _published_months(journal)
+    journal.add(*(change for change in result.changes if Month.of(change.month) in analysed), now)
+    rejected_before = pl.col("load_id").replace_strict(before.rejected, default=None, return_dtype=pl.Int64)
+    result.loads = meta.LOADS.conform(loads.filter(pl.col("load_id") > before.through))
+    result.reread = meta.LOADS.conform(loads.filter(pl.col("rows_rejected") > rejected_before))
+
+
+def _published_months(journal: Journal) -> set[Month]:
+    """Those that the last run had results for, which a database that was begun again does not know."""
+    run, booking = journal.last(Run), journal.last(Booking)
+    return (
+        {Month.of(day) for day in booking.months if day <= run.month}
+        if booking and run and run.month
+        else set()
     )

@@ -1,4 +1,4 @@
-"""Turns the rows of any shape of export into the same three frames."""
+"""Turns the rows of any shape of export into the same frames: versions of orders, their lines, and masters."""
 
 from contextlib import closing
 from dataclasses import dataclass
@@ -15,8 +15,14 @@ MENTIONS = {
     "company": ("company_id", "company_name"),
     "supplier": ("supplier_id", "supplier_name", "supplier_registration"),
 }
-"""The fields with which an order names each of its players."""
+"""The fields with which an order names its buyer, company and supplier."""
 
+# Users store the ids that are made from these, so the list is fixed, whatever fields are added.
+_ID_FIELDS = (  # noqa: SIM905
+    "order_id order_date total currency status buyer_id buyer_name company_id company_name supplier_id "
+    "supplier_name supplier_registration item_number description category_id category_name quantity unit "
+    "unit_price amount"
+).split()
 # The lines of one order agree on these.
 _SHARED = [field for field in ORDER_FIELDS if field not in ("order_id", "total")]
 _MONEY = Type.DECIMAL.polars
@@ -24,58 +30,77 @@ _MONEY = Type.DECIMAL.polars
 
 @dataclass(frozen=True)
 class Shaped:
-    """A `key` is what a later delivery replaces as a whole: an order, its lines, or a master's entry."""
-
-    versions: pl.DataFrame
-    """One row for each key, with a fingerprint of its contents."""
     conflicts: pl.DataFrame
     """Rows that contradict others in the file, to be rejected."""
-    headers: pl.DataFrame | None = None
+    versions: pl.DataFrame | None = None
+    """What the file says of each order: its header, its lines or both. `first_row` identifies it."""
     lines: pl.DataFrame | None = None
     masters: pl.DataFrame | None = None
 
 
-def shape(rows: pl.DataFrame, role: str, source: SourceSettings) -> Shaped:
+def shape(rows: pl.DataFrame, role: str, source: SourceSettings, has_ids: bool) -> Shaped:
     mapped = [field for field in FIELDS if field in source.exports[role].columns]
     absent = {name: pl.lit(None, field.type.polars) for name, field in FIELDS.items() if name not in rows}
-    rows = rows.with_columns(**absent, part=pl.lit(1, pl.UInt32))
     # An amount's symbol can set the currency where no column does.
+    rows = rows.with_columns(**absent, part=pl.lit(1, pl.UInt32))
     rows = rows.with_columns(fingerprint=rows.select(*dict.fromkeys([*mapped, "currency"])).hash_rows())
     if role not in ("orders", "lines"):
-        return _master(rows, role)
-    has_ids = "order_id" in mapped
-    rows = rows.with_columns(key=pl.col("order_id") if has_ids else _content_keys(rows))
+        return Shaped(_rejected(rows.clear(), ""), masters=_masters(rows, role))
+    rows = rows.with_columns(key=pl.col("order_id") if has_ids else _content_keys(rows), has_id=has_ids)
     if role == "orders":
-        rows, conflicts = _one_row_each(rows)
-        lines = None if source.lines else _lines(rows.with_columns(amount="total"))
-        return Shaped(_versions(rows, has_ids), conflicts, _headers(rows, bool(source.lines)), lines)
-    if source.orders:
-        return Shaped(_versions(rows, has_ids), _rejected(rows.clear(), ""), lines=_lines(rows))
-    return _lines_alone(rows, [field for field in _SHARED if field in mapped], has_ids)
+        rows, conflicts = _one_row_each(rows, source)
+        rows = rows.with_columns(first_row="row_number", amount=None if source.lines else pl.col("total"))
+        rows = rows.cast({"amount": _MONEY})
+    elif source.orders:
+        conflicts = _rejected(rows.clear(), "")
+        rows = rows.with_columns(first_row=pl.col("row_number").first().over("key"))
+    else:
+        rows, conflicts = _lines_alone(rows, [field for field in _SHARED if field in mapped])
+    has_lines = role == "lines" or not source.lines
+    versions = _versions(rows).with_columns(
+        has_header=role == "orders" or not source.orders, has_lines=has_lines
+    )
+    return Shaped(conflicts, versions, _lines(rows) if has_lines else None)
+
+
+def without_leading_zeros(ids: pl.Expr) -> pl.Expr:
+    """As a spreadsheet would have saved them."""
+    return ids.str.strip_chars_start("0")
 
 
 def _content_keys(rows: pl.DataFrame) -> pl.Series:
     """Ids for rows without any, the same in every file that holds the row. Repeats are numbered."""
-    content = pl.concat_str(pl.col(list(FIELDS)).cast(pl.String).fill_null(""), separator="\x1f")
+    content = pl.concat_str(pl.col(_ID_FIELDS).cast(pl.String).fill_null(""), separator="\x1f")
     with closing(connect()) as connection:
         connection.register("contents", rows.select(content=content))
         digests = connection.sql("SELECT left(md5(lower(content)), 16) AS digest FROM contents").pl()
     return digests.select(pl.format("{}-{}", "digest", pl.int_range(pl.len()).over("digest") + 1)).to_series()
 
 
-def _one_row_each(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A header repeated exactly counts once. Of two that differ, nothing says which is right."""
+def _one_row_each(rows: pl.DataFrame, source: SourceSettings) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A header repeated exactly counts once. Of two that differ and may be one order, nothing says which is right."""
     if rows["key"].n_unique() == rows.height:
         return rows, _rejected(rows.clear(), "")
-    differs = pl.col("fingerprint").n_unique().over("key") > 1
+    distinct = rows.filter(pl.col("fingerprint").is_first_distinct())
+    # A credit note is not its order, and neither is a purchase that shares nothing with it but the id.
+    kind = ["key", (pl.col("total") < 0).fill_null(False)]
+    parties = pl.struct(*MENTIONS["company"], *MENTIONS["supplier"])
+    unlike = (
+        (trait.n_unique() == pl.len()).over(kind)
+        for trait in (pl.col("order_date"), pl.col("total"), parties)
+    )
+    is_added = source.exports["orders"].load == "add"
+    unclear = distinct.filter(~(pl.all_horizontal(unlike) | is_added))["key"].implode()
+    part = pl.struct("order_date", "row_number").rank("ordinal").over("key").cast(pl.UInt32)
     reason = "is on several rows with different values; if those are its lines, map the file as `lines`"
-    return rows.filter(~differs & pl.col("key").is_first_distinct()), _rejected(rows.filter(differs), reason)
+    is_unclear = pl.col("key").is_in(unclear)
+    return distinct.filter(~is_unclear).with_columns(part=part), _rejected(rows.filter(is_unclear), reason)
 
 
-def _lines_alone(rows: pl.DataFrame, shared: list[str], has_ids: bool) -> Shaped:
-    """Lines under one id that differ in date, player, status or currency become separate orders."""
+def _lines_alone(rows: pl.DataFrame, shared: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Lines under one id that differ in date, party, status or currency become separate orders."""
     rows = rows.with_columns(pl.col(shared).fill_null(pl.col(shared).first(ignore_nulls=True).over("key")))
-    parts = rows.select("key", *shared).unique().sort("key", *shared)
+    parts = rows.group_by("key", *shared).agg(first_row=pl.col("row_number").min()).sort("key", *shared)
     parts = parts.with_columns(part=pl.col("key").cum_count().over("key"), parts=pl.len().over("key"))
     rows = rows.drop("part").join(parts, on=["key", *shared], nulls_equal=True, maintain_order="left")
     split = pl.col("parts") > 1
@@ -83,61 +108,54 @@ def _lines_alone(rows: pl.DataFrame, shared: list[str], has_ids: bool) -> Shaped
         split & pl.col("amount").is_null().any().over("key")
     )
     reason = "has no one total: its rows disagree; if `total` is each line's value, map it as `amount`"
-    rows, conflicts = rows.filter(~unclear), _rejected(rows.filter(unclear), reason)
-    orders = rows.group_by("key", "part", maintain_order=True).agg(
-        pl.col("row_number", *_SHARED).first(),
-        total=pl.coalesce(pl.when(~split).then("total").max(), pl.col("amount").sum()),
-    )
-    return Shaped(_versions(rows, has_ids), conflicts, _headers(orders, lines_apart=False), _lines(rows))
+    clear = rows.filter(~unclear).with_columns(total=pl.when(~split).then("total"))
+    return clear, _rejected(rows.filter(unclear), reason)
 
 
-def _master(rows: pl.DataFrame, role: str) -> Shaped:
+def _masters(rows: pl.DataFrame, role: str) -> pl.DataFrame:
     own_id = pl.col(INPUTS[role].columns[1].name)
     key = (
         pl.concat_str("supplier_id", own_id, separator="\x1f", ignore_nulls=True)
         if role == "items"
         else own_id
     )
-    rows = rows.with_columns(key=key)
-    masters = rows.unique("key", keep="last").select("key", *FIELDS)
-    return Shaped(_versions(rows, has_ids=True), _rejected(rows.clear(), ""), masters=masters)
+    entries = rows.with_columns(key=key).with_columns(rows=pl.len().over("key"))
+    return entries.unique("key", keep="last").select("key", "rows", "fingerprint", *FIELDS)
 
 
-def _versions(rows: pl.DataFrame, has_ids: bool) -> pl.DataFrame:
-    versions = rows.group_by("key").agg(
+def _versions(rows: pl.DataFrame) -> pl.DataFrame:
+    """`content` leaves out the id, date, parties and status, so that a re-issue can be seen to change only those."""
+    item_number = without_leading_zeros(pl.col("item_number"))
+    content = rows.select(item_number, "total", *(f for f in LINE_FIELDS if f != "item_number")).hash_rows()
+    item = pl.coalesce(item_number, "description")
+    rows = rows.with_columns(content=content, item=pl.when(item.is_not_null()).then(item.hash()))
+    versions = rows.group_by("first_row", maintain_order=True).agg(
+        pl.col("key", "part", "has_id", *_SHARED).first(),
+        pl.col("fingerprint", "content", "amount").sum(),
+        pl.col("total").max(),
         rows=pl.len(),
-        fingerprint=pl.col("fingerprint").sum(),
-        amount=pl.col("amount").sum(),
-        priced=pl.col("amount").count(),
-        order_date=pl.col("order_date").min(),
+        unpriced=pl.col("amount").null_count(),
+        last_row=pl.col("row_number").last(),
+        items=pl.col("item"),
     )
-    return versions.with_columns(amount=pl.when(pl.col("priced") > 0).then("amount"), has_id=pl.lit(has_ids))
-
-
-def _headers(rows: pl.DataFrame, lines_apart: bool) -> pl.DataFrame:
-    mentions = {f"{entity}_mention": rows.select(fields).hash_rows() for entity, fields in MENTIONS.items()}
-    return rows.select("key", "part", "row_number", "total", *_SHARED, **mentions).with_columns(
-        lines_apart=pl.lit(lines_apart)
+    mentions = {
+        f"{entity}_mention": versions.select(fields).hash_rows() for entity, fields in MENTIONS.items()
+    }
+    return versions.with_columns(
+        **mentions,
+        amount=pl.when(pl.col("unpriced") < pl.col("rows")).then("amount").cast(_MONEY),
+        number=without_leading_zeros(pl.col("key")).hash(),
     )
 
 
 def _lines(rows: pl.DataFrame) -> pl.DataFrame:
-    """With what is needed to share out an order's total over its unpriced lines."""
-    order = rows.select("key", "part").hash_rows()
+    """With each line's place among its order's lines, and among those that have no price."""
     unpriced = pl.col("amount").is_null()
-    shares = {
-        "priced_total": pl.col("amount").sum().over("order").cast(_MONEY),
-        "unpriced_lines": unpriced.sum().over("order"),
-        "unpriced_rank": unpriced.cum_sum().over("order"),
-    }
-    rows = rows.with_columns(order=order)
-    if not rows["amount"].has_nulls():
-        # The windows are costly, and only unpriced lines consult them.
-        types = rows.lazy().select(**shares).collect_schema()
-        shares = {name: pl.lit(None, dtype) for name, dtype in types.items()}
-    line_number = pl.col("row_number").cum_count().over("order")
+    # Windows are costly, and only unpriced lines consult this one.
+    rank = unpriced.cum_sum().over("first_row") if rows["amount"].has_nulls() else pl.lit(None, pl.UInt32)
+    line_number = pl.col("row_number").cum_count().over("first_row")
     return rows.select(
-        "key", "part", "row_number", "currency", *LINE_FIELDS, line_number=line_number, **shares
+        "first_row", "row_number", "currency", *LINE_FIELDS, line_number=line_number, unpriced_rank=rank
     )
 
 
@@ -145,7 +163,8 @@ def _rejected(rows: pl.DataFrame, reason: str) -> pl.DataFrame:
     return rows.select(
         "row_number",
         "order_date",
-        reason=pl.format("Order {} ", "key") + reason,
+        "order_id",
+        reason=pl.format("Order {} ", "order_id") + reason,
         amount=pl.coalesce("amount", "total"),
         content=pl.concat_str(pl.col(list(FIELDS)).cast(pl.String), separator=" | ", ignore_nulls=True),
     )

@@ -1,9 +1,11 @@
 """Each delivery, read under the present settings and kept as Parquet, so that it is parsed only once."""
 
-import glob
+import hashlib
 import shutil
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
@@ -12,15 +14,20 @@ from ...schemas.project import Project
 from ...schemas.settings.sources import ExportSettings, SourceSettings
 from ...schemas.tables.inputs import INPUTS
 from ...schemas.tables.meta import REJECTED_ROWS
-from ..database import Connection
-from ..durable import parquet_bytes, swap_in
+from ..durable import parquet_bytes
+from ..journal.archive import Archive, sha256
+from ..journal.entries import Delivery
 from ..ledger import fingerprint
 from ..reading import export as reader
-from .archive import Archive, Delivery
+from .progress import Progress
 from .shapes import Shaped, shape
 
-VERSION = 1
-_FRAMES = ("versions", "headers", "lines", "masters")
+VERSION = 2
+ROWS_PER_LOAD = 2**32
+"""A version's id is its load_id times this, plus its first row."""
+# Reading a file takes many times its size in memory, so the larger the files, the fewer are read together.
+BYTES_AT_ONCE = 100_000_000
+FILES_AT_ONCE = 4
 _ONLY_APPLIED_LATER = {"channel", "cancelled_statuses", "last_month"}
 
 
@@ -33,16 +40,29 @@ class Stage:
     def file(self, name: str) -> Path:
         return self.folder / f"{name}.parquet"
 
-    @property
-    def is_ready(self) -> bool:
-        return self.file("load").exists()
+    def is_whole(self) -> bool:
+        checksum = self.folder / "checksum"
+        return checksum.exists() and checksum.read_bytes() == self._checksum()
+
+    def write(self, frames: dict[str, pl.DataFrame]) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True)
+        for name, frame in frames.items():
+            self.file(name).write_bytes(parquet_bytes(frame, compression="lz4", statistics=False))
+        (self.folder / "checksum").write_bytes(self._checksum())
+
+    def _checksum(self) -> bytes:
+        files = sorted(self.folder.glob("*.parquet"))
+        return (
+            hashlib.sha256(repr([(file.name, sha256(file)) for file in files]).encode()).hexdigest().encode()
+        )
 
 
 def stage_of(project: Project, delivery: Delivery) -> Stage:
     source = project.settings.sources[delivery.source]
     options = source.model_dump(exclude={*INPUTS, *_ONLY_APPLIED_LATER})
     mapping = source.exports[delivery.role].model_dump(exclude={"files"})
-    # Row fingerprints are polars' hashes, which may change with its version.
+    # Staged rows carry polars' hashes, which may change with its version.
     versions = (VERSION, reader.VERSION, pl.__version__)
     shape_of_source = [export and sorted(export.columns) for export in (source.orders, source.lines)]
     key = fingerprint(
@@ -51,17 +71,57 @@ def stage_of(project: Project, delivery: Delivery) -> Stage:
     return Stage(delivery, project.private / "staged" / key)
 
 
-def prepare(project: Project, archive: Archive, stage: Stage) -> None:
+def prepare(project: Project, archive: Archive, stages: Sequence[Stage], progress: Progress) -> None:
+    """Reads what is not staged, or is damaged. Of several bad files, the first delivered is the one reported."""
+    if not (unread := [stage for stage in stages if not stage.is_whole()]):
+        return
+    largest = max(archive.path(stage.delivery.sha256).stat().st_size for stage in unread)
+    progress("Reading files", 0, len(unread))
+    readers = ThreadPoolExecutor(min(FILES_AT_ONCE, max(1, BYTES_AT_ONCE // (largest + 1))))
+    try:
+        for done, _ in enumerate(readers.map(partial(_read, project, archive), unread), 1):
+            progress("Reading files", done, len(unread))
+    finally:
+        readers.shutdown(cancel_futures=True)
+
+
+def files_of(stages: Iterable[Stage], name: str) -> list[Path]:
+    return [stage.file(name) for stage in stages if stage.file(name).exists()]
+
+
+def scan(stages: Iterable[Stage], name: str) -> pl.LazyFrame:
+    """The frame of that name, over all `stages`."""
+    files = files_of(stages, name)
+    return pl.scan_parquet(files, glob=False) if files else empty_frames()[name].lazy()
+
+
+def discard_others(project: Project, stages: Sequence[Stage]) -> None:
+    for folder in set((project.private / "staged").glob("*")) - {stage.folder for stage in stages}:
+        shutil.rmtree(folder)
+
+
+@cache
+def empty_frames() -> dict[str, pl.DataFrame]:
+    def export(*fields: str) -> ExportSettings:
+        return ExportSettings(files=("*",), columns={field: (field,) for field in fields})
+
+    source = SourceSettings(lines=export("order_id", "order_date", "amount"), items=export("item_number"))
+    frames = {}
+    for role in source.exports:
+        frames |= _labelled(shape(INPUTS[role].empty(), role, source, has_ids=True), "", role, 0)
+    return frames
+
+
+def _read(project: Project, archive: Archive, stage: Stage) -> None:
     delivery = stage.delivery
     source = project.settings.sources[delivery.source]
     currency = source.currency or project.settings.currency
-    export = reader.read_export(archive.bytes_of(delivery), delivery.file, delivery.role, source, currency)
-    shaped = shape(export.rows, delivery.role, source)
+    export = reader.read_export(archive.path(delivery.sha256), delivery.file, delivery.role, source, currency)
+    shaped = shape(export.rows, delivery.role, source, export.has_ids)
     rejected = pl.concat([export.rejected, shaped.conflicts], how="diagonal_relaxed")
-    load = delivery.model_dump() | {
+    load = delivery.model_dump(include={"load_id", "source", "role", "sha256"}) | {
         "file": delivery.file,
         "delivered_at": delivery.delivered_at.replace(tzinfo=None),
-        "stage": stage.folder.name,
         "rows_read": export.rows_read,
         "rows_rejected": rejected.height,
         "rows_skipped": export.rows_skipped,
@@ -69,41 +129,15 @@ def prepare(project: Project, archive: Archive, stage: Stage) -> None:
     frames = _labelled(shaped, delivery.source, delivery.role, delivery.load_id)
     origin = {name: pl.lit(load[name]) for name in ("load_id", "source", "file")}
     frames["rejected"] = REJECTED_ROWS.conform(rejected.with_columns(**origin))
-    # Written last, `load` marks the stage as ready.
-    frames["load"] = pl.DataFrame([load])
-    stage.folder.mkdir(parents=True, exist_ok=True)
-    for name, frame in frames.items():
-        draft = stage.folder / "draft"
-        draft.write_bytes(parquet_bytes(frame, compression="lz4", statistics=False))
-        swap_in(draft, stage.file(name))
-
-
-def expose(connection: Connection, stages: list[Stage], *names: str) -> None:
-    """Makes each named frame, over all `stages`, a temporary view of the same name."""
-    for name in names:
-        files = [glob.escape(str(stage.file(name))) for stage in stages if stage.file(name).exists()]
-        connection.register(name, connection.read_parquet(files) if files else _empty_frames()[name])
-
-
-def discard_others(project: Project, stages: list[Stage]) -> None:
-    for folder in set((project.private / "staged").glob("*")) - {stage.folder for stage in stages}:
-        (folder / "load.parquet").unlink(missing_ok=True)
-        shutil.rmtree(folder)
+    stage.write(frames | {"load": pl.DataFrame([load])})
 
 
 def _labelled(shaped: Shaped, source: str, role: str, load_id: int) -> dict[str, pl.DataFrame]:
     origin = {"source": pl.lit(source), "role": pl.lit(role), "load_id": pl.lit(load_id, pl.Int64)}
-    frames = {name: getattr(shaped, name) for name in _FRAMES}
-    return {name: frame.with_columns(**origin) for name, frame in frames.items() if frame is not None}
-
-
-@cache
-def _empty_frames() -> dict[str, pl.DataFrame]:
-    def export(*fields: str) -> ExportSettings:
-        return ExportSettings(files=("*",), columns={field: (field,) for field in fields})
-
-    source = SourceSettings(lines=export("order_id", "order_date", "amount"), items=export("item_number"))
-    frames = {}
-    for role in source.exports:
-        frames |= _labelled(shape(INPUTS[role].empty(), role, source), "", role, 0)
-    return frames
+    version = {"version": pl.col("first_row") + load_id * ROWS_PER_LOAD}
+    frames = {name: getattr(shaped, name) for name in ("versions", "lines", "masters")}
+    return {
+        name: frame.with_columns(**origin, **({} if name == "masters" else version))
+        for name, frame in frames.items()
+        if frame is not None
+    }

@@ -1,6 +1,7 @@
 """Writes the orders, lines and items of the months in which the resolved orders have changed."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from math import ceil
 
 import polars as pl
@@ -9,48 +10,87 @@ from ...schemas.month import Month
 from ...schemas.tables import core
 from ..ledger import fingerprint
 from ..store import Store
+from .derive import Derived
+from .lines import lines_of, new_items
 from .money import refuse_lines_in_other_currencies
-from .staging import Stage, expose
-from .statements import statement
+from .progress import Progress
+from .relations import Relation, Workspace, query
+from .staging import ROWS_PER_LOAD, Stage, empty_frames, files_of
 
-VERSION = (1, core.ORDERS.schema, core.ORDER_LINES.schema)
+VERSION = 2
 # The lines of about this many orders are in memory at once. Small months are written together.
 BATCH_ORDERS = 250_000
+# A month is restated when these change. A column that a later release adds restates nothing.
+_BOOKED = {
+    core.ORDERS: (
+        "source",
+        "order_date",
+        "buyer_id",
+        "company_id",
+        "supplier_id",
+        "total",
+        "is_spend",
+        "original_currency",
+    ),
+    core.ORDER_LINES: ("source", "order_date", "supplier_id", "item_id", "category", "quantity", "amount"),
+}
 
-Progress = Callable[[str, int, int], None]
-"""Called with what is being done, how much of it is done, and how much there is."""
 
-
-def write_changed_months(store: Store, stages: list[Stage], progress: Progress) -> None:
-    recipes, sizes = _recipes(store, stages)
+def write_changed_months(store: Store, space: Workspace, derived: Derived, progress: Progress) -> list[Month]:
+    """Returns the months that had orders, and whose orders or lines are now others."""
+    fingerprints, sizes, sources = _month_fingerprints(space, derived)
     stored = store.ledger.months("inputs", core.ORDERS.name)
-    changed = sorted(month for month in {*recipes, *stored} if recipes.get(month) != stored.get(month))
-    for batch in _batches(changed, sizes):
-        progress("Writing orders", changed.index(batch[0]), len(changed))
-        _write_months(store, stages, batch, sum(sizes.get(month, 0) for month in batch))
-        for month in batch:
-            store.ledger.set("inputs", core.ORDERS.name, month, recipes.get(month))
-    if changed:
-        progress("Writing orders", len(changed), len(changed))
-        items = store.connection.sql(statement("items"), params={"since": changed[0].first_day}).pl()
-        later = [month for month in store.ledger.months("rows", core.ITEMS.name) if month >= changed[0]]
-        store.replace(core.ITEMS, items, later)
+    had_orders = store.ledger.months("rows", core.ORDERS.name)
+    changed = sorted(
+        m for m in {*fingerprints, *had_orders} if m not in stored or fingerprints.get(m) != stored[m]
+    )
+    if not changed:
+        return []
+    before = _booked(store, [month for month in changed if month in had_orders])
+    with store.rewriting(core.ORDERS, changed), store.rewriting(core.ORDER_LINES, changed):
+        for batch in _batches(changed, sizes):
+            progress("Writing orders", changed.index(batch[0]), len(changed))
+            stages = [stage for stage in derived.stages if any(stage in sources[month] for month in batch)]
+            for orders in _slices(derived.orders, batch, sum(sizes.get(month, 0) for month in batch)):
+                _write_batch(store, space, derived, orders, stages)
+    for month in changed:
+        store.ledger.set("inputs", core.ORDERS.name, month, fingerprints.get(month))
+    progress("Writing orders", len(changed), len(changed))
+    known = {*fingerprints, *store.ledger.months("rows", core.ITEMS.name)}
+    later = [month for month in known if month >= changed[0]]
+    store.replace(core.ITEMS, space.collect(new_items(changed[0].first_day)), later)
+    return [month for month, now in _booked(store, list(before)).items() if now != before[month]]
 
 
-def _recipes(store: Store, stages: list[Stage]) -> tuple[dict[Month, str], dict[Month, int]]:
-    """For each month, a fingerprint of all that its rows are made from, and its number of orders."""
-    stage_keys = {stage.delivery.load_id: stage.folder.name for stage in stages}
-    masters = [stage.folder.name for stage in stages if stage.delivery.role in ("items", "categories")]
-    months = store.sql("""
-        SELECT month, count(*), bit_xor(hash(hash(resolved))), list(DISTINCT lines_load_id)
-        FROM resolved WHERE total IS NOT NULL GROUP BY month
-    """)
-    recipes, sizes = {}, {}
+def _booked(store: Store, months: Sequence[Month]) -> dict[Month, list[str | None]]:
+    digests = [store.digests(table, months, columns) for table, columns in _BOOKED.items()]
+    return {month: [digest.get(month) for digest in digests] for month in months}
+
+
+def _month_fingerprints(
+    space: Workspace, derived: Derived
+) -> tuple[dict[Month, str], dict[Month, int], dict[Month, list[Stage]]]:
+    """For each month: a fingerprint of all that its rows are made from, its orders, and the files of its lines."""
+    masters = [
+        stage.folder.name for stage in derived.stages if stage.delivery.role in ("items", "categories")
+    ]
+    months = space.collect(
+        f"""
+        SELECT month, count(*) FILTER (piece IS NULL OR piece = basket), bit_xor(hash(hash(o), piece)),
+            list(DISTINCT coalesce(piece, basket) // {ROWS_PER_LOAD})
+        FROM orders o LEFT JOIN (SELECT lead, version AS piece FROM pieces) ON lead = basket
+        WHERE total IS NOT NULL GROUP BY month""",
+        orders=derived.orders,
+        pieces=derived.pieces,
+    )
+    fingerprints, sizes, sources = {}, {}, defaultdict(list)
     for day, orders, digest, loads in months.iter_rows():
-        line_stages = sorted(stage_keys[load_id] for load_id in loads if load_id)
-        recipes[Month.of(day)] = fingerprint(VERSION, digest, line_stages, masters)
-        sizes[Month.of(day)] = orders
-    return recipes, sizes
+        month = Month.of(day)
+        sources[month] = [stage for stage in derived.stages if stage.delivery.load_id in loads]
+        made_from = [stage.folder.name for stage in sources[month]]
+        fingerprints[month] = fingerprint(VERSION, core.ORDER_LINES.schema, digest, made_from, masters)
+        sizes[month] = orders
+    return fingerprints, sizes, sources
 
 
 def _batches(months: list[Month], sizes: dict[Month, int]) -> Iterator[list[Month]]:
@@ -64,29 +104,22 @@ def _batches(months: list[Month], sizes: dict[Month, int]) -> Iterator[list[Mont
         yield batch
 
 
-def _write_months(store: Store, stages: list[Stage], months: list[Month], orders: int) -> None:
-    for table in (core.ORDERS, core.ORDER_LINES):
-        store.clear(table, months)
+def _slices(orders: Relation, months: list[Month], size: int) -> Iterator[Relation]:
+    """Equal ids fall in one slice, where the check of the key would find them."""
     days = ", ".join(f"'{month.first_day}'" for month in months)
-    slices = ceil(orders / BATCH_ORDERS)
-    for number in range(slices):
-        # Equal ids fall in one slice, where the check of the key would find them.
-        store.connection.execute(f"""
-            CREATE OR REPLACE TEMP VIEW batch AS SELECT rowid AS resolved_row, * FROM resolved
-            WHERE month IN ({days}) AND total IS NOT NULL AND hash(order_id) % {slices} = {number}
-        """)
-        _write_batch(store, stages)
+    for number in range(slices := ceil(size / BATCH_ORDERS)):
+        wanted = f"month IN ({days}) AND total IS NOT NULL AND hash(order_id) % {slices} = {number}"
+        yield query(f"FROM every_order WHERE {wanted}", every_order=orders)
 
 
-def _write_batch(store: Store, stages: list[Stage]) -> None:
-    orders = store.sql("FROM batch")
-    loads = set(orders["lines_load_id"].unique())
-    expose(store.connection, [stage for stage in stages if stage.delivery.load_id in loads], "lines")
-    lines = store.sql(statement("lines"))
+def _write_batch(
+    store: Store, space: Workspace, derived: Derived, batch: Relation, stages: list[Stage]
+) -> None:
+    staged = space.parquet(files_of(stages, "lines"), empty_frames()["lines"])
+    lines = space.collect(lines_of(batch, staged, derived.pieces, derived.masters))
     refuse_lines_in_other_currencies(lines)
-    store.extend(core.ORDER_LINES, lines)
-    baskets = lines.group_by("resolved_row").agg(lines=pl.len(), accounted=pl.col("amount").sum())
-    summed = orders.join(baskets, on="resolved_row", how="left", maintain_order="left").with_columns(
-        pl.col("lines").fill_null(0), remainder=pl.col("total") - pl.col("accounted").fill_null(0)
-    )
-    store.extend(core.ORDERS, summed)
+    store.append(core.ORDER_LINES, lines)
+    baskets = lines.group_by("version").agg(lines=pl.len(), accounted=pl.col("amount").sum())
+    orders = space.collect(batch).join(baskets, on="version", how="left", maintain_order="left")
+    remainder = pl.col("total") - pl.col("accounted").fill_null(0)
+    store.append(core.ORDERS, orders.with_columns(pl.col("lines").fill_null(0), remainder=remainder))

@@ -25,10 +25,12 @@ class Export:
     rows: pl.DataFrame
     """The rows of `INPUTS[role]`. `row_number` is a spreadsheet's, and continues across sheets."""
     rejected: pl.DataFrame
-    """`row_number`, `reason`, the `order_date` and `amount` where readable, and the row's `content`."""
+    """`row_number`, `reason`, the `order_date`, `order_id` and `amount` where readable, and its `content`."""
     rows_read: int
     rows_skipped: int
     """Rows that are not data: titles, notes, blanks, totals and headers."""
+    has_ids: bool
+    """Whether every table in the file has a column for `order_id`."""
 
 
 def read_export(path: Path, name: str, role: str, source: SourceSettings, currency: str) -> Export:
@@ -59,6 +61,7 @@ def _read(path: Path, role: str, source: SourceSettings, currency: str) -> Expor
         rejected=_rejected(parsed.filter(pl.col("reason").is_not_null()), tables),
         rows_read=rows_read,
         rows_skipped=rows_read - parsed.height,
+        has_ids=all("order_id" in table.positions for table in tables),
     )
 
 
@@ -77,4 +80,7 @@ def _rejected(rows: pl.DataFrame, tables: list[Table]) -> pl.DataFrame:
         table.sheet.cells[rows.filter(table=index)["row"]].select(content=joined)
         for index, table in enumerate(tables)
     )
-    return rows.select("row_number", "reason", "order_date", amount="money").hstack(content)
+    order_id = pl.col("order_id") if "order_id" in rows.columns else pl.lit(None, pl.String)
+    return rows.select("row_number", "reason", "order_date", order_id=order_id, amount="money").hstack(
+        content
+    )

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 
 import polars as pl
 
-from ...schemas.errors import ExportError
+from ...schemas.errors import ExportError, SettingsError
 from ...schemas.project import Project
 from ...schemas.tables.columns import ENTITIES
 from ..reading.dates import parse_dates
@@ -17,23 +18,37 @@ from .money import RATE
 from .names import spelling
 
 _ALIASES = {"entity": ("entity", ""), "source": ("source", ""), "alias": ("alias",), "name": ("name",)}
-_RATES = {"currency": ("currency",), "date": ("date", "month", ""), "rate": ("rate",)}
+_RATES = {"currency": ("currency",), "date": ("date", "month", ""), "rate": ("rate",), "to": ("to", "")}
 
 
 @dataclass(frozen=True)
-class Decisions:
+class AliasesAndRates:
     aliases: pl.DataFrame
     """entity, source (null for any), alias, name"""
     rates: pl.DataFrame
-    """currency, date, rate"""
+    """currency, date, rate, to (null where the file does not say)"""
 
 
-def read_decisions(project: Project) -> Decisions:
+def read_aliases_and_rates(project: Project) -> AliasesAndRates:
     settings = project.settings
-    return Decisions(
+    return AliasesAndRates(
         _read(project, settings.aliases, _ALIASES, lambda cells: _aliases(cells, list(settings.sources))),
-        _read(project, settings.rates, _RATES, _rates),
+        _read(project, settings.rates, _RATES, lambda cells: _rates_to(_rates(cells), settings.currency)),
     )
+
+
+def refuse_rates_to_another_currency(
+    project: Project, rates: pl.DataFrame, earlier: Path, currency: str
+) -> None:
+    """`earlier` is the rates file as it was while the project was in another `currency`."""
+    old = _rates(_cells(read_sheets(earlier, None, list(_RATES))[0], _RATES))
+    unchanged = rates.filter(pl.col("to").is_null()).join(old, on=["currency", "date", "rate"], how="semi")
+    for foreign, rate in unchanged.select("currency", "rate").iter_rows():
+        raise SettingsError(
+            f"The currency changed from {currency} to {project.settings.currency}, but {project.settings.rates} "
+            f"still has its rate of {rate.normalize():f} for {foreign}. Give the rates in "
+            f"{project.settings.currency}, with a column `to` that says so."
+        )
 
 
 def _read(
@@ -103,7 +118,7 @@ def _rates(cells: pl.DataFrame) -> pl.DataFrame:
     except ExportError as error:
         raise ExportError("its dates can be read in more than one way. Write them as YYYY-MM-DD.") from error
     rates = cells.with_columns(
-        currency=pl.col("currency").str.to_uppercase(),
+        pl.col("currency", "to").str.to_uppercase(),
         # A rate without a date holds from the beginning.
         date=pl.when(pl.col("date").is_null()).then(date.min).otherwise(days),
         rate=text.str.replace(",", ".").cast(RATE, strict=False),
@@ -113,6 +128,13 @@ def _rates(cells: pl.DataFrame) -> pl.DataFrame:
     )
     _refuse(rates, pl.col("date").is_null(), "has a date that cannot be read")
     _refuse(rates, pl.col("rate").fill_null(0) <= 0, "needs a rate above zero")
-    differs = pl.col("rate") != pl.col("rate").first().over("currency", "date")
+    differs = pl.col("rate") != pl.col("rate").first().over("currency", "date", "to")
     _refuse(rates, differs, "gives a second rate for the same currency and date")
+    return rates
+
+
+def _rates_to(rates: pl.DataFrame, currency: str) -> pl.DataFrame:
+    rates = rates.filter(pl.col("to").fill_null(currency) == currency)
+    is_foreign = (pl.col("currency") == currency) & (pl.col("rate") != 1)
+    _refuse(rates, is_foreign, f"has a rate for {currency} itself, so these are rates to another currency")
     return rates.drop("row")

@@ -1,0 +1,93 @@
+"""Commands with which the user corrects the books: taking a file out, and answering a review."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..schemas.errors import SettingsError
+from .options import HERE, ProjectFolder
+
+if TYPE_CHECKING:
+    from ..warehouse.store import Store
+
+
+def unload(file: str, /, *more: str, undo: bool = False, project: ProjectFolder = HERE) -> None:
+    """Take a wrongly loaded file back out. It stays out, even while it lies in the inbox.
+
+    Args:
+        file: The file's name, or its load_id in meta.loads.
+        more: Further files.
+        undo: Put an unloaded file back, in its old place among the deliveries.
+    """
+    from ..schemas.wording import listed
+    from ..warehouse.loading.inbox import printable_path
+
+    names = [printable_path(name) for name in (file, *more)]
+
+    def change(store: "Store") -> None:
+        for name in names:
+            store.journal.unload(name, undo=undo)
+
+    _amend(project, change, f"{listed(names)} {'are' if more else 'is'} {'back in' if undo else 'out'}.")
+
+
+def review(
+    review_id: str | None = None,
+    choice: str | None = None,
+    /,
+    *,
+    always: bool = False,
+    project: ProjectFolder = HERE,
+) -> None:
+    """List the open reviews, or answer one. Answer it again to change your mind.
+
+    Args:
+        review_id: The review to show or to answer.
+        choice: One of its choices.
+        always: Give the same answer to every review of this kind in this source, now and later.
+    """
+    if review_id is None or choice is None:
+        if always:
+            raise SettingsError("--always goes with an answer: spendtide review ID CHOICE --always")
+        return _list_reviews(project, review_id)
+    from ..warehouse.loading.reviews import record_answer
+
+    def change(store: "Store") -> None:
+        record_answer(store.journal, store.sql("FROM meta.reviews"), review_id, choice, always=always)
+
+    return _amend(project, change, f"{review_id} is answered: {choice}{', always' * always}.")
+
+
+def _amend(folder: Path, change: Callable[["Store"], None], done: str) -> None:
+    from ..flows.runner import amend
+    from ..schemas.project import Project
+    from .progress import watching
+    from .terminal import say
+
+    with watching() as tracker:
+        summary = amend(Project.open(folder), change, tracker)
+    say(f"{done} {summary.problem or '`spendtide run` brings the results in line.'}")
+
+
+def _list_reviews(folder: Path, only: str | None) -> None:
+    from ..schemas.project import Project
+    from ..schemas.tables.meta import REVIEWS
+    from ..warehouse.published import open_published
+    from .terminal import say
+
+    project = Project.open(folder)
+    with open_published(project) as warehouse:
+        reviews = warehouse.table(REVIEWS).sort("is_blocking", "amount", descending=True, maintain_order=True)
+    if only and (reviews := reviews.filter(review_id=only)).is_empty():
+        raise SettingsError(f"There is no open review {only}. `spendtide review` lists those that are.")
+    currency = project.settings.currency
+    for row in reviews.iter_rows(named=True):
+        effect = "holds new files back" if row["is_blocking"] else f"`{row['choices'][0]}` applies meanwhile"
+        say(f"{row['review_id']}: {currency} {row['amount']:,.2f} at stake; {effect}", style="bold")
+        say(f"  {row['question']}")
+        for example in row["examples"]:
+            say(f"    {example}")
+        for choice, meaning, total in zip(row["choices"], row["meanings"], row["totals"], strict=True):
+            say(f"  {choice}: {meaning}. Total spend would be {currency} {total:,.2f}.")
+        say()
+    say("Answer with `spendtide review ID CHOICE [--always]`." if reviews.height else "No open reviews.")

@@ -1,0 +1,41 @@
+"""The bytes that the journal names, each file under its hash."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+from ...schemas.errors import UnfinishedFileError
+from ...schemas.project import Project
+from ..durable import swap_in
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Archive:
+    def __init__(self, project: Project) -> None:
+        self._folder = project.private / "archive"
+        self._folder.mkdir(exist_ok=True)
+
+    def path(self, digest: str) -> Path:
+        return self._folder / digest
+
+    def holds(self, digest: str) -> bool:
+        return self.path(digest).is_file() and sha256(self.path(digest)) == digest
+
+    def copy_in(self, file: Path, digest: str) -> None:
+        draft = self._folder / "arriving"
+        shutil.copyfile(file, draft)
+        if sha256(draft) != digest:
+            raise UnfinishedFileError(
+                f"{file.name} changed while it was read. Run again once it is fully written."
+            )
+        swap_in(draft, self.path(digest))
+
+    def keep(self, file: Path) -> str:
+        """Archives `file` unless it is there already, and returns its hash."""
+        if not self.holds(digest := sha256(file)):
+            self.copy_in(file, digest)
+        return digest

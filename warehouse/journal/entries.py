@@ -1,0 +1,118 @@
+"""What the journal records. A released entry keeps its meaning: add fields with defaults, and rename none."""
+
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import PurePath
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Format(_Entry):
+    """The format of the entries from here on."""
+
+    type: Literal["format"] = "format"
+    version: int
+
+
+class Delivery(_Entry):
+    type: Literal["delivery"] = "delivery"
+    load_id: int
+    source: str
+    role: str
+    path: str
+    """Where the file lay, relative to the project."""
+    sha256: str
+    delivered_at: datetime
+    repeats: int | None = None
+    """The earlier delivery that had the same bytes."""
+    overwrites: bool = False
+    """Those bytes came back in the place of a later delivery."""
+
+    @property
+    def file(self) -> str:
+        return PurePath(self.path).name
+
+
+class Unload(_Entry):
+    type: Literal["unload"] = "unload"
+    load_id: int
+    undo: bool = False
+
+
+class Move(_Entry):
+    """The settings gave a delivery's file to another source or role."""
+
+    type: Literal["move"] = "move"
+    load_id: int
+    source: str
+    role: str
+
+
+class Answer(_Entry):
+    type: Literal["answer"] = "answer"
+    review_id: str
+    choice: str
+    choices: list[str]
+    topic: str
+    always: bool = False
+    """It also answers the other reviews on that topic."""
+
+
+class Configuration(_Entry):
+    """The user's files as a run found them, each by its name in the archive."""
+
+    type: Literal["configuration"] = "configuration"
+    currency: str
+    files: dict[str, str]
+    loading: str
+    """A fingerprint of the settings that `core` depends on."""
+
+
+class Booking(_Entry):
+    """`core` was derived. Later runs measure their changes against this, whatever became of the database."""
+
+    type: Literal["booking"] = "booking"
+    through: int
+    """The last load_id that it took in."""
+    months: dict[date, tuple[int, Decimal]]
+    """Orders and spend."""
+    rejected: dict[int, int] = {}
+    """Rows, by load_id."""
+    values: dict[int, Decimal] = {}
+    """What the rows that were read add up to as exported, by load_id."""
+    corrected: list[int] = []
+    """The deliveries whose orders later ones have changed or removed."""
+
+
+class Restatement(_Entry):
+    """A row of meta.restatements."""
+
+    type: Literal["restatement"] = "restatement"
+    month: date
+    restated_at: datetime
+    cause: str
+    orders_before: int
+    orders_after: int
+    spend_before: Decimal
+    spend_after: Decimal
+
+
+class Run(_Entry):
+    """A row of meta.runs."""
+
+    type: Literal["run"] = "run"
+    started_at: datetime
+    seconds: float
+    month: date | None
+    files_loaded: int
+    steps_computed: int
+    problem: str | None
+
+
+Entry = Format | Delivery | Unload | Move | Answer | Configuration | Booking | Restatement | Run
+ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="type")])

@@ -1,0 +1,87 @@
+"""The journal in memory, and what its entries add up to."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+from ...schemas.errors import SettingsError
+from ..durable import swap_in
+from .chain import entry_of, next_line
+from .entries import Booking, Delivery, Entry, Move, Unload
+
+E = TypeVar("E", bound=Entry)
+
+
+class Journal:
+    """What is added lasts only once `save` is called."""
+
+    def __init__(self, file: Path, lines: Sequence[str] = ()) -> None:
+        self._file = file
+        self.lines = list(lines)
+        self.entries: list[Entry] = []
+        self.deliveries: dict[int, Delivery] = {}
+        """By load_id, oldest first, each under its present source and role."""
+        self.unloaded: set[int] = set()
+        for line in lines:
+            self._apply(entry_of(line))
+
+    def add(self, *entries: Entry) -> None:
+        for entry in entries:
+            self.lines.append(next_line(self.lines, entry))
+            self._apply(entry)
+
+    def save(self) -> None:
+        """Replaces the file whole, which no crash can tear, and which also mends a damaged one."""
+        content = "".join(f"{line}\n" for line in self.lines).encode()
+        if not self._file.exists() or self._file.read_bytes() != content:
+            draft = self._file.with_suffix(".draft")
+            draft.write_bytes(content)
+            swap_in(draft, self._file)
+
+    def all(self, kind: type[E]) -> list[E]:
+        return [entry for entry in self.entries if isinstance(entry, kind)]
+
+    def last(self, kind: type[E]) -> E | None:
+        return next((entry for entry in reversed(self.entries) if isinstance(entry, kind)), None)
+
+    @property
+    def booked_entries(self) -> int:
+        """How many entries there were when `core` was last derived."""
+        places = (place for place, entry in enumerate(self.entries, 1) if isinstance(entry, Booking))
+        return max(places, default=0)
+
+    @property
+    def active(self) -> list[Delivery]:
+        return [delivery for delivery in self.deliveries.values() if delivery.load_id not in self.unloaded]
+
+    @property
+    def next_load_id(self) -> int:
+        return max(self.deliveries, default=0) + 1
+
+    def unload(self, file: str, *, undo: bool = False) -> None:
+        """`file` is a name, a path or a load_id. Of several deliveries under one name, the newest is meant."""
+        candidates = [d for d in self.deliveries.values() if (d.load_id in self.unloaded) == undo]
+        name = PurePath(file).name
+        named = [d for d in candidates if file in (str(d.load_id), d.path)]
+        named = named or [d for d in candidates if d.file == name]
+        if not named:
+            nearest = get_close_matches(name, [delivery.file for delivery in candidates], n=1)
+            hint = f" Did you mean {nearest[0]}?" if nearest else ""
+            raise SettingsError(f"No file {file} is {'unloaded' if undo else 'loaded'}.{hint}")
+        # A workbook may have been delivered in several roles.
+        newest = [delivery for delivery in named if delivery.sha256 == named[-1].sha256]
+        if len({delivery.source for delivery in newest}) > 1:
+            choices = ", ".join(f"{d.load_id} for {d.source}.{d.role}" for d in newest)
+            raise SettingsError(f"{file} is in several sources. Give the load_id instead: {choices}.")
+        self.add(*(Unload(load_id=delivery.load_id, undo=undo) for delivery in newest))
+
+    def _apply(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        if isinstance(entry, Delivery):
+            self.deliveries[entry.load_id] = entry
+        elif isinstance(entry, Move):
+            home = {"source": entry.source, "role": entry.role}
+            self.deliveries[entry.load_id] = self.deliveries[entry.load_id].model_copy(update=home)
+        elif isinstance(entry, Unload):
+            (self.unloaded.discard if entry.undo else self.unloaded.add)(entry.load_id)

@@ -1,0 +1,50 @@
+"""Opens the journal from the longest of its three copies: its own file, the build and the published warehouse."""
+
+import duckdb
+
+from ...schemas.errors import JournalError
+from ...schemas.project import Project
+from ...schemas.tables.meta import JOURNAL
+from ..database import FORMAT_VERSION, Connection, format_of, refuse_newer_format, surviving
+from ..migrations import first_entries
+from .chain import intact
+from .journal import Journal
+
+
+def open_journal(project: Project, build: Connection | None = None) -> Journal:
+    """Changes nothing on disk. Only the holder of the writer lock can pass the `build`."""
+    text = project.journal.read_text("utf-8", errors="replace") if project.journal.exists() else ""
+    with surviving(project.warehouse) as published:
+        databases = [database for database in (build, published) if database]
+        for database in databases:
+            refuse_newer_format(database)
+        written = text.split("\n")
+        copies = [intact(written), *(intact(_stored_lines(database)) for database in databases)]
+        longest = max(copies, key=len)
+        if any(copy != longest[: len(copy)] for copy in copies):
+            raise JournalError(
+                f"{project.journal} and {project.warehouse} tell different histories, so one of them is from "
+                "another copy of the project. Restore both from the same backup, or move warehouse.duckdb "
+                "and .spendtide/build.duckdb away to go on from the journal."
+            )
+        # A line that is cut short, or damaged, stands for entries that only another copy can give back.
+        if (lost := sum(map(bool, written)) - len(longest)) > 0:
+            raise JournalError(
+                f"{project.journal} is damaged from line {len(longest) + 1}, and no warehouse has the {lost} "
+                "lines from there on. Restore it from a backup, or delete those lines to go on without them."
+            )
+        journal = Journal(project.journal, longest)
+        if not longest:
+            journal.add(*first_entries(project, databases))
+    return journal
+
+
+def _stored_lines(database: Connection) -> list[str]:
+    if format_of(database) < FORMAT_VERSION:
+        return []
+    try:
+        return [
+            line for (line,) in database.sql(f"SELECT line FROM {JOURNAL.name} ORDER BY position").fetchall()
+        ]
+    except duckdb.Error:
+        return []

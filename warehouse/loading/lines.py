@@ -1,0 +1,102 @@
+"""The lines of some orders, priced and described, and the items that they name."""
+
+from datetime import date
+
+from .orders import converted
+from .relations import Relation, query
+
+
+def lines_of(orders: Relation, lines: Relation, pieces: Relation, masters: Relation) -> Relation:
+    return _finished(_described(_with_orders(orders, lines, pieces), masters), masters)
+
+
+def new_items(since: date) -> Relation:
+    """Items first ordered in that month or later. Describing each from its first month keeps later orders out."""
+    return query(f"""
+        WITH debuts AS (
+            SELECT item_id, min(month) AS month
+            FROM core.order_lines ANTI JOIN (FROM core.items WHERE first_month < '{since}') USING (item_id)
+            WHERE month >= '{since}' AND item_id IS NOT NULL
+            GROUP BY item_id
+        ),
+        wordings AS (
+            SELECT item_id, month, supplier_id, item_number, description, count(*) AS uses
+            FROM core.order_lines SEMI JOIN debuts USING (item_id, month)
+            WHERE month >= '{since}'
+            GROUP BY ALL
+        )
+        SELECT DISTINCT ON (item_id) *, coalesce(description, item_number) AS name, month AS first_month
+        FROM wordings
+        ORDER BY item_id, description IS NULL, uses DESC, description, item_number, supplier_id""")
+
+
+def _with_orders(orders: Relation, lines: Relation, pieces: Relation) -> Relation:
+    return query(
+        """
+        SELECT
+            o.* EXCLUDE (load_id, row_number),
+            l.* EXCLUDE (source, role, version, line_number, unpriced_rank),
+            line_number + coalesce(lines_before, 0) AS line_number,
+            unpriced_rank + coalesce(unpriced_before, 0) AS unpriced_rank,
+            -- What priced lines leave of the total, in millionths, unless they overshoot it.
+            CASE WHEN l.amount IS NULL THEN
+                ((original_total - priced_total) * rate * 1000000)::HUGEINT
+                * (sign(original_total - priced_total) = sign(original_total))::INTEGER
+            END AS rest
+        FROM lines l LEFT JOIN pieces USING (version) JOIN orders o ON o.basket = coalesce(lead, l.version)""",
+        orders=orders,
+        lines=lines,
+        pieces=pieces,
+    )
+
+
+def _described(lines: Relation, masters: Relation) -> Relation:
+    return query(
+        """
+        SELECT l.* REPLACE (
+            coalesce(l.description, own.description, shared.description) AS description,
+            coalesce(l.category_id, own.category_id, shared.category_id) AS category_id,
+            coalesce(l.category_name, own.category_name, shared.category_name) AS category_name
+        )
+        FROM priced l
+        LEFT JOIN (FROM masters WHERE role = 'items' AND supplier_id IS NOT NULL) own
+            ON own.source = l.source AND own.item_number = l.item_number AND own.supplier_id = l.source_supplier_id
+        LEFT JOIN (FROM masters WHERE role = 'items' AND supplier_id IS NULL) shared
+            ON shared.source = l.source AND shared.item_number = l.item_number""",
+        priced=lines,
+        masters=masters,
+    )
+
+
+def _finished(lines: Relation, masters: Relation) -> Relation:
+    return query(
+        f"""
+        SELECT
+            version, d.source, channel, d.order_id, d.order_date, month, d.buyer_id, d.company_id, d.supplier_id,
+            line_number,
+            -- Without a supplier, an item number means something only within its source.
+            CASE WHEN d.supplier_id = '(unknown)' THEN d.source || ':' ELSE '' END
+                || d.supplier_id || '/' || coalesce(d.item_number, lower(d.description)) AS item_id,
+            d.item_number,
+            d.description,
+            coalesce(d.category_name, named.category_name, d.category_id, 'unclassified') AS category,
+            d.quantity,
+            d.unit,
+            {converted("d.unit_price")} AS unit_price,
+            -- Differences of running shares add up to the rest exactly.
+            coalesce(
+                {converted("d.amount")},
+                (rest * unpriced_rank // unpriced - rest * (unpriced_rank - 1) // unpriced) * 0.000001
+            ) AS amount,
+            d.amount IS NULL AS is_allocated,
+            is_spend,
+            is_activity AND coalesce(d.amount, 0) >= 0 AND coalesce(d.quantity, 0) >= 0 AS is_activity,
+            nullif(upper(d.currency), original_currency) AS other_currency,
+            d.load_id,
+            row_number
+        FROM described d
+        LEFT JOIN (FROM masters WHERE role = 'categories') named
+            ON named.source = d.source AND named.category_id = d.category_id""",
+        described=lines,
+        masters=masters,
+    )

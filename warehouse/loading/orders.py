@@ -1,0 +1,141 @@
+"""From the versions that stand to orders: their entities resolved, their money converted."""
+
+import polars as pl
+
+from ...schemas.settings.project import Settings
+from .relations import Relation, query
+from .shapes import MENTIONS
+
+MASTER_ROLES = {"buyer": "buyers", "company": "companies", "supplier": "suppliers"}
+
+
+def converted(money: str) -> str:
+    """Rounding a 128-bit product is slow, and most money is in the project's currency already."""
+    return f"CASE WHEN rate = 1 THEN {money} ELSE ({money} * rate)::DECIMAL(38, 6) END"
+
+
+def source_settings(settings: Settings) -> pl.DataFrame:
+    rows = [
+        (
+            name,
+            source.channel,
+            source.currency or settings.currency,
+            [*map(str.lower, source.cancelled_statuses)],
+        )
+        for name, source in settings.sources.items()
+    ]
+    texts = dict.fromkeys(("source", "channel", "currency"), pl.String)
+    return pl.DataFrame(rows, schema=texts | {"cancelled_statuses": pl.List(pl.String)}, orient="row")
+
+
+def with_status(versions: Relation, statuses: Relation) -> Relation:
+    return query(
+        """
+        SELECT v.*, stands IS NOT false AS stands, is_known IS true AS is_known, is_overlap IS true AS is_overlap,
+            coalesce(order_id, key) AS order_id
+        FROM versions v LEFT JOIN statuses USING (version)""",
+        versions=versions,
+        statuses=statuses,
+    )
+
+
+def current(versions: Relation, pieces: Relation, sources: Relation) -> Relation:
+    """The versions that stand. Where an order's lines came in pieces, the first stands for them all."""
+    return query(
+        """
+        SELECT
+            v.* REPLACE (
+                coalesce(p.amount, v.amount) AS amount,
+                coalesce(p.unpriced, v.unpriced) AS unpriced,
+                coalesce(upper(v.currency), sources.currency) AS currency
+            ),
+            channel,
+            coalesce(list_contains(cancelled_statuses, lower(status)), false) AS is_cancelled
+        FROM versions v JOIN sources USING (source) LEFT JOIN pieces p USING (version)
+        WHERE stands AND version = coalesce(lead, version)""",
+        versions=versions,
+        pieces=pieces,
+        sources=sources,
+    )
+
+
+def mentions(entity: str, current: Relation, masters: Relation) -> Relation:
+    """Each way in which orders name that entity. A master file's name and registration overrule theirs."""
+    registration = (
+        "coalesce(m.supplier_registration, h.supplier_registration)" if entity == "supplier" else "NULL"
+    )
+    return query(
+        f"""
+        SELECT
+            h.source, mention, h.{entity}_id AS id, coalesce(m.{entity}_name, h.{entity}_name) AS name,
+            {registration}::VARCHAR AS registration, first_date
+        FROM (
+            SELECT source, {entity}_mention AS mention, {", ".join(MENTIONS[entity])}, min(order_date) AS first_date
+            FROM versions WHERE has_header GROUP BY ALL
+        ) h
+        LEFT JOIN masters m ON m.role = '{MASTER_ROLES[entity]}' AND m.source = h.source AND m.key = h.{entity}_id""",
+        versions=current,
+        masters=masters,
+    )
+
+
+def resolved(
+    current: Relation, rates: Relation, buyer: Relation, company: Relation, supplier: Relation
+) -> Relation:
+    """Each order, with the `basket` that holds its lines. Its total is NULL while it waits for them."""
+    return query(
+        f"""
+        SELECT *, date_trunc('month', order_date)::DATE AS month, {converted("original_total")} AS total
+        FROM (
+            SELECT
+                h.version, h.source, h.channel, h.order_id, h.load_id, h.first_row AS row_number, h.order_date,
+                h.status, h.is_overlap, h.is_cancelled, h.currency AS original_currency, rates.rate,
+                coalesce(h.total, h.amount, b.amount) AS original_total,
+                CASE WHEN h.has_lines THEN h.version ELSE b.version END AS basket,
+                CASE WHEN h.has_lines THEN h.unpriced ELSE b.unpriced END AS unpriced,
+                coalesce(h.amount, b.amount, 0) AS priced_total,
+                buyer.id AS buyer_id, company.id AS company_id, supplier.id AS supplier_id,
+                coalesce(h.buyer_id, h.buyer_name) AS source_buyer,
+                coalesce(h.company_id, h.company_name) AS source_company,
+                coalesce(h.supplier_id, h.supplier_name, h.supplier_registration) AS source_supplier,
+                h.supplier_id AS source_supplier_id
+            FROM (FROM versions WHERE has_header) h
+            JOIN buyer ON buyer.source = h.source AND buyer.mention = h.buyer_mention
+            JOIN company ON company.source = h.source AND company.mention = h.company_mention
+            JOIN supplier ON supplier.source = h.source AND supplier.mention = h.supplier_mention
+            JOIN rates ON rates.currency = h.currency AND rates.order_date = h.order_date
+            LEFT JOIN (FROM versions WHERE NOT has_header) b ON b.source = h.source AND b.order_id = h.order_id
+        )""",
+        versions=current,
+        rates=rates,
+        buyer=buyer,
+        company=company,
+        supplier=supplier,
+    )
+
+
+def with_matches(orders: Relation, matches: Relation) -> Relation:
+    """`matches` has each `invoice` that is a second record of the order with that source and order_id."""
+    return query(
+        """
+        SELECT
+            o.*, m.source AS matched_source, m.order_id AS matched_order_id,
+            NOT is_cancelled AND m.invoice IS NULL AS is_spend,
+            is_spend AND original_total >= 0 AS is_activity
+        FROM orders o LEFT JOIN matches m ON m.invoice = o.version""",
+        orders=orders,
+        matches=matches,
+    )
+
+
+def waiting(current: Relation, orders: Relation) -> Relation:
+    return query(
+        """
+        SELECT source, order_id, 'header' AS waits_for, amount, load_id
+        FROM (FROM versions WHERE NOT has_header) b ANTI JOIN orders ON orders.basket = b.version
+        UNION ALL
+        SELECT source, order_id, 'lines', NULL, load_id FROM orders WHERE original_total IS NULL
+        ORDER BY source, order_id""",
+        versions=current,
+        orders=orders,
+    )

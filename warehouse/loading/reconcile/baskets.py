@@ -1,0 +1,65 @@
+"""Which order the lines of a file belong to, where headers come in files of their own."""
+
+import polars as pl
+
+
+def with_headers(baskets: pl.DataFrame, headers: pl.DataFrame) -> pl.DataFrame:
+    """`baskets`, each under its order's id and with its traits. `headers` has every version, with `order_id`."""
+    states = headers.sort("stands", "version").with_columns(
+        has_amended_header=pl.col("fingerprint").n_unique().over("order") > 1
+    )
+    taken_over = [
+        "order_date",
+        "supplier",
+        "company",
+        "buyer",
+        "currency",
+        "status",
+        "total",
+        "has_amended_header",
+    ]
+    orders = states.unique("order", keep="last").select(
+        *taken_over, header="order", header_id="order_id", is_orphan=~pl.col("stands")
+    )
+    own = pl.col("header").is_null()
+    joined = baskets.drop(taken_over).join(_links(baskets, headers), on="version", how="left")
+    return (
+        joined.join(orders, on="header", how="left")
+        .with_columns(
+            key=pl.coalesce("header_id", "key"),
+            number=pl.when(own).then("number").otherwise(pl.col("header").cast(pl.UInt64)),
+            value="amount",
+            is_credit=(pl.col("amount") < 0).fill_null(False) & own,
+            # Under a header that states its total, lines move no money.
+            spend=pl.when(pl.col("total").is_null(), ~own).then("amount").fill_null(0),
+            is_orphan=pl.col("is_orphan").fill_null(False),
+            has_amended_header=pl.col("has_amended_header").fill_null(False),
+        )
+        .drop("header", "header_id")
+        .sort("version")
+    )
+
+
+def _links(baskets: pl.DataFrame, headers: pl.DataFrame) -> pl.DataFrame:
+    """An id that several orders have had goes to the one whose total, and then whose file, matches best."""
+
+    def described(versions: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        turn = pl.col("load_id").rank("dense").over("number").cast(pl.Int64)
+        return versions.select(
+            "number", "key", "load_id", "is_credit", *columns, size=pl.len().over("load_id"), turn=turn
+        )
+
+    links = described(baskets, "version", "amount").join(
+        described(headers, "order", "total", "stands"), on="number", suffix="_header"
+    )
+    shared = pl.len().over("load_id", "load_id_header")
+    best_first = links.sort(
+        pl.col("is_credit") != pl.col("is_credit_header"),
+        pl.col("amount").ne_missing(pl.col("total")),
+        -(shared / (pl.col("size") + pl.col("size_header"))),
+        pl.col("key") != pl.col("key_header"),
+        ~pl.col("stands"),
+        (pl.col("turn") - pl.col("turn_header")).abs(),
+        "order",
+    )
+    return best_first.unique("version", keep="first").select("version", header="order")

@@ -1,0 +1,219 @@
+"""Posts each source's deliveries in order, and lists the versions that are not simply new and standing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from ....schemas.settings.project import Settings
+from ....schemas.settings.sources import SourceSettings
+from ....schemas.wording import counted, listed
+from ..reviews import Doubt
+from ..staging import Stage, scan
+from .baskets import with_headers
+from .books import Books, apart_from, with_traits
+from .known_ids import known_pairs, post_known_ids
+from .order_ids import with_order_ids
+from .periods import period_of
+from .posting import Posting
+from .repeats import post_repeats, repeated_versions
+
+Ask = Callable[[Doubt], str]
+_ROLES = ("orders", "lines")
+
+
+@dataclass(frozen=True)
+class Reconciled:
+    statuses: pl.DataFrame
+    """version, stands, is_known, is_overlap and order_id, wherever one of them is out of the ordinary."""
+    pieces: pl.DataFrame
+    """For the orders whose lines came in several files: each version, the `lead` that stands for the order,
+    the order's `amount` and `unpriced` lines, and the `lines_before` and `unpriced_before` this piece."""
+    corrected: list[int]
+    """The deliveries that had an order changed or removed."""
+    left_out: set[int]
+    """The deliveries that count for nothing: another source has them, or they only came back."""
+
+
+def reconcile(stages: Sequence[Stage], settings: Settings, ask: Ask) -> Reconciled:
+    replay = _Replay(settings, ask, {stage.delivery.load_id: stage.delivery.file for stage in stages})
+    stages = [stage for stage in stages if stage.delivery.role in _ROLES]
+    replay.settle_claims(stages)
+    empty = with_traits(
+        scan([], "versions"), next(iter(settings.sources.values())), settings.currency
+    ).collect()
+    statuses, pieces = (
+        [part(empty.with_columns(stands=True, order_id="key"))] for part in (_statuses, _pieces)
+    )
+    for name, source in settings.sources.items():
+        own = [s for s in stages if s.delivery.source == name and s.delivery.load_id not in replay.left_out]
+        for versions in replay.source(source, own) if _may_overlap(source, own) else ():
+            statuses.append(_statuses(versions))
+            pieces.append(_pieces(versions))
+    return Reconciled(pl.concat(statuses), pl.concat(pieces), sorted(replay.corrected), replay.left_out)
+
+
+class _Replay:
+    def __init__(self, settings: Settings, ask: Ask, files: dict[int, str]) -> None:
+        self._settings, self._ask, self._files = settings, ask, files
+        self.corrected: set[int] = set()
+        self.left_out: set[int] = set()
+
+    def settle_claims(self, stages: Sequence[Stage]) -> None:
+        """A file that two sources read would count in both, unless each reads a sheet of its own."""
+        by_bytes = defaultdict(list)
+        for stage in stages:
+            by_bytes[stage.delivery.sha256, stage.delivery.role].append(stage)
+        for claims in by_bytes.values():
+            sheets = {
+                s.delivery.source: self._settings.sources[s.delivery.source].exports[s.delivery.role].sheet
+                for s in claims
+            }
+            if len(sheets) < 2 or (None not in sheets.values() and len({*sheets.values()}) == len(sheets)):
+                continue
+            rows = {stage.delivery.source: self._versions(stage) for stage in claims}
+            delivery = claims[-1].delivery
+            if rows[delivery.source].is_empty():
+                continue
+            doubt = Doubt(
+                "two_sources",
+                delivery,
+                f"{delivery.file} matches the `files` of {listed(list(sheets))}, and would count in each.",
+                choices={"all": "It counts in each"}
+                | {name: f"It counts in {name} alone" for name in sheets},
+                rows=rows[delivery.source],
+                leaving={name: pl.concat(rows[other] for other in rows if other != name) for name in rows},
+                topic=f"two_sources: {', '.join(sorted(sheets))}",
+            )
+            if (choice := self._ask(doubt)) in sheets:
+                self.left_out |= {
+                    stage.delivery.load_id for stage in claims if stage.delivery.source != choice
+                }
+
+    def source(self, source: SourceSettings, stages: Sequence[Stage]) -> Iterator[pl.DataFrame]:
+        """Every version in each role, with `stands` and `order_id`."""
+        empty = with_traits(scan([], "versions"), source, self._settings.currency).collect()
+        orders, lines = ([stage for stage in stages if stage.delivery.role == role] for role in _ROLES)
+        baskets = pl.concat([empty, *map(self._versions, lines)])
+        if not (source.orders and source.lines):
+            yield with_order_ids(
+                self._role(source, stages, pl.concat([baskets, *map(self._versions, orders)]))
+            )
+            return
+        headers = _with_value_of_lines(pl.concat([empty, *map(self._versions, orders)]), baskets)
+        yield (headers := with_order_ids(self._role(source, orders, headers)))
+        baskets = self._role(source, lines, with_headers(baskets, headers))
+        yield baskets.with_columns(order_id="key", stands=pl.col("stands") & ~pl.col("is_orphan"))
+
+    def _versions(self, stage: Stage) -> pl.DataFrame:
+        source = self._settings.sources[stage.delivery.source]
+        return with_traits(scan([stage], "versions"), source, self._settings.currency).collect()
+
+    def _role(self, source: SourceSettings, stages: Sequence[Stage], versions: pl.DataFrame) -> pl.DataFrame:
+        books, by_load = Books(versions.clear()), versions.partition_by("load_id", as_dict=True)
+        for delivery in (stage.delivery for stage in stages if (stage.delivery.load_id,) in by_load):
+            mode = source.exports[delivery.role].load
+            posting = Posting(books, delivery, by_load[delivery.load_id,], mode, self._ask, self._files)
+            if delivery.repeats is None or (delivery.overwrites and mode != "add"):
+                _post(posting, source)
+            elif mode != "add" and (restored := self._restored(posting, source)):
+                books = restored
+            else:
+                self.left_out.add(delivery.load_id)
+        self.corrected |= books.corrected
+        return books.everything().sort("version")
+
+    def _restored(self, posting: Posting, source: SourceSettings) -> Books | None:
+        """The books with a file put back that had been corrected, if the user wants that."""
+        trial = replace(posting, books=posting.books.copy(), ask=lambda doubt: list(doubt.choices)[-1])
+        _post(trial, source)
+        changed = trial.new.filter(~pl.col("is_known"))
+        if changed.is_empty():
+            return None
+        doubt = Doubt(
+            "returned",
+            posting.delivery,
+            f"{posting.delivery.file} was delivered before, and later files have since changed "
+            f"{counted(changed.height, 'order')} in it.",
+            choices={"ignore": "The later files stand", "restore": "This file undoes their changes"},
+            rows=changed,
+            leaving={"restore": apart_from(posting.books.standing, trial.books.standing["version"])},
+            entering={"restore": trial.new},
+            can_block=False,
+        )
+        return trial.books if self._ask(doubt) == "restore" else None
+
+
+def _post(posting: Posting, source: SourceSettings) -> None:
+    books, lines_apart = posting.books, bool(source.orders and source.lines)
+    if books.standing.height:
+        has_ids = posting.new["has_id"].all()
+        pairs = known_pairs(posting) if has_ids else None
+        by_content = posting.mode != "add" and not (has_ids and books.standing["has_id"].all())
+        if posting.mode == "replace" and not (lines_apart and posting.delivery.role == "lines"):
+            pairs = _replace_period(posting, pairs)
+        if pairs is not None:
+            post_known_ids(posting, pairs, lines_apart=lines_apart)
+        if by_content and posting.mode != "replace":
+            post_repeats(posting)
+    books.add(posting.new)
+
+
+def _replace_period(posting: Posting, pairs: pl.DataFrame | None) -> pl.DataFrame | None:
+    """Removes what the file lacks on its days, and returns the `pairs` that lie outside them."""
+    standing = posting.books.standing
+    repeated = repeated_versions(posting) if pairs is None else pairs["version_old"]
+    period = period_of(posting.new, standing, repeated)
+    if pairs is None:
+        post_repeats(posting)
+    else:
+        posting.supersede(pairs.filter(period.holds("order_date_old")))
+    posting.books.remove(posting.books.standing.filter(period.holds())["version"])
+    return None if pairs is None else pairs.filter(~period.holds("order_date_old"))
+
+
+def _may_overlap(source: SourceSettings, stages: Sequence[Stage]) -> bool:
+    """Most sources never repeat an id, and need not be held in memory to be compared."""
+    if any(s.delivery.repeats or source.exports[s.delivery.role].load == "replace" for s in stages):
+        return True
+    ids = (
+        scan(stages, "versions")
+        .select("has_header", "has_id", "number", spelling=pl.col("key").hash())
+        .collect()
+    )
+    repeats = any(part["number"].n_unique() < part.height for part in ids.partition_by("has_header"))
+    respelt = bool(source.orders and source.lines) and ids["number"].n_unique() < ids["spelling"].n_unique()
+    return repeats or respelt or (len(stages) > 1 and not ids["has_id"].all())
+
+
+def _with_value_of_lines(headers: pl.DataFrame, baskets: pl.DataFrame) -> pl.DataFrame:
+    """What is at stake with a header that states no total is about what its lines add up to."""
+    if not headers["total"].has_nulls():
+        return headers
+    amounts = baskets.unique("number", keep="last").select("number", of_lines="amount")
+    joined = headers.join(amounts, on="number", how="left", maintain_order="left")
+    spend = pl.when(pl.col("total").is_null()).then(pl.col("of_lines").fill_null(0)).otherwise("spend")
+    return joined.with_columns(spend=spend).drop("of_lines")
+
+
+def _statuses(versions: pl.DataFrame) -> pl.DataFrame:
+    exported = pl.col("exported_key")
+    unusual = ~pl.col("stands") | pl.col("is_known") | pl.col("is_overlap") | (pl.col("order_id") != exported)
+    return versions.filter(unusual).select("version", "stands", "is_known", "is_overlap", "order_id")
+
+
+def _pieces(versions: pl.DataFrame) -> pl.DataFrame:
+    standing = versions.filter("stands")
+    return (
+        standing.filter(pl.col("order").is_duplicated())
+        .sort("version")
+        .select(
+            "version",
+            lead=pl.col("version").first().over("order"),
+            amount=pl.when(pl.col("amount").count() > 0).then(pl.col("amount").sum()).over("order"),
+            unpriced=pl.col("unpriced").sum().over("order"),
+            lines_before=(pl.col("rows").cum_sum() - pl.col("rows")).over("order"),
+            unpriced_before=(pl.col("unpriced").cum_sum() - pl.col("unpriced")).over("order"),
+        )
+    )

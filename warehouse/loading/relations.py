@@ -1,0 +1,63 @@
+"""Queries as values, so that loading is made of functions that are handed all that they read."""
+
+import glob
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import NewType
+
+import polars as pl
+
+from ..database import Connection, literal
+
+Relation = NewType("Relation", str)
+"""A SELECT that has not been run."""
+
+
+def query(sql: str, **inputs: Relation) -> Relation:
+    """`sql`, in which each of `inputs` is a table of that name."""
+    tables = ", ".join(f"{name} AS NOT MATERIALIZED ({relation})" for name, relation in inputs.items())
+    return Relation(f"WITH {tables} FROM ({sql})" if inputs else sql)
+
+
+class Workspace:
+    """Turns frames and files into relations, and relations into frames."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.tables: list[str] = []
+        self.views: list[str] = []
+        self._names = (f"scratch_{number}" for number in count())
+
+    def frame(self, rows: pl.DataFrame) -> Relation:
+        self.views.append(name := next(self._names))
+        self.connection.register(name, rows)
+        return Relation(f"FROM {name}")
+
+    def parquet(self, files: list[Path], otherwise: pl.DataFrame) -> Relation:
+        paths = ", ".join(literal(glob.escape(str(file))) for file in files)
+        return (
+            Relation(f"FROM read_parquet([{paths}], hive_partitioning = false)")
+            if files
+            else self.frame(otherwise)
+        )
+
+    def materialised(self, relation: Relation) -> Relation:
+        """Computed once, for several readers."""
+        self.tables.append(name := next(self._names))
+        self.connection.execute(f"CREATE TEMP TABLE {name} AS {relation}")
+        return Relation(f"FROM {name}")
+
+    def collect(self, sql: str, **inputs: Relation) -> pl.DataFrame:
+        return self.connection.sql(query(sql, **inputs)).pl()
+
+
+@contextmanager
+def workspace(connection: Connection) -> Iterator[Workspace]:
+    """Any exception ends the run, and closing the database then frees what is left."""
+    yield (space := Workspace(connection))
+    for name in space.views:
+        connection.unregister(name)
+    for name in space.tables:
+        connection.execute(f"DROP TABLE {name}")

@@ -1,0 +1,66 @@
+"""Format 1 listed deliveries in deliveries.json, and kept runs and restatements only in the database."""
+
+import json
+from collections.abc import Iterator, Sequence
+from datetime import UTC
+from typing import Any
+
+from ...schemas.errors import JournalError
+from ...schemas.project import Project
+from ..database import Connection
+from ..journal.entries import Booking, Delivery, Entry, Restatement, Run, Unload
+
+OLD_LOG = "deliveries.json"
+
+
+def migrate(build: Connection) -> None:
+    """No column is renamed or retyped, so the declarations do the rest. Deliveries are read again."""
+    build.execute("DELETE FROM meta.ledger WHERE kind = 'inputs' AND name LIKE 'core%'")
+
+
+def journal_entries(project: Project, databases: Sequence[Connection]) -> Iterator[Entry]:
+    """From whatever survives of the log and of the databases."""
+    newest = max(databases, key=lambda database: len(_rows(database, "FROM meta.runs")), default=None)
+    loads = _rows(newest, "FROM meta.loads") if newest else []
+    deliveries = {
+        load["load_id"]: load
+        | {"path": f"inbox/{load['file']}", "delivered_at": load["delivered_at"].replace(tzinfo=UTC)}
+        for load in loads
+    }
+    deliveries |= {entry["load_id"]: entry for entry in _logged(project, can_do_without=bool(newest))}
+    for load_id, entry in sorted(deliveries.items()):
+        yield Delivery.model_validate(entry)
+        if entry.get("unloaded"):
+            yield Unload(load_id=load_id)
+    if newest:
+        yield from map(Run.model_validate, _rows(newest, "FROM meta.runs ORDER BY started_at"))
+        restatements = _rows(newest, "FROM meta.restatements ORDER BY restated_at, month")
+        yield from map(Restatement.model_validate, restatements)
+        yield _booking(newest, loads)
+
+
+def _logged(project: Project, can_do_without: bool) -> list[dict[str, Any]]:
+    log = project.private / OLD_LOG
+    try:
+        return json.loads(log.read_bytes()) if log.exists() else []
+    except ValueError as error:
+        if can_do_without:
+            return []
+        raise JournalError(f"{log} is damaged. Restore it, or warehouse.duckdb, from a backup.") from error
+
+
+def _booking(database: Connection, loads: list[dict[str, Any]]) -> Booking:
+    months = _rows(
+        database,
+        """SELECT month, count(*) FILTER (is_activity) AS orders, coalesce(sum(total) FILTER (is_spend), 0) AS spend
+        FROM core.orders GROUP BY month ORDER BY month""",
+    )
+    return Booking(
+        through=max((load["load_id"] for load in loads), default=0),
+        months={row["month"]: (row["orders"], row["spend"]) for row in months},
+        rejected={load["load_id"]: load["rows_rejected"] for load in loads},
+    )
+
+
+def _rows(database: Connection, query: str) -> list[dict[str, Any]]:
+    return database.sql(query).pl().to_dicts()
