@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from ..schemas.errors import SpendtideError
 from ..schemas.month import Month
 from ..schemas.wording import counted
 from .options import HERE, ProjectFolder
@@ -46,23 +45,23 @@ def export(
 
 def _open_and_warn(folder: Path, month: str | None) -> tuple["Project", Month, str | None]:
     """The project, the month meant, and why its results are out of date, if they are."""
-    from ..flows.outlook import outlook
+    from ..flows.pending import pending_work
     from ..report.results import open_results, out_of_date
     from ..schemas.project import Project
 
     project = Project.open(folder)
     with open_results(project, None if month is None else Month.parse(month)) as results:
         chosen, why_stale = results.month, results.why_stale()
-    try:
-        pending = outlook(project)
-    except SpendtideError as error:
-        _warn(f"Could not check whether the results are up to date. {error}")
-    else:
-        why_stale = why_stale or pending.months.filter(month=chosen.first_day)["reason"].item()
-        if pending.rereads:
-            why_stale = why_stale or "The files, sources, aliases or rates changed after they were published"
-        if pending.new_files:
-            _warn(f"The results leave out {counted(len(pending.new_files), 'new file')} in the inbox.")
+    pending = pending_work(project)
+    for fault in pending.faults:
+        _warn(f"Could not check whether the results are up to date. {fault}")
+    why_stale = why_stale or pending.months.filter(month=chosen.first_day)["reason"].item()
+    if pending.reviews["is_blocking"].any():
+        _warn("The results leave out the files that wait for `spendtide review`.")
+    elif pending.rederives:
+        why_stale = why_stale or "The files, sources, aliases or rates changed after they were published"
+    if pending.new_files:
+        _warn(f"The results leave out {counted(len(pending.new_files), 'new file')} in the inbox.")
     if why_stale:
         _warn(out_of_date(chosen, why_stale))
     return project, chosen, why_stale

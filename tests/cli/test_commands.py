@@ -3,7 +3,7 @@ import json
 import pytest
 from spendtide.cli.main import app
 from support.commands import spendtide
-from support.projects import query
+from support.projects import query, run
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 
@@ -65,3 +65,36 @@ def test_what_the_user_can_mend_is_one_message_and_status_1(call, shop, argument
     call("ingest")
     result = spendtide(*arguments, cwd=shop.folder)
     assert result.returncode == 1 and message in result.stderr and "Traceback" not in result.stderr
+
+
+def test_review_lists_the_question_with_its_totals_and_takes_the_answer(shop, call):
+    call("ingest")
+    shop.drop("other.csv", STATEMENT_HEADER, "2024-01-02,10.50,[bold]=Acme", "2024-01-31,3,B")
+    refused = spendtide("ingest", "--project", shop.folder)
+    assert refused.returncode == 1 and "spendtide review 2-repeated-1 CHOICE" in refused.stderr
+    listed = call("review")
+    assert "add: They are separate: count both. Total spend would be DKK 44.00." in listed
+    assert "other.csv row 2: 2024-01-02, [bold]=Acme, 10.50" in listed
+    assert "spend of DKK 30.50 is now 44.00" in call("review", "2-repeated-1", "add")
+    assert call("review") == "No open reviews.\n"
+
+
+@pytest.mark.parametrize("fault", ["source", "inbox", "step"])
+def test_status_and_unload_work_while_something_else_is_broken(shop, call, fault):
+    (shop.folder / "steps").mkdir()
+    shop.write("steps/count.sql", "SELECT count(*) AS orders FROM core.orders")
+    shop.drop("feb.csv", STATEMENT_HEADER, "2024-02-28,5,B")
+    run(shop.folder)
+    if fault == "source":
+        shop.configure(STATEMENTS.replace("cards", "new").replace("inbox/*", "new/*"))
+    elif fault == "inbox":
+        (shop.folder / "inbox" / "bad.csv").write_bytes(b"\0\1\2")
+    else:
+        shop.write("steps/count.sql", "SELEKT")
+    status = call("status")
+    assert "cards" in status and ("bad.csv" if fault == "inbox" else "would stop") in status
+    assert "feb.csv is out." in call("unload", "feb.csv")
+    if fault == "source":
+        call("unload", "jan.csv")
+    assert shop.value("SELECT count(*) FROM core.orders") == (0 if fault == "source" else 2)
+    assert fault == "source" or shop.rows("SELECT orders FROM latest.count") == [(2,)]

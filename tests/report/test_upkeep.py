@@ -26,12 +26,6 @@ def reports(folder):
     return {file.name: file.read_text(encoding="utf-8") for file in (folder / "reports").iterdir()}
 
 
-def without_history(pages):
-    """A rebuild forgets the restatements, which the fingerprint covers too."""
-    history = re.compile('<section id="restatements">.*?</section>|<!-- drawn from .*?-->', re.DOTALL)
-    return {name: history.sub("", page) for name, page in pages.items()}
-
-
 @pytest.fixture(scope="module")
 def reported(tmp_path_factory):
     """Three months, with reports of the last two."""
@@ -77,7 +71,7 @@ def test_after_a_kill_the_next_run_leaves_every_report_equal_to_a_rebuilds(shop,
     shutil.rmtree(shop.folder / "reports")
     run(shop.folder, report=True)
     write_report(Project.open(shop.folder), Month(2024, 2))
-    assert without_history(resumed) == without_history(reports(shop.folder))
+    assert resumed == reports(shop.folder)
 
 
 def test_only_outdated_reports_are_drawn_again(shop):

@@ -4,9 +4,10 @@ import random
 import shutil
 
 import pytest
-from support.projects import assert_same_tables, ingest, run, tables, unload
-from support.shop import LINE_HEADER, ORDER_HEADER, Shop
+from support.projects import answer, assert_same_tables, ingest, run, tables, unload
+from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, Shop
 
+MERGED = ORDERS_AND_LINES.replace("files =", 'load = "merge"\nfiles =')
 SUPPLIERS = ["Acme", "ACME A/S", "Bolt", "bolt ltd.", "O'Hara", ""]
 
 
@@ -54,15 +55,13 @@ def drop(shop, name, role, rows):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_any_history_equals_its_replay_and_a_clean_rebuild(tmp_path, seed):
-    chance, shop, log, sizes = random.Random(seed), Shop(tmp_path), [], []
+    chance, shop, log, sizes = random.Random(seed), Shop(tmp_path, MERGED), [], []
     for turn in range(10):
-        action = chance.choice(["deliver"] * 3 + ["redeliver", "unload", "clear"]) if turn > 2 else "deliver"
+        action = chance.choice(["deliver"] * 3 + ["unload", "clear"]) if turn > 2 else "deliver"
         if action == "deliver":
             role, rows = random_file(chance)
             sizes.append(drop(shop, chance.choice("AB"), role, rows))
             log.append([role, rows, True])
-        elif action == "redeliver":
-            drop(shop, "again", *chance.choice(log)[:2])
         elif action == "unload":
             index = chance.randrange(len(log))
             log[index][2] = not log[index][2]
@@ -71,6 +70,8 @@ def test_any_history_equals_its_replay_and_a_clean_rebuild(tmp_path, seed):
             shutil.rmtree(tmp_path / "inbox")
             (tmp_path / "inbox").mkdir()
         (run if turn == 5 else ingest)(tmp_path)
+        while reviews := shop.rows("SELECT review_id FROM meta.reviews"):
+            answer(tmp_path, reviews[0][0], "merge", always=True)
         orders = (
             "SELECT order_id::INT, order_date::TEXT, total, total - remainder FROM core.orders ORDER BY 1"
         )

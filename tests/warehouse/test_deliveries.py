@@ -1,8 +1,9 @@
 import os
+import shutil
 
 import pytest
 from spendtide.schemas.errors import SettingsError
-from support.projects import ingest, run, unload
+from support.projects import answer, ingest, run, unload
 from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
 
 TOTALS = "SELECT order_id, total FROM core.orders ORDER BY 1"
@@ -32,6 +33,18 @@ def test_the_same_file_under_another_name_does_not_undo_an_amendment(shop):
     shop.deliver("orders fix.csv", ORDER_HEADER, order(1, 12))
     assert shop.deliver("orders copy.csv", ORDER_HEADER, order(1, 10)).loads.is_empty()
     assert shop.rows(TOTALS) == [("1", 12)]
+    assert shop.rows("SELECT review_id, is_blocking, totals::INT[] FROM meta.reviews") == [
+        ("3-returned", False, [12, 10])
+    ]
+    answer(shop.folder, "3-returned", "restore")
+    assert shop.rows(TOTALS) == [("1", 10)]
+
+
+def test_a_copied_project_takes_none_of_its_files_for_one_that_came_back(shop, tmp_path_factory):
+    shop.deliver("orders.csv", ORDER_HEADER, order(1, 10))
+    shop.deliver("orders fix.csv", ORDER_HEADER, order(1, 12))
+    copy = shutil.copytree(shop.folder, tmp_path_factory.mktemp("copy"), dirs_exist_ok=True)
+    assert ingest(copy).sentences() == ["No new files."]
 
 
 def test_lines_wait_for_their_header_and_an_amendment_replaces_them_all(shop):
@@ -89,6 +102,7 @@ def test_an_unloaded_file_stays_out_until_it_is_put_back(shop):
         unload(shop.folder, "orders rong.csv")
 
 
+BOUNDARY = [f"2024-01-31,10,{name}" for name in "ABC"]
 WITHOUT_IDS = {
     "a year-to-date export": (payments(1), payments(1) + payments(2), (40, 400)),
     "a rolling window": (
@@ -114,7 +128,12 @@ WITHOUT_IDS = {
         [*payments(2)[:-1], "2024-02-20,25,Shop 20"],
         (60, 615),
     ),
-    "a row taken out": (payments(1), payments(1)[1:], (19, 190)),
+    "a row taken out": (payments(1), payments(1)[:5] + payments(1)[6:], (19, 190)),
+    "a shared boundary day": (
+        [*payments(1), *BOUNDARY],
+        [*BOUNDARY, "2024-01-31,7,Later that day", *payments(2)],
+        (44, 437),
+    ),
     "a corrected year": ([*payments(1), "2014-01-21,7,X"], [*payments(1), "2024-01-21,7,X"], (21, 207)),
     "repeats within a file": (payments(1) * 2, payments(1) * 2 + payments(2), (60, 600)),
 }
@@ -130,9 +149,10 @@ def test_without_ids_a_reissue_neither_doubles_nor_loses(cards, case):
 
 
 def test_a_small_overlap_stays_and_is_flagged(cards):
+    cards.deliver("large.csv", STATEMENT_HEADER, "2024-01-01,5000,Landlord")
     cards.deliver("a.csv", STATEMENT_HEADER, *payments(1))
     summary = cards.deliver("b.csv", STATEMENT_HEADER, *payments(1)[-2:], *payments(2))
-    assert cards.rows(COUNT_AND_SUM) == [(42, 420)]
+    assert cards.rows(COUNT_AND_SUM) == [(43, 5420)]
     assert cards.rows("SELECT source_supplier FROM core.orders WHERE is_overlap ORDER BY 1") == [
         ("Shop 19",),
         ("Shop 20",),

@@ -1,6 +1,6 @@
 import pytest
 from spendtide.schemas.errors import ExportError, SettingsError
-from support.projects import ingest
+from support.projects import answer, ingest
 from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, Shop
 
 FOREIGN = (
@@ -68,3 +68,31 @@ def test_lines_in_another_currency_than_their_header_are_refused(tmp_path):
     shop.drop("lines.csv", LINE_HEADER, "1,pen,€60")
     with pytest.raises(ExportError, match="has a line in EUR"):
         shop.deliver("orders.csv", f"{ORDER_HEADER},currency", "1,2024-01-05,60,a,Co,A,DKK")
+
+
+def test_rates_to_the_old_currency_are_refused_once_the_currency_changes(tmp_path):
+    shop = Shop(tmp_path, settings='rates = "rates.csv"')
+    shop.write("rates.csv", "currency,rate", "USD,6.9")
+    shop.deliver("orders.csv", f"{ORDER_HEADER},currency", "1,2024-01-05,5000,a,Co,A,USD")
+    shop.write("spendtide.toml", 'currency = "EUR"', 'rates = "rates.csv"', ORDERS_AND_LINES)
+    with pytest.raises(SettingsError, match=r"from DKK to EUR.*6\.9 for USD"):
+        ingest(tmp_path)
+    shop.write("rates.csv", "currency,rate,to", "USD,6.9,DKK", "USD,0.92,EUR")
+    [change] = ingest(tmp_path).ingested.changes
+    assert (change.spend_before, change.spend_after) == (34_500, 4_600)
+    assert change.cause == "changed the currency from DKK to EUR; changed the rates"
+
+
+def test_a_rate_for_the_projects_own_currency_shows_the_rates_to_be_to_another(tmp_path):
+    shop = Shop(tmp_path, settings='rates = "rates.csv"')
+    shop.write("rates.csv", "currency,rate", "USD,0.92", "DKK,0.134")
+    with pytest.raises(ExportError, match="row 3 has a rate for DKK itself"):
+        shop.deliver("orders.csv", *FOREIGN)
+
+
+def test_a_rate_ten_years_old_is_a_review(tmp_path):
+    shop = Shop(tmp_path, settings='rates = "rates.csv"')
+    shop.write("rates.csv", "currency,date,rate", "EUR,2014-01-01,7")
+    assert "is that of 2014-01-01" in shop.deliver("orders.csv", *FOREIGN).problem
+    answer(tmp_path, shop.value("SELECT review_id FROM meta.reviews WHERE amount = 1400"), "accept")
+    assert shop.value("SELECT sum(total) FROM core.orders") == 1500

@@ -1,8 +1,10 @@
+import hashlib
+import os
 from decimal import Decimal
 
 import pytest
 from spendtide.schemas.errors import ExportError
-from support.projects import query
+from support.projects import ingest, query
 from support.shop import LINE_HEADER, ORDER_HEADER, STATEMENT_HEADER, STATEMENTS, Shop
 
 LINES_ALONE = """
@@ -115,7 +117,7 @@ def test_a_missing_player_is_unknown_and_still_spend(tmp_path):
 
 
 def test_a_project_folder_may_have_any_name(tmp_path):
-    shop = Shop(tmp_path / "O'Neil [2024] *year=1", STATEMENTS)
+    shop = Shop(tmp_path / "O'Neil [2024] *year=1?", STATEMENTS)
     shop.deliver("jan.csv", STATEMENT_HEADER, "2024-01-05,10,A")
     assert shop.value("SELECT sum(total) FROM core.orders") == 10
 
@@ -127,3 +129,40 @@ def test_an_oversized_file_is_refused_before_it_is_archived(tmp_path):
     with pytest.raises(ExportError, match=r"huge\.csv: it is too large"):
         shop.deliver("jan.csv", STATEMENT_HEADER, "2024-01-05,10,A")
     assert list((tmp_path / ".spendtide" / "archive").iterdir()) == []
+
+
+def test_a_real_id_is_not_given_away_to_a_split_order(tmp_path):
+    shop = Shop(tmp_path, LINES_ALONE)
+    rows = ("17,2024-01-05,A,1,10", "17,2024-01-06,A,1,20", "17#2,2024-01-07,B,1,40")
+    shop.deliver("a.csv", "id,date,supplier,qty,price", *rows)
+    assert shop.rows("SELECT order_id, total FROM core.orders ORDER BY 1") == [
+        ("17", 10),
+        ("17#2", 40),
+        ("17#3", 20),
+    ]
+
+
+def test_a_credit_note_in_its_orders_file_is_an_order_of_its_own(tmp_path):
+    shop = Shop(tmp_path)
+    shop.deliver("orders.csv", ORDER_HEADER, "1,2024-02-05,-4,b,Co,A", "1,2024-01-05,10,b,Co,A")
+    assert shop.rows("SELECT order_id, total FROM core.orders ORDER BY 1") == [("1", 10), ("1#2", -4)]
+
+
+def test_an_id_made_from_a_row_is_the_one_that_format_1_made(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    shop.deliver("jan.csv", STATEMENT_HEADER, "2024-01-05,10,Acme")
+    content = "\x1f".join(["", "2024-01-05", "10.000000", *[""] * 7, "acme", *[""] * 9])
+    assert (
+        shop.value("SELECT order_id FROM core.orders")
+        == f"{hashlib.md5(content.encode()).hexdigest()[:16]}-1"
+    )
+
+
+def test_file_names_in_capitals_or_in_latin_1_load_and_strangers_are_named(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS.replace("inbox/*", "inbox/*.csv"))
+    shop.drop("M4.CSV", STATEMENT_HEADER, "2024-04-05,1,A")
+    shop.drop(os.fsdecode("märz.csv".encode("latin-1")), STATEMENT_HEADER, "2024-03-05,10,A")
+    summary = shop.deliver("may.txt", STATEMENT_HEADER, "2024-05-05,100,A")
+    assert shop.value("SELECT sum(total) FROM core.orders") == 11
+    assert "Not loaded, since no source's `files` matches: inbox/may.txt." in summary.sentences()
+    assert ingest(tmp_path).loads.is_empty()

@@ -80,7 +80,8 @@ def unmended_rows(
             FROM loads later
             WHERE later.source = l.source AND later.role = l.role AND later.load_id > l.load_id AND l.rows_in_use = 0
                 AND (l.rows_loaded + l.rows_known > 0 OR later.file = l.file AND later.rows_read = l.rows_read)
-                AND coalesce(r.order_date BETWEEN date_trunc('month', later.first_day) AND last_day(later.last_day), true)
+                AND (r.order_date BETWEEN date_trunc('month', later.first_day) AND last_day(later.last_day))
+                    IS NOT false
         )
         AND NOT EXISTS (
             FROM versions v

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ....schemas.month import Month
 from .books import TRAITS, apart_from, old
 from .pairing import IDENTICAL, pair
 from .periods import FEW, Period, lacked, own_period, period_of
@@ -85,10 +86,10 @@ class _Reissue:
             period.holds() | ~own.holds() & (equal.height > 0)
         )
         ours = apart_from(self.unpaired, equal["version"]).filter(
-            pl.col("order_date") <= earlier["order_date"].max()
+            pl.col("order_date") <= Month.of(own.last).last_day
         )
         pairs = pair(ours, theirs, _CORRECTED)
-        return pairs.filter(period.holds("order_date_old") | (gap_days() != 0) & own.holds())
+        return pairs.filter(period.holds("order_date_old") | (gap_days() != 0))
 
     def _is_plain_reissue(
         self,
@@ -129,7 +130,7 @@ class _Reissue:
             if same_day.height:
                 return (
                     same_day,
-                    "Only one of {file} and {earlier} has ids, and they share the day and supplier of {rows}.",
+                    "{file} and {earlier}, of which one has ids, share the day and supplier of {rows}.",
                 )
         return None
 
