@@ -1,0 +1,9 @@
+"""One history in each manner of exporting. benchmarks/histories.py plays a thousand."""
+
+import pytest
+from support.histories import MANNERS, history, play
+
+
+@pytest.mark.parametrize("seed", range(len(MANNERS)), ids=list(MANNERS))
+def test_the_books_end_on_the_truth_unasked_or_after_truthful_answers(seed, tmp_path):
+    assert play(history(seed), tmp_path).fault is None
