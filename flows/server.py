@@ -4,13 +4,15 @@ Prefect reads its settings when it is imported, so nothing here imports it befor
 """
 
 import os
+import re
 import secrets
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -22,6 +24,10 @@ from ..schemas.project import Project
 HOST = "127.0.0.1"
 START_SECONDS = 300
 STOP_SECONDS = 15
+
+# A password that was cut short is easy to guess, and a port that was cut short belongs to someone else.
+_WHOLE_PASSWORD = r"spendtide:[\w-]{24}"
+_WHOLE_PORT = r"\d+\n"
 
 _PRIVATE = {
     "DO_NOT_TRACK": "1",
@@ -41,9 +47,9 @@ def own_server_url() -> str | None:
 
 def password(project: Project) -> str:
     """In Prefect's form, `user:secret`."""
-    file = project.private / "password"
+    file = _password_file(project)
     with FileLock(project.private / "password.lock"):
-        if not file.exists() or not file.read_text():
+        if not _whole(file, _WHOLE_PASSWORD):
             file.touch(mode=0o600)
             file.write_text(f"spendtide:{secrets.token_urlsafe(18)}")
         return file.read_text()
@@ -56,6 +62,11 @@ def any_server(project: Project) -> Iterator[None]:
     if own_server_url():
         yield
     elif port := _served_port(project):
+        if not _whole(_password_file(project), _WHOLE_PASSWORD):
+            raise SpendtideError(
+                f"{_password_file(project)} is missing or damaged, so the running `spendtide serve` will not "
+                "let us in. Restart `serve`, which makes a new password. `--no-prefect` runs without it."
+            )
         _point_at(project, port)
         yield
     else:
@@ -79,7 +90,7 @@ def lasting_server(project: Project, port: int) -> Iterator[None]:
             yield
             return
         with _running(project, _free_port(port), temporary=False):
-            _port_file(project).write_text(str(port))
+            _port_file(project).write_text(f"{port}\n")
             yield
 
 
@@ -91,12 +102,26 @@ def _port_file(project: Project) -> Path:
     return project.private / "serve.port"
 
 
+def _password_file(project: Project) -> Path:
+    return project.private / "password"
+
+
+def _whole(file: Path, pattern: str) -> str | None:
+    """The file's text, unless it is missing or damaged."""
+    try:
+        text = file.read_text(encoding="ascii")
+    except (FileNotFoundError, UnicodeDecodeError):
+        return None
+    return text if re.fullmatch(pattern, text) else None
+
+
 def _served_port(project: Project) -> int | None:
     try:
         with _serve_lock(project).acquire(timeout=0):
             return None
     except Timeout:
-        return int(_port_file(project).read_text()) if _port_file(project).exists() else None
+        port = _whole(_port_file(project), _WHOLE_PORT)
+        return int(port) if port else None
 
 
 def _free_port(port: int) -> int:
@@ -130,6 +155,7 @@ def _point_at(project: Project, port: int) -> None:
 def _running(project: Project, port: int, temporary: bool) -> Iterator[None]:
     _point_at(project, port)
     log = project.private / "prefect" / "server.log"
+    _refuse_damaged_database(log.parent)
     command = [sys.executable, "-m", f"{__package__}.server_process", str(port), *["--temporary"] * temporary]
     with (
         log.open("w") as output,
@@ -155,6 +181,26 @@ def _running(project: Project, port: int, temporary: bool) -> Iterator[None]:
                 server.wait(STOP_SECONDS)
             except subprocess.TimeoutExpired:
                 server.kill()
+
+
+def _refuse_damaged_database(home: Path) -> None:
+    """Prefect may start on a damaged database, and fail only in the middle of a run."""
+    file = home / "prefect.db"
+    if not file.exists():
+        return
+    try:
+        with closing(sqlite3.connect(file)) as database:
+            is_whole = database.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+    except sqlite3.OperationalError:
+        return  # Busy or unreadable, which is not damage; the server will say if it matters.
+    except sqlite3.DatabaseError:
+        is_whole = False
+    if not is_whole:
+        raise SpendtideError(
+            f"Prefect's database is damaged. Restore {home} from a backup, or delete that folder: you lose "
+            "Prefect's list of runs and what you set up in its UI, but no orders or results. "
+            "`--no-prefect` runs without it."
+        )
 
 
 def _starting_alone(project: Project) -> FileLock:

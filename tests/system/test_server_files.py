@@ -1,0 +1,75 @@
+"""Damage to the files of the project's Prefect server: a run works, or says what to do."""
+
+import os
+import shutil
+
+import httpx
+import pytest
+from support.commands import spendtide
+from support.serving import serving
+from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
+
+pytestmark = pytest.mark.system
+
+
+@pytest.fixture(scope="module")
+def used(tmp_path_factory):
+    shop = Shop(tmp_path_factory.mktemp("used"), STATEMENTS)
+    shop.drop("a.csv", STATEMENT_HEADER, "2024-01-02,1,A", "2024-01-30,2,A")
+    assert_runs(shop.folder)
+    return shop.folder
+
+
+@pytest.fixture
+def folder(used, tmp_path):
+    return shutil.copytree(used, tmp_path / "project")
+
+
+def assert_runs(folder):
+    result = spendtide("run", "--project", folder)
+    assert result.returncode == 0 and "Traceback" not in result.stderr, result.stderr
+
+
+def refusal(folder):
+    result = spendtide("run", "--project", folder)
+    assert result.returncode == 1
+    [message] = result.stderr.splitlines()
+    return message
+
+
+def test_a_run_works_with_all_of_the_servers_files_emptied(folder):
+    private = folder / ".spendtide"
+    for file in (private / "password", *filter(os.path.isfile, private.glob("prefect/**/*"))):
+        file.write_bytes(b"")
+    assert_runs(folder)
+
+
+def test_a_database_cut_short_is_one_message_whose_way_out_works(folder):
+    home = folder / ".spendtide" / "prefect"
+    for size in ((home / "prefect.db").stat().st_size // 2, 50):
+        os.truncate(home / "prefect.db", size)
+        assert f"Restore {home} from a backup, or delete that folder" in refusal(folder)
+    shutil.rmtree(home)
+    assert_runs(folder)
+
+
+def test_files_cut_short_neither_open_the_server_nor_mislead_a_run(folder):
+    private = folder / ".spendtide"
+    for file in private.glob("prefect/*.toml"):
+        os.truncate(file, file.stat().st_size // 2)
+    os.truncate(private / "password", len("spendtide:"))
+    with serving(folder) as served:
+        for auth in (None, ("spendtide", "")):
+            answer = httpx.post(f"{served.url}/api/flow_runs/filter", auth=auth, trust_env=False)
+            assert answer.status_code == 401
+        assert_runs(folder)
+
+        os.truncate(private / "password", 15)
+        assert "Restart `serve`" in refusal(folder)
+        (private / "password").write_text(served.password)
+
+        # Only the line's end goes, so that a run that trusted the rest would reach no stranger's port.
+        os.truncate(private / "serve.port", (private / "serve.port").stat().st_size - 1)
+        assert_runs(folder)
+        (private / "serve.port").write_bytes(b"")
+        assert_runs(folder)
