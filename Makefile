@@ -4,7 +4,7 @@ RUN := $(UV) run --locked
 # Test workers already fill the cores.
 PYTEST := OMP_NUM_THREADS=1 $(RUN) pytest
 
-.PHONY: demo test test-system test-reference lint test-wheel docs papers bench
+.PHONY: demo test test-system test-reference lint test-wheel histories docs papers bench
 
 demo: | $(UV)
 	$(RUN) --no-dev spendtide demo
@@ -30,6 +30,9 @@ test-wheel: | $(UV)
 .tools/bin/uv:
 	python3 -m venv .tools
 	.tools/bin/pip install --quiet uv
+
+histories: | $(UV)
+	$(RUN) python benchmarks/histories.py
 
 docs: | $(UV)
 	$(RUN) python docs/generate.py

@@ -30,7 +30,7 @@ def connect_whole(path: Path, *, read_only: bool = False) -> Connection | None:
         try:
             connection = stack.enter_context(closing(connect(path, read_only=read_only)))
             format_of(connection)
-            blocks = "SELECT used_blocks * block_size FROM pragma_database_size()"
+            blocks = "SELECT total_blocks * block_size FROM pragma_database_size()"
             [(size,)] = connection.sql(blocks).fetchall()
         except (duckdb.Error, ValueError) as error:
             if "lock" in str(error).partition('"')[0].lower():

@@ -162,7 +162,14 @@ def open_store(
             with store.transaction():
                 store.declare((*BASE_TABLES, *step_tables), keep_unknown=keep_unknown)
             yield store
-    except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
+    except (OSError, duckdb.Error) as error:
+        if "Corrupt database file" in str(error):
+            project.build.unlink(missing_ok=True)
+            raise StorageError(
+                f"{project.build} was damaged. Run again, to build it from the journal."
+            ) from error
+        if not isinstance(error, OSError | duckdb.OperationalError | duckdb.FatalException):
+            raise
         raise StorageError(
             f"Cannot write to {project.root}: {error}. "
             "The published warehouse is whole. Mend this and run again."

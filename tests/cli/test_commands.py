@@ -97,4 +97,4 @@ def test_status_and_unload_work_while_something_else_is_broken(shop, call, fault
     if fault == "source":
         call("unload", "jan.csv")
     assert shop.value("SELECT count(*) FROM core.orders") == (0 if fault == "source" else 2)
-    assert fault == "source" or shop.rows("SELECT orders FROM latest.count") == [(2,)]
+    assert fault == "source" or shop.rows("FROM results.count WHERE orders = 2")

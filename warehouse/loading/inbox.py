@@ -163,7 +163,8 @@ def _is_back(arrival: Arrival, earlier: Delivery, inbox: Inbox, journal: Journal
     booking = journal.last(Booking)
     if overwrites or not booking or earlier.load_id not in booking.corrected:
         return overwrites
-    later = [d for d in journal.active if d.source == earlier.source and d.load_id > earlier.load_id]
+    home = (earlier.source, earlier.role)
+    later = [d for d in journal.active if (d.source, d.role) == home and d.load_id > earlier.load_id]
     placed = {other.sha256: other.placed_at for other in inbox.arrivals}
     untouched = all(placed.get(d.sha256, d.delivered_at) <= d.delivered_at for d in later)
     return bool(later) and untouched and arrival.placed_at > later[-1].delivered_at

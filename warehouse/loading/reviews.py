@@ -57,7 +57,7 @@ class Questions:
         self.open: list[Doubt] = []
 
     def ask(self, doubt: Doubt) -> str:
-        choice = self._by_id.get(doubt.id) or self._by_topic.get(doubt.full_topic)
+        choice = self._by_id.get(doubt.id) or self._by_topic.get(doubt.full_topic, "")
         if choice in doubt.choices:
             return choice
         self.open.append(doubt)

@@ -169,7 +169,7 @@ def _settle_lacking(posting: Posting, same: pl.DataFrame, period: Period) -> Non
     standing = pl.concat([posting.books.standing, old_side(same)], how="diagonal")
     for (load_id,), pairs in same.group_by("load_id_old", maintain_order=True):
         inside, edges = lacked(standing.filter(load_id=load_id), pairs["version_old"], period)
-        identical, gone = pairs["is_identical"].sum(), inside.height + edges.height
+        identical, gone = int(pairs["is_identical"].sum()), inside.height + edges.height
         if 2 * identical >= pairs.height >= inside.height or 0 < gone <= FEW * pairs.height:
             lacking += [inside, edges]
             is_plain &= edges.is_empty() and gone <= FEW * identical

@@ -61,10 +61,11 @@ class Posting:
         """Removes the orders that a re-issue lacks if it `is_plain` that they were deleted, and otherwise asks."""
         repeated = pl.concat(self.repeated)
         # A small file that the re-issue should have taken in, or another unit's.
+        is_small = pl.len() <= FEW * int(repeated["is_identical"].sum())
         others = self.books.standing.filter(
-            period.holds(), ~pl.col("load_id").is_in(repeated["load_id_old"].implode())
+            (period.holds().all() & is_small).over("load_id"),
+            ~pl.col("load_id").is_in(repeated["load_id_old"].implode()),
         )
-        others = others.filter(pl.len().over("load_id") <= FEW * repeated["is_identical"].sum())
         gone = pl.concat([self.new.clear(), *lacking])
         # An export that was filtered lacks a whole company.
         if is_plain and gone["company"].is_in(self.new["company"].implode()).all():
