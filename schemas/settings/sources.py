@@ -2,11 +2,11 @@
 
 import codecs
 from pathlib import PurePath
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from ..tables.inputs import HEADER_ONLY_FIELDS, INPUTS, LINE_FIELDS
+from ..tables.inputs import FIELDS, HEADER_ONLY_FIELDS, INPUTS, LINE_ONLY_FIELDS
 from .section import MonthSetting, Section, refuse_unknown
 
 Currency = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{3}$", to_upper=True)]
@@ -15,11 +15,36 @@ OneOrMore = Annotated[
 ]
 
 
+class Expression(Section):
+    sql: str = Field(min_length=1)
+    """A DuckDB expression over the file's columns, which are text unless put in `number()`."""
+
+
+def _cell_source(given: Any) -> Any:
+    """A position is a header too: `column 3`."""
+    if isinstance(given, dict | Expression):
+        return Expression.model_validate(given)
+    headers = given if isinstance(given, list | tuple) else [given]
+    if not headers or not all(isinstance(h, str) or (type(h) is int and h > 0) for h in headers):
+        raise ValueError('give a header, a list of them, a position from 1, or { sql = "..." }.')
+    return tuple(header if isinstance(header, str) else f"column {header}" for header in headers)
+
+
+CellSource = Annotated[tuple[str, ...] | Expression, BeforeValidator(_cell_source)]
+
+
 class ExportSettings(Section):
     files: OneOrMore = Field(min_length=1)
-    """A glob pattern, or a list of them, relative to the project folder."""
-    columns: dict[str, OneOrMore]
-    """The header of each field. Of a list, the first that a file has; a last `""` allows none."""
+    """A glob pattern, or a list of them, relative to the project folder. Case is ignored."""
+    columns: dict[str, CellSource]
+    """Each field's header, its position from 1, or `{ sql = "..." }`. Of a list of headers, the first that a
+    file has is read; a last `""` allows none."""
+    dimensions: dict[Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")], CellSource] = {}
+    """Further columns to keep with orders and lines, such as `cost_centre`, mapped as fields are."""
+    not_spend: dict[str, str] = {}
+    """For each reason, a SQL condition on the rows that are not spend for it."""
+    fill_down: OneOrMore = ()
+    """The fields and dimensions whose blank cells take the value above."""
     sheet: str | None = None
     """The one sheet of a workbook to read. By default, every sheet that has the headers."""
     load: Literal["add", "merge", "replace"] | None = None
@@ -41,12 +66,19 @@ class SourceSettings(Section):
     """The currency of orders that name none. By default, the project's."""
     cancelled_statuses: OneOrMore = ("cancelled", "canceled")
     """The values of the `status` field, in any case, that mean an order was cancelled."""
+    spend_statuses: OneOrMore | None = None
+    """The values of `status` and `type` that are spend. Any other that is not a common one is a review. By
+    default, those of the first delivery."""
+    off_contract_values: OneOrMore = ("no", "n", "false", "0", "none", "n/a", "-")
+    """The values of the `contract` field, in any case, that mean none. A blank always does."""
     day_first: bool | None = None
     """Whether 01/02/2024 is in February. Only settles dates that a file leaves ambiguous."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Only settles numbers that a file leaves ambiguous."""
     encoding: str | None = None
     """The encoding of text files, such as `cp850`, where the detected one is wrong."""
+    separator: Annotated[str, StringConstraints(min_length=1, max_length=1)] | None = None
+    """The character between the cells of text files, where the detected one is wrong."""
     last_month: MonthSetting | None = None
     """The last month of a system that has closed, so that no later delivery is expected."""
     orders: ExportSettings | None = None
@@ -82,17 +114,22 @@ class SourceSettings(Section):
         for role, export in self.exports.items():
             fields = INPUTS[role].columns[1:]
             refuse_unknown(export.columns, [field.name for field in fields])
-            self._require(role, *(field.name for field in fields if not field.nullable))
-            if export.load and role not in ("orders", "lines"):
+            refuse_unknown(export.fill_down, [*export.columns, *export.dimensions])
+            if taken := export.dimensions.keys() & FIELDS:
                 raise ValueError(
-                    f"`{role}` takes no `load`: a master's entry always replaces the earlier one."
+                    f"{min(taken)!r} is a field. Map it in `columns`, or give the dimension another name."
+                )
+            self._require(role, *(field.name for field in fields if not field.nullable))
+            if (export.load or export.not_spend or export.dimensions) and role not in ("orders", "lines"):
+                raise ValueError(
+                    f"`{role}` is a master file, and takes no `load`, `not_spend` or `dimensions`."
                 )
         if not self.orders and not self.lines:
             raise ValueError("a source needs `orders`, `lines` or both.")
         if self.orders and self.lines:
             self._require("orders", "order_id")
             self._require("lines", "order_id")
-            self._forbid("orders", LINE_FIELDS, "lines")
+            self._forbid("orders", LINE_ONLY_FIELDS, "lines")
             self._forbid("lines", HEADER_ONLY_FIELDS, "orders")
         elif self.lines:
             self._require("lines", "order_date")

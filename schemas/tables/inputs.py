@@ -19,6 +19,7 @@ FIELDS = {
         _number("total", "The order's total; by default the sum of its lines"),
         text("currency", "The order's currency, as a three-letter code"),
         text("status", "The order's status; see cancelled_statuses"),
+        text("type", "The kind of document or transaction, such as an invoice or a card's repayment"),
         text("buyer_id", "The id of the person who orders"),
         text("buyer_name", "That person's name"),
         text("company_id", "The id of the organisation that buys"),
@@ -34,12 +35,14 @@ FIELDS = {
         text("unit", "The unit of the quantity"),
         _number("unit_price", "The price of one unit"),
         _number("amount", "The line's value; by default quantity × unit_price"),
+        text("contract", "The contract's number, or a flag; see off_contract_values"),
     )
 }
 
 _NAMES = tuple(FIELDS)
 ORDER_FIELDS = _NAMES[: _NAMES.index("item_number")]
 LINE_FIELDS = _NAMES[len(ORDER_FIELDS) :]
+LINE_ONLY_FIELDS = tuple(name for name in LINE_FIELDS if name != "contract")
 HEADER_ONLY_FIELDS = tuple(name for name in ORDER_FIELDS if name not in ("order_id", "currency"))
 """What lines leave to their header, where they have one."""
 
@@ -57,7 +60,7 @@ INPUTS = {
     "orders": _input(
         "orders",
         "One order header.",
-        (*ORDER_FIELDS, "description", "category_id", "category_name"),
+        (*ORDER_FIELDS, "description", "category_id", "category_name", "contract"),
         required=("order_date",),
     ),
     "lines": _input("lines", "One order line, with or without its order's fields.", _NAMES),
