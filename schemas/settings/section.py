@@ -13,7 +13,10 @@ from ..month import Month
 class Section(BaseModel):
     """A field's docstring is its entry in the manual."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+    # A setting that is refused may hold a password, so errors do not repeat their input.
+    model_config = ConfigDict(
+        frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, hide_input_in_errors=True
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from ..tables.inputs import FIELDS, HEADER_ONLY_FIELDS, INPUTS, LINE_ONLY_FIELDS
+from .databases import DatabaseUrl, Select, Window
 from .section import MonthSetting, Section, refuse_unknown
 
 Currency = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{3}$", to_upper=True)]
@@ -34,8 +35,14 @@ CellSource = Annotated[tuple[str, ...] | Expression, BeforeValidator(_cell_sourc
 
 
 class ExportSettings(Section):
-    files: OneOrMore = Field(min_length=1)
+    files: OneOrMore = ()
     """A glob pattern, or a list of them, relative to the project folder. Case is ignored."""
+    database: DatabaseUrl | None = None
+    """In place of `files`: a SQLAlchemy URL, in which `${NAME}` comes from the environment."""
+    query: Select | None = None
+    """The SELECT to run on `database`. Its column names are the headers."""
+    window: Window | None = None
+    """Reads only recent months of `query`, like `{ column = "ordered_on", months = 3 }`."""
     columns: dict[str, CellSource]
     """Each field's header, its position from 1, or `{ sql = "..." }`. Of a list of headers, the first that a
     file has is read; a last `""` allows none."""
@@ -57,6 +64,16 @@ class ExportSettings(Section):
         if not all(PurePath(pattern).name for pattern in patterns):
             raise ValueError('a pattern must name files, like "inbox/orders*".')
         return patterns
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if bool(self.files) == bool(self.database) or bool(self.database) != bool(self.query):
+            raise ValueError("give either `files`, or `database` and `query`.")
+        if self.database and (self.load or self.sheet or self.fill_down):
+            raise ValueError("`load`, `sheet` and `fill_down` are for `files`, not for a `database`.")
+        if self.window and not self.database:
+            raise ValueError("`window` is for a `database`, not for `files`.")
+        return self
 
 
 class SourceSettings(Section):
@@ -124,6 +141,10 @@ class SourceSettings(Section):
                 raise ValueError(
                     f"`{role}` is a master file, and takes no `load`, `not_spend` or `dimensions`."
                 )
+            if export.window and role not in ("orders", "lines"):
+                raise ValueError(f"`{role}` is a master file, and takes no `window`.")
+        if len({e.window and e.window.months for e in (self.orders, self.lines) if e and e.database}) > 1:
+            raise ValueError("give `orders` and `lines` a `window` of the same months, on the order's date.")
         if not self.orders and not self.lines:
             raise ValueError("a source needs `orders`, `lines` or both.")
         if self.orders and self.lines:
