@@ -41,7 +41,7 @@ def refuse_rates_to_another_currency(
     project: Project, rates: pl.DataFrame, earlier: Path, currency: str
 ) -> None:
     """`earlier` is the rates file as it was while the project was in another `currency`."""
-    old = _rates(_cells(read_sheets(earlier, None, list(_RATES))[0], _RATES))
+    old = _rates(_cells(read_sheets(earlier)[0], _RATES))
     unchanged = rates.filter(pl.col("to").is_null()).join(old, on=["currency", "date", "rate"], how="semi")
     for foreign, rate in unchanged.select("currency", "rate").iter_rows():
         raise SettingsError(
@@ -59,7 +59,7 @@ def _read(
     try:
         if not (project.root / name).is_file():
             raise ExportError("spendtide.toml names it, but there is no such file.")
-        return parse(_cells(read_sheets(project.root / name, None, list(columns))[0], columns))
+        return parse(_cells(read_sheets(project.root / name)[0], columns))
     except ExportError as error:
         raise ExportError(f"Cannot read {name}: {error}") from error
 

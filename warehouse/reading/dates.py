@@ -12,20 +12,24 @@ from ...schemas.errors import ExportError
 FIRST_YEAR, LAST_YEAR = 1970, 2069
 _EXCEL_EPOCH = date(1899, 12, 30)
 _MONTH_NAMES = (
-    "january januar januari janvier enero janeiro gennaio",
+    "january januar januari janner janvier enero janeiro gennaio",
     "february februar februari fevrier febrero fevereiro febbraio",
-    "march marts mars marz mrz maart mrt marzo marco",
+    "march marts mars marz maerz mrz maart mrt marzo marco",
     "april avril abril aprile",
     "may maj mai mei mayo maio maggio",
     "june juni juin junio junho giugno",
     "july juli juillet julio julho luglio",
     "august augusti augustus aout agosto",
-    "september septembre septiembre setembro settembre",
+    "september septembre septiembre setiembre setembro settembre",
     "october oktober octobre octubre outubro ottobre",
     "november novembre noviembre novembro",
     "december dezember decembre diciembre dezembro dicembre",
 )
-_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b"
+_WEEKDAY = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\w+(?:tag|dag|di)|mittwoch|sonnabend|dimanche"
+    r"|lunes|martes|miercoles|jueves|viernes|sabado|domingo|mo|di|mi|do|fr|sa|so)\b"
+)
+_FILLERS = r"(?<=\d)(?:st|nd|rd|th|er|o)\b|\b(?:of|del?|den|le|el|d(?=\.))\b|^'"
 _TIME = (
     r"(?i)(?:[T\s,]+(?:at\s|kl\.?\s)?|:)\d{1,2}(?::\d\d(?::\d\d(?:[.,:]\d+)?)?)"
     r"(?:\s*[ap]\.?m\.?)?(?:\s*[a-z]{1,4}\b)?(?:\s*[+-]\d\d(?::?\d\d)?)?(?:\s[a-z/_]+)?"
@@ -33,7 +37,7 @@ _TIME = (
 _OTHER_TIMES = (
     r"(?i)^(\d{5})[.,]\d+$|^(\d{8})(?:T?\d{6}Z?|\.0)$|^(\S{6,})\s\d{1,2}\.\d\d(?:\.\d+){0,2}(?:\s?[ap]m)?$"
 )
-_LONGEST_DATE = 40
+_LONGEST_DATE = 48
 
 Readings = tuple[date | None, date | None]
 """What a text means if the day comes first, and if the month does."""
@@ -102,7 +106,7 @@ def _readings(text: str) -> Readings:
     if len(text) > _LONGEST_DATE:
         return None, None
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.lower()))
-    plain = re.sub(rf"{_WEEKDAY}|(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b|^'", " ", plain)
+    plain = re.sub(f"{_WEEKDAY}|{_FILLERS}", " ", plain)
     if not re.fullmatch(r"[a-z0-9][a-z0-9\s,./'-]*", plain.strip(" ,.")):
         return None, None
     parts = re.findall(r"[0-9]+|[a-z]+", plain)

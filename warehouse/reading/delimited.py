@@ -1,90 +1,51 @@
 """Text files as a sheet, split as a spreadsheet would split them."""
 
-import codecs
 import csv
 import io
-from collections import Counter, deque
-from collections.abc import Collection, Iterator
+from collections import Counter
 from itertools import islice
 
-import chardet
+import clevercsv
 import polars as pl
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from ...schemas.errors import ExportError
-from .headers import header_key
 from .limits import cell_too_long, check_shape
+from .quotes import with_standard_quotes
 from .sheet import Sheet, tidied
 
-SEPARATORS = ("\t", ";", "|", ",")
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_ENCODINGS = (*_UNICODE, "cp1252", "cp850", "cp1251")
+_SEPARATORS = ",;\t|~^"
+_SAMPLE_BYTES = 20_000
 _SAMPLE_ROWS = 200
 _BLOCK_BYTES = 1 << 22
 _WIDTH, _ROW = "width", "row"
 
 
-def read_delimited(content: bytes, encoding: str | None, headers: Collection[str]) -> Sheet:
-    content = _as_utf8(content, encoding)
+def read_delimited(content: bytes, separator: str | None) -> Sheet:
+    """`content` is UTF-8."""
+    if separator and (not separator.isascii() or separator in '"\r\n'):
+        raise ExportError(f"{separator!r} cannot separate cells. Set `separator` to one such as ';' or '|'.")
     ends_mid_line = not content.endswith((b"\n", b"\r"))
+    if ends_mid_line:
+        content += b"\n"
     try:
-        separator = max(SEPARATORS, key=lambda candidate: _fitness(content, candidate, headers))
-        rows = _split(content + b"\n" if ends_mid_line else content, separator)
+        sample = content[:_SAMPLE_BYTES].decode(errors="ignore").replace("\0", "")
+        dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(separator or _SEPARATORS))
+        separator = separator or (dialect and dialect.delimiter) or ","
+        backslashes = dialect is not None and dialect.escapechar == "\\"
+        rows = _split(with_standard_quotes(content, separator, backslashes=backslashes), separator)
     except (csv.Error, pa.ArrowInvalid) as error:
         raise cell_too_long() from error
-    cells = rows.drop(_WIDTH)
-    _check_quotes(cells, content, separator)
-    return Sheet(tidied(cells), widths=rows[_WIDTH], ends_mid_line=ends_mid_line)
-
-
-def _as_utf8(content: bytes, encoding: str | None) -> bytes:
-    encoding = (
-        encoding
-        or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
-    )
-    if encoding is None:
-        raise ExportError("it is binary data, not CSV, Excel or Parquet. Export it in one of those formats.")
-    try:
-        return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
-    except UnicodeError as error:
-        raise ExportError(
-            f"it is not {encoding} text throughout. Export it again, or set `encoding` for this source."
-        ) from error
-
-
-def _records(
-    content: bytes, separator: str, *, padded: bool = True, strict: bool = False
-) -> Iterator[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
-
-
-def _sample(content: bytes, separator: str, *, padded: bool = True) -> list[list[str]]:
-    records = islice(_records(content, separator, padded=padded), _SAMPLE_ROWS)
-    return [[field.strip() for field in record] for record in records]
-
-
-def _fitness(content: bytes, separator: str, headers: Collection[str]) -> tuple[int, int, int]:
-    """The right separator reveals the expected headers, and gives most rows the same number of fields."""
-    try:
-        sample = _sample(content, separator)
-    except csv.Error:
-        return -1, 0, 0
-    wanted = {header_key(header) for header in headers if header}
-    found = max((len(wanted.intersection(map(header_key, record))) for record in sample), default=0)
-    widths = Counter(len(record) for record in sample if len(record) > 1)
-    rows, width = max(((rows, width) for width, rows in widths.items()), default=(0, 0))
-    return found, rows, width
+    return Sheet(tidied(rows.drop(_WIDTH)), widths=rows[_WIDTH], ends_mid_line=ends_mid_line)
 
 
 def _split(content: bytes, separator: str) -> pl.DataFrame:
     """Each row's width and fields. Arrow splits the rows of the usual width, and hands over the odd ones."""
-    sample = _sample(content, separator)
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+    sample = islice(csv.reader(lines, delimiter=separator), _SAMPLE_ROWS)
     width = Counter(len(record) for record in [*sample, [""]] if record).most_common(1)[0][0]
     check_shape(content.count(b"\n"), width)
-    if sample != _sample(content, separator, padded=False):  # Arrow misses a quote that follows a space.
-        return _frame(dict(enumerate(_records(content, separator)))).drop(_ROW)
     odd: dict[int, str] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
@@ -125,21 +86,3 @@ def _frame(records: dict[int, list[str]]) -> pl.DataFrame:
         fields.list.len().cast(pl.Int32).alias(_WIDTH),
         *(fields.list.get(index, null_on_oob=True).alias(str(index)) for index in range(width)),
     )
-
-
-def _check_quotes(cells: pl.DataFrame, content: bytes, separator: str) -> None:
-    """A quote that is never closed swallows the rows after it, which leaves line breaks in a cell."""
-    if b'"' not in content or (content.count(b"\n") == cells.height and content.endswith(b"\n")):
-        return
-    spans_rows = pl.all().str.contains("[\r\n]") & pl.all().str.contains(separator, literal=True)
-    ends_open = pl.all().last().str.contains("[\r\n]$")
-    if not cells.select(pl.any_horizontal(spans_rows).any() | pl.any_horizontal(ends_open)).item():
-        return
-    whole = deque([0], maxlen=1)
-    try:
-        whole.extend(row for row, _ in enumerate(_records(content, separator, strict=True), 1))
-    except csv.Error as error:
-        raise ExportError(
-            f"a quote in row {whole[0] + 1} is not closed, or the file is cut off there. "
-            "Mend that row, or export the file again."
-        ) from error

@@ -43,8 +43,7 @@ def read_export(path: Path, name: str, role: str, source: SourceSettings, curren
 
 def _read(path: Path, role: str, source: SourceSettings, currency: str) -> Export:
     settings = source.exports[role]
-    expected = [header for headers in settings.columns.values() for header in headers]
-    sheets = read_sheets(path, source.encoding, expected)
+    sheets = read_sheets(path, source.encoding, separator=source.separator)
     if settings.sheet is None:
         sheets = without_exact_copies(sheets)
     tables = find_tables(sheets, settings.columns, settings.sheet)

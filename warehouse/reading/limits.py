@@ -32,3 +32,8 @@ def cell_too_long() -> ExportError:
         f"a cell is longer than the limit of {MAX_CELL_LENGTH:,} characters. "
         "Look for a quote that is never closed, or export it without that column."
     )
+
+
+def check_total_cells(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise ExportError(f"its files hold over {MAX_CELLS:,} cells together. Unpack it into the inbox.")

@@ -25,7 +25,13 @@ def read_parquet(content: bytes) -> Sheet:
 
 
 def _as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
-    if kind.is_nested() or kind in (pl.Binary, pl.Duration):
+    if isinstance(kind, pl.BaseExtension):
+        return _as_text(column.ext.storage(), kind.ext_storage())
+    if kind == pl.Binary:
+        # Sixteen bytes are a UUID. Other binary data says nothing as text.
+        digits = pl.when(column.bin.size() == 16).then(column).bin.encode("hex")
+        return digits.str.replace("(.{8})(.{4})(.{4})(.{4})", "${1}-${2}-${3}-${4}-")
+    if kind.is_nested() or kind == pl.Duration:
         return column.is_null().replace_strict({}, default=None, return_dtype=pl.String)
     if kind.is_float() or kind.is_decimal():
         text = (column.fill_nan(None) if kind.is_float() else column).cast(pl.String)

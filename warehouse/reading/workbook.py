@@ -1,22 +1,27 @@
-"""Excel workbooks, xlsx and xls, as sheets."""
+"""Workbooks as sheets: xlsx, xls and ods."""
 
 import io
 import re
 import zipfile
 import zlib
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import polars as pl
+from lxml import etree
 
 from ...schemas.errors import ExportError
+from .layout import Layout, with_layouts
 from .limits import MAX_SHEET_CELLS, check_shape, check_size
+from .ods_layout import ods_layouts
 from .sheet import Sheet, tidied
+from .xls_layout import xls_layouts
+from .xlsx_layout import xlsx_layouts
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
-_DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _ERRORS = {
     "Div0": "#DIV/0!",
     "NA": "#N/A",
@@ -31,11 +36,21 @@ def read_workbook(content: bytes) -> list[Sheet]:
     import fastexcel  # Slow to import, and text files never need it.
 
     try:
-        if content.startswith(b"PK"):
-            _check_limits(content)
-        workbook = fastexcel.read_excel(content)
-        return [_sheet(workbook, name) for name in workbook.sheet_names]
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        layouts = _layouts(content)
+        # Each sheet is parsed twice, for its text and for its types. A reader serves one thread.
+        texts, types = fastexcel.read_excel(content), fastexcel.read_excel(content)
+        sheets = [_sheet(texts, types, name) for name in texts.sheet_names]
+        return with_layouts(
+            [(sheet, layouts.get(sheet.name, Layout()).moved_left(left)) for sheet, left in sheets]
+        )
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        RuntimeError,
+        KeyError,
+        etree.LxmlError,
+    ) as error:
         raise _unreadable() from error
     except BaseException as error:
         # On some damaged files the parser panics, with a class that cannot be imported.
@@ -47,26 +62,26 @@ def read_workbook(content: bytes) -> list[Sheet]:
 def _unreadable() -> ExportError:
     return ExportError(
         "it is not a workbook that can be opened: it is cut off, damaged, protected by a password, "
-        "or another kind of archive. Save it again as xlsx or CSV."
+        "or another kind of document. Save it again as xlsx or CSV."
     )
 
 
-def _check_limits(content: bytes) -> None:
+def _layouts(content: bytes) -> dict[str, Layout]:
+    """What fastexcel does not report, by sheet. Limits are checked here, before it spends the memory."""
+    if not content.startswith(b"PK"):
+        return xls_layouts(content)
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         check_size(sum(part.file_size for part in archive.infolist()))
-        for part in archive.infolist():
-            with archive.open(part) as stream:
-                dimension = _DIMENSION.search(stream.read(4096))
-            if dimension:
-                letters = enumerate(reversed(dimension[1]))
-                columns = sum((letter - ord("A") + 1) * 26**place for place, letter in letters)
-                check_shape(int(dimension[2]), columns, MAX_SHEET_CELLS)
+        return ods_layouts(archive) if "content.xml" in archive.namelist() else xlsx_layouts(archive)
 
 
-def _sheet(workbook: "ExcelReader", name: str) -> Sheet:
-    sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+def _sheet(texts: "ExcelReader", types: "ExcelReader", name: str) -> tuple[Sheet, int]:
+    """The sheet, and how many empty columns were left off its left side."""
+    with ThreadPoolExecutor(1) as pool:
+        numbers = pool.submit(_is_number, types, name)
+        sheet = texts.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
     if not sheet.width:
-        return Sheet(pl.DataFrame(), name)
+        return Sheet(pl.DataFrame(), name), 0
     check_shape(sheet.height, sheet.width, MAX_SHEET_CELLS)
     batch, faults = sheet.to_arrow_with_errors()
     columns = pl.DataFrame(batch).get_columns()
@@ -77,9 +92,13 @@ def _sheet(workbook: "ExcelReader", name: str) -> Sheet:
             errors[column, _ERRORS.get(kind[1], "#VALUE!")].append(row)
     for (column, shown), rows in errors.items():
         columns[column] = columns[column].scatter(rows, shown)
-    cells = tidied(pl.DataFrame(columns))
-    # Only number cells convert to booleans, which is the one way to tell 1.234 from the text "1.234".
-    truths = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
-    return Sheet(
-        cells, name, is_number=truths.select(pl.all().is_not_null()), hidden=sheet.visible != "visible"
-    )
+    cells, hidden = tidied(pl.DataFrame(columns)), sheet.visible != "visible"
+    left = sheet.selected_columns[0].absolute_index
+    return Sheet(cells, name, is_number=numbers.result(), hidden=hidden), left
+
+
+def _is_number(workbook: "ExcelReader", name: str) -> pl.DataFrame:
+    """Only number cells convert to booleans, which is the one way to tell 1.234 from the text "1.234"."""
+    sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean")
+    check_shape(sheet.height, sheet.width, MAX_SHEET_CELLS)
+    return sheet.to_polars().select(pl.all().is_not_null())
