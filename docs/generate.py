@@ -47,7 +47,7 @@ def keys(model: type[Section]) -> str:
     def default(field: FieldInfo) -> str:
         if field.is_required():
             return "required"
-        return "" if field.default in (None, ()) else f"`{json.dumps(field.default)}`"
+        return "" if field.default in (None, (), {}) else f"`{json.dumps(field.default)}`"
 
     plain = {name: field for name, field in model.model_fields.items() if not section_of(field)}
     return table(

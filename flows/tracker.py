@@ -41,7 +41,13 @@ class Summary:
 
     def sentences(self) -> list[str]:
         report = [f"The report is {self.report}"] if self.report else []
-        loading = [*self._loading(), *self._rejections(), *self._changes(), *self._open_matters()]
+        loading = [
+            *self._loading(),
+            *self._rejections(),
+            *self._left_out(),
+            *self._changes(),
+            *self._open_matters(),
+        ]
         return [*loading, *self.notices, *self._warnings(), *self._analysis(), *report]
 
     def _loading(self) -> list[str]:
@@ -71,6 +77,15 @@ class Summary:
             for file, rows, amount in rejecting.select("file", "rows_rejected", "amount_rejected").iter_rows()
         ]
 
+    def _left_out(self) -> Iterator[str]:
+        if (skipping := self.loads.drop_nulls("amount_skipped")).height:
+            yield (
+                f"Rows worth {skipping['amount_skipped'].sum():,.2f} in {listed(skipping['file'].to_list(), most=3)} "
+                "are totals or notes, and are left out; see meta.skipped_rows."
+            )
+        for reason, orders, total in self.ingested.not_spend:
+            yield f"Not spend ({reason}): {counted(orders, 'order')}, worth {self.currency} {total:,.2f}."
+
     def _changes(self) -> list[str]:
         return [
             f"{Month.of(change.month)} changed: spend of {self.currency} {change.spend_before:,.2f} is now "
@@ -81,6 +96,8 @@ class Summary:
     def _open_matters(self) -> Iterator[str]:
         if unmatched := self.ingested.unmatched:
             yield f"Not loaded, since no source's `files` matches: {listed(unmatched, most=20)}."
+        if unused := self.ingested.unused_aliases:
+            yield f"These aliases match no name or id in the orders: {listed(unused, most=10)}."
         if (small := self.ingested.reviews.filter(~pl.col("is_blocking"))).height:
             yield (
                 f"{counted(small.height, 'open review')}, about {self.currency} {small['amount'].sum():,.2f} in all, "

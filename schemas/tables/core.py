@@ -25,7 +25,9 @@ LINEAGE = (LOAD_ID.name, ROW_NUMBER.name)
 """Left out of hashes: the same order from another file makes nothing stale."""
 
 _ORDER = (SOURCE, CHANNEL, ORDER_ID, ORDER_DATE, MONTH, BUYER_ID, COMPANY_ID, SUPPLIER_ID)
-_IS_SPEND = flag("is_spend", "Counts as spend: the order is neither cancelled nor a second record of another")
+_IS_SPEND = flag("is_spend", "Counts as spend; an order that does not has a not_spend_reason")
+_CONTRACT = text("contract", "The contract's number or flag, as exported").optional()
+_DIMENSIONS = text("dimensions", "The user's dimensions, as JSON: dimensions->>'cost_centre'").optional()
 _FIRST_MONTH = day("first_month", "The month of its first order")
 
 ORDERS = Table(
@@ -38,8 +40,13 @@ ORDERS = Table(
         money("remainder", "The part of the total that no line accounts for"),
         count("lines", "Its rows in core.order_lines"),
         _IS_SPEND,
+        text(
+            "not_spend_reason",
+            "Why it is not spend: cancelled, void, declined, draft, card hold, balance, card repayment, "
+            "matched invoice, or the user's own reason",
+        ).optional(),
         flag("is_activity", "Counts as an order placed: it is spend, and not a credit"),
-        flag("is_cancelled", "Its status is one of the source's cancelled_statuses"),
+        flag("is_cancelled", "Its not_spend_reason is 'cancelled'"),
         flag("is_overlap", "It has no id, and an earlier file holds an equal row; both are kept"),
         text("matched_source", "The source of the marketplace order that this is the invoice of").optional(),
         text("matched_order_id", "That order, which counts in its place").optional(),
@@ -49,6 +56,8 @@ ORDERS = Table(
         text("source_buyer", "The buyer's id in the export, or else its name").optional(),
         text("source_company", "The company's id in the export, or else its name").optional(),
         text("source_supplier", "The supplier's id in the export, or else its name").optional(),
+        _CONTRACT,
+        _DIMENSIONS,
         LOAD_ID,
         ROW_NUMBER,
     ),
@@ -72,6 +81,11 @@ ORDER_LINES = Table(
         flag("is_allocated", "The line had no price, so its amount is an equal share of the order's rest"),
         _IS_SPEND,
         flag("is_activity", "Counts as something bought: its order is activity, and it is not a return"),
+        _CONTRACT,
+        flag(
+            "is_off_contract", "It is on no contract; NULL where the source does not map `contract`"
+        ).optional(),
+        _DIMENSIONS,
         LOAD_ID,
         ROW_NUMBER,
     ),

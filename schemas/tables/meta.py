@@ -53,6 +53,7 @@ LOADS = Table(
         count("rows_in_use", "Rows that no later delivery has replaced"),
         count("rows_overlapping", "Rows without an id that an earlier file has too, and that count twice"),
         _FILE_AMOUNT.named("amount_rejected", "The readable value of its rejected rows"),
+        _FILE_AMOUNT.named("amount_skipped", "The value of its rows in meta.skipped_rows"),
     ),
 )
 
@@ -71,6 +72,13 @@ REJECTED_ROWS = Table(
         _FILE_AMOUNT,
         text("content", "Its cells").optional(),
     ),
+)
+
+SKIPPED_ROWS = Table(
+    "meta.skipped_rows",
+    "One row of a file that has money on it but is not data, such as a total.",
+    key=("load_id", "row_number"),
+    columns=(LOAD_ID, SOURCE, _FILE, ROW_NUMBER, _FILE_AMOUNT, text("content", "Its cells").optional()),
 )
 
 WAITING = Table(
@@ -206,6 +214,7 @@ LEDGER = Table(
 TABLES = (
     LOADS,
     REJECTED_ROWS,
+    SKIPPED_ROWS,
     WAITING,
     LOOKALIKES,
     REVIEWS,

@@ -87,6 +87,8 @@ class Booking(_Entry):
     """What the rows that were read add up to as exported, by load_id."""
     corrected: list[int] = []
     """The deliveries whose orders later ones have changed or removed."""
+    statuses: dict[str, list[str]] = {}
+    """The values that are usual in each source's `status` and `type`, by "source.field"."""
 
 
 class Restatement(_Entry):

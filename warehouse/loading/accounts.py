@@ -1,4 +1,4 @@
-"""Accounts for every row of every delivery: meta.loads and meta.rejected_rows."""
+"""Accounts for every row of every delivery: meta.loads, and the rows that were rejected or skipped."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -6,7 +6,7 @@ from decimal import Decimal
 import polars as pl
 
 from ...schemas.settings.project import Settings
-from ...schemas.tables.meta import LOADS, REJECTED_ROWS
+from ...schemas.tables.meta import LOADS, REJECTED_ROWS, SKIPPED_ROWS
 from ...schemas.wording import counted
 from ..journal.entries import Booking
 from .relations import Relation, Workspace
@@ -51,7 +51,7 @@ def loads_of(
             GROUP BY load_id
         )
         SELECT
-            loads.*, value, first_day, last_day, amount_rejected,
+            loads.*, value, first_day, last_day, amount_rejected, amount_skipped,
             coalesce(loaded, 0) AS rows_loaded,
             -- Known from an earlier file, or a header that this one repeats.
             rows_read - rows_rejected - rows_skipped - rows_loaded AS rows_known,
@@ -59,7 +59,9 @@ def loads_of(
             coalesce(overlapping, 0) AS rows_overlapping
         FROM loads LEFT JOIN counted USING (load_id)
         LEFT JOIN (SELECT load_id, sum(amount) AS amount_rejected FROM rejected GROUP BY ALL) USING (load_id)
+        LEFT JOIN (SELECT load_id, sum(amount) AS amount_skipped FROM skipped GROUP BY ALL) USING (load_id)
         ORDER BY load_id""",
+        skipped=skipped_rows(space, stages),
         loads=space.parquet(files_of(stages, "load"), LOADS.empty()),
         rejected=_rejected(space, stages),
         versions=versions,
@@ -123,6 +125,10 @@ def rejection_doubts(
                 ),
                 about=load["rows_rejected"],
             )
+
+
+def skipped_rows(space: Workspace, stages: Sequence[Stage]) -> Relation:
+    return space.parquet(files_of(stages, "skipped"), SKIPPED_ROWS.empty())
 
 
 def _rejected(space: Workspace, stages: Sequence[Stage]) -> Relation:

@@ -15,9 +15,10 @@ from ..journal.entries import Booking
 from ..journal.journal import Journal
 from . import orders
 from .accounts import loads_of, masters_with_status, rejection_doubts
-from .identity import resolve
+from .identity import resolve, unused_aliases
 from .matching import matched_invoices
 from .money import daily_rates, in_currency, old_rate_doubts
+from .new_statuses import status_doubts
 from .reconcile.replay import reconcile
 from .relations import Relation, Workspace, query
 from .reviews import Questions, Scale, reviews_of
@@ -33,10 +34,13 @@ class Derived:
     current: Relation
     pieces: Relation
     masters: Relation
+    sources: Relation
     orders: Relation
     entities: dict[str, pl.DataFrame]
     loads: pl.DataFrame
     corrected: list[int]
+    usual_statuses: dict[str, list[str]]
+    unused_aliases: list[str]
     reviews: pl.DataFrame
 
 
@@ -51,21 +55,26 @@ def derive(
     staged = space.parquet(files_of(counted, "versions"), empty_frames()["versions"])
     versions = orders.with_status(staged, space.frame(reconciled.statuses))
     pieces = space.frame(reconciled.pieces)
-    current = orders.current(versions, pieces, space.frame(orders.source_settings(settings)))
+    sources = space.frame(orders.source_settings(settings))
+    current = orders.current(versions, pieces, sources)
     every_master = space.frame(masters_with_status(counted))
     masters = query("FROM entries WHERE stands", entries=every_master)
 
-    ids, entities = {}, {}
+    ids, entities, named = {}, {}, []
     for entity in core.PLAYERS:
         mentions = space.collect(orders.mentions(entity, current, masters))
         mention_ids, entities[entity] = resolve(entity, mentions, own.aliases.filter(entity=entity))
+        named.append(mentions.select("source", "id", "name", entity=pl.lit(entity)))
         ids[entity] = space.frame(mention_ids)
+    unused = unused_aliases(own.aliases, pl.concat(named))
     rates = daily_rates(space, current, own.rates, settings.currency)
     unmatched = space.materialised(orders.resolved(current, space.frame(rates), **ids))
     resolved = orders.with_matches(unmatched, space.frame(matched_invoices(space, unmatched, settings)))
 
     loads = loads_of(space, counted, versions, every_master)
+    usual, new_statuses = status_doubts(space, current, settings, journal)
     for doubt in (
+        *new_statuses,
         *old_rate_doubts(space, resolved, rates, journal.deliveries),
         *rejection_doubts(loads, journal.last(Booking), by_id, settings),
     ):
@@ -79,7 +88,19 @@ def derive(
     )
     reviews = reviews_of(questions.open, scale)
     return Derived(
-        counted, versions, current, pieces, masters, resolved, entities, loads, reconciled.corrected, reviews
+        counted,
+        versions,
+        current,
+        pieces,
+        masters,
+        sources,
+        resolved,
+        entities,
+        loads,
+        reconciled.corrected,
+        usual,
+        unused,
+        reviews,
     )
 
 

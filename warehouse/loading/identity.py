@@ -37,6 +37,18 @@ def resolve(entity: str, mentions: pl.DataFrame, aliases: pl.DataFrame) -> tuple
     return mentions.select("source", "mention", id="player"), _players(entity, mentions)
 
 
+def unused_aliases(aliases: pl.DataFrame, mentions: pl.DataFrame) -> list[str]:
+    """Those that match no id or name. `mentions` has entity, source, id and name."""
+    if aliases.is_empty():
+        return []
+    spellings = mentions.unpivot(["id", "name"], index=["entity", "source"]).with_columns(
+        alias=spelling(pl.col("value"))
+    )
+    matches = aliases.join(spellings, on=["entity", "alias"], suffix="_seen")
+    used = matches.filter(pl.col("source").fill_null(pl.col("source_seen")) == pl.col("source_seen"))
+    return sorted({*aliases["alias"]} - {*used["alias"]})
+
+
 def _with_records(entity: str, mentions: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
     is_organisation = entity != "buyer"
     mentions = mentions.with_columns(

@@ -20,7 +20,7 @@ from ..ledger import fingerprint
 from ..months import monthly_totals
 from ..store import Store
 from . import inbox, orders
-from .accounts import unmended_rows
+from .accounts import skipped_rows, unmended_rows
 from .changes import changes_since_booking
 from .derive import Derived, derive
 from .lookalikes import proposals
@@ -42,6 +42,9 @@ class Ingested:
     reviews: pl.DataFrame = field(default_factory=meta.REVIEWS.empty)
     unmatched: list[str] = field(default_factory=list)
     """The files in the inbox that no source takes."""
+    not_spend: list[tuple[str, int, Decimal]] = field(default_factory=list)
+    """In the new files: each reason why orders are not spend, their number and their total."""
+    unused_aliases: list[str] = field(default_factory=list)
     is_current: bool = True
     """False if a review keeps `core` from following the present settings."""
 
@@ -62,7 +65,7 @@ def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = 
     _record_configuration(project, journal, archive, own)
 
     result = Ingested(unmatched=found.unmatched)
-    stages = [stage_of(project, delivery) for delivery in journal.active]
+    stages = [stage_of(project, delivery, journal) for delivery in journal.active]
     if store.ledger.get("inputs", "core") != core_fingerprint(project.settings, stages, own, journal):
         prepare(project, archive, stages, progress)
         with room_for_joins(store.connection), store.transaction():
@@ -155,6 +158,7 @@ def _book(
     rewritten = write_changed_months(store, space, derived, progress)
     store.overwrite(meta.LOADS, loads)
     store.overwrite(meta.REJECTED_ROWS, unmended_rows(space, derived.stages, loads, derived.versions))
+    store.overwrite(meta.SKIPPED_ROWS, space.collect(skipped_rows(space, derived.stages)))
     store.overwrite(meta.WAITING, space.collect(orders.waiting(derived.current, derived.orders)))
     store.overwrite(meta.LOOKALIKES, proposals(store, own.aliases))
 
@@ -165,10 +169,18 @@ def _book(
         rejected=dict(loads.select("load_id", "rows_rejected").iter_rows()),
         values=dict(loads.select("load_id", "value").drop_nulls().iter_rows()),
         corrected=derived.corrected,
+        statuses=derived.usual_statuses,
     )
     result.changes = changes_since_booking(store, now, rewritten if was_current else ())
     analysed = set(store.ledger.analysed_months()) if was_current else _published_months(journal)
     journal.add(*(change for change in result.changes if Month.of(change.month) in analysed), now)
+    not_spend = """
+        SELECT not_spend_reason, count(*), sum(total) FROM core.orders
+        WHERE load_id > ? AND NOT is_spend AND matched_order_id IS NULL GROUP BY ALL ORDER BY ALL"""
+    result.not_spend, result.unused_aliases = (
+        store.sql(not_spend, before.through).rows(),
+        derived.unused_aliases,
+    )
     rejected_before = pl.col("load_id").replace_strict(before.rejected, default=None, return_dtype=pl.Int64)
     result.loads = meta.LOADS.conform(loads.filter(pl.col("load_id") > before.through))
     result.reread = meta.LOADS.conform(loads.filter(pl.col("rows_rejected") > rejected_before))

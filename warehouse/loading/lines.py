@@ -6,8 +6,10 @@ from .orders import converted
 from .relations import Relation, query
 
 
-def lines_of(orders: Relation, lines: Relation, pieces: Relation, masters: Relation) -> Relation:
-    return _finished(_described(_with_orders(orders, lines, pieces), masters), masters)
+def lines_of(
+    orders: Relation, lines: Relation, pieces: Relation, masters: Relation, sources: Relation
+) -> Relation:
+    return _finished(_described(_with_orders(orders, lines, pieces), masters), masters, sources)
 
 
 def new_items(since: date) -> Relation:
@@ -34,8 +36,11 @@ def _with_orders(orders: Relation, lines: Relation, pieces: Relation) -> Relatio
     return query(
         """
         SELECT
-            o.* EXCLUDE (load_id, row_number),
-            l.* EXCLUDE (source, role, version, line_number, unpriced_rank),
+            o.* EXCLUDE (load_id, row_number, contract, dimensions),
+            l.* EXCLUDE (source, role, version, line_number, unpriced_rank, contract, dimensions),
+            coalesce(l.contract, o.contract) AS contract,
+            CASE WHEN o.dimensions IS NULL THEN l.dimensions WHEN l.dimensions IS NULL THEN o.dimensions
+                ELSE json_merge_patch(o.dimensions, l.dimensions)::VARCHAR END AS dimensions,
             line_number + coalesce(lines_before, 0) AS line_number,
             unpriced_rank + coalesce(unpriced_before, 0) AS unpriced_rank,
             -- What priced lines leave of the total, in millionths, unless they overshoot it.
@@ -68,11 +73,11 @@ def _described(lines: Relation, masters: Relation) -> Relation:
     )
 
 
-def _finished(lines: Relation, masters: Relation) -> Relation:
+def _finished(lines: Relation, masters: Relation, sources: Relation) -> Relation:
     return query(
         f"""
         SELECT
-            version, d.source, channel, d.order_id, d.order_date, month, d.buyer_id, d.company_id, d.supplier_id,
+            version, d.source, d.channel, d.order_id, d.order_date, month, d.buyer_id, d.company_id, d.supplier_id,
             line_number,
             -- Without a supplier, an item number means something only within its source.
             CASE WHEN d.supplier_id = '(unknown)' THEN d.source || ':' ELSE '' END
@@ -89,14 +94,19 @@ def _finished(lines: Relation, masters: Relation) -> Relation:
                 (rest * unpriced_rank // unpriced - rest * (unpriced_rank - 1) // unpriced) * 0.000001
             ) AS amount,
             d.amount IS NULL AS is_allocated,
+            d.contract,
+            CASE WHEN no_contract IS NOT NULL THEN list_contains(no_contract, lower(d.contract)) IS NOT false END
+                AS is_off_contract,
+            d.dimensions,
             is_spend,
             is_activity AND coalesce(d.amount, 0) >= 0 AND coalesce(d.quantity, 0) >= 0 AS is_activity,
             nullif(upper(d.currency), original_currency) AS other_currency,
             d.load_id,
             row_number
-        FROM described d
+        FROM described d JOIN sources ON sources.source = d.source
         LEFT JOIN (FROM masters WHERE role = 'categories') named
             ON named.source = d.source AND named.category_id = d.category_id""",
         described=lines,
+        sources=sources,
         masters=masters,
     )

@@ -9,7 +9,7 @@ from .relations import Relation, Workspace, query
 _CANDIDATES = """
     WITH eligible AS (
         SELECT *, original_total::DOUBLE AS amount FROM orders
-        WHERE NOT is_cancelled AND original_total <> 0 AND '(unknown)' NOT IN (company_id, supplier_id)
+        WHERE not_spend_reason IS NULL AND original_total <> 0 AND '(unknown)' NOT IN (company_id, supplier_id)
     ),
     -- Whole units of the amount expected on the order make this an equality join.
     invoices AS (

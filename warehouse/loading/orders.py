@@ -15,17 +15,20 @@ def converted(money: str) -> str:
 
 
 def source_settings(settings: Settings) -> pl.DataFrame:
+    """`no_contract` is NULL for a source that does not say what is on contract."""
     rows = [
         (
             name,
             source.channel,
             source.currency or settings.currency,
-            [*map(str.lower, source.cancelled_statuses)],
+            [*map(str.lower, source.off_contract_values)]
+            if any("contract" in export.columns for export in source.exports.values())
+            else None,
         )
         for name, source in settings.sources.items()
     ]
     texts = dict.fromkeys(("source", "channel", "currency"), pl.String)
-    return pl.DataFrame(rows, schema=texts | {"cancelled_statuses": pl.List(pl.String)}, orient="row")
+    return pl.DataFrame(rows, schema=texts | {"no_contract": pl.List(pl.String)}, orient="row")
 
 
 def with_status(versions: Relation, statuses: Relation) -> Relation:
@@ -49,8 +52,7 @@ def current(versions: Relation, pieces: Relation, sources: Relation) -> Relation
                 coalesce(p.unpriced, v.unpriced) AS unpriced,
                 coalesce(upper(v.currency), sources.currency) AS currency
             ),
-            channel,
-            coalesce(list_contains(cancelled_statuses, lower(status)), false) AS is_cancelled
+            channel
         FROM versions v JOIN sources USING (source) LEFT JOIN pieces p USING (version)
         WHERE stands AND version = coalesce(lead, version)""",
         versions=versions,
@@ -89,11 +91,12 @@ def resolved(
         FROM (
             SELECT
                 h.version, h.source, h.channel, h.order_id, h.load_id, h.first_row AS row_number, h.order_date,
-                h.status, h.is_overlap, h.is_cancelled, h.currency AS original_currency, rates.rate,
+                h.status, h.is_overlap, h.not_spend_reason, h.currency AS original_currency, rates.rate,
                 coalesce(h.total, h.amount, b.amount) AS original_total,
                 CASE WHEN h.has_lines THEN h.version ELSE b.version END AS basket,
                 CASE WHEN h.has_lines THEN h.unpriced ELSE b.unpriced END AS unpriced,
                 coalesce(h.amount, b.amount, 0) AS priced_total,
+                coalesce(h.contract, b.contract) AS contract, h.dimensions,
                 buyer.id AS buyer_id, company.id AS company_id, supplier.id AS supplier_id,
                 coalesce(h.buyer_id, h.buyer_name) AS source_buyer,
                 coalesce(h.company_id, h.company_name) AS source_company,
@@ -119,8 +122,10 @@ def with_matches(orders: Relation, matches: Relation) -> Relation:
     return query(
         """
         SELECT
-            o.*, m.source AS matched_source, m.order_id AS matched_order_id,
-            NOT is_cancelled AND m.invoice IS NULL AS is_spend,
+            o.* EXCLUDE (not_spend_reason), m.source AS matched_source, m.order_id AS matched_order_id,
+            coalesce(o.not_spend_reason, CASE WHEN m.invoice IS NOT NULL THEN 'matched invoice' END) AS not_spend_reason,
+            o.not_spend_reason IS NOT DISTINCT FROM 'cancelled' AS is_cancelled,
+            o.not_spend_reason IS NULL AND m.invoice IS NULL AS is_spend,
             is_spend AND original_total >= 0 AS is_activity
         FROM orders o LEFT JOIN matches m ON m.invoice = o.version""",
         orders=orders,

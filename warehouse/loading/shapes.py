@@ -1,5 +1,6 @@
 """Turns the rows of any shape of export into the same frames: versions of orders, their lines, and masters."""
 
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from ...schemas.settings.sources import SourceSettings
 from ...schemas.table import Type
 from ...schemas.tables.inputs import FIELDS, INPUTS, LINE_FIELDS, ORDER_FIELDS
 from ..database import connect
+from ..reading.mapping import DIMENSION
 
 MENTIONS = {
     "buyer": ("buyer_id", "buyer_name"),
@@ -25,6 +27,7 @@ _ID_FIELDS = (  # noqa: SIM905
 ).split()
 # The lines of one order agree on these.
 _SHARED = [field for field in ORDER_FIELDS if field not in ("order_id", "total")]
+_NO_ID = r"(?i)^(?:0+|false|none|n/?a|-)$"
 _MONEY = Type.DECIMAL.polars
 
 
@@ -43,10 +46,14 @@ def shape(rows: pl.DataFrame, role: str, source: SourceSettings, has_ids: bool) 
     absent = {name: pl.lit(None, field.type.polars) for name, field in FIELDS.items() if name not in rows}
     # An amount's symbol can set the currency where no column does.
     rows = rows.with_columns(**absent, part=pl.lit(1, pl.UInt32))
-    rows = rows.with_columns(fingerprint=rows.select(*dict.fromkeys([*mapped, "currency"])).hash_rows())
+    dimensions = [name for name in rows.columns if name.startswith(DIMENSION)]
+    rows = rows.with_columns(
+        fingerprint=rows.select(*dict.fromkeys([*mapped, "currency", *dimensions])).hash_rows()
+    )
     if role not in ("orders", "lines"):
         return Shaped(_rejected(rows.clear(), ""), masters=_masters(rows, role))
     rows = rows.with_columns(key=pl.col("order_id") if has_ids else _content_keys(rows), has_id=has_ids)
+    rows = rows.with_columns(_without_placeholders(rows))
     if role == "orders":
         rows, conflicts = _one_row_each(rows, source)
         rows = rows.with_columns(first_row="row_number", amount=None if source.lines else pl.col("total"))
@@ -57,15 +64,25 @@ def shape(rows: pl.DataFrame, role: str, source: SourceSettings, has_ids: bool) 
     else:
         rows, conflicts = _lines_alone(rows, [field for field in _SHARED if field in mapped])
     has_lines = role == "lines" or not source.lines
-    versions = _versions(rows).with_columns(
+    versions = _versions(rows, dimensions).with_columns(
         has_header=role == "orders" or not source.orders, has_lines=has_lines
     )
-    return Shaped(conflicts, versions, _lines(rows) if has_lines else None)
+    return Shaped(conflicts, versions, _lines(rows, dimensions) if has_lines else None)
 
 
 def without_leading_zeros(ids: pl.Expr) -> pl.Expr:
     """As a spreadsheet would have saved them."""
     return ids.str.strip_chars_start("0")
+
+
+def _without_placeholders(rows: pl.DataFrame) -> Iterator[pl.Expr]:
+    """Some systems write 0 or FALSE for no id. Without a name to go by instead, 0 may be a real one."""
+    for own_id, name, *_ in MENTIONS.values():
+        ids = rows[own_id].unique()
+        if (placeholders := ids.filter(ids.str.contains(_NO_ID))).len():
+            is_none = pl.col(own_id).is_in(placeholders.implode())
+            is_none &= pl.col(name).is_not_null() | ~pl.col(own_id).str.starts_with("0")
+            yield pl.when(~is_none).then(own_id)
 
 
 def _content_keys(rows: pl.DataFrame) -> pl.Series:
@@ -81,7 +98,8 @@ def _one_row_each(rows: pl.DataFrame, source: SourceSettings) -> tuple[pl.DataFr
     """A header repeated exactly counts once. Of two that differ and may be one order, nothing says which is right."""
     if rows["key"].n_unique() == rows.height:
         return rows, _rejected(rows.clear(), "")
-    distinct = rows.filter(pl.col("fingerprint").is_first_distinct())
+    distinct = rows.filter(pl.struct("fingerprint", "not_spend_reason").is_first_distinct())
+    is_spend = pl.col("not_spend_reason").is_null()
     # A credit note is not its order, and neither is a purchase that shares nothing with it but the id.
     kind = ["key", (pl.col("total") < 0).fill_null(False)]
     parties = pl.struct(*MENTIONS["company"], *MENTIONS["supplier"])
@@ -90,8 +108,8 @@ def _one_row_each(rows: pl.DataFrame, source: SourceSettings) -> tuple[pl.DataFr
         for trait in (pl.col("order_date"), pl.col("total"), parties)
     )
     is_added = source.exports["orders"].load == "add"
-    unclear = distinct.filter(~(pl.all_horizontal(unlike) | is_added))["key"].implode()
-    part = pl.struct("order_date", "row_number").rank("ordinal").over("key").cast(pl.UInt32)
+    unclear = distinct.filter(is_spend).filter(~(pl.all_horizontal(unlike) | is_added))["key"].implode()
+    part = pl.struct(~is_spend, "order_date", "row_number").rank("ordinal").over("key").cast(pl.UInt32)
     reason = "is on several rows with different values; if those are its lines, map the file as `lines`"
     is_unclear = pl.col("key").is_in(unclear)
     return distinct.filter(~is_unclear).with_columns(part=part), _rejected(rows.filter(is_unclear), reason)
@@ -99,7 +117,8 @@ def _one_row_each(rows: pl.DataFrame, source: SourceSettings) -> tuple[pl.DataFr
 
 def _lines_alone(rows: pl.DataFrame, shared: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Lines under one id that differ in date, party, status or currency become separate orders."""
-    rows = rows.with_columns(pl.col(shared).fill_null(pl.col(shared).first(ignore_nulls=True).over("key")))
+    rows = _with_fields_of_order(rows, shared)
+    shared = [*shared, "not_spend_reason"]
     parts = rows.group_by("key", *shared).agg(first_row=pl.col("row_number").min()).sort("key", *shared)
     parts = parts.with_columns(part=pl.col("key").cum_count().over("key"), parts=pl.len().over("key"))
     rows = rows.drop("part").join(parts, on=["key", *shared], nulls_equal=True, maintain_order="left")
@@ -110,6 +129,28 @@ def _lines_alone(rows: pl.DataFrame, shared: list[str]) -> tuple[pl.DataFrame, p
     reason = "has no one total: its rows disagree; if `total` is each line's value, map it as `amount`"
     clear = rows.filter(~unclear).with_columns(total=pl.when(~split).then("total"))
     return clear, _rejected(rows.filter(unclear), reason)
+
+
+def _with_fields_of_order(rows: pl.DataFrame, shared: list[str]) -> pl.DataFrame:
+    """Blanks take the value of the order's other lines. But one cancelled line does not cancel the others."""
+
+    def filled(fields: list[str], *within: str) -> pl.Expr:
+        return pl.col(fields).fill_null(pl.col(fields).first(ignore_nulls=True).over("key", *within))
+
+    reason, plain = pl.col("not_spend_reason"), [field for field in shared if field not in ("status", "type")]
+    if not rows["not_spend_reason"].count():
+        return rows.with_columns(filled(shared))
+    # Where only an order's first line names its parties, it speaks for the order.
+    parties = [field for fields in MENTIONS.values() for field in fields]
+    named, unstated = (
+        pl.any_horizontal(pl.col(parties).is_not_null()),
+        pl.col("status").is_null() & reason.is_null(),
+    )
+    of_order = pl.when(named.sum() == 1).then(reason.filter(named).first()).over("key")
+    rows = rows.with_columns(
+        pl.when(~named & unstated).then(of_order).otherwise(reason).alias("not_spend_reason")
+    )
+    return rows.with_columns(filled(plain)).with_columns(filled(shared, "not_spend_reason"))
 
 
 def _masters(rows: pl.DataFrame, role: str) -> pl.DataFrame:
@@ -123,14 +164,17 @@ def _masters(rows: pl.DataFrame, role: str) -> pl.DataFrame:
     return entries.unique("key", keep="last").select("key", "rows", "fingerprint", *FIELDS)
 
 
-def _versions(rows: pl.DataFrame) -> pl.DataFrame:
+def _versions(rows: pl.DataFrame, dimensions: list[str]) -> pl.DataFrame:
     """`content` leaves out the id, date, parties and status, so that a re-issue can be seen to change only those."""
     item_number = without_leading_zeros(pl.col("item_number"))
     content = rows.select(item_number, "total", *(f for f in LINE_FIELDS if f != "item_number")).hash_rows()
     item = pl.coalesce(item_number, "description")
     rows = rows.with_columns(content=content, item=pl.when(item.is_not_null()).then(item.hash()))
+    agreed = [name for name in ("contract", *dimensions) if rows[name].count()]
     versions = rows.group_by("first_row", maintain_order=True).agg(
-        pl.col("key", "part", "has_id", *_SHARED).first(),
+        pl.col("key", "part", "has_id", "not_spend_reason", *_SHARED).first(),
+        # An order has the values that all its lines have.
+        *(pl.when(pl.col(name).n_unique() == 1).then(pl.col(name).first()) for name in agreed),
         pl.col("fingerprint", "content", "amount").sum(),
         pl.col("total").max(),
         rows=pl.len(),
@@ -141,21 +185,38 @@ def _versions(rows: pl.DataFrame) -> pl.DataFrame:
     mentions = {
         f"{entity}_mention": versions.select(fields).hash_rows() for entity, fields in MENTIONS.items()
     }
-    return versions.with_columns(
+    blanks = {name: pl.lit(None, pl.String) for name in ("contract", *dimensions) if name not in agreed}
+    return versions.with_columns(**blanks).select(
+        pl.exclude("amount", "contract", *dimensions),
+        "contract",
+        _as_json(dimensions),
         **mentions,
         amount=pl.when(pl.col("unpriced") < pl.col("rows")).then("amount").cast(_MONEY),
         number=without_leading_zeros(pl.col("key")).hash(),
     )
 
 
-def _lines(rows: pl.DataFrame) -> pl.DataFrame:
+def _as_json(dimensions: list[str]) -> pl.Expr:
+    values = {name.removeprefix(DIMENSION): pl.col(name) for name in dimensions}
+    return (pl.struct(**values).struct.json_encode() if values else pl.lit(None, pl.String)).alias(
+        "dimensions"
+    )
+
+
+def _lines(rows: pl.DataFrame, dimensions: list[str]) -> pl.DataFrame:
     """With each line's place among its order's lines, and among those that have no price."""
     unpriced = pl.col("amount").is_null()
     # Windows are costly, and only unpriced lines consult this one.
     rank = unpriced.cum_sum().over("first_row") if rows["amount"].has_nulls() else pl.lit(None, pl.UInt32)
     line_number = pl.col("row_number").cum_count().over("first_row")
     return rows.select(
-        "first_row", "row_number", "currency", *LINE_FIELDS, line_number=line_number, unpriced_rank=rank
+        "first_row",
+        "row_number",
+        "currency",
+        *LINE_FIELDS,
+        _as_json(dimensions),
+        line_number=line_number,
+        unpriced_rank=rank,
     )
 
 

@@ -13,22 +13,24 @@ import polars as pl
 from ...schemas.project import Project
 from ...schemas.settings.sources import ExportSettings, SourceSettings
 from ...schemas.tables.inputs import INPUTS
-from ...schemas.tables.meta import REJECTED_ROWS
+from ...schemas.tables.meta import REJECTED_ROWS, SKIPPED_ROWS
 from ..durable import parquet_bytes
 from ..journal.archive import Archive, sha256
 from ..journal.entries import Delivery
+from ..journal.journal import Journal
 from ..ledger import fingerprint
 from ..reading import export as reader
+from .new_statuses import verdicts_of
 from .progress import Progress
 from .shapes import Shaped, shape
 
-VERSION = 2
+VERSION = 3
 ROWS_PER_LOAD = 2**32
 """A version's id is its load_id times this, plus its first row."""
 # Reading a file takes many times its size in memory, so the larger the files, the fewer are read together.
 BYTES_AT_ONCE = 100_000_000
 FILES_AT_ONCE = 4
-_ONLY_APPLIED_LATER = {"channel", "cancelled_statuses", "last_month"}
+_ONLY_APPLIED_LATER = {"channel", "off_contract_values", "last_month"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Stage:
     delivery: Delivery
     folder: Path
     """Named by a fingerprint of all that went into it."""
+    verdicts: tuple[tuple[str, str], ...] = ()
 
     def file(self, name: str) -> Path:
         return self.folder / f"{name}.parquet"
@@ -58,17 +61,24 @@ class Stage:
         )
 
 
-def stage_of(project: Project, delivery: Delivery) -> Stage:
+def stage_of(project: Project, delivery: Delivery, journal: Journal) -> Stage:
     source = project.settings.sources[delivery.source]
     options = source.model_dump(exclude={*INPUTS, *_ONLY_APPLIED_LATER})
     mapping = source.exports[delivery.role].model_dump(exclude={"files"})
     # Staged rows carry polars' hashes, which may change with its version.
     versions = (VERSION, reader.VERSION, pl.__version__)
     shape_of_source = [export and sorted(export.columns) for export in (source.orders, source.lines)]
+    verdicts = tuple(sorted(verdicts_of(journal, delivery.source).items()))
     key = fingerprint(
-        delivery.model_dump_json(), options, mapping, shape_of_source, project.settings.currency, versions
+        delivery.model_dump_json(),
+        options,
+        verdicts,
+        mapping,
+        shape_of_source,
+        project.settings.currency,
+        versions,
     )
-    return Stage(delivery, project.private / "staged" / key)
+    return Stage(delivery, project.private / "staged" / key, verdicts)
 
 
 def prepare(project: Project, archive: Archive, stages: Sequence[Stage], progress: Progress) -> None:
@@ -108,7 +118,8 @@ def empty_frames() -> dict[str, pl.DataFrame]:
     source = SourceSettings(lines=export("order_id", "order_date", "amount"), items=export("item_number"))
     frames = {}
     for role in source.exports:
-        frames |= _labelled(shape(INPUTS[role].empty(), role, source, has_ids=True), "", role, 0)
+        rows = INPUTS[role].empty().with_columns(not_spend_reason=pl.lit(None, pl.String))
+        frames |= _labelled(shape(rows, role, source, has_ids=True), "", role, 0)
     return frames
 
 
@@ -116,7 +127,9 @@ def _read(project: Project, archive: Archive, stage: Stage) -> None:
     delivery = stage.delivery
     source = project.settings.sources[delivery.source]
     currency = source.currency or project.settings.currency
-    export = reader.read_export(archive.path(delivery.sha256), delivery.file, delivery.role, source, currency)
+    export = reader.read_export(
+        archive.path(delivery.sha256), delivery.file, delivery.role, source, currency, dict(stage.verdicts)
+    )
     shaped = shape(export.rows, delivery.role, source, export.has_ids)
     rejected = pl.concat([export.rejected, shaped.conflicts], how="diagonal_relaxed")
     load = delivery.model_dump(include={"load_id", "source", "role", "sha256"}) | {
@@ -129,6 +142,7 @@ def _read(project: Project, archive: Archive, stage: Stage) -> None:
     frames = _labelled(shaped, delivery.source, delivery.role, delivery.load_id)
     origin = {name: pl.lit(load[name]) for name in ("load_id", "source", "file")}
     frames["rejected"] = REJECTED_ROWS.conform(rejected.with_columns(**origin))
+    frames["skipped"] = SKIPPED_ROWS.conform(export.skipped.with_columns(**origin))
     stage.write(frames | {"load": pl.DataFrame([load])})
 
 

@@ -74,6 +74,7 @@ def _month_fingerprints(
     masters = [
         stage.folder.name for stage in derived.stages if stage.delivery.role in ("items", "categories")
     ]
+    sources_settings = space.collect("FROM settings ORDER BY source", settings=derived.sources).rows()
     months = space.collect(
         f"""
         SELECT month, count(*) FILTER (piece IS NULL OR piece = basket), bit_xor(hash(hash(o), piece)),
@@ -88,7 +89,9 @@ def _month_fingerprints(
         month = Month.of(day)
         sources[month] = [stage for stage in derived.stages if stage.delivery.load_id in loads]
         made_from = [stage.folder.name for stage in sources[month]]
-        fingerprints[month] = fingerprint(VERSION, core.ORDER_LINES.schema, digest, made_from, masters)
+        fingerprints[month] = fingerprint(
+            VERSION, core.ORDER_LINES.schema, digest, made_from, masters, sources_settings
+        )
         sizes[month] = orders
     return fingerprints, sizes, sources
 
@@ -116,7 +119,7 @@ def _write_batch(
     store: Store, space: Workspace, derived: Derived, batch: Relation, stages: list[Stage]
 ) -> None:
     staged = space.parquet(files_of(stages, "lines"), empty_frames()["lines"])
-    lines = space.collect(lines_of(batch, staged, derived.pieces, derived.masters))
+    lines = space.collect(lines_of(batch, staged, derived.pieces, derived.masters, derived.sources))
     refuse_lines_in_other_currencies(lines)
     store.append(core.ORDER_LINES, lines)
     baskets = lines.group_by("version").agg(lines=pl.len(), accounted=pl.col("amount").sum())

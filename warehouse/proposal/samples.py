@@ -9,8 +9,8 @@ from ...schemas.errors import ExportError
 from ..reading.dates import is_date
 from ..reading.formats import read_sheets
 from ..reading.headers import column_names
+from ..reading.mapping import NUMBERS
 from ..reading.numbers import read_numbers
-from ..reading.records import NUMBERS
 from ..reading.sheet import Sheet
 from ..reading.table import likely_header
 from .vocabulary import ALL_TERMS, term

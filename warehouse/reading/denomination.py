@@ -7,7 +7,7 @@ import polars as pl
 from ...schemas.errors import ExportError
 from ...schemas.settings.sources import SourceSettings
 from .currencies import MEANINGS
-from .records import MONEY
+from .mapping import MONEY
 
 
 def with_currency(

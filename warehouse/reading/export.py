@@ -11,75 +11,115 @@ from ...schemas.tables.inputs import INPUTS
 from ...schemas.validation import validated
 from .copies import refuse_doubtful_sheets, without_exact_copies
 from .formats import read_sheets
+from .mapping import Mapping
+from .not_spend import Verdicts, with_not_spend
+from .numbers import DECIMAL, read_numbers
 from .records import find_records
 from .rows import key_field, parse_records
 from .table import Table, find_tables
-from .totals import without_totals, without_unlabelled_subtotals
+from .totals import without_totals
 
-VERSION = 2
+VERSION = 3
 """Raised when the same bytes would be read differently."""
+_PLACE = pl.col("table", "row", "row_number")
 
 
 @dataclass(frozen=True)
 class Export:
     rows: pl.DataFrame
-    """The rows of `INPUTS[role]`. `row_number` is a spreadsheet's, and continues across sheets."""
+    """The rows of `INPUTS[role]`, with the mapping's dimensions and, for orders and lines, `not_spend_reason`.
+    `row_number` is a spreadsheet's, and continues across sheets."""
     rejected: pl.DataFrame
     """`row_number`, `reason`, the `order_date`, `order_id` and `amount` where readable, and its `content`."""
+    skipped: pl.DataFrame
+    """`row_number`, `amount` and `content` of the rows that are not data, but have money on them."""
     rows_read: int
     rows_skipped: int
     """Rows that are not data: titles, notes, blanks, totals and headers."""
     has_ids: bool
-    """Whether every table in the file has a column for `order_id`."""
+    """Whether every table in the file has an `order_id`."""
 
 
-def read_export(path: Path, name: str, role: str, source: SourceSettings, currency: str) -> Export:
+def read_export(
+    path: Path, name: str, role: str, source: SourceSettings, currency: str, verdicts: Verdicts | None = None
+) -> Export:
     """Reads the file at `path`, which messages call `name`. Rows that name no currency are in `currency`."""
     try:
-        return _read(path, role, source, currency)
+        return _read(path, role, source, currency, verdicts or {})
     except ExportError as error:
         raise ExportError(f"Cannot read {name}: {error}") from error
 
 
-def _read(path: Path, role: str, source: SourceSettings, currency: str) -> Export:
+def _read(path: Path, role: str, source: SourceSettings, currency: str, verdicts: Verdicts) -> Export:
     settings = source.exports[role]
+    mapping = Mapping.of(settings)
     sheets = read_sheets(path, source.encoding, separator=source.separator)
     if settings.sheet is None:
         sheets = without_exact_copies(sheets)
-    tables = find_tables(sheets, settings.columns, settings.sheet)
-    records = _records(tables, INPUTS[role].column_names[1:], key_field(role, source))
-    headers = {field: header for table in reversed(tables) for field, header in table.headers.items()}
-    parsed = without_totals(parse_records(records, headers, role, source, currency))
+    tables = find_tables(sheets, mapping.columns, settings.sheet)
+    found = _records(tables, mapping, role, source)
+    headers = {
+        field: header for table in reversed(tables) for field, header in mapping.headers(table).items()
+    }
+    records = parse_records(found.filter("is_record"), headers, role, source, currency)
+    parsed, extras = without_totals(records, role, headers), mapping.dimensions
     if role in ("orders", "lines"):
-        parsed = without_unlabelled_subtotals(parsed, role, headers)
         refuse_doubtful_sheets(parsed, tables, list(headers))
-    accepted = parsed.select(*INPUTS[role].column_names, "reason").filter(pl.col("reason").is_null())
+        parsed, extras = with_not_spend(parsed, source, verdicts), [*extras, "not_spend_reason"]
+    if role == "lines" and source.orders:
+        # Its order is in another file, and is spend or not as a whole.
+        parsed = parsed.filter(pl.col("not_spend_reason").is_null() | pl.col("reason").is_not_null())
+    accepted, faulty = (
+        parsed.filter(pl.col("reason").is_null()),
+        parsed.filter(pl.col("reason").is_not_null()),
+    )
+    left_out = pl.concat(
+        [
+            _asides(found, role, source),
+            records.join(parsed, on="row_number", how="anti").select(_PLACE, "money"),
+        ]
+        if records.height > parsed.height
+        else [_asides(found, role, source)]
+    )
+    order_id = pl.col("order_id") if "order_id" in faulty.columns else pl.lit(None, pl.String)
     rows_read = sum(len(table.rows) for table in tables)
     return Export(
-        rows=validated(INPUTS[role], accepted),
-        rejected=_rejected(parsed.filter(pl.col("reason").is_not_null()), tables),
+        rows=validated(INPUTS[role], accepted).hstack(accepted.select(extras).get_columns()),
+        rejected=_shown(faulty, tables, "reason", "order_date", order_id.alias("order_id")),
+        skipped=_shown(left_out.filter(pl.col("money") != 0).sort("row_number"), tables),
         rows_read=rows_read,
         rows_skipped=rows_read - parsed.height,
-        has_ids=all("order_id" in table.positions for table in tables),
+        has_ids=all("order_id" in mapping.headers(table) for table in tables),
     )
 
 
-def _records(tables: list[Table], fields: list[str], key: str | None) -> pl.DataFrame:
+def _records(tables: list[Table], mapping: Mapping, role: str, source: SourceSettings) -> pl.DataFrame:
     parts, rows_above = [], 0
     for index, table in enumerate(tables):
+        found = find_records(
+            table, mapping, INPUTS[role].column_names[1:], key_field(role, source), source.decimal
+        )
         row_number = pl.col("row") + (rows_above - table.rows.start + 1)
-        parts.append(find_records(table, fields, key).with_columns(row_number=row_number, table=index))
+        parts.append(found.with_columns(row_number=row_number, table=index))
         rows_above += len(table.rows)
     return pl.concat(parts)
 
 
-def _rejected(rows: pl.DataFrame, tables: list[Table]) -> pl.DataFrame:
+def _asides(found: pl.DataFrame, role: str, source: SourceSettings) -> pl.DataFrame:
+    """The titles, notes and totals that have money on them, read with the file's decimal mark."""
+    asides = found.filter(~pl.col("is_record"), "priced")
+    if asides.is_empty() or role not in ("orders", "lines"):
+        return asides.clear().select(_PLACE, money=pl.lit(None, DECIMAL))
+    field = "amount" if role == "lines" and asides["amount"].count() else "total"
+    mark = read_numbers(found[field], found[f"{field}_is_number"]).evident_mark() or source.decimal or "."
+    numbers = read_numbers(asides[field], asides[f"{field}_is_number"])
+    return asides.select(_PLACE, money=numbers.parsed(mark)["value"])
+
+
+def _shown(rows: pl.DataFrame, tables: list[Table], *columns: str | pl.Expr) -> pl.DataFrame:
     joined = pl.concat_str(pl.all().fill_null(""), separator=" | ").str.strip_chars_end(" |")
     content = pl.concat(
         table.sheet.cells[rows.filter(table=index)["row"]].select(content=joined)
         for index, table in enumerate(tables)
     )
-    order_id = pl.col("order_id") if "order_id" in rows.columns else pl.lit(None, pl.String)
-    return rows.select("row_number", "reason", "order_date", order_id=order_id, amount="money").hstack(
-        content
-    )
+    return rows.select("row_number", *columns, amount="money").hstack(content)

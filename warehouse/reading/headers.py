@@ -1,5 +1,6 @@
 """Matching a mapping's headers to a row of cells."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -39,3 +40,10 @@ def locate(row: Sequence[str | None], columns: Columns) -> dict[str, int]:
 def missing(positions: Mapping[str, int], columns: Columns) -> list[str]:
     """The fields that must have a header and have none."""
     return [field for field, headers in columns.items() if field not in positions and "" not in headers]
+
+
+def position_among(headers: Sequence[str]) -> int | None:
+    """The position, from 1, that the first header like `column 3` stands for."""
+    return next(
+        (int(found[1]) for header in headers if (found := re.fullmatch(r"column ([1-9]\d*)", header))), None
+    )

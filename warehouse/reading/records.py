@@ -1,53 +1,79 @@
 """Telling a table's records from what surrounds them: titles, blanks, notes, headers and totals."""
 
 import re
+from collections.abc import Collection
 
 import polars as pl
 
 from ...schemas.errors import ExportError
-from ...schemas.table import Type
 from ...schemas.tables.inputs import FIELDS
 from .currencies import marks_in
 from .dates import is_date
-from .table import Table
+from .mapping import MONEY, NUMBERS, Mapping
+from .table import Table, is_text
 
-NUMBERS = tuple(name for name, field in FIELDS.items() if field.type is Type.DECIMAL)
-MONEY = ("total", "amount", "unit_price")
 _IDENTIFYING = ("order_id", "supplier_id", "supplier_name", "item_number", "description")
 _TOTAL = r"(?:(?:grand|sub)[\s-]?)?(?:tota+l[set]?|sum|summa|(?:gesamt|zwischen)?summe|gesamt|i alt)"
 _MENTIONS_TOTAL = rf"(?i)^\W*{_TOTAL}[\s:(]|(?:^\W*|\s){_TOTAL}\W*$"
-_NAMES_TOTAL = rf"(?i)(?:^\W*|\s){_TOTAL}\W*$|^{_TOTAL}\s*(?:for\b|:|\()"
+NAMES_TOTAL = rf"(?i)(?:^\W*|\s){_TOTAL}\W*$|^{_TOTAL}\s*(?:for\b|:|\()"
 _SCALED = re.compile(
     r"(?i)(?<!\d)000'?s?\b|\b(?:thousands|millions)\b|[£€$][km]\b|\b[kmt](?:eur|usd|dkk|sek|nok)\b"
 )
 _NUMBER_LIKE = r"^\D{0,6}\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\D{0,6}$"
 
 
-def find_records(table: Table, fields: list[str], key: str | None) -> pl.DataFrame:
-    """The rows that are data, with `row`, their position in the sheet, and the text of each of `fields`.
+def find_records(
+    table: Table, mapping: Mapping, fields: list[str], key: str | None, decimal: str | None
+) -> pl.DataFrame:
+    """The rows that hold anything, with `row`, their position in the sheet, and the mapping's cells.
 
-    Beside those: `<field>_is_number`, `filled` (how many cells are), `mentions_total`, `header_marks`
-    (the currencies that the money's headers name), and `misshapen`, which says why a row's cells cannot be
-    trusted to sit under their headers. `key` is the field that makes a row a record where there are no dates.
+    Beside those: `is_record`, `mentions_total`, `header_marks` (the currencies that the money's headers name),
+    and `misshapen`, which says why a row's cells cannot be trusted. `key` is the field that makes a row a record
+    where there are no dates.
     """
-    rows = _mapped(table, fields).filter(~pl.col("row").is_in(table.header_rows), pl.col("filled") > 0)
-    dated = is_date(rows["order_date"]) if "order_date" in table.positions else pl.lit(False)
+    headers = mapping.headers(table)
+    rows = _described(table).filter(~pl.col("row").is_in(table.header_rows), pl.col("filled") > 0)
+    rows = rows.hstack(mapping.cells(table, rows["row"], fields, decimal))
     numbers = [pl.col(field).str.contains(_NUMBER_LIKE) for field in fields if field in NUMBERS]
-    rows = rows.with_columns(dated=dated, priced=any_of(numbers))
+    rows = _filled_down(rows.with_columns(priced=any_of(numbers)), mapping.fill_down, headers)
+    rows = rows.with_columns(dated=is_date(rows["order_date"]) if "order_date" in headers else pl.lit(False))
     # Nearly every row has a date or an order id, and needs no closer look.
     undated = rows.filter(~pl.col("dated"))
-    if "order_id" in table.positions:
+    if "order_id" in headers:
         undated = undated.filter(~_says("order_id", _MENTIONS_TOTAL) | (pl.col("filled") == 1))
     asides = undated.filter(_is_aside(table, key))["row"]
-    records = rows.filter(~_is_title(table), ~pl.col("row").is_in(asides.implode()))
-    _refuse_cut_off(table, rows, records)
-    return records.drop("dated", "priced").with_columns(header_marks=_header_marks(table))
+    rows = rows.with_columns(is_record=~_is_title(table, headers) & ~pl.col("row").is_in(asides.implode()))
+    _refuse_cut_off(table, rows)
+    return rows.with_columns(
+        misshapen=pl.coalesce("misshapen", "unreadable"),
+        header_marks=pl.coalesce("marks", _header_marks(table)),
+    ).drop("dated", "marks", "unreadable")
+
+
+def _filled_down(rows: pl.DataFrame, fields: list[str], mapped: Collection[str]) -> pl.DataFrame:
+    """A total is neither filled nor filled from. An order's blanks are not filled from the order before."""
+    if not fields:
+        return rows
+    is_dated = pl.col("order_date").is_not_null() if "order_date" in mapped else pl.lit(False)
+    own = [field for field in mapped if is_text(field) and field not in (*fields, "currency")]
+    is_named = any_of([_says(field, NAMES_TOTAL) for field in own]) if own else pl.col("filled") > 1
+    is_total = pl.col("priced") & ~is_dated & (pl.col("mentions_total") & (pl.col("filled") <= 2) | ~is_named)
+    can_fill = ~is_total & (
+        is_dated | pl.col("priced") & ("order_date" in fields or "order_date" not in mapped)
+    )
+    order = pl.col("order_id").is_not_null().cum_sum() if "order_id" in fields else pl.lit(0)
+    above = {field: pl.when(~is_total).then(field).forward_fill().over("order") for field in fields}
+    filled = (pl.when(can_fill).then(above[field]).otherwise(field).alias(field) for field in fields)
+    return rows.with_columns(order=order).with_columns(filled).drop("order")
 
 
 def _header_marks(table: Table) -> pl.Expr:
     headers = [header for field, header in table.headers.items() if field in MONEY]
     for header in filter(_SCALED.search, headers):
-        raise ExportError(f"{header!r} is in thousands or millions. Export the amounts in full.")
+        raise ExportError(
+            f"{header!r} is in thousands or millions. Export the amounts in full, or map an expression such as "
+            f"{{ sql = 'number(\"{header}\") * 1000' }}."
+        )
     return pl.lit("\n".join(mark for header in headers for mark in marks_in(header)) or None, pl.String)
 
 
@@ -56,22 +82,8 @@ def any_of(conditions: list[pl.Expr]) -> pl.Expr:
     return pl.any_horizontal(conditions).fill_null(False) if conditions else pl.lit(False)
 
 
-def _mapped(table: Table, fields: list[str]) -> pl.DataFrame:
-    cells, positions, types = table.part(table.sheet.cells), table.positions, table.sheet.is_number
-    return cells.select(
-        *(
-            (pl.nth(positions[field]) if field in positions else pl.lit(None, pl.String)).alias(field)
-            for field in fields
-        ),
-        *(
-            pl.lit(
-                table.part(types).to_series(positions[field])
-                if types is not None and field in positions
-                else False
-            ).alias(f"{field}_is_number")
-            for field in fields
-            if field in NUMBERS
-        ),
+def _described(table: Table) -> pl.DataFrame:
+    return table.part(table.sheet.cells).select(
         row=pl.int_range(table.rows.start, table.rows.stop),
         filled=pl.sum_horizontal(pl.all().is_not_null()),
         mentions_total=pl.any_horizontal(pl.all().str.contains(_MENTIONS_TOTAL)).fill_null(False),
@@ -83,15 +95,20 @@ def _misshapen(table: Table) -> pl.Expr:
     if table.sheet.widths is None:
         return pl.lit(None, pl.String)
     width = pl.lit(table.sheet.widths.slice(table.rows.start, len(table.rows)))
-    expected = table.sheet.widths[table.header_rows[0]]
+    header_row = table.header_rows[0] if table.header_rows else -1
+    expected = _usual_width(table, table.sheet.widths)
     spills = any_of([pl.nth(index).is_not_null() for index in range(expected, table.sheet.cells.width)])
     # A stray separator may also push a cell into a last column that rows of the right width leave blank.
     last = pl.nth(expected - 1).is_not_null()
-    regular = (width == expected) & (pl.int_range(table.rows.start, table.rows.stop) > table.header_rows[0])
+    regular = (width == expected) & (pl.int_range(table.rows.start, table.rows.stop) > header_row)
     pushed = (width > expected) & last & (last.filter(regular).mean() < 0.5)
     return pl.when(spills | pushed | _loses_cells(table, width)).then(
         pl.format(f"the row has {{}} fields and the header has {expected}", width)
     )
+
+
+def _usual_width(table: Table, widths: pl.Series) -> int:
+    return widths[table.header_rows[0]] if table.header_rows else widths.mode().sort()[-1]
 
 
 def _loses_cells(table: Table, width: pl.Expr) -> pl.Expr:
@@ -100,24 +117,22 @@ def _loses_cells(table: Table, width: pl.Expr) -> pl.Expr:
     essential = [
         position
         for field, position in table.positions.items()
-        if FIELDS[field].type is not Type.TEXT or field in ("order_id", "currency")
+        if not is_text(field) or field.startswith('"') or field in ("order_id", "currency")
     ]
     trimmed = width.is_between(max(essential, default=last) + 1, last)
     return (width <= last) & ~(trimmed & (trimmed.sum() > 1))
 
 
-def _is_title(table: Table) -> pl.Expr:
+def _is_title(table: Table, mapped: Collection[str]) -> pl.Expr:
     """Above the header, everything is a title until a row looks like data: sorting can move a header down."""
     like_data = (2 * pl.col("filled") > sum(map(bool, table.header))) & (pl.col("filled") > 1)
-    if has_date := "order_date" in table.positions:
+    if has_date := "order_date" in mapped:
         like_data &= pl.col("dated")
-    if any(field in NUMBERS for field in table.positions):
+    if any(field in NUMBERS for field in mapped):
         like_data &= pl.col("priced")
     elif not has_date:
-        like_data &= ~any_of(
-            [pl.col(field).is_null() | pl.col(field).str.ends_with(":") for field in table.positions]
-        )
-    return (pl.col("row") < table.header_rows[0]) & (like_data.cum_sum() == 0)
+        like_data &= ~any_of([pl.col(field).is_null() | pl.col(field).str.ends_with(":") for field in mapped])
+    return (pl.col("row") < min(table.header_rows, default=table.rows.stop)) & (like_data.cum_sum() == 0)
 
 
 def _is_aside(table: Table, key: str | None) -> pl.Expr:
@@ -132,7 +147,7 @@ def _is_identified(table: Table, key: str | None) -> pl.Expr:
     """Whether the row has an id, a supplier, an item or an attempt at a date, other than a total's label."""
     signs = [
         # A supplier's name may well start with Total.
-        _says(field, _NAMES_TOTAL if field.startswith("supplier") else _MENTIONS_TOTAL)
+        _says(field, NAMES_TOTAL if field.startswith("supplier") else _MENTIONS_TOTAL)
         for field in table.positions
         if field in _IDENTIFYING or field == key
     ]
@@ -147,9 +162,9 @@ def _is_identified(table: Table, key: str | None) -> pl.Expr:
 def _is_described(table: Table, key: str | None) -> pl.Expr:
     """Whether the row says more than a subtotal, which may name the one buyer or category it adds up."""
     texts = {
-        position: _says(field, _NAMES_TOTAL)
+        position: _says(field, NAMES_TOTAL)
         for field, position in table.positions.items()
-        if FIELDS[field].type is Type.TEXT and field != "currency"
+        if field in FIELDS and is_text(field) and field != "currency"
     }
     # Only a blank supplier tells such a subtotal from a purchase that has lost its date.
     allowed = int(key is None and any(field.startswith("supplier") for field in table.positions))
@@ -161,17 +176,17 @@ def _says(field: str, label: str) -> pl.Expr:
     return (~pl.col(field).str.contains(rf"{label}|^[-=_*\s]+$")).fill_null(False)
 
 
-def _refuse_cut_off(table: Table, rows: pl.DataFrame, records: pl.DataFrame) -> None:
+def _refuse_cut_off(table: Table, rows: pl.DataFrame) -> None:
     sheet, last = table.sheet, table.sheet.cells.height - 1
     if not sheet.ends_mid_line or sheet.widths is None or rows.is_empty() or rows["row"][-1] != last:
         return
-    whole = records.filter(pl.col("row") < last, pl.col("misshapen").is_null())["row"]
-    if sheet.widths[last] >= min(sheet.widths.gather([table.header_rows[0], *whole.tail(1000)])):
+    whole = rows.filter("is_record", pl.col("row") < last, pl.col("misshapen").is_null())["row"]
+    if sheet.widths[last] >= min([_usual_width(table, sheet.widths), *sheet.widths.gather(whole.tail(1000))]):
         return
     # What is left may be too little to pass for a record, but still starts as the others do.
     start = sheet.cells.item(last, 0) or " "
     familiar = (
         not any(map(str.isalpha, start)) or sheet.cells.to_series().gather(whole).str.starts_with(start).any()
     )
-    if last in records["row"].tail(1) or (familiar and not rows["priced"][-1]):
+    if rows["is_record"][-1] or (familiar and not rows["priced"][-1]):
         raise ExportError(f"it is cut off in the middle of row {last + 1}. Copy or export it again.")

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from ...schemas.settings.sources import SourceSettings
-from ...schemas.table import Type
 from ...schemas.tables.inputs import FIELDS, INPUTS, LARGEST_NUMBER
 from .dates import FIRST_YEAR, LAST_YEAR, parse_dates
 from .denomination import with_currency
+from .mapping import NUMBERS
 from .numbers import DECIMAL, read_numbers
-from .records import NUMBERS
+from .table import is_text
 
 _ERROR = r"^#(?:REF!|N/A|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#+)$"
 _NO_VALUE = ("NULL", "\\N")
@@ -33,9 +33,7 @@ def parse_records(
         pl.when(~pl.col(field).is_in(_NO_VALUE)).then(pl.col(field)).alias(f"{field}_text")
         for field in headers
     )
-    texts = [
-        _clean(rows[f"{field}_text"]).alias(field) for field in headers if FIELDS[field].type is Type.TEXT
-    ]
+    texts = [_clean(rows[f"{field}_text"]).alias(field) for field in headers if is_text(field)]
     rows = rows.with_columns(*texts, *_typed(rows, headers, source))
     rows = _with_money(rows, role, headers)
     if "currency" in rows.columns:

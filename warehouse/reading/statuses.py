@@ -4,6 +4,21 @@ import re
 import unicodedata
 
 SPEND, CREDIT = "spend", "credit"
+LIKELY_HEADERS = {
+    "status": (
+        "Status",
+        "State",
+        "Order Status",
+        "PO Status",
+        "Invoice Status",
+        "Payment Status",
+        "Transaction Status",
+        "Statut",
+        "Estado",
+    ),
+    "type": ("Type", "Transaction Type", "Document Type", "Invoice Type", "Belegart", "Typ", "Tipo"),
+}
+"""Where these fields are looked for when they are not mapped."""
 
 # Only words that leave no doubt: an invoice that is "on hold" or "reversed" may well be owed, so those are asked about.
 _WORDS = {

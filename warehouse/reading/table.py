@@ -12,7 +12,7 @@ from ...schemas.errors import ExportError
 from ...schemas.table import Type
 from ...schemas.tables.inputs import FIELDS
 from .dates import is_date
-from .headers import Columns, column_names, header_key, locate, missing
+from .headers import Columns, column_names, header_key, locate, missing, position_among
 from .sheet import Sheet
 
 _TOP_ROWS = 100
@@ -31,7 +31,11 @@ class Table:
 
     @property
     def header(self) -> tuple[str | None, ...]:
-        return self.sheet.cells.row(self.header_rows[0])
+        return (
+            self.sheet.cells.row(self.header_rows[0])
+            if self.header_rows
+            else (None,) * self.sheet.cells.width
+        )
 
     @property
     def headers(self) -> dict[str, str]:
@@ -41,6 +45,11 @@ class Table:
     def part(self, frame: pl.DataFrame) -> pl.DataFrame:
         """This table's rows of a frame that has a row for each row of the sheet."""
         return frame.slice(self.rows.start, len(self.rows))
+
+
+def is_text(field: str) -> bool:
+    """A dimension is, and so is a column that an expression reads."""
+    return field not in FIELDS or FIELDS[field].type is Type.TEXT
 
 
 def likely_header(sheet: Sheet) -> int:
@@ -54,6 +63,24 @@ def find_tables(sheets: list[Sheet], columns: Columns, only_sheet: str | None = 
     """Every table that has the mapped headers, in the file's order."""
     if only_sheet is not None and sheets[0].name:
         sheets = [_named(sheets, only_sheet)]
+    places = {field: place for field, headers in columns.items() if (place := position_among(headers))}
+    named = {field: (*headers, "") if field in places else headers for field, headers in columns.items()}
+    if all(position_among([header]) for headers in columns.values() for header in headers if header):
+        tables = [Table(sheet, range(sheet.cells.height), [], {}) for sheet in sheets]
+    else:
+        tables = _headed_tables(sheets, named)
+    for table in tables:
+        for field, place in places.items():
+            if place <= table.sheet.cells.width:
+                table.positions.setdefault(field, place - 1)
+            elif "" not in columns[field] and field not in table.positions:
+                raise ExportError(
+                    f"it has {table.sheet.cells.width} columns, and `{field}` is mapped to column {place}."
+                )
+    return tables
+
+
+def _headed_tables(sheets: list[Sheet], columns: Columns) -> list[Table]:
     found = [(sheet, _header_candidates(sheet, columns)) for sheet in sheets]
     tables = [table for sheet, candidates in found for table in _tables(sheet, candidates, columns)]
     if not tables:
@@ -170,7 +197,7 @@ def _refuse_rival_columns(table: Table, columns: Columns) -> None:
     cells = table.part(table.sheet.cells).slice(table.header_rows[0] - table.rows.start + 1)
     for field, position in table.positions.items():
         header = table.header[position] or ""
-        if FIELDS[field].type is Type.TEXT or header_key(header) not in map(header_key, columns[field]):
+        if is_text(field) or header_key(header) not in map(header_key, columns[field]):
             continue
         for rival, other in enumerate(table.header):
             same_header = rival != position and header_key(other or "") == header_key(header)

@@ -1,10 +1,13 @@
-"""Totals that pass for records, because they carry a date, a supplier or an order id."""
+"""Totals that pass for records, because they carry a date, a supplier or an order id.
+
+A row is one only if it both adds up other rows and lacks what makes it a purchase of its own.
+"""
 
 from collections.abc import Collection
 
 import polars as pl
 
-from .records import any_of
+from .records import NAMES_TOTAL, any_of
 
 _NAMING = {"orders": ("supplier_id", "supplier_name"), "lines": ("item_number", "description")}
 _LABELS = ("order_id", "supplier_name", "item_number", "description")
@@ -13,90 +16,92 @@ _ROUNDING = 0.02
 """How far a total may be from the sum of several rows, each rounded for display."""
 
 
-def without_totals(rows: pl.DataFrame) -> pl.DataFrame:
-    """Drops each row that calls itself a total and does add up the rows above it, or heads all the rest.
-
-    The label alone is not enough: Total also sells fuel. But nobody sells under the name Subtotal.
-    """
-    names = [pl.col(field).str.contains(_ONLY_A_TOTAL) for field in _LABELS if field in rows.columns]
-    rows = rows.filter(~any_of(names))
-    if not rows["mentions_total"].any():
+def without_totals(rows: pl.DataFrame, role: str, mapped: Collection[str]) -> pl.DataFrame:
+    labels = [pl.col(field) for field in _LABELS if field in mapped]
+    # Total also sells fuel, but nobody sells under the name Subtotal.
+    rows = rows.filter(~any_of([label.str.contains(_ONLY_A_TOTAL) for label in labels]))
+    if role not in _NAMING:
         return rows
-    # Equalling a single row proves little, unless the file has shown that it holds totals.
-    if (totals := _adding_up(rows, trust_single=False)) and len(totals) < rows["mentions_total"].sum():
-        totals = _adding_up(rows, trust_single=True)
-    rows = rows.filter(~pl.int_range(pl.len()).is_in(totals))
-    return rows.slice(1) if _equals_the_rest(rows, 0) and rows["mentions_total"][0] else rows
+    names = [pl.col(field).is_not_null() for field in _NAMING[role] if field in mapped]
+    order_id = pl.col("order_id")
+    has_own_id = order_id.is_unique() & _is_plain(order_id) if "order_id" in mapped else pl.lit(False)
+    if "order_date" in mapped:
+        rows = _without_sums_of_neighbours(rows, pl.col("order_date_text").is_null(), by=None)
+    if rows["mentions_total"].any():
+        is_label = any_of([~_is_plain(label) for label in labels]) | ~any_of(names)
+        rows = _without_labelled(rows, pl.col("mentions_total") & is_label & ~has_own_id)
+    if names and rows.select((~any_of(names)).any()).item():
+        by = order_id if "order_id" in mapped else pl.col("order_date")
+        rows = _without_sums_of_neighbours(rows, ~any_of(names) & ~has_own_id, by)
+    return rows
 
 
-def _equals_the_rest(rows: pl.DataFrame, position: int) -> bool:
-    money = rows["money"]
-    return rows.height > 2 and bool(money[position]) and 2 * money[position] == money.sum()
+def _is_plain(label: pl.Expr) -> pl.Expr:
+    return ~label.str.contains(NAMES_TOTAL)
 
 
-def _adding_up(rows: pl.DataFrame, *, trust_single: bool) -> list[int]:
-    """The positions of the labelled rows that equal the sum of a stretch of records above them."""
+def _without_labelled(rows: pl.DataFrame, is_labelled: pl.Expr) -> pl.DataFrame:
+    """Drops each that adds up the rows back to an earlier total or a gap, or that heads all the rest."""
     money = pl.col("money").fill_null(0)
-    # A run of rows starts after anything that is not a record, such as a subtotal already left out.
-    starts_run = (pl.col("row_number").diff() != 1).fill_null(True)
-    landmarks = rows.select(
-        pl.int_range(pl.len()).alias("position"),
-        "money",
+    marked = rows.select(
+        position=pl.int_range(pl.len()),
+        amount=money,
         above=money.cum_sum() - money,
-        labelled="mentions_total",
-        starts_run=starts_run,
-        sparser=pl.col("filled") < pl.col("filled").shift(),
-    ).filter(pl.col("labelled") | pl.col("starts_run"))
+        is_labelled=(is_labelled & (money != 0)).fill_null(False),
+        follows_gap=pl.col("row_number").diff() != 1,
+    )
+    landmarks = marked.filter(pl.col("is_labelled") | pl.col("follows_gap")).rows()
+    # Equalling a single row proves little, unless the file has shown that it holds totals.
+    totals = _adding_up(landmarks, least=2) and _adding_up(landmarks, least=1)
+    rest = marked.filter(~pl.col("position").is_in(totals))
+    if rest.height > 2 and rest["is_labelled"][0] and 2 * rest["amount"][0] == rest["amount"].sum():
+        totals.append(rest["position"][0])
+    return rows.filter(~pl.int_range(pl.len()).is_in(totals))
+
+
+def _adding_up(landmarks: list[tuple], least: int) -> list[int]:
+    """The positions of the labelled rows that equal the sum of at `least` so many records above them."""
     totals: list[int] = []
-    in_totals = 0
-    # A point in the file is the sum and the count of the records above it.
-    run = after_label = after_total = (0, 0)
-    sections = {0: 0}
-    for position, amount, above, labelled, new_run, sparser in landmarks.iter_rows():
+    # Where a stretch may start: the sum of the records above, and their count.
+    starts, last, in_totals = {0: 0}, 0, 0
+    for position, amount, above, is_labelled, follows_gap in landmarks:
         so_far, count = above - in_totals, position - len(totals)
-        if new_run:
-            run = (so_far, count)
-            sections[so_far] = count
-        if not labelled or amount is None:
-            continue
-        stretches = [
-            (so_far - start, count - first) for start, first in (run, after_label, after_total, (0, 0))
-        ]
-        if count - sections.get(so_far - amount, count) > 1 or any(
-            abs(amount - total) <= _ROUNDING
-            if terms > 1
-            else amount == total and terms and (sparser or trust_single)
-            for total, terms in stretches
-        ):
+        start = next(
+            (near for near in (last, 0) if abs(so_far - amount - near) <= _ROUNDING), so_far - amount
+        )
+        is_total = is_labelled and count - starts.get(start, count) >= least
+        if is_total:
             totals.append(position)
             in_totals += amount
-            after_label = after_total = (so_far, count)
-            sections[so_far] = count
-        else:
-            after_label = (so_far + amount, count + 1)
+        if is_total or follows_gap:
+            starts[last := so_far] = count
+        elif is_labelled:
+            starts[so_far + amount] = count + 1
     return totals
 
 
-def without_unlabelled_subtotals(rows: pl.DataFrame, role: str, mapped: Collection[str]) -> pl.DataFrame:
-    """Drops each nameless row that ends an order's lines, a day's orders or the file, and adds them up."""
-    naming = [field for field in _NAMING[role] if field in mapped]
-    if not naming or (role == "orders" and "order_id" in mapped):
-        return rows
-    nameless = pl.all_horizontal(pl.col(naming).is_null())
-    if not rows.select(nameless.any()).item():
-        return rows
-    if _equals_the_rest(rows, -1) and rows.select(nameless.last() & (nameless.sum() == 1)).item():
-        return rows.head(-1)
-    money, group = pl.col("money"), pl.col("order_id" if "order_id" in mapped else "order_date")
-    runs = rows.select("money", nameless=nameless, run=group.rle_id()).with_columns(
-        terms=pl.len().over("run") - 1,
-        adds_up=pl.col("run").is_last_distinct()
-        & pl.col("nameless")
-        & (pl.col("nameless").sum().over("run") == 1)
-        & (money + money == money.sum().over("run")).fill_null(False),
+def _without_sums_of_neighbours(rows: pl.DataFrame, is_suspect: pl.Expr, by: pl.Expr | None) -> pl.DataFrame:
+    """Drops the suspects that add up the file, the rows that agree `by` a column, or else those next to them."""
+    money, suspect = pl.col("money"), pl.col("suspect")
+    marked = rows.select(
+        "money", "mentions_total", by=by, suspect=is_suspect.fill_null(False) & money.is_not_null()
     )
-    # One such row may be chance. A report that has subtotals has them under most groups.
-    subtotals = runs["adds_up"] & (runs["terms"] > 0)
-    if 2 * subtotals.sum() <= runs["run"].n_unique() or not (subtotals & (runs["terms"] > 1)).any():
+    if not marked["suspect"].any():
         return rows
-    return rows.filter(~subtotals)
+    neighbours = (
+        [suspect.shift(fill_value=False).cum_sum(), suspect.cum_sum()]
+        if by is None
+        else [pl.col("by").rle_id()]
+    )
+    others = pl.when(~suspect).then(money)
+    is_total = suspect & (money == others.sum()) & (others.count() > 1)
+    for group in neighbours:
+        adds_up = (
+            suspect & (money == others.sum().over(group)) & (others.count().over(group) > 0)
+        ).fill_null(False)
+        # One such row may be chance. A report that has subtotals has them for most groups.
+        is_habit = (2 * adds_up.sum() >= group.n_unique()) & (
+            adds_up & (others.count().over(group) > 1)
+        ).any()
+        is_total |= adds_up & (is_habit | pl.col("mentions_total") & (by is None))
+    return rows.filter(~marked.select(is_total.fill_null(False)).to_series())

@@ -18,8 +18,8 @@ def with_traits(versions: pl.LazyFrame, source: SourceSettings, currency: str) -
         own_id, *others = MENTIONS[entity]
         return pl.coalesce(without_leading_zeros(pl.col(own_id)), *others).str.to_lowercase().hash()
 
-    value, status = pl.coalesce("total", "amount"), pl.col("status").str.to_lowercase()
-    is_cancelled = status.is_in([text.lower() for text in source.cancelled_statuses]).fill_null(False)
+    value = pl.coalesce("total", "amount")
+    status = pl.concat_str("status", "not_spend_reason", separator=" ", ignore_nulls=True).str.to_lowercase()
     return versions.select(
         *("version", "load_id", "key", "part", "has_id", "number", "fingerprint", "content", "items"),
         *("order_date", "total", "amount", "rows", "unpriced"),
@@ -27,7 +27,7 @@ def with_traits(versions: pl.LazyFrame, source: SourceSettings, currency: str) -
         status=status,
         currency=pl.col("currency").str.to_uppercase().fill_null(source.currency or currency),
         value=value,
-        spend=pl.when(~is_cancelled).then(value).fill_null(0),
+        spend=pl.when(pl.col("not_spend_reason").is_null()).then(value).fill_null(0),
         is_credit=(value < 0).fill_null(False),
         is_first=pl.col("first_row") == pl.col("first_row").min(),
         is_last=pl.col("last_row") == pl.col("last_row").max(),

@@ -1,0 +1,96 @@
+"""Statuses, contracts and dimensions, from the file to `core`."""
+
+from support.projects import answer
+from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
+
+LINES = """
+[sources.erp]
+off_contract_values = "Spot"
+[sources.erp.lines]
+files = "inbox/*"
+dimensions = { site = "site", account = { sql = "left(code, 2)" } }
+[sources.erp.lines.columns]
+order_id = "id"
+order_date = "date"
+supplier_name = "supplier"
+status = "status"
+contract = "deal"
+amount = "amount"
+"""
+HEADER = "id,date,supplier,status,deal,site,code,amount"
+WITH_STATUS = STATEMENTS.replace("{ ", '{ status = "status", ')
+
+
+def test_one_cancelled_line_does_not_cancel_its_order_but_a_first_line_speaks_for_it(tmp_path):
+    shop = Shop(tmp_path, LINES)
+    rows = [
+        "1,2024-01-05,A,Cancelled,,,,1",
+        "1,2024-01-05,A,,,,,10",
+        "2,2024-01-05,B,Void,,,,100",
+        "2,2024-01-05,,,,,,1000",
+    ]
+    summary = shop.deliver("a.csv", HEADER, *rows)
+    assert shop.rows("SELECT order_id, total, not_spend_reason, is_spend FROM core.orders ORDER BY 1") == [
+        ("1", 10, None, True),
+        ("1#2", 1, "cancelled", False),
+        ("2", 1100, "void", False),
+    ]
+    assert "Not spend (void): 1 order, worth DKK 1,100.00." in summary.sentences()
+
+
+def test_lines_carry_their_contract_and_dimensions_and_orders_those_that_their_lines_share(tmp_path):
+    shop = Shop(tmp_path, LINES)
+    shop.deliver(
+        "a.csv",
+        HEADER,
+        "1,2024-01-05,A,,K7,Oslo,4010,1",
+        "1,2024-01-05,A,,spot,Oslo,5010,2",
+        "2,2024-01-05,A,,,,,4",
+    )
+    shown = "contract, dimensions->>'site', dimensions->>'account'"
+    assert shop.rows(f"SELECT {shown}, is_off_contract FROM core.order_lines ORDER BY amount") == [
+        ("K7", "Oslo", "40", False),
+        ("spot", "Oslo", "50", True),
+        (None, None, None, True),
+    ]
+    assert shop.rows(f"SELECT {shown} FROM core.orders WHERE order_id = '1'") == [(None, "Oslo", None)]
+
+
+def test_a_headers_dimensions_reach_its_lines_and_a_void_line_is_left_out_aloud(tmp_path):
+    shop = Shop(tmp_path, ORDERS_AND_LINES.replace('orders*"', 'orders*"\ndimensions = { site = "site" }'))
+    shop.drop("lines.csv", f"{LINE_HEADER},status", "1,pen,6,Open", "1,ink,4,Void")
+    summary = shop.deliver("orders.csv", f"{ORDER_HEADER},site", "1,2024-01-05,6,b,Co,A,Oslo")
+    assert shop.rows("SELECT amount, dimensions->>'site', is_off_contract FROM core.order_lines") == [
+        (6, "Oslo", None)
+    ]
+    assert any("Rows worth 4.00 in lines.csv" in sentence for sentence in summary.sentences())
+
+
+def test_a_status_that_was_never_seen_is_asked_about_once(tmp_path):
+    shop, header = Shop(tmp_path, WITH_STATUS), f"{STATEMENT_HEADER},status"
+    assert shop.deliver("jan.csv", header, "2024-01-05,10,A,Z1").problem is None
+    assert (
+        "'Parked'" in shop.deliver("feb.csv", header, "2024-02-05,20,A,Z1", "2024-02-06,40,A,Parked").problem
+    )
+    [(review, totals)] = shop.rows("SELECT review_id, totals::INT[] FROM meta.reviews")
+    assert totals == [70, 30, -10]
+    answer(tmp_path, review, "not_spend")
+    assert shop.deliver("mar.csv", header, "2024-03-05,80,A,PARKED", "2024-03-06,1,A,Shipped").problem is None
+    assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 31
+
+
+def test_unsigned_credit_notes_are_asked_about_even_if_their_column_is_not_mapped(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    shop.deliver("jan.csv", f"{STATEMENT_HEADER},Type", "2024-01-05,10,A,Bill", "2024-01-06,3,A,Credit Note")
+    answer(tmp_path, shop.value("SELECT review_id FROM meta.reviews WHERE is_blocking"), "credit")
+    assert shop.value("SELECT sum(total) FROM core.orders") == 7
+
+
+def test_a_placeholder_is_no_id_and_an_alias_that_matches_nothing_is_reported(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS.replace("{ ", '{ supplier_id = "no", '), 'aliases = "aliases.csv"')
+    shop.write("aliases.csv", "alias,name", "A,Acme", "Boolt,Bolt")
+    summary = shop.deliver(
+        "a.csv", f"{STATEMENT_HEADER},no", "2024-01-05,1,A,0", "2024-01-05,1,B,0", "2024-01-05,1,,FALSE"
+    )
+    assert shop.rows("SELECT name FROM core.suppliers ORDER BY 1") == [("(unknown)",), ("Acme",), ("B",)]
+    assert "These aliases match no name or id in the orders: boolt." in summary.sentences()

@@ -1,0 +1,94 @@
+"""Which rows of an export are not spend, and why."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from ...schemas.settings.sources import SourceSettings
+from .statuses import CREDIT, LIKELY_HEADERS, SPEND, meaning, plain
+
+NOT_SPEND = "not_spend"
+Verdicts = Mapping[str, str]
+"""What the user has said of some statuses and types: CREDIT or NOT_SPEND, by the value in lower case."""
+
+_PAYMENT = r"payment|pymt|pmt|zahlung|paiement|pago|pagamento|betaling|reglement|lastschrift"
+_THANKS = r"than(?:k|$)|danke?\b|merci|gracias|obrigad|\btak\b"
+_HOW = r"online|internet|mobile|automatic|auto|ach|electronic|direct debit|dd|card|credit card|corporate|corp"
+_REPAYMENT = (
+    rf"(?:{_PAYMENT}).*(?:{_THANKS})|(?:{_THANKS}).*(?:{_PAYMENT})|^auto ?pay\b|\bcard repayment\b"
+    rf"|^(?:(?:{_HOW}) )*(?:re)?(?:{_PAYMENT})(?: (?:received|recu|recibido|recebido|erhalten|by direct debit))?$"
+)
+
+
+def with_not_spend(rows: pl.DataFrame, source: SourceSettings, verdicts: Verdicts) -> pl.DataFrame:
+    """`rows` with `not_spend_reason`. The user's conditions come first, then the user's word, then common usage."""
+    cancelled, spend = (
+        {value.lower() for value in values or ()}
+        for values in (source.cancelled_statuses, source.spend_statuses)
+    )
+
+    def reason(field: str, value: str) -> str | None:
+        if field == "status" and value.lower() in cancelled:
+            return "cancelled"
+        if verdicts.get(value.lower()) == NOT_SPEND:
+            return value.lower()
+        return None if value.lower() in spend or meaning(value) in (SPEND, CREDIT) else meaning(value)
+
+    values = {field: _values(rows, field) for field in LIKELY_HEADERS}
+    reasons = [
+        _each(cells, {value: reason(field, value) for value in _distinct(cells)})
+        for field, cells in values.items()
+    ]
+    credits = [value for value, verdict in verdicts.items() if verdict == CREDIT]
+    is_credit = pl.any_horizontal(cells.str.to_lowercase().is_in(credits) for cells in values.values())
+    signed = (
+        pl.when(is_credit & (pl.col("money") > 0)).then(-pl.col(field)).otherwise(field).alias(field)
+        for field in ("total", "amount", "quantity", "money")
+    )
+    rows = rows.with_columns(signed) if credits else rows
+    return rows.with_columns(
+        type=values["type"],
+        not_spend_reason=pl.coalesce("not_spend_reason", *reasons, _by_payee(rows, values["type"])),
+    )
+
+
+def _values(rows: pl.DataFrame, field: str) -> pl.Series:
+    """A column that is not mapped counts if most of it is common values: `State` may as well be a place."""
+    unmapped = rows[f"unmapped_{field}"]
+    known = unmapped.is_in([value for value in _distinct(unmapped) if meaning(value)])
+    return unmapped if unmapped.count() and 2 * known.sum() > unmapped.count() else rows[field]
+
+
+def _by_payee(rows: pl.DataFrame, types: pl.Series) -> pl.Expr:
+    """Statements list their balances, and the payments that settle the card, where a merchant would be."""
+    payees = rows.select(pl.coalesce("supplier_name", "description")).to_series()
+    distinct = payees.drop_nulls().unique()
+    suspects = distinct.filter(
+        distinct.str.contains(rf"(?i)balance|sald|solde|pay|{_PAYMENT}|règl")
+    ).to_list()
+    words = pl.Series([plain(payee) for payee in suspects], dtype=pl.String)
+    is_payment = types.is_in([value for value in _distinct(types) if plain(value) in _PAYMENT.split("|")])
+    is_repayment = payees.is_in(
+        pl.Series(suspects, dtype=pl.String).filter(words.str.contains(_REPAYMENT)).implode()
+    )
+    is_repayment |= is_payment & payees.str.contains(f"(?i){_PAYMENT}").fill_null(True)
+    is_balance = payees.is_in(
+        [payee for payee in suspects if meaning(payee) == "balance" and " " in plain(payee)]
+    )
+    return pl.coalesce(
+        pl.when(is_balance).then(pl.lit("balance")),
+        pl.when(is_repayment, pl.col("money") < 0).then(pl.lit("card repayment")),
+    )
+
+
+def _distinct(cells: pl.Series) -> list[str]:
+    return cells.drop_nulls().unique().to_list()
+
+
+def _each(cells: pl.Series, reasons: dict[str, str | None]) -> pl.Expr:
+    given = {value: reason for value, reason in reasons.items() if reason}
+    return (
+        pl.lit(cells).replace_strict(given, default=None, return_dtype=pl.String)
+        if given
+        else pl.lit(None, pl.String)
+    )
