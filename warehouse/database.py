@@ -30,16 +30,33 @@ def connect_whole(path: Path, *, read_only: bool = False) -> Connection | None:
         try:
             connection = stack.enter_context(closing(connect(path, read_only=read_only)))
             format_of(connection)
-            blocks = "SELECT total_blocks * block_size FROM pragma_database_size()"
-            [(size,)] = connection.sql(blocks).fetchall()
+            is_whole = _has_its_blocks(connection, path.stat().st_size)
         except (duckdb.Error, ValueError) as error:
             if "lock" in str(error).partition('"')[0].lower():
                 raise
             return None
-        if path.stat().st_size < size:
+        if not is_whole:
             return None
         stack.pop_all()
     return connection
+
+
+def _has_its_blocks(connection: Connection, size: int) -> bool:
+    """A sound file may lack free blocks at its end, so a short one is checked for those that are in use."""
+    [(blocks, block_size)] = connection.sql(
+        "SELECT total_blocks, block_size FROM pragma_database_size()"
+    ).fetchall()
+    if size > blocks * block_size:
+        return True
+    tables = connection.sql("SELECT schema_name || '.' || table_name FROM duckdb_tables()").fetchall()
+    used = " UNION ALL ".join(
+        f"SELECT unnest([block_id] || additional_block_ids) FROM pragma_storage_info({literal(name)})"
+        for (name,) in tables
+    )
+    [(last,)] = connection.sql(
+        f"SELECT max(#1) FROM (SELECT block_id FROM pragma_metadata_info() UNION ALL {used})"
+    ).fetchall()
+    return size > (last + 1) * block_size
 
 
 @contextmanager

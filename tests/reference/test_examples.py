@@ -50,6 +50,13 @@ def test_master_rows_with_an_extra_field_are_rejected_and_their_ids_serve_as_nam
     assert query(folder, "FROM core.suppliers WHERE supplier_id = 'purchasing:' || name").height > 0
 
 
+def test_paying_off_the_card_is_not_negative_spend(example):
+    repayments = "SELECT count(*), sum(total) FROM core.orders WHERE not_spend_reason = 'card repayment'"
+    assert query(example("birmingham"), repayments).row(0) == (49, Decimal("-867958.44"))
+    may = query(example("birmingham"), "SELECT spend FROM meta.months WHERE month = '2017-05-01'").item()
+    assert round(may) == 961_952
+
+
 def test_every_birmingham_month_passes_the_gate(example):
     assert query(example("birmingham"), "FROM meta.months WHERE state = 'analysed'").height == 31
 
@@ -71,6 +78,6 @@ def test_the_spend_cube_ties_to_the_orders_to_the_penny(example, name):
     cube = "SELECT month, sum(spend) FROM results.spend_cube"
     orders = """
         SELECT month, sum(total) FROM core.orders JOIN meta.months USING (month)
-        WHERE state = 'analysed' AND NOT is_cancelled AND matched_order_id IS NULL"""
+        WHERE state = 'analysed' AND not_spend_reason IS NULL"""
     cube, orders = (query(example(name), f"{sql} GROUP BY ALL ORDER BY ALL").rows() for sql in (cube, orders))
     assert cube == orders != []

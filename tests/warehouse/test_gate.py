@@ -164,3 +164,20 @@ def test_misdated_rows_never_stretch_a_small_source(tmp_path, setting):
     summary = run(tmp_path)
     assert (list(summary.computed), summary.problem, summary.notices) == ([START], None, [])
     assert [row[:2] for row in months(shop)] == [("1980-01", "incomplete"), ("2023-01", "analysed")]
+
+
+@pytest.mark.parametrize(
+    ("cells", "detail"),
+    [
+        ("Shop {n},EUR", "category holds currency codes in 100%"),
+        ("V10{n},Food", "supplier holds numbers or codes in 100%"),
+        ("Food,Shop {n}", "holds the values of"),
+    ],
+)
+def test_a_month_whose_columns_have_shifted_is_blocked(tmp_path, cells, detail):
+    shop = Shop(tmp_path, STATEMENTS.replace("{ ", '{ category_name = "kind", '))
+    for month, row in ((1, "Shop {n},Food"), (2, "New shop {n},Fuel"), (3, cells)):
+        rows = (f"2023-0{month}-{n:02},10,{row.format(n=n)}" for n in range(1, 29))
+        shop.drop(f"{month}.csv", f"{STATEMENT_HEADER},kind", *rows)
+    assert detail in run(tmp_path).problem
+    assert outcomes(shop) == [("2023-03", "columns_shifted", "blocked")]

@@ -35,6 +35,13 @@ def checks(gate: GateSettings) -> list[Check]:
             high=0.5,
             blocks=True,
         ),
+        Check(
+            "columns_shifted",
+            "shifted",
+            "{field} holds {kind} in {shifted:.0%} of rows, unlike the month before; a column may have moved",
+            high=0.5,
+            blocks=True,
+        ),
         Check("source_quiet", "delivered", missing, low=1),
         Check("orders_swing", "orders_ratio", orders, 1 / gate.swing, gate.swing),
         Check("spend_swing", "spend_ratio", spend, 1 / gate.swing, gate.swing),

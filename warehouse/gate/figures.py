@@ -8,6 +8,7 @@ from ...schemas.settings.project import Settings
 from ...schemas.settings.sources import SourceSettings
 from ...schemas.tables.columns import ENTITIES
 from ..store import Store
+from .shifts import shifted_columns
 
 HISTORY_MONTHS = 6
 # Below these, a quiet month or a bad row or two say nothing about the data as a whole.
@@ -58,7 +59,7 @@ def month_figures(store: Store, settings: Settings, months: list[Month]) -> list
     spans = store.sql(
         "SELECT source, min(month), max(month) FROM core.coverage GROUP BY source ORDER BY source"
     )
-    figures = []
+    figures, shifts = [], shifted_columns(store)
     for name, first, last in spans.iter_rows():
         source = settings.sources[name]
         history: list[Figures] = []
@@ -67,7 +68,13 @@ def month_figures(store: Store, settings: Settings, months: list[Month]) -> list
             row = {"source": name, "month": month.first_day, "orders": now["orders"], "spend": now["spend"]}
             if month.first_day <= last:
                 rejections = _rejections(now, rejected.get((name, month), {}))
-                figures.append(row | _against(history, now) | _soundness(source, now) | rejections)
+                figures.append(
+                    row
+                    | _against(history, now)
+                    | _soundness(source, now)
+                    | rejections
+                    | shifts.get((name, month), {})
+                )
                 history.append(now)
             else:
                 figures.append(

@@ -32,7 +32,8 @@ def status_doubts(
     labelled = query(
         """
         SELECT source, load_id, version, order_date, currency, field, label, coalesce(total, amount, 0) AS value
-        FROM (FROM versions WHERE has_header AND not_spend_reason IS NULL) UNPIVOT (label FOR field IN (status, type))""",
+        FROM (FROM versions WHERE has_header AND not_spend_reason IS NULL)
+        UNPIVOT (label FOR field IN (status, type))""",
         versions=current,
     )
     values = space.collect(

@@ -123,7 +123,8 @@ def with_matches(orders: Relation, matches: Relation) -> Relation:
         """
         SELECT
             o.* EXCLUDE (not_spend_reason), m.source AS matched_source, m.order_id AS matched_order_id,
-            coalesce(o.not_spend_reason, CASE WHEN m.invoice IS NOT NULL THEN 'matched invoice' END) AS not_spend_reason,
+            coalesce(o.not_spend_reason, CASE WHEN m.invoice IS NOT NULL THEN 'matched invoice' END)
+                AS not_spend_reason,
             o.not_spend_reason IS NOT DISTINCT FROM 'cancelled' AS is_cancelled,
             o.not_spend_reason IS NULL AND m.invoice IS NULL AS is_spend,
             is_spend AND original_total >= 0 AS is_activity

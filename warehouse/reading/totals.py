@@ -84,12 +84,16 @@ def _without_sums_of_neighbours(rows: pl.DataFrame, is_suspect: pl.Expr, by: pl.
     """Drops the suspects that add up the file, the rows that agree `by` a column, or else those next to them."""
     money, suspect = pl.col("money"), pl.col("suspect")
     marked = rows.select(
-        "money", "mentions_total", by=by, suspect=is_suspect.fill_null(False) & money.is_not_null()
+        "money",
+        "mentions_total",
+        gap=pl.col("row_number").diff() != 1,
+        by=by,
+        suspect=is_suspect.fill_null(False) & money.is_not_null(),
     )
     if not marked["suspect"].any():
         return rows
     neighbours = (
-        [suspect.shift(fill_value=False).cum_sum(), suspect.cum_sum()]
+        [(suspect.shift() | pl.col("gap") & ~suspect).fill_null(False).cum_sum(), suspect.cum_sum()]
         if by is None
         else [pl.col("by").rle_id()]
     )
