@@ -17,7 +17,7 @@ from .text import as_utf8
 from .xml_parsing import Element, parse_html, parse_xml, whole_number
 
 _TAG = re.compile(
-    rb"(?i)\s*<(?:[!?]|(?:html|head|meta|body|title|style|script|link|div|table|form|h\d|p|br|(?:\w+:)?workbook)\b)"
+    rb"(?i)\s*<(?:[!?]|(?:html|head|meta|body|title|style|script|link|div|table|form|h\d|p|br|(?:\w+:)?workbook)\b(?!>[,;]))"
 )
 _MIME = re.compile(rb"(?i)\s*(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,9}MIME-Version:")
 _WORKBOOK = re.compile(rb"<(?:\w+:)?Workbook\b")
@@ -86,7 +86,7 @@ def _text(element: Element) -> str:
 
 
 def _html_sheet(root: Element) -> tuple[Sheet, Layout]:
-    for gap in root.iter("br", "p", "div", "h1", "title"):
+    for gap in root.iter("br", "p", "div", "h1", "title", "td", "th"):
         gap.tail = f" {gap.tail or ''}"
     # A row that holds a table of several rows only arranges the page. A smaller table is a cell's text.
     frames = {

@@ -1,6 +1,7 @@
 """Parquet files as a sheet, with the column names for a first row."""
 
 import io
+from typing import cast
 
 import polars as pl
 
@@ -26,7 +27,7 @@ def read_parquet(content: bytes) -> Sheet:
 
 def _as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
     if isinstance(kind, pl.BaseExtension):
-        return _as_text(column.ext.storage(), kind.ext_storage())
+        return _as_text(column.ext.storage(), cast(pl.DataType, kind.ext_storage()))
     if kind == pl.Binary:
         # Sixteen bytes are a UUID. Other binary data says nothing as text.
         digits = pl.when(column.bin.size() == 16).then(column).bin.encode("hex")

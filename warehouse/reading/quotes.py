@@ -29,8 +29,8 @@ def _mended(text: str, sep: str, pad: str, bare: str) -> str:
     end = rf"(?=[{sep}\r\n])"
     sound = rf"(?:{pad}({_QUOTED}){pad}{end}|{bare}{end})"
     sound_row = re.compile(rf"{sound}(?:{sep}{sound})*(?:\r\n?|\n)")
-    # In a faulty row, a quote closes its cell only at the line's end or before the next cell.
-    closed = rf'"([^\r\n]*?)"{pad}(?=[\r\n]|{sep}(?! +[^ "\d-]))'
+    # In a faulty row, a quote closes its cell only at the line's end or before a separator.
+    closed = rf'"((?:(?!{sep}")[^\r\n])*?)"{pad}{end}'
     loose_cell = re.compile(rf'{pad}(?:{closed}|("[^"{sep}\r\n]*"[^{sep}\r\n]*)){end}|{bare}{end}')
     sound_cell, line_end = re.compile(sound), re.compile(r"\r\n?|\n")
     parts: list[str] = []

@@ -20,7 +20,8 @@ def as_utf8(content: bytes, encoding: str | None) -> bytes:
             "it is binary data, not CSV, a workbook or Parquet. Export it in one of those formats."
         )
     try:
-        return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+        text = content.decode(encoding)
+        return (content if encoding in ("ascii", "utf-8") else text.encode()).removeprefix(codecs.BOM_UTF8)
     except (UnicodeError, LookupError) as error:
         raise ExportError(
             f"it is not {encoding} text throughout. Export it again, or set `encoding` for this source."

@@ -5,6 +5,7 @@ Sheets are searched, not parsed: an XML parser would take longer than reading al
 
 import re
 import zipfile
+from string import ascii_uppercase, digits
 
 import polars as pl
 from lxml import etree
@@ -32,7 +33,7 @@ def xlsx_layouts(archive: zipfile.ZipFile) -> dict[str, Layout]:
     is_stale = any(calc.get("fullCalcOnLoad") in ("1", "true") for calc in book.iter("{*}calcPr"))
     styles, layouts = _currency_styles(archive), {}
     for sheet in book.iter("{*}sheet"):
-        link = next((value for key, value in sheet.items() if etree.QName(key).localname == "id"), None)
+        link = next((str(value) for key, value in sheet.items() if etree.QName(key).localname == "id"), None)
         if paths.get(link) in archive.namelist():
             name, content = sheet.get("name", ""), archive.read(paths[link])
             xml = pl.Series("tag", [content]).cast(pl.String, strict=False)
@@ -49,8 +50,11 @@ def _column_number(letters: str) -> int:
 def _cells(xml: pl.Series, pattern: str) -> pl.DataFrame:
     """Each `tag` that matches, with the `letters` of its column and its `row` from 1."""
     tags = xml.str.extract_all(pattern).explode().to_frame()
-    place = pl.col("tag").str.extract_groups(r'\sr="(?<letters>[A-Z]+)(?<row>\d{1,9})"')
-    return tags.with_columns(place.struct.unnest()).drop_nulls().cast({"row": pl.Int64})
+    place = pl.col("tag").str.extract(r'\sr="[A-Z]+[0-9]{1,9}', 0).str.slice(4)  # Faster than groups.
+    return tags.with_columns(place=place).drop_nulls().with_columns(
+        letters=pl.col("place").str.strip_chars_end(digits),
+        row=pl.col("place").str.strip_chars_start(ascii_uppercase).cast(pl.Int64),
+    )
 
 
 def _check_extent(head: bytes, xml: pl.Series) -> None:
@@ -64,7 +68,7 @@ def _check_extent(head: bytes, xml: pl.Series) -> None:
 
 
 def _refuse_uncalculated(sheet: str, xml: pl.Series, *, is_stale: bool) -> None:
-    if not xml.str.contains_any(["</f>", ":f>"]).item():
+    if not xml.str.contains("</f>|:f>").item():
         return
     tag = pl.col("tag")
     formulas = _cells(xml, rf"{_CELL}{_OPEN}f\b(?:[^>]*/>|[^<]*<[^>]*>)\s*(?:{_OPEN}v\b[^<]*)?")
@@ -104,7 +108,7 @@ def _marks(xml: pl.Series, styles: dict[str, Mark]) -> dict[tuple[int, Mark], li
     if not styles:
         return {}
     cells = _cells(xml, rf'{_OPEN}c\s(?:[^>]*\s)?s="(?:{"|".join(styles)})"[^>]*')
-    style = pl.col("tag").str.extract(r'\ss="(\d+)"')
+    style = pl.col("tag").str.extract(r'\ss="\d+', 0).str.slice(4)
     marks: dict[tuple[int, Mark], list[int]] = {}
     for letters, index, rows in cells.group_by("letters", style).agg(pl.col("row") - 1).rows():
         marks.setdefault((_column_number(letters) - 1, styles[index]), []).extend(rows)

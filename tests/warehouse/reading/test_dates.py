@@ -76,3 +76,21 @@ def test_a_column_that_mixes_both_orders_is_refused_even_with_the_setting():
 def test_a_short_year_in_front_is_not_taken_for_the_day():
     with pytest.raises(ExportError, match="four-digit years"):
         parsed("24-01-15", "24-01-16", "24-01-17", "24-01-18")
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("1. Jänner 2025", date(2025, 1, 1)),
+        ("Mi., 5. März 2025", date(2025, 3, 5)),
+        ("lørdag den 3. maj 2025", date(2025, 5, 3)),
+        ("d. 3. okt. 2025", date(2025, 10, 3)),
+        ("miércoles, 3 de septiembre del 2025", date(2025, 9, 3)),
+        ("1º de agosto de 2025", date(2025, 8, 1)),
+        ("mardi 1er juil. 2025", date(2025, 7, 1)),
+        ("le 2 févr. 2025", date(2025, 2, 2)),
+        ("15 août 2025", date(2025, 8, 15)),
+    ],
+)
+def test_dates_are_read_in_other_languages(text, day):
+    assert parse_dates(pl.Series([text])).item() == day
