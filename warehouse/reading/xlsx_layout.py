@@ -51,9 +51,13 @@ def _cells(xml: pl.Series, pattern: str) -> pl.DataFrame:
     """Each `tag` that matches, with the `letters` of its column and its `row` from 1."""
     tags = xml.str.extract_all(pattern).explode().to_frame()
     place = pl.col("tag").str.extract(r'\sr="[A-Z]+[0-9]{1,9}', 0).str.slice(4)  # Faster than groups.
-    return tags.with_columns(place=place).drop_nulls().with_columns(
-        letters=pl.col("place").str.strip_chars_end(digits),
-        row=pl.col("place").str.strip_chars_start(ascii_uppercase).cast(pl.Int64),
+    return (
+        tags.with_columns(place=place)
+        .drop_nulls()
+        .with_columns(
+            letters=pl.col("place").str.strip_chars_end(digits),
+            row=pl.col("place").str.strip_chars_start(ascii_uppercase).cast(pl.Int64),
+        )
     )
 
 

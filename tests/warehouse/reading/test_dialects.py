@@ -4,7 +4,11 @@ import io
 import pytest
 from spendtide.schemas.errors import ExportError
 
-ROWS = [("Day", "Payee", "Net"), ("15.01.2024", "O'Neil, Sons", "1.200,50"), ("16.01.2024", 'A "B"\nC', "7,00")]
+ROWS = [
+    ("Day", "Payee", "Net"),
+    ("15.01.2024", "O'Neil, Sons", "1.200,50"),
+    ("16.01.2024", 'A "B"\nC', "7,00"),
+]
 
 
 @pytest.mark.parametrize("separator", ",;\t|~^")

@@ -30,8 +30,17 @@ def cell(text, attributes="", kind="String"):
 
 def test_each_export_in_a_zip_is_a_sheet(sheets):
     junk = dict.fromkeys(["__MACOSX/._a.csv", "x/.DS_Store", "Thumbs.db", "~$b.xlsx", "terms.pdf"], b"\0\1\2")
-    members = {"x/a.csv": CSV, "b.xlsx": xlsx([["Net"]]), "c.csv.gz": gzip.compress(CSV.encode()), "d.csv": ""}
-    assert [sheet.name for sheet in sheets(zipped(junk | members))] == ["x/a.csv", "b.xlsx/Orders", "c.csv.gz"]
+    members = {
+        "x/a.csv": CSV,
+        "b.xlsx": xlsx([["Net"]]),
+        "c.csv.gz": gzip.compress(CSV.encode()),
+        "d.csv": "",
+    }
+    assert [sheet.name for sheet in sheets(zipped(junk | members))] == [
+        "x/a.csv",
+        "b.xlsx/Orders",
+        "c.csv.gz",
+    ]
 
 
 def test_the_limits_count_a_zips_files_together(sheets, monkeypatch):
@@ -93,7 +102,12 @@ def test_xml_cells_go_where_their_index_and_merges_put_them(sheets):
         cell("7", 'ss:Index="3" ss:StyleID="yen"', "Number"),
     ]
     (sheet,) = sheets(xml_workbook('<Row>{}</Row><Row ss:Index="3">{}</Row><Row>{}</Row>'.format(*rows)))
-    assert sheet.cells.rows() == [("Who", None, "Net"), (None,) * 3, ("Ash", None, "1.234"), ("Ash", None, "7 JPY")]
+    assert sheet.cells.rows() == [
+        ("Who", None, "Net"),
+        (None,) * 3,
+        ("Ash", None, "1.234"),
+        ("Ash", None, "7 JPY"),
+    ]
     assert (sheet.name, sheet.is_number["2"].to_list()) == ("May", [False, False, True, False])
 
 
@@ -103,7 +117,10 @@ REFUSED = {
     "xml error": ('<?xml version="1.0"?><Error>Access denied</Error>', "Access denied"),
     "cut html": (TABLE.removesuffix("</table>"), "cut off"),
     "cut xml": (xml_workbook("")[:-9], "cut off"),
-    "entity": (xml_workbook(f"<Row>{cell('&a;')}</Row>", '<!DOCTYPE Workbook [<!ENTITY a "b">]>'), "entities"),
+    "entity": (
+        xml_workbook(f"<Row>{cell('&a;')}</Row>", '<!DOCTYPE Workbook [<!ENTITY a "b">]>'),
+        "entities",
+    ),
     "far cell": (xml_workbook(f'<Row ss:Index="99999999">{cell("a")}</Row>'), "limit"),
     "wide span": ("<table><tr><td colspan=99999999 rowspan=2>a</table>", "limit"),
     "cut zip": (zipped({"a.csv": CSV})[:-9], "cut off"),

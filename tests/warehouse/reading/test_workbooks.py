@@ -9,7 +9,9 @@ from support.sheets import xlsx, zipped
 
 def test_a_formatted_blank_does_not_make_a_sheet_large_but_a_value_does(grid):
     def far(value):
-        return xlsx([["Net"], [5]], lambda book, sheet: sheet.write("XFD999999", value, book.add_format({"bold": 1})))
+        return xlsx(
+            [["Net"], [5]], lambda book, sheet: sheet.write("XFD999999", value, book.add_format({"bold": 1}))
+        )
 
     assert grid(far(None)) == [("Net",), ("5",)]
     with pytest.raises(ExportError, match="limit"):
@@ -38,7 +40,9 @@ def test_a_cell_merged_down_is_repeated_unless_it_may_be_money(grid, header, val
 
 
 def test_a_header_of_two_rows_is_not_repeated(grid):
-    content = xlsx([[None, "Net"], [None, "in full"]], lambda book, sheet: sheet.merge_range("A1:A2", "Payee"))
+    content = xlsx(
+        [[None, "Net"], [None, "in full"]], lambda book, sheet: sheet.merge_range("A1:A2", "Payee")
+    )
     assert grid(content) == [("Payee", "Net"), (None, "in full")]
 
 
@@ -105,7 +109,8 @@ def test_ods_is_read_with_its_merges_and_currencies(grid):
         "<table:table-cell/><table:covered-table-cell/>" + money.format("USD"),
     ]
     spaces = " ".join(
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
     )
     content = (
         f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="May">'
