@@ -3,6 +3,7 @@
 import re
 from itertools import count
 
+import numpy as np
 import polars as pl
 
 from ...schemas.errors import ExportError
@@ -12,16 +13,25 @@ _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 
 def with_standard_quotes(content: bytes, separator: str, *, backslashes: bool) -> bytes:
     """`content`, which ends in a line end. With `backslashes`, a quote inside a cell is written `\\"`."""
-    if b'"' not in content:
-        return content
     if backslashes:
         content = re.sub(rb'\\(["\\])', lambda found: b'""' if found[1] == b'"' else b"\\", content)
+    if _only_encloses(content, separator):
+        return content
     sep = f"\\x{ord(separator):02x}"
     pad = "" if separator == " " else " *"
     bare = rf'{pad}(?:[^ "{sep}\r\n][^{sep}\r\n]*)?'
     if pl.Series([content]).cast(pl.String).str.contains(rf"^(?:(?:{_QUOTED}|{bare})[{sep}\r\n])*$").item():
         return content
     return _mended(content.decode(), sep, pad, bare).encode()
+
+
+def _only_encloses(content: bytes, separator: str) -> bool:
+    """Whether quotes open and close cells in turn. Most files pass, in a fraction of the full check's time."""
+    data = np.frombuffer(content, np.uint8)
+    quotes = np.flatnonzero(data == ord('"'))
+    is_edge = np.isin(np.arange(256), list(f'{separator}"\r\n'.encode()))
+    opened, closed = is_edge[data[quotes[::2] - 1]], is_edge[data[quotes[1::2] + 1]]
+    return len(opened) == len(closed) and bool(opened.all() and closed.all())
 
 
 def _mended(text: str, sep: str, pad: str, bare: str) -> str:
