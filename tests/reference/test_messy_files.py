@@ -55,7 +55,8 @@ def test_every_messy_file_matches_to_the_penny_with_no_setting(reference_data):
 def test_every_messy_file_reaches_the_warehouse_to_the_penny(reference_data, tmp_path):
     files = json.loads((reference_data / "messy/expected.json").read_text("utf-8"))
     (tmp_path / "inbox").mkdir()
-    (tmp_path / "rates.csv").write_text("currency,date,rate\nBRL,2000-01-01,0.25\n")
+    rates = "".join(f"BRL,2025-{month:02}-01,0.25\n" for month in range(1, 13))
+    (tmp_path / "rates.csv").write_text("currency,date,rate\n" + rates)
     settings = ['currency = "GBP"', 'rates = "rates.csv"']
     for index, (name, facts) in enumerate(files.items()):
         shutil.copyfile(reference_data / "messy" / name, tmp_path / "inbox" / name)
