@@ -19,6 +19,7 @@ def init(folder: Path, /, *files: Path, currency: str | None = None) -> None:
         files: Orders, lines and master files, as CSV, Excel or Parquet. They are copied to the inbox.
         currency: The project's three-letter currency code. Needed unless the files name just one.
     """
+    from ..schemas.errors import SettingsError
     from ..schemas.project import SETTINGS_FILE
     from ..warehouse.proposal.propose import make_project
     from ..warehouse.proposal.questions import lacking
@@ -26,6 +27,11 @@ def init(folder: Path, /, *files: Path, currency: str | None = None) -> None:
     from .terminal import say
 
     proposal = make_project(folder, files, currency)
+    if proposal.questions:
+        raise SettingsError(
+            "\n".join(["init could not finish the mapping.", *proposal.questions])
+            + f"\nAnswer at TO SETTLE in {folder / SETTINGS_FILE}, which lists the columns with samples."
+        )
     settings, faults = proposal.settings, []
     for system in proposal.systems:
         for group in system.groups:
@@ -52,16 +58,23 @@ def _show_group(source: str, group: "Group", trial: "Trial") -> None:
     mapping = [
         {
             "field": field,
-            "column": " or ".join(filter(None, headers)),
+            "column": group.expressions.get(field) or " or ".join(filter(None, headers)),
             "read_as": " | ".join(text[:_EXAMPLE_LENGTH] for text in trial.examples.get(field, [])),
         }
-        for field, headers in group.columns.items()
+        for field, headers in (dict.fromkeys(group.expressions, ()) | group.columns).items()
     ]
     show(f"{source}, {group.role}: {', '.join(group.patterns)}", pl.DataFrame(mapping))
+    by_value = [
+        {"field": field, "value": value, "counts_as": counts_as, "rows": rows, "sum": f"{total:,.2f} {code}"}
+        for (field, value, counts_as, code), (rows, total) in sorted(trial.by_value.items())
+    ]
+    show("What counts as spend", pl.DataFrame(by_value))
     facts = [counted(len(group.files), "file"), counted(trial.rows, "row")]
     facts += [f"{trial.rejected:,} rejected"] * bool(trial.rejected)
     facts += [f"{counted(len(trial.faults), 'file')} not yet readable"] * bool(trial.faults)
     facts += [f"total {total:,.2f} {code}" for code, total in trial.totals.items()]
     say("; ".join(facts))
+    for name, headers in group.dimensions.items():
+        say(f"{headers[0]!r} is kept as {name}.")
     for note in group.notes:
         say(note)

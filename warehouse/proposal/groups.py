@@ -1,10 +1,15 @@
 """Files with like headers, and the one mapping that reads them all."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
 
 from ..reading.headers import header_key
-from .guesses import Guess
+from .guesses import MONEY, Guess
+from .ranking import rank
 from .vocabulary import KNOWN, term
 
 _SHARED_HEADERS = 0.75
@@ -17,6 +22,42 @@ class Group:
     role: str = ""
     patterns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
+    """Doubts that would change the total or the suppliers. The amount stays unmapped until the user settles them."""
+    expressions: dict[str, str] = field(default_factory=dict)
+    """SQL for the fields that no one column holds."""
+    not_spend: dict[str, str] = field(default_factory=dict)
+    dimensions: dict[str, list[str]] = field(default_factory=dict)
+
+    @cached_property
+    def cells(self) -> pl.DataFrame:
+        """The purchases of all the files, by header."""
+        return pl.concat((file.purchases for file in self.files), how="diagonal")
+
+    @property
+    def fill_down(self) -> list[str]:
+        return [name for name in self.columns if any(name in file.fill_down for file in self.files)]
+
+    def numbers(self, header: str) -> pl.Series:
+        return pl.concat(file.spend_numbers(header) for file in self.files)
+
+    def distinct(self, header: str) -> set[str]:
+        return set(self.cells[header].drop_nulls().unique())
+
+    def exclude(self, rows: pl.Series) -> None:
+        """Takes those rows of `cells` out of every later guess."""
+        for file in self.files:
+            count = file.purchases.height
+            own, rows = rows.head(count), rows.slice(count)
+            file.excluded = (
+                own if file.excluded is None else file.excluded.scatter((~file.excluded).arg_true(), own)
+            )
+        del self.cells
+
+    def assign(self, name: str, header: str) -> None:
+        for file in self.files:
+            if header in file.sample.cells:
+                file.columns[name] = header
 
     @property
     def names(self) -> list[str]:
@@ -31,15 +72,15 @@ class Group:
 
     def headers(self, name: str) -> list[str]:
         found = {header_key(header): header for file in self.files if (header := file.columns.get(name))}
-        ranks = {known: rank for rank, known in enumerate(KNOWN["amount"] * (name == "total") + KNOWN[name])}
-        return sorted(found.values(), key=lambda header: ranks.get(term(header), len(ranks)))
+        fields = ("amount", "total") if name in ("amount", "total") else (name,)
+        return sorted(found.values(), key=lambda h: next(filter(None, (rank(h, f) for f in fields)), (9, 0)))
 
     def has(self, *fields: str) -> bool:
         """Whether every file has one of the fields."""
         return all(file.columns.keys() & fields for file in self.files)
 
     def values(self, name: str) -> set[str]:
-        columns = (file.sample.cells[file.columns[name]] for file in self.files if name in file.columns)
+        columns = (file.purchases[file.columns[name]] for file in self.files if name in file.columns)
         return {value for cells in columns for value in cells.drop_nulls().unique()}
 
     def unmapped(self, pattern: str, like: str) -> list[str]:
@@ -72,8 +113,21 @@ def grouped(files: list[Guess]) -> list[Group]:
         ):
             home.files.append(file)
         else:
-            groups.append(Group([file]))
+            groups.append(Group([file], expressions=dict(file.expressions)))
+    for group in groups:
+        _prefer_common_headers(group)
     return groups
+
+
+def _prefer_common_headers(group: Group) -> None:
+    """A field should mean the same in every file. Money is the exception: billed is better wherever it is."""
+    counts = Counter(header_key(header) for file in group.files for header in file.sample.cells.columns)
+    for file in group.files if len(group.files) > 1 and not group.files[0].master else ():
+        for name in file.columns.keys() - {*MONEY, "currency", *file.fill_down}:
+            free = [header for header in file.sample.candidates(name) if header not in file.columns.values()]
+            file.columns[name] = max(
+                [file.columns[name], *free], key=lambda header: counts[header_key(header)]
+            )
 
 
 def _alike(one: Guess, other: Guess) -> bool:
@@ -89,4 +143,4 @@ def _alike(one: Guess, other: Guess) -> bool:
 def _kind(file: Guess) -> tuple[object, ...]:
     # Masters under different keys, such as categories and subcategories, would mix their ids.
     key = file.master and (file.master, term(file.sample.cells.columns[0]))
-    return key, "order_date" in file.columns, file.is_priced, file.header_currencies
+    return key, "order_date" in file.columns, file.is_priced, file.header_currencies, file.credit

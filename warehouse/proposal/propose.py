@@ -11,12 +11,16 @@ from ...schemas.errors import ExportError, SettingsError, StorageError
 from ...schemas.project import SETTINGS_FILE
 from ...schemas.settings.project import Settings
 from ..reading.currencies import MEANINGS
+from .amounts import settle_amounts
+from .exclusions import find_exclusions
 from .groups import Group, grouped
 from .guesses import MONEY, guess
+from .labels import find_labels, off_contract_values, spend_statuses
+from .layout import with_layout
 from .patterns import patterns
 from .samples import read_sample
 from .settings_text import settings_text
-from .systems import System, find_systems
+from .systems import System, find_systems, unmapped_system
 from .vocabulary import LIKE_DATE, LIKE_MONEY
 
 
@@ -26,6 +30,12 @@ class Proposal:
     left_out: dict[str, str]
     """Why, by the name of each file that has no place in the mapping."""
     text: str
+
+    @property
+    def questions(self) -> list[str]:
+        """What the user must settle in the text before it is valid."""
+        groups = (group for system in self.systems for group in system.groups)
+        return [f"{group.names[0]}: {question}" for group in groups for question in group.questions]
 
     @property
     def settings(self) -> Settings:
@@ -56,20 +66,44 @@ def propose(files: Sequence[Path], currency: str | None = None) -> Proposal:
         raise SettingsError("Name at least one export, as in `spendtide init shop exports/*.csv`.")
     if currency and MEANINGS.get(currency := currency.upper()) != (currency,):
         raise SettingsError(f"{currency!r} is not a currency code. Give --currency one such as EUR or DKK.")
-    groups = grouped([guess(read_sample(file)) for file in dict.fromkeys(files)])
+    groups = grouped([with_layout(guess(read_sample(file))) for file in dict.fromkeys(files)])
+    for group in groups:
+        if not group.files[0].master:
+            find_labels(group)
+            find_exclusions(group)
     systems = find_systems(groups)
+    for system in systems:
+        for group in system.groups:
+            if group.role in ("orders", "lines"):
+                settle_amounts(group)
+                _question_supplier(group)
+        system.spend_statuses = spend_statuses(system)
+        system.off_contract_values = off_contract_values(system)
+    systems = systems or [unmapped_system(_likeliest(groups))]
     left_out = {name: _why_left_out(group) for group in groups if not group.role for name in group.names}
-    if not systems:
-        name, why = next(iter(left_out.items()))
-        raise ExportError(
-            f"No file has both a date and an amount that init knows. {name}: {why} Head those columns "
-            "'Date' and 'Amount', or write spendtide.toml by hand as in docs/your-data.md."
-        )
     for group in groups:
         others = [name for other in groups if other is not group for name in other.names]
         group.patterns = patterns(group.names, others)
         _note_choices(group)
     return Proposal(systems, left_out, settings_text(_settle_currency(systems, currency), systems))
+
+
+def _likeliest(groups: list[Group]) -> Group:
+    """The files most like purchases, where none could be mapped."""
+    tables = [group for group in groups if group.cells.width > 1]
+    if not tables:
+        raise ExportError(
+            f"{groups[0].names[0]} has no table of purchases: no rows, or only one column. "
+            "Open it to see what the system sent, and export it again."
+        )
+    return max(tables, key=lambda group: (group.has("order_date"), group.files[0].is_priced))
+
+
+def _question_supplier(group: Group) -> None:
+    file = group.files[0]
+    names = [cells for cells in group.cells if cells.str.contains(r"\p{L}{4}").any()]
+    if not file.sample.headers and "supplier_name" not in file.columns and names:
+        group.questions.append("Which column holds the supplier? The file has no header row to say.")
 
 
 def _why_left_out(group: Group) -> str:
@@ -92,6 +126,12 @@ def _note_choices(group: Group) -> None:
         )
     if (dates := group.headers("order_date")) and (others := group.unmapped(LIKE_DATE, "order_date")):
         group.notes.append(f"The date is {dates[0]!r}. Other dates: {', '.join(map(repr, others))}.")
+    if group.fill_down:
+        group.notes.append(f"A blank {' or '.join(group.fill_down)} is taken to be the one above.")
+    if (codes := group.values("status")) and all(map(str.isdigit, codes)):
+        group.notes.append(
+            "The statuses are numbers, and all count as spend. List any that are not in `cancelled_statuses`."
+        )
     if not all("*" in pattern or "[0-9]" in pattern for pattern in group.patterns):
         group.notes.append("Other files are named so like these that `files` must list each new one.")
 

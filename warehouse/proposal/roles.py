@@ -3,9 +3,10 @@
 import polars as pl
 
 from ...schemas.tables.inputs import HEADER_ONLY_FIELDS, INPUTS, LINE_FIELDS
-from . import vocabulary as words
+from . import vocabulary
 from .groups import Group
 from .guesses import Guess
+from .header_words import words
 from .vocabulary import term
 
 _ROUNDED_ID = r"(?i)^\d[.,]\d+E\+\d+$"
@@ -34,7 +35,7 @@ def as_pair(orders: Group, lines: Group) -> None:
 
 def as_master(group: Group, role: str) -> None:
     group.role = role
-    group.drop(*(field for field in words.KNOWN if field not in INPUTS[role].column_names))
+    group.drop(*(field for field in vocabulary.KNOWN if field not in INPUTS[role].column_names))
 
 
 def as_lone(group: Group) -> None:
@@ -73,7 +74,11 @@ def _settle_line_money(group: Group) -> None:
 def _is_order_total(group: Group, field: str) -> bool:
     if not (group.has(field) and group.has("order_id") and repeats_ids(group)):
         return False
-    if term(group.headers(field)[0]).startswith("line"):
+    if (
+        words(group.headers(field)[0]) & {"line", "item"}
+        or "split" in group.not_spend
+        or group.files[0].credit
+    ):
         return False
     rows = pl.concat(file.records.select("order_id", field) for file in group.files).drop_nulls()
     orders = rows.group_by("order_id").agg(lines=pl.len(), same=pl.col(field).n_unique() == 1)
@@ -97,19 +102,20 @@ def _doubt_about_ids(group: Group) -> str | None:
     if not group.has("order_id"):
         return "some of the files lack it"
     name, date = term(group.headers("order_id")[0]), term(group.headers("order_date")[0])
+    said = words(group.headers("order_date")[0])
+    is_order_date = date in vocabulary.ORDER_DATES or bool(said & {"order", "purchase", "approved"})
+    is_plain_date = date in vocabulary.PLAIN_DATES or said <= {"date", "document"}
     rows = pl.concat(file.records.select("order_id", "order_date") for file in group.files)
-    if name in words.ROW_IDS:
+    if name in vocabulary.ROW_IDS:
         return "it may only number the rows of one file"
     if rows["order_id"].has_nulls() or not rows["order_id"].str.contains(r"\d").all():
         return "some rows have no number in it"
     if rows["order_id"].str.contains(_ROUNDED_ID).any():
         return "a spreadsheet has rounded some ids, as in 1.30E+12"
-    if name in words.INVOICE_IDS:
+    if name in vocabulary.INVOICE_IDS:
         if group.has("supplier_id", "supplier_name"):
             return "two suppliers may use the same invoice number"
-    elif date not in words.ORDER_DATES and (
-        date not in words.PLAIN_DATES or group.unmapped(words.LIKE_DOCUMENT, "order_id")
-    ):
+    elif not is_order_date and (not is_plain_date or group.unmapped(vocabulary.LIKE_DOCUMENT, "order_id")):
         return "the rows look like payments, and an order may be paid over several files"
     days = rows.with_columns(pl.col("order_date").str.replace(r"[T\s]+\d+:\d\d.*", ""))
     if days.n_unique() > days["order_id"].n_unique():

@@ -1,6 +1,6 @@
 """A file's table, found with no mapping to go by, and what its columns hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -13,7 +13,8 @@ from ..reading.mapping import NUMBERS
 from ..reading.numbers import read_numbers
 from ..reading.sheet import Sheet
 from ..reading.table import likely_header
-from .vocabulary import ALL_TERMS, term
+from .ranking import is_header, rank
+from .vocabulary import term
 
 _TOP_ROWS, _DEEPEST_HEADER = 100, 20_000
 _CHECKED_CELLS = 5_000
@@ -24,20 +25,37 @@ class Sample:
     path: Path
     cells: pl.DataFrame
     """The rows under the header, in the columns that hold anything."""
+    title: str = ""
+    """The text above the header."""
+    headers: tuple[str, ...] = ()
+    """Those of empty columns too. None if the file has no header row."""
+    _dated: dict[str, pl.Series] = field(default_factory=dict, init=False)
+
+    def dated(self, header: str) -> pl.Series:
+        if header not in self._dated:
+            self._dated[header] = is_date(self.cells[header])
+        return self._dated[header]
+
+    def candidates(self, name: str) -> list[str]:
+        """The headers that name the field and whose cells suit it, the best first."""
+        ranks = {header: found for header in self.cells.columns if (found := rank(header, name))}
+        return [header for header in sorted(ranks, key=ranks.__getitem__) if self.holds(header, name)]
 
     def named(self, terms: tuple[str, ...]) -> list[str]:
         """The headers that are among `terms`, in the order of `terms`."""
         found = [header for header in self.cells.columns if term(header) in terms]
         return sorted(found, key=lambda header: terms.index(term(header)))
 
-    def holds(self, header: str, field: str, share: float = 0.5) -> bool:
+    def holds(self, header: str, name: str, share: float = 0.5) -> bool:
         """Whether at least `share` of the column's filled cells are of the field's type."""
         cells = self.cells[header].drop_nulls().head(_CHECKED_CELLS)
-        if field == "order_date":
+        if name == "order_date":
             return is_date(cells).sum() >= share * len(cells)
-        if field in NUMBERS:
+        if name in NUMBERS:
             readings = read_numbers(cells).readings
             return readings.filter(pl.coalesce(".", ",").is_not_null())["count"].sum() >= share * len(cells)
+        if name == "description":
+            return cells.str.contains(r"\p{L}").sum() >= share * len(cells)
         return True
 
     def numbers(self, header: str) -> pl.Series:
@@ -56,9 +74,23 @@ def read_sample(path: Path) -> Sample:
         ((sheet, _header_row(sheet)) for sheet in sheets),
         key=lambda found: (_known(found[0].cells.row(found[1])), found[0].cells.height),
     )
+    if _known(sheet.cells.row(row)) < 2 and _starts_with_data(sheet):
+        columns = {f"column {place}": cells for place, cells in enumerate(sheet.cells, 1) if cells.count()}
+        return Sample(path, pl.DataFrame(columns))
+    title = " ".join(cell for cells in sheet.cells.head(min(row, 10)).rows() for cell in cells if cell)
     names = dict(zip(sheet.cells.columns, column_names(sheet.cells.row(row)), strict=True))
     below = sheet.cells.slice(row + 1)
-    return Sample(path, pl.DataFrame({names[cells.name]: cells for cells in below if cells.count()}))
+    return Sample(
+        path,
+        pl.DataFrame({names[cells.name]: cells for cells in below if cells.count()}),
+        title,
+        tuple(names.values()),
+    )
+
+
+def _starts_with_data(sheet: Sheet) -> bool:
+    """Whether a column has dates from its very first row."""
+    return any(is_date(cells).all() for cells in sheet.cells.head(3))
 
 
 def _header_row(sheet: Sheet) -> int:
@@ -71,4 +103,4 @@ def _header_row(sheet: Sheet) -> int:
 
 
 def _known(row: tuple[str | None, ...]) -> int:
-    return len({term(cell) for cell in row if cell} & ALL_TERMS)
+    return len({term(cell) for cell in row if cell and not cell[0].isdigit() and is_header(cell)})

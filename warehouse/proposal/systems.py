@@ -1,7 +1,7 @@
 """Which groups of files come from one system: those whose ids meet."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 
 from ...schemas.tables.inputs import INPUTS
@@ -20,13 +20,15 @@ class System:
     groups: list[Group]
     currency: str | None = None
     """Where it is not the project's."""
+    spend_statuses: list[str] | None = None
+    off_contract_values: list[str] = field(default_factory=list)
 
     @property
     def channel(self) -> str:
         return "outside" if self.name == "eprocurement" else "marketplace"
 
     def maps(self, *fields: str) -> bool:
-        return any(group.headers(field) for group in self.groups for field in fields)
+        return any(group.headers(name) for group in self.groups for name in fields)
 
 
 def find_systems(groups: list[Group]) -> list[System]:
@@ -44,6 +46,18 @@ def find_systems(groups: list[Group]) -> list[System]:
     for role in filter(MASTERS.__contains__, INPUTS):
         _attach_masters([group for group in groups if group.files[0].master == role], role, systems)
     return systems
+
+
+def unmapped_system(group: Group) -> System:
+    """For files that lack a date or an amount: as much as is known, for the user to finish."""
+    group.role = "lines" if group.has("item_number", "quantity", "unit_price") else "orders"
+    if group.role == "orders":
+        group.rename("amount", "total")
+        group.drop("unit")
+    group.drop("order_id")
+    lacks = ["date"] * (not group.has("order_date")) + ["amount"] * (not group.files[0].is_priced)
+    group.questions += [f"Which column holds the {lack}?" for lack in lacks]
+    return System(_name(group, []), [group])
 
 
 def _orders_of(lines: Group, groups: list[Group]) -> Group | None:

@@ -8,9 +8,11 @@ import polars as pl
 from ...schemas.errors import ExportError
 from ...schemas.settings.sources import SourceSettings
 from ..reading.export import read_export
+from ..reading.statuses import meaning
 from .groups import Group
 
 _EXAMPLES = 3
+ASKED = "a question at ingest"
 
 
 @dataclass
@@ -18,7 +20,9 @@ class Trial:
     rows: int = 0
     rejected: int = 0
     totals: dict[str, Decimal] = field(default_factory=dict)
-    """By currency, of the files as they are: before cancellations and overlaps between files."""
+    """By currency, of the files as they are: the spend, before overlaps between files."""
+    by_value: dict[tuple[str, str, str, str], tuple[int, Decimal]] = field(default_factory=dict)
+    """Rows and money by field, value, what they count as, and currency."""
     examples: dict[str, list[str]] = field(default_factory=dict)
     """A few parsed values of each field."""
     faults: list[str] = field(default_factory=list)
@@ -35,25 +39,41 @@ def try_out(group: Group, source: SourceSettings, currency: str) -> Trial:
             continue
         trial.rows += export.rows.height
         trial.rejected += export.rejected.height
-        for name in group.columns:
+        for name in (*group.columns, *group.expressions):
             if not trial.examples.get(name):
                 values = export.rows[name].drop_nulls().unique(maintain_order=True).head(_EXAMPLES)
                 trial.examples[name] = [_spelt(value) for value in values]
-        for code, total in _totals(export.rows, group, source, currency):
-            trial.totals[code] = trial.totals.get(code, Decimal()) + total
+        if (rows := _money(export.rows, group, source, currency)) is not None:
+            _add_up(trial, rows, source)
     return trial
 
 
-def _totals(rows: pl.DataFrame, group: Group, source: SourceSettings, currency: str) -> list[tuple]:
+def _money(rows: pl.DataFrame, group: Group, source: SourceSettings, currency: str) -> pl.DataFrame | None:
     money = "total" if group.has("total") else "amount"
     # Lines are in the currency of their order, which is in another file.
     inherits = group.role == "lines" and source.orders and "currency" in source.orders.columns
     if inherits or group.role not in ("orders", "lines") or money not in rows:
-        return []
+        return None
     if money == "total" and group.has("order_id"):
-        rows = rows.unique("order_id")
-    priced = rows.drop_nulls(money)
-    return priced.group_by(pl.col("currency").fill_null(currency)).agg(pl.sum(money)).sort("currency").rows()
+        rows = rows.unique(["order_id", "not_spend_reason"])
+    return rows.drop_nulls(money).with_columns(pl.col("currency").fill_null(currency), money=money)
+
+
+def _add_up(trial: Trial, rows: pl.DataFrame, source: SourceSettings) -> None:
+    spend = rows.filter(pl.col("not_spend_reason").is_null())
+    for code, total in spend.group_by("currency").agg(pl.sum("money")).sort("currency").rows():
+        trial.totals[code] = trial.totals.get(code, Decimal()) + total
+    labels = [name for name in ("status", "type") if rows[name].count()]
+    for name in labels or ["status"] * (spend.height < rows.height):
+        sums = rows.group_by(name, "not_spend_reason", "currency").agg(pl.len(), pl.sum("money"))
+        for value, reason, code, count, total in sums.rows():
+            is_open = value and source.spend_statuses is not None and value not in source.spend_statuses
+            counts_as = (
+                f"not spend: {reason}" if reason else ASKED if is_open and not meaning(value) else "spend"
+            )
+            key = (name if labels else "", value or "", counts_as, code)
+            rows_before, total_before = trial.by_value.get(key, (0, Decimal()))
+            trial.by_value[key] = (rows_before + count, total_before + total)
 
 
 def _spelt(value: object) -> str:

@@ -16,10 +16,14 @@ def currency_mark(header: str) -> str | None:
     return next((mark for mark in marks if mark in MEANINGS), None)
 
 
+def without_currency(header: str) -> str:
+    return re.sub(_MARK, "", header) if currency_mark(header) else header
+
+
 @lru_cache(maxsize=1 << 14)
 def term(header: str) -> str:
     """A header without its currency, case, accents, spacing and punctuation."""
-    bare = re.sub(_MARK, "", header) if currency_mark(header) else header
+    bare = without_currency(header)
     plain = unicodedata.normalize("NFKD", bare.casefold().replace("ø", "o").replace("#", "no"))
     return re.sub(r"(number|nummer|num|nr)$", "no", re.sub(r"[^a-z0-9]", "", plain))
 
@@ -35,7 +39,7 @@ ROW_IDS = _terms("pkid id")
 ORDER_DATES = _terms("""order_date purchase_rate_date purchase_date po_date date_ordered ordered ordredato
     bestillingsdato bestelldatum data_pedido data_do_pedido data_compra data_da_compra compra created_time
     created_at created created_date""")
-PLAIN_DATES = _terms("date dato datum data")
+PLAIN_DATES = _terms("date dato datum data fecha")
 
 KNOWN = {
     "order_id": (*ORDER_IDS, *INVOICE_IDS, *ROW_IDS),
@@ -55,13 +59,15 @@ KNOWN = {
         gross_amount gross amount_incl_vat bruttobetrag brutto original_gross_amt original_amount"""),
     "currency": _terms("billing_cur_code billing_currency currency currency_code ccy valuta wahrung moeda"),
     "status": _terms("order_status status"),
+    "type": _terms("document_type transaction_type belegart type"),
     "buyer_id": _terms("buyer_id updated_user_id user_id employee_id customer_id customer_no card_no"),
     "buyer_name": _terms("""buyer_name buyer ordered_by requester requisitioner purchaser cardholder employee
         user indkober bestiller einkaufer besteller comprador"""),
     "company_id": _terms("buying_org_id company_id company_code organisation_id cnpj_instituicao"),
     "company_name": _terms("""buying_org_name company_name company organisation organization business_unit
         directorate directorates expense_area expenses_area cost_centre cost_center department entity customer
-        customer_name virksomhed afdeling firma abteilung kostenstelle nome_instituicao empresa"""),
+        customer_name virksomhed afdeling firma abteilung kostenstelle nome_instituicao empresa
+        origen"""),
     "supplier_id": _terms("""supplier_id vendor_id supplier_no vendor_no supplier_code vendor_code
         sender_cvr_number leverandornummer lieferantennummer"""),
     "supplier_name": _terms("""supplier_name vendor_name merchant_name supplier vendor merchant payee
@@ -69,7 +75,7 @@ KNOWN = {
     "supplier_registration": _terms("""supplier_vat_no supplier_registration vat_registration_no vat_no cvr
         cvr_no dunsnr ust_idnr cnpj_fornecedor"""),
     "item_number": _terms("""supplier_item_number item_no item_id item_code product_id product_code product_no
-        stock_code sku part_no varenummer artikelnummer codigo_produto codigo_br"""),
+        stock_code sku part_no varenummer artikelnummer codigo_produto codigo_br material"""),
     "description": _terms("""supplier_item_desc item_description product_description description item_name
         product_name item product expense_description transaction_description narrative beskrivelse varetekst
         vare beschreibung bezeichnung artikel descricao descricao_catmat produto"""),
@@ -81,14 +87,15 @@ KNOWN = {
     "unit": _terms("unit uom unit_of_measure enhed einheit unidade unidade_fornecimento"),
     "unit_price": _terms("""unit_price unit_cost price price_each pack_price enhedspris stykpris pris
         einzelpreis preis preco_unitario valor_unitario"""),
+    "contract": _terms("contract_no contract_id contract"),
 }
-ALL_TERMS = frozenset(name for names in KNOWN.values() for name in names)
-ORIGINAL_CURRENCIES = _terms("original_cur original_currency")
 NAMES = _terms("name full_name navn nome userid")
 
-LIKE_DATE = r"date|dato|datum"
-NOT_ORDER_DATE = r"due|modified|updated|scheduled|expected|ship|start|end"
-LIKE_MONEY = r"amount|amt|total|value|gross|^net|^vat$|^tax$|freight|^moms|^mwst|belob|betrag|valor"
+LIKE_DATE = r"date|dato|datum|fecha"
+NOT_ORDER_DATE = r"due|modified|updated|scheduled|expected|ship|start|end|vencim|echeance|fallig"
+LIKE_MONEY = (
+    r"amount|amt|total|value|gross|^net|^vat$|^tax$|freight|^moms|^mwst|belob|betrag|valor|importe|montant"
+)
 LIKE_DOCUMENT = (
     r"(trans|voucher|check|cheque|batch|payment|invoice|order|doc|^po|asn).*(no|id|ref|reference)$"
 )

@@ -1,0 +1,185 @@
+"""The expression for an amount that no one column states: its parts, its scale and its sign."""
+
+import re
+
+import polars as pl
+
+from ..reading.statuses import CREDIT, meaning, plain
+from .groups import Group
+from .header_words import words
+from .ranking import UNSURE, is_price_unit, rank
+from .sql import among, column, number
+
+_DEBITS = {"s", "d", "dr", "db", "debit", "soll", "debe", "debet", "cargo", "dbit"}
+_CREDITS = {"h", "c", "k", "cr", "credit", "haben", "haber", "kredit", "abono", "crdt"}
+_INDICATOR = {"debit", "credit", "indicator", "dc", "cd", "sh", "h", "c", "k", "shkzg", "drcr", "type"}
+_REFUND = (
+    r"\b(?:refund\w*|return\w*|credit|cn|crn|cm|devolucion|reembolso|remboursement|retour\w*|\w*erstattung)\b"
+)
+_PAYMENT = r"(?i)\b(?:payment|pmt|autopay|repayment|zahlung|pago|paiement|r[eè]glement|betaling)\b"
+_CLEAR_MAJORITY = 0.6
+
+
+def is_refund(value: str) -> bool:
+    return meaning(value) == CREDIT or bool(re.search(_REFUND, plain(value)) and "card" not in plain(value))
+
+
+def settle_amounts(group: Group) -> None:
+    _scale_price(group)
+    for field in ("amount", "total"):
+        if headers := group.headers(field):
+            _settle(group, field, headers)
+    if not group.has("amount", "total") and group.has("quantity") and group.has("unit_price"):
+        _multiply(group)
+
+
+def _settle(group: Group, field: str, headers: list[str]) -> None:
+    header, credit = headers[0], group.files[0].credit
+    if not credit and (rank(header, "amount") or rank(header, "total") or (0,))[0] == UNSURE:
+        group.questions.append(f"Is {header!r} what was spent? Its header does not say.")
+    values = pl.concat(file.spend_numbers(file.columns.get(field)) for file in group.files)
+    plain_sql = sql = number(header)
+    if credit:
+        sql, values = _net_of_credit(group, header, credit, values)
+    elif not (values < 0).any() and (signed := _by_indicator(group, sql, values)):
+        sql, values = signed
+    elif _is_negated(group, header, values):
+        sql, values = f"-{sql}", -values
+    sql = _with_refunds(group, sql, values)
+    if "cents" in words(header):
+        sql = f"({sql}) * 0.01" if sql != plain_sql else f"{sql} * 0.01"
+    if sql != plain_sql:
+        group.expressions[field] = sql
+        if len(headers) > 1:
+            group.questions.append(f"The files head the amount differently. Does {sql} suit them all?")
+
+
+def _payments(group: Group) -> pl.Series:
+    """The rows that speak of a payment, which may settle the account."""
+    return group.cells.select(pl.any_horizontal(pl.all().str.contains(_PAYMENT)).fill_null(False)).to_series()
+
+
+def _debit_is_spend(group: Group, debits: pl.Series, credits: pl.Series, source: str) -> bool:
+    """An expense account or a card debits a purchase, and a supplier's account credits it."""
+    payments = _payments(group)
+    debit, credit = (float(side.abs().sum()) for side in (debits, credits))
+    if (
+        debit > 2 * float(credits.filter(~payments).abs().sum())
+        and (debits != 0).sum() >= (credits != 0).sum()
+    ):
+        return True
+    if credit <= 2 * debit or debits.filter(payments).sum():
+        group.questions.append(
+            f"By {source}, debits are {debit:,.2f} and credits {credit:,.2f}. Which are purchases? "
+            "Check the signs, and put any rows that only settle invoices in `not_spend`."
+        )
+    return debit >= credit
+
+
+def _net_of_credit(group: Group, debit: str, credit: str, debits: pl.Series) -> tuple[str, pl.Series]:
+    sides = [(debit, debits.fill_null(0)), (credit, group.numbers(credit).fill_null(0))]
+    if not _debit_is_spend(group, sides[0][1], sides[1][1], f"{debit!r} and {credit!r}"):
+        sides.reverse()
+    (plus, bought), (minus, returned) = sides
+    # Some files sign one of the two columns as well.
+    first, second = (-1 if (side < 0).sum() > (side > 0).sum() else 1 for side in (bought, returned))
+    sql = f"{'-' * (first < 0)}coalesce({number(plus)}, 0) {'+' if second < 0 else '-'} coalesce({number(minus)}, 0)"
+    return sql, bought * first - returned * second
+
+
+def _by_indicator(group: Group, sql: str, values: pl.Series) -> tuple[str, pl.Series] | None:
+    for header in group.cells.columns:
+        marks = group.distinct(header)
+        debits, credits = ({mark for mark in marks if plain(mark) in side} for side in (_DEBITS, _CREDITS))
+        if not debits or not credits or debits | credits != marks or len(marks) > 2:
+            continue
+        if not words(header) & _INDICATOR and max(map(len, marks)) == 1:
+            group.questions.append(f"Does {header!r} tell debits from credits? If not, map the amount alone.")
+        is_debit = group.cells[header].is_in(debits).fill_null(False)
+        signed = values * (2 * is_debit.cast(pl.Int8) - 1)
+        if not _debit_is_spend(group, values * is_debit, values * ~is_debit, repr(header)):
+            debits, credits, signed = credits, debits, -signed
+        name = column(header)
+        return (
+            f"CASE WHEN {name} {among(debits)} THEN {sql} WHEN {name} {among(credits)} THEN -{sql} END",
+            signed,
+        )
+    return None
+
+
+def _is_negated(group: Group, header: str, values: pl.Series) -> bool:
+    """Whether purchases are written as money leaving an account."""
+    if not (values < 0).any():
+        return False
+    values = (
+        values.filter(~(_payments(group) & (values > 0)))
+        if (values < 0).sum() * 2 >= values.count()
+        else values
+    )
+    below, above = (values < 0).sum(), (values > 0).sum()
+    if below < above or (below == above and values.sum() >= 0):
+        return False
+    if below < 2 or below < _CLEAR_MAJORITY * (below + above) or values.sum() >= 0:
+        group.questions.append(
+            f"{header!r} has {below:,} negative and {above:,} positive amounts. Are purchases the negative ones?"
+        )
+    return True
+
+
+def _with_refunds(group: Group, sql: str, values: pl.Series) -> str:
+    """Credit notes that only their type tells from invoices."""
+    for header in group.headers("type")[:1]:
+        if header in group.cells:
+            kinds = set(filter(is_refund, group.distinct(header)))
+            if (group.cells[header].is_in(kinds) & (values > 0)).any():
+                return f"CASE WHEN {column(header)} {among(kinds)} THEN -abs({sql}) ELSE {sql} END"
+    return sql
+
+
+def _scale_price(group: Group) -> None:
+    """A price may be in cents, or for a hundred units or a pack."""
+    if not (group.has("unit_price") and group.has("quantity")):
+        return
+    price = group.headers("unit_price")[0]
+    sql = number(price) + " * 0.01" * ("cents" in words(price))
+    if per := _price_unit(group, price):
+        sql += f" / coalesce(nullif({number(per)}, 0), 1)"
+    if sql != number(price):
+        group.expressions["unit_price"] = sql
+
+
+def _price_unit(group: Group, price: str) -> str | None:
+    others = group.unmapped("", "quantity")
+    if not group.has("amount"):
+        return next(filter(is_price_unit, others), None)
+    quantity, amount = (group.numbers(group.headers(name)[0]) for name in ("quantity", "amount"))
+    ratio = quantity * group.numbers(price) / amount
+    if ((ratio - 1).abs() < 0.01).sum() >= 0.9 * len(ratio):
+        return None
+    fits = (h for h in others if ((ratio / group.numbers(h) - 1).abs() < 0.01).sum() >= 0.9 * len(ratio))
+    return next(fits, None)
+
+
+def _multiply(group: Group) -> None:
+    """With no amount, a line is worth its quantity at its price, less any discount."""
+    quantity, price = group.headers("quantity")[0], group.headers("unit_price")[0]
+    plain_sql = f"{number(quantity)} * {number(price)}"
+    sql = f"{number(quantity)} * {group.expressions.get('unit_price', number(price))}"
+    discounts = [h for h in group.cells.columns if "discount" in words(h) and group.cells[h].count()]
+    for header in discounts if "net" not in words(price) else ():
+        cells, value = group.cells[header], f"coalesce({number(header)}, 0)"
+        if has_sign := cells.str.ends_with("%").any():
+            value = f"coalesce(replace(rtrim({column(header)}, '% '), ',', '.')::DECIMAL(9, 4), 0)"
+        elif not group.numbers(header).abs().sum():
+            continue
+        if words(header) & {"amount", "value", "total"} and not has_sign:
+            sql = f"{sql} - abs({value})"
+            continue
+        sql = f"{sql} * (100 - {value}) / 100"
+        if not has_sign and ("percent" not in words(header) or (group.numbers(header) < 1).all()):
+            group.questions.append(
+                f"Is {header!r} a percentage, a fraction or an amount? This takes the first."
+            )
+    sql = _with_refunds(group, sql, group.numbers(quantity) * group.numbers(price))
+    if sql != plain_sql:
+        group.expressions["amount"] = sql

@@ -1,0 +1,111 @@
+"""Rows that are not spend, where no status says so: flagged, superseded, or repeated by their parts."""
+
+import re
+
+import polars as pl
+
+from .groups import Group
+from .header_words import words
+from .sql import among, column, number
+from .vocabulary import LIKE_DOCUMENT, term
+
+_NO = {"no", "n", "false", "0", "nein", "non", "nej", "falso", "faux", "falsch", "-"}
+_YES = r"^(?:y|yes|true|1|ja|j|si|sí|s|oui|o|x|l|\W|wahr|vrai|verdadero|(?:cancel|void|delet|an+ul|storn).*|\d+\W.*\d)$"
+_FLAG_WORDS = {"cancelled", "indicator", "date", "on", "at", "line", "order", "item"}
+_SPLIT = r"(?i)split|parent|aufgeteilt|divid|desglos|ventil|opdelt"
+
+
+def find_exclusions(group: Group) -> None:
+    """Sets `not_spend`. It comes before roles, which go by the rows that are left."""
+    _flags(group)
+    _revisions(group)
+    _split_parents(group)
+
+
+def _flags(group: Group) -> None:
+    for header in group.cells.columns:
+        if "cancelled" not in words(header) or not words(header) <= _FLAG_WORDS:
+            continue
+        values = set(group.cells[header].drop_nulls().str.to_lowercase().unique())
+        if odd := [value for value in values - _NO if not re.search(_YES, value)]:
+            group.questions.append(
+                f"Which values of {header!r} mark a cancelled row? It has {min(odd)!r}. Say so in `not_spend`."
+            )
+        elif "cancelled" not in group.not_spend:
+            no = values & _NO
+            test = f"lower({column(header)}) NOT {among(no)}" if no else f"{column(header)} IS NOT NULL"
+            group.not_spend["cancelled"] = test
+
+
+def _keys(group: Group) -> list[str]:
+    """The headers that may tie a purchase's rows together."""
+    others = [h for h in group.cells.columns if re.search(LIKE_DOCUMENT, term(h)) or "no" in words(h)]
+    parties = {"supplier", "buyer", "company", "item", "line", "revision", "card", "account", "category"}
+    return [*group.headers("order_id")[:1], *(header for header in others if not words(header) & parties)]
+
+
+def _revisions(group: Group) -> None:
+    cells = group.cells
+    versions = [
+        h for h in cells.columns if words(h) - {"no", "order", "document"} in ({"revision"}, {"amendment"})
+    ]
+    if not versions or not (keys := _keys(group)):
+        return
+    version, key = versions[0], keys[0]
+    is_number = cells[version].str.contains(r"^\d+$").all()
+    own = pl.col(version).cast(pl.Float64).fill_null(0) if is_number else pl.col(version).fill_null("")
+    old = cells.select((own < own.max().over(key)) & pl.col(key).is_not_null()).to_series()
+    if not old.any():
+        return
+    lines = [h for h in cells.columns if words(h) - {"no", "order"} == {"line"}] or group.headers(
+        "item_number"
+    )
+    loses_lines = lines and cells.filter(~old).n_unique([key, lines[0]]) < cells.n_unique([key, lines[0]])
+    is_ordered = is_number or cells[version].str.len_chars().drop_nulls().n_unique() == 1
+    value = f"coalesce({number(version)}, 0)" if is_number else f"coalesce({column(version)}, '')"
+    test = f"{value} < max({value}) OVER (PARTITION BY {column(key)})"
+    if loses_lines or not is_ordered or "amendment" in words(version):
+        group.questions.append(
+            f"Does the last {version!r} restate its whole order? If so, add to `not_spend`: superseded = {test!r}."
+        )
+    else:
+        group.not_spend["superseded"] = test
+        group.exclude(old)
+
+
+def _split_parents(group: Group) -> None:
+    money = (group.headers("amount") or group.headers("total") or [""])[0]
+    if money not in group.cells or group.has("quantity") or not (keys := _keys(group)):
+        return
+    parents = [header for header in group.cells.columns if "parent" in words(header)]
+    own = next((key for key in keys if key not in parents), None)
+    if own is None:
+        return
+    key = [*parents[:1], own]
+    amount, whole = pl.col("amount"), pl.col("whole")
+    rows = pl.DataFrame(
+        {"key": group.cells.select(pl.coalesce(key)).to_series(), "amount": group.numbers(money)}
+    )
+    rows = rows.with_columns(several=(pl.len().over("key") > 2) & pl.col("key").is_not_null())
+    adds_up = ((2 * amount - amount.sum().over("key")).abs() < 0.005) & (amount != 0)
+    rows = rows.with_columns(whole=(pl.col("several") & adds_up).fill_null(False))
+    rows = rows.with_columns(part=whole.any().over("key") & ~whole)
+    if 2 * rows["whole"].sum() <= rows.filter("several")["key"].n_unique():
+        return
+    wholes, parts = group.cells.filter(rows["whole"]), group.cells.filter(rows["part"])
+    is_marked = any(
+        (not wholes[name].count() and not parts[name].has_nulls())
+        or wholes[name].fill_null("").str.contains(_SPLIT).all()
+        for name in wholes.columns
+    )
+    by = f"coalesce({', '.join(map(column, key))})" if parents else column(own)
+    over = f"OVER (PARTITION BY {by})"
+    test = f"{by} IS NOT NULL AND count(*) {over} > 2 AND 2 * {number(money)} = sum({number(money)}) {over}"
+    if is_marked:
+        group.not_spend["split"] = test
+        group.exclude(rows["whole"])
+    elif wholes.height > 1:
+        group.questions.append(
+            f"In most of {own!r}, one row equals the sum of the others. "
+            f"If it repeats them, add to `not_spend`: split = {test!r}."
+        )

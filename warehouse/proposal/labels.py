@@ -1,0 +1,107 @@
+"""Columns that label a purchase: its status and type, its contract, and the user's dimensions."""
+
+import polars as pl
+
+from ..reading.statuses import SPEND, meaning, plain
+from .amounts import is_refund
+from .groups import Group
+from .header_words import words
+from .sql import among, column
+from .systems import System
+
+_FEW = 30
+_ON_CONTRACT = {
+    "contract",
+    "on contract",
+    "contracted",
+    "tender",
+    "framework",
+    "concurso",
+    "licitacion",
+    "marche",
+}
+_OFF_CONTRACT = {
+    *("off contract", "non contract", "no contract", "not contracted", "spot", "spot buy", "maverick"),
+    *("compra menor", "contrato menor", "sin contrato", "hors marche", "hors contrat", "ohne vertrag"),
+}
+_NO = {"no", "n", "false", "0", "none", "n a", "", "non", "nein", "nej"}
+_DIMENSIONS = {
+    "cost_centre": {"cost", "centre"},
+    "account": {"account"},
+    "project": {"project"},
+    "location": {"location"},
+}
+
+
+def find_labels(group: Group) -> None:
+    for header in group.headers("type"):
+        if header in group.cells and not _holds_documents(header, group.distinct(header)):
+            group.drop("type")
+    taken = {header for file in group.files for header in file.columns.values()}
+    for header in group.cells.columns:
+        if header not in taken and "cancelled" not in words(header):
+            _take_by_values(group, header)
+    _question_pending(group)
+    for name, needed in _DIMENSIONS.items():
+        headers = [
+            h for h in group.cells.columns if words(h) - {"no", "code", "name", "description"} == needed
+        ]
+        if headers:
+            everywhere = all(headers[0] in file.sample.cells for file in group.files)
+            group.dimensions[name] = headers[:1] + [""] * (not everywhere)
+
+
+def _holds_documents(header: str, values: set[str]) -> bool:
+    """A bare `Type` may as well hold kinds of goods."""
+    is_known = any(meaning(value) or is_refund(value) for value in values)
+    return bool(values) and (is_known or len(words(header)) > 1 or all(len(value) <= 3 for value in values))
+
+
+def _take_by_values(group: Group, header: str) -> None:
+    values = group.distinct(header)
+    if not values or len(values) > _FEW:
+        return
+    plains = set(map(plain, values))
+    if plains & _OFF_CONTRACT and plains <= _ON_CONTRACT | _OFF_CONTRACT and not group.headers("contract"):
+        group.assign("contract", header)
+    known = {value: found for value in values if (found := meaning(value))}
+    if set(known.values()) <= {SPEND} or (2 * len(known) < len(values) and "status" not in words(header)):
+        return
+    fields = ("type", "status") if any(map(is_refund, known)) else ("status", "type")
+    if free := next((field for field in fields if not group.headers(field)), None):
+        group.assign(free, header)
+        return
+    for reason in set(known.values()) - {SPEND}:
+        if marks := [value for value in known if known[value] == reason and not is_refund(value)]:
+            group.not_spend.setdefault(reason, f"{column(header)} {among(marks)}")
+
+
+def _question_pending(group: Group) -> None:
+    """A pending charge is spend, unless the file lists it again once it has settled."""
+    fields = [group.headers("status"), group.headers("supplier_name"), group.headers("amount")]
+    if group.has("order_id") or not all(found and found[0] in group.cells for found in fields):
+        return
+    status, *same = (found[0] for found in fields)
+    pending = (pl.col(status).str.to_lowercase() == "pending").fill_null(False)
+    settled = group.cells.filter(
+        ~pending, pl.col(status).is_in([v for v in group.distinct(status) if meaning(v) == SPEND])
+    )
+    waiting = group.cells.filter(pending)
+    if waiting.height and 2 * waiting.join(settled, on=same, how="semi").height >= waiting.height:
+        group.questions.append(
+            f"Rows that are pending by {status!r} recur as settled ones. If they are holds, put them in `not_spend`."
+        )
+
+
+def spend_statuses(system: System) -> list[str] | None:
+    """The values that are surely spend, so that `ingest` asks about the rest. None if there are only numbers."""
+    values = {value for group in system.groups for name in ("status", "type") for value in group.values(name)}
+    if all(value.isdigit() for value in values):
+        return None
+    refunds = {value for group in system.groups for value in group.values("type") if is_refund(value)}
+    return sorted(v for v in values if meaning(v) == SPEND or (v in refunds and not meaning(v)))
+
+
+def off_contract_values(system: System) -> list[str]:
+    values = {value for group in system.groups for value in group.values("contract")}
+    return sorted(value for value in values if plain(value) in _OFF_CONTRACT | _NO)
