@@ -26,8 +26,8 @@ purchase: purchasing purch purchased compra compras achat achats einkauf kob buy
 invoice: inv bill factura facture rechnung faktura fattura
 document: doc documento beleg piece voucher bilag
 transaction: trans trx txn tran transactions transaccion operacion operation movimiento entry vorgang
-payment: paid pay pmt pago paiement reglement zahlung betaling
-posting: post posted buchung accounting comptable contable
+payment: check cheque paid pay pmt pago paiement reglement zahlung betaling
+posting: pstng post posted buchung accounting comptable contable
 approved: approval confirmation confirmed created creation issue issued placed raised
 no: number num nr nbr numero nummer n id ref reference referencia
 code: codigo cod cd kode
@@ -56,7 +56,7 @@ credit: cr credits haber haben kredit abono abonos deposit deposits credito refu
 discount: disc descuento dto remise rabatt rabat desconto
 percent: pct perc prozent porcentaje
 cents: cent pence centimes centimos centavos ore minor
-revision: rev version revisao
+revision: rev ver version revisao
 contract: contrato contrat vertrag kontrakt agreement rahmenvertrag
 account: acct gl cuenta compte konto sachkonto
 project: proyecto projet projekt

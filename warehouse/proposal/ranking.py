@@ -53,7 +53,7 @@ _NOT_SPEND = _set(
 )
 _QUALIFIERS = _set(
     """line item order purchase invoice document transaction payment billed original excl incl tax cents unit
-    currency grand expense approved"""
+    currency base grand expense approved"""
 )
 UNSURE = 5
 """The tier of an amount whose header has words that are not known."""

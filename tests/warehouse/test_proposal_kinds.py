@@ -1,0 +1,270 @@
+"""A made-up file of each kind that finance systems export: mapped by `init`, and read with no edit."""
+
+import re
+from decimal import Decimal
+
+import polars as pl
+import pytest
+from spendtide.schemas.errors import SpendtideError
+from spendtide.schemas.project import Project
+from spendtide.warehouse.proposal.propose import make_project
+from spendtide.warehouse.reading.export import read_export
+from support.projects import answer, ingest, query
+
+# The text, then the spend and the number of suppliers. `¶` ends a line.
+KINDS = {
+    "payment repeated on its lines": (
+        "Seller;PO #;Ordered;Paid Amt;Product;Qty;Unit Price¶Oak;7;2024-01-15;50.00;Pen;2;10.00¶"
+        "Oak;7;2024-01-15;50.00;Ink;1;30.00¶Oak;7;2024-01-15;5.00;Pad;1;5.00¶Ash;8;2024-01-16;9.00;Tape;3;3.00",
+        64, 2,
+    ),
+    "cents": ("montant_centimes;fournisseur;date_achat¶1250;Oak;2024-01-15¶99;Ash;2024-01-16", "13.49", 2),
+    "minor units": ("created,merchant,amount_minor_units¶2024-01-15,Oak,1250¶2024-01-16,Ash,50", 13, 2),
+    "backslash quotes": (
+        '"Payee";"Memo";"Amt.";"Txn Date"¶"Oak";"Pipe 2\\"; long";"10.00";"2024-01-15"¶"Ash";"Tap";"5.00";"2024-01-16"',
+        15, 2,
+    ),
+    "balances": (
+        "Fecha;Importe;Beneficiario¶01/03/2024;900,00;Saldo inicial¶14/03/2024;10,00;Oak¶15/03/2024;5,50;Ash¶"
+        "31/03/2024;915,50;Saldo final",
+        "15.5", 2,
+    ),
+    "cancelled column": (
+        "Anulado;Nº Pedido;Fecha Pedido;Proveedor;Importe¶No;1;2024-01-15;Oak;10¶Sí;2;2024-01-15;Elm;70¶"
+        "No;3;2024-01-16;Ash;5",
+        15, 2,
+    ),
+    "void date": (
+        "Check Date,Payee,Check Amt,Void Date¶2024-01-15,Oak,10,¶2024-01-15,Elm,70,2024-02-01¶2024-01-16,Ash,5,",
+        15, 2,
+    ),
+    "card repayment": (
+        "Amount\tPayee\tPosted Date¶10.00\tOak\t2024-01-15¶-700.00\tAUTOPAY PAYMENT - THANK YOU\t2024-01-16¶"
+        "5.00\tAsh\t2024-01-17¶-1.00\tAsh\t2024-01-18¶3.00\tOak\t2024-01-19",
+        17, 2,
+    ),
+    "unsigned credit notes": (
+        "Type de pièce;Fournisseur;Date facture;Montant HT;Montant TTC¶Facture;Oak;15/01/2024;100,00;120,00¶"
+        "Avoir;Oak;16/01/2024;10,00;12,00¶Facture;Ash;17/01/2024;5,00;6,00",
+        95, 2,
+    ),
+    "unsigned refunds": (
+        "Date,Merchant,Kind,Value¶2024-01-15,Oak,Purchase,100¶2024-01-16,Oak,Refund,10¶2024-01-17,Ash,Purchase,5",
+        95, 2,
+    ),
+    "debit and credit, zero": (
+        "Haber;Debe;Proveedor;Fecha¶0,00;100,00;Oak;15/01/2024¶10,00;0,00;Oak;16/01/2024¶0,00;5,00;Ash;17/01/2024",
+        95, 2,
+    ),
+    "debit and credit, blank": (
+        "Date|Counterparty|Paid in|Paid out|Balance¶2024-01-15|Oak||100.00|900.00¶2024-01-16|Oak|10.00||910.00¶"
+        "2024-01-17|Ash||5.00|905.00",
+        95, 2,
+    ),
+    "a supplier's account": (
+        "Date,Vendor,Dr,Cr¶2024-01-15,Oak,,100¶2024-01-16,Oak,10,¶2024-01-17,Ash,,5", 95, 2,
+    ),
+    "signed credit column": (
+        "Date,Vendor,Debit,Credit¶2024-01-15,Oak,100,¶2024-01-16,Oak,,-10¶2024-01-17,Ash,5,", 95, 2,
+    ),
+    "debit or credit indicator": (
+        "Dr/Cr,Amount in LC,Vendor Name,Pstng Date¶DR,100,Oak,2024-01-15¶CR,10,Oak,2024-01-16¶DR,5,Ash,2024-01-17",
+        95, 2,
+    ),
+    "declined": (
+        "Resultado;Comercio;Importe;Fecha operación¶Aprobada;Oak;10;2024-01-15¶Rechazada;Elm;70;2024-01-15¶"
+        "Aprobada;Ash;5;2024-01-16",
+        15, 2,
+    ),
+    "drafts": (
+        "État;Réf. commande;Date commande;Fournisseur;Total HT¶Validée;C1;2024-01-15;Oak;10¶"
+        "Brouillon;C2;2024-01-15;Elm;70¶Devis;C3;2024-01-15;Elm;60¶Livrée;C4;2024-01-16;Ash;5",
+        15, 2,
+    ),
+    "no supplier id": (
+        "Supp. Code;Supp. Name;Doc Date;Net Amt¶0;Oak;2024-01-15;10¶0;Ash;2024-01-16;5¶S1;Elm;2024-01-17;1", 16, 3,
+    ),
+    "group sums": (
+        "Proveedor;Pedido;Fecha;Base imponible¶Oak (2);;;15¶Oak;P1;2024-01-15;10¶Oak;P2;2024-01-16;5¶"
+        "Ash (2);;;3¶Ash;P3;2024-01-17;1¶Ash;P4;2024-01-18;2",
+        18, 2,
+    ),
+    "holds": (
+        "Txn Type;Amt;Merchant;Txn Date¶Pre-auth;12;Oak;2024-01-14¶Charge;10;Oak;2024-01-15¶Charge;5;Ash;2024-01-16",
+        15, 2,
+    ),
+    "inch marks": (
+        '"Item";"Cost";"Supplier";"Date"¶"Pipe 2" long";"10.00";"Oak";"2024-01-15"¶"Disc 5"";"5.00";"Ash";"2024-01-16"',
+        15, 2,
+    ),
+    "discount percent": (
+        "Remise (%);Qté;PU HT;Désignation;Fournisseur;Date¶10;2;50,00;Stylo;Oak;2024-01-15¶;1;5,00;Encre;Ash;2024-01-16",
+        95, 2,
+    ),
+    "discount with signs": (
+        "Date,Vendor,Qty,Price,Disc.¶2024-01-15,Oak,2,50,10%¶2024-01-16,Ash,1,5,0%", 95, 2,
+    ),
+    "discount amount": (
+        "Date,Vendor,Qty,Price,Discount Amt¶2024-01-15,Oak,2,50,7¶2024-01-16,Ash,1,5,", 98, 2,
+    ),
+    "merged suppliers, saved as text": (
+        "Lieferant;Datum;Betrag¶Oak;15.01.2024;10¶;16.01.2024;1¶Ash;17.01.2024;5¶;18.01.2024;2", 18, 2,
+    ),
+    "merged dates, saved as text": (
+        "Paid On,Payee,Inv No,Amt¶2024-01-15,Oak,A1,10¶,,A2,1¶2024-01-17,Ash,B1,5", 16, 2,
+    ),
+    "month names": (
+        "Montant|Date|Tiers¶10|15 janv. 2024|Oak¶5|3 août 2024|Ash¶1|2 de diciembre de 2024|Oak", 16, 2,
+    ),
+    "negative purchases": (
+        "Betrag;Empfänger;Buchungsdatum¶-100,00;Oak;15.01.2024¶10,00;Oak;16.01.2024¶-5,00;Ash;17.01.2024", 95, 2,
+    ),
+    "no header": ("Oak Ltd;17;15.01.2024;10,50¶Ash Ltd;18;16.01.2024;4,50", 15, 2),
+    "order fields on the first line": (
+        "Proveedor;Nº pedido;Fecha pedido;Total pedido;Artículo;Cant.;Importe línea¶Oak;P1;2024-01-15;15;Pen;1;10¶"
+        ";;;;Ink;1;5¶Ash;P2;2024-01-16;3;Pad;1;3",
+        18, 2,
+    ),
+    "revisions": (
+        "Supplier;Order Value;Ver.;Order No;Order Date¶Oak;10;B;1;2024-01-16¶Oak;70;A;1;2024-01-15¶Ash;5;A;2;2024-01-17",
+        15, 2,
+    ),
+    "revised lines": (
+        "PO,Rev,Line,PO Date,Vendor,Line Amt¶1,9,1,2024-01-15,Oak,70¶1,9,2,2024-01-15,Oak,1¶1,10,1,2024-01-15,Oak,9¶"
+        "1,10,2,2024-01-15,Oak,1¶2,0,1,2024-01-16,Ash,5",
+        15, 2,
+    ),
+    "billed beside original": (
+        "Date,Merchant,Transaction Amount,Transaction Currency,Billed Amt¶2024-01-15,Oak,1500,JPY,10¶"
+        "2024-01-16,Ash,5,EUR,5",
+        15, 2,
+    ),
+    "foreign amount and its currency": (
+        "Date,Merchant,Foreign Amt,Currency,Amt¶2024-01-15,Oak,1500,JPY,10¶2024-01-16,Ash,,,5", 15, 2,
+    ),
+    "price unit": (
+        "Lieferant;Bestelldatum;Bestellmenge;Nettopreis;Preiseinheit¶Oak;15.01.2024;500;2,00;100¶Ash;16.01.2024;1;5,00;1",
+        15, 2,
+    ),
+    "framed list": (
+        "-----------------------------------¶| |Lieferant|Belegdatum|   Betrag|¶|---------------------------------|¶"
+        "| |Oak      |15.01.2024|   12,00 |¶| |Oak      |16.01.2024|    2,00-|¶|*|Oak      |          |   10,00 |¶"
+        "| |Ash      |17.01.2024|    5,00 |¶-----------------------------------",
+        15, 2,
+    ),
+    "split parents": (
+        "Amt;Txn ID;Payee;Txn Date;Account¶5;T1;Oak;2024-01-15;Food¶5;T1;Oak;2024-01-15;Fuel¶10;T1;Oak;2024-01-15;¶"
+        "5;T2;Ash;2024-01-16;Food",
+        15, 2,
+    ),
+    "parts that name their parent": (
+        "ID,Parent ID,Date,Payee,Amount¶1,,2024-01-15,Oak,10¶2,1,2024-01-15,Oak,7¶3,1,2024-01-15,Oak,3¶4,,2024-01-16,Ash,5",
+        15, 2,
+    ),
+    "a supplier called Total": (
+        "Montant;Fournisseur;Date;N° commande¶10;Oak;2024-01-15;1¶5;Ash;2024-01-16;2¶15;Total Energies;2024-01-17;3", 30, 3,
+    ),
+    "odd separator": ("Vendor^Inv. Date^Inv. Amt¶Oak^2024-01-15^10¶Ash^2024-01-16^5", 15, 2),
+    "untaxed amount": (
+        "Fecha;Razón social;Importe con IVA;IVA;Importe sin IVA¶2024-01-15;Oak;12;2;10¶2024-01-16;Ash;6;1;5", 15, 2,
+    ),
+    "heading rows": (
+        "Fecha;Concepto;Importe¶Proveedor: Oak;;¶15/01/2024;Pen;10¶16/01/2024;Ink;1¶Total Oak;;11¶Proveedor: Ash;;¶"
+        "17/01/2024;Pad;5¶Total Ash;;5",
+        16, 2,
+    ),
+    "headings under the supplier's header": (
+        "Supplier,Inv Date,Net¶Oak,,¶,2024-01-15,10¶,2024-01-16,1¶Ash,,¶,2024-01-17,5", 16, 2,
+    ),
+    "void": ("Pmt Status|Payee|Pmt Amt|Pmt Date¶Cleared|Oak|10|2024-01-15¶VOIDED|Elm|70|2024-01-16", 10, 1),
+}  # fmt: skip
+
+DOUBTS = {
+    "Which column holds the amount": "Date,Vendor,Wert1,Koszt¶2024-01-15,Oak,10,12",
+    "Which column holds the date": "Vendor,Amount¶Oak,10",
+    "what was spent": "Date,Vendor,Retention Amount¶2024-01-15,Oak,10",
+    "a percentage, a fraction or an amount": "Date,Vendor,Qty,Price,Discount¶2024-01-15,Oak,2,50,10",
+    "Which are purchases": "Date,Vendor,Memo,Debit,Credit¶2024-01-15,Oak,Pens,,90¶2024-01-16,Oak,Payment,30,",
+    "Are purchases the negative ones": "Date,Vendor,Amount¶2024-01-15,Oak,-90¶2024-01-16,Ash,30",
+    "restate its whole order": "PO,Rev,Line,Date,Amount¶1,0,1,2024-01-15,7¶1,0,2,2024-01-15,1¶1,1,1,2024-01-15,9",
+    "Which column holds the supplier": "2024-01-15,Oak Ltd,Blue pens,10.50¶2024-01-16,Ash Ltd,Black ink,4.50",
+    "recur as settled": "Date,Payee,Amount,Status¶2024-01-15,Oak,10,Pending¶2024-01-17,Oak,10,Posted",
+    "mark a cancelled row": "Date,Payee,Amount,Cancelled¶2024-01-15,Oak,10,partly",
+}
+
+
+def init(tmp_path, content, name="export.csv"):
+    file = tmp_path / name
+    file.write_bytes(content if isinstance(content, bytes) else (content.replace("¶", "\n") + "\n").encode())
+    return make_project(tmp_path / "project", [file], "EUR")
+
+
+def read(tmp_path, content, name="export.csv"):
+    """The spend and the number of suppliers, from the proposed mapping."""
+    proposal = init(tmp_path, content, name)
+    assert proposal.questions == []
+    (source,) = proposal.settings.sources.values()
+    (role,) = source.exports
+    export = read_export(tmp_path / name, name, role, source, "EUR")
+    assert export.rejected.is_empty()
+    spend = export.rows.filter(pl.col("not_spend_reason").is_null())
+    assert set(spend["currency"]) <= {None, "EUR"}
+    suppliers = spend.select(pl.coalesce("supplier_id", "supplier_name")).n_unique()
+    return spend["amount" if role == "lines" else "total"].sum(), suppliers
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_is_read_unedited(tmp_path, kind):
+    text, spend, suppliers = KINDS[kind]
+    assert read(tmp_path, text) == (Decimal(spend), suppliers)
+
+
+@pytest.mark.parametrize("kind", ["revised lines", "order fields on the first line", "unsigned credit notes"])
+def test_what_is_read_is_what_loads(tmp_path, kind):
+    init(tmp_path, KINDS[kind][0])
+    ingest(tmp_path / "project")
+    assert query(tmp_path / "project", "SELECT sum(total) FROM core.orders WHERE is_spend").item() == KINDS[kind][1]
+
+
+@pytest.mark.parametrize("question", DOUBTS)
+def test_a_doubt_is_a_question_and_nothing_loads(tmp_path, question):
+    proposal = init(tmp_path, DOUBTS[question])
+    assert question in " ".join(proposal.questions)
+    assert "The columns, with samples" in proposal.text
+    with pytest.raises(SpendtideError):
+        Project.open(tmp_path / "project")
+
+
+def test_a_question_is_answered_by_taking_the_marks_off(tmp_path):
+    proposal = init(tmp_path, DOUBTS["a percentage, a fraction or an amount"])
+    answered = re.sub(r"(?m)^# (?=(amount|unit_price) =)", "", proposal.text)
+    (tmp_path / "project/spendtide.toml").write_text(answered, encoding="utf-8")
+    ingest(tmp_path / "project")
+    assert query(tmp_path / "project", "SELECT sum(total) FROM core.orders").item() == 90
+
+
+def test_an_unknown_status_is_left_for_a_review(tmp_path):
+    proposal = init(tmp_path, "Date,Payee,Amount,Status¶2024-01-15,Oak,10,Paid¶2024-01-16,Ash,70,Parked")
+    assert proposal.settings.sources["export"].spend_statuses == ("Paid",)
+    assert ingest(tmp_path / "project").problem
+    answer(tmp_path / "project", query(tmp_path / "project", "SELECT review_id FROM meta.reviews").item(), "not_spend")
+    assert query(tmp_path / "project", "SELECT sum(total) FROM core.orders WHERE is_spend").item() == 10
+
+
+def test_lines_that_happen_to_add_up_are_all_spend(tmp_path):
+    text = "PO,Date,Vendor,Memo,Amount¶1,2024-01-15,Oak,Desk,10¶1,2024-01-15,Oak,Pen,6¶1,2024-01-15,Oak,Ink,4"
+    assert read(tmp_path, text) == (20, 1)
+
+
+def test_a_type_of_goods_is_no_document_type(tmp_path):
+    proposal = init(tmp_path, "Date,Payee,Type,Amount¶2024-01-15,Oak,Furniture,10")
+    assert "type" not in proposal.settings.sources["export"].orders.columns
+
+
+def test_dimensions_and_a_contract_flag_are_proposed(tmp_path):
+    proposal = init(
+        tmp_path, "Date,Amount,Centro de coste,Projet,Route¶2024-01-15,10,K1,P1,Tender¶2024-01-16,5,K2,P1,Spot buy"
+    )
+    source = proposal.settings.sources["export"]
+    assert source.orders.dimensions == {"cost_centre": ("Centro de coste",), "project": ("Projet",)}
+    assert (source.orders.columns["contract"], source.off_contract_values) == (("Route",), ("Spot buy",))
