@@ -23,7 +23,11 @@ def test_init_shows_spend_by_status(tmp_path):
     rows = "2024-01-15,10,Paid\n2024-01-16,70,Void\n2024-01-17,5,Parked\n"
     (tmp_path / "paid.csv").write_text(f"Date,Amount,Status\n{rows}")
     shown = " ".join(spendtide("init", "shop", "paid.csv", "--currency", "EUR", cwd=tmp_path).stdout.split())
-    for expected in ("Void not spend: void 1 70.00 EUR", "Parked a question at ingest 1 5.00", "total 15.00 EUR"):
+    for expected in (
+        "Void not spend: void 1 70.00 EUR",
+        "Parked a question at ingest 1 5.00",
+        "total 15.00 EUR",
+    ):
         assert expected in shown
 
 

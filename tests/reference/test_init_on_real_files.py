@@ -38,7 +38,9 @@ def test_each_set_of_orders_gives_its_total(reference_data, tmp_path, name):
     proposal = make_project(tmp_path, sorted((reference_data / "orders" / name).iterdir()), currency)
     assert [[group.role for group in system.groups] for system in proposal.systems] == [roles]
     ingest(tmp_path)
-    assert query(tmp_path, "SELECT sum(total) FROM core.orders").item() == pytest.approx(Decimal(total), abs=Decimal("0.005"))
+    assert query(tmp_path, "SELECT sum(total) FROM core.orders").item() == pytest.approx(
+        Decimal(total), abs=Decimal("0.005")
+    )
     assert query(tmp_path, "SELECT count(*) FROM core.order_lines").item() == lines
 
 

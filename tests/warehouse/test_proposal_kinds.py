@@ -1,10 +1,15 @@
 """A made-up file of each kind that finance systems export: mapped by `init`, and read with no edit."""
 
+import io
 import re
+import uuid
+import zipfile
 from decimal import Decimal
 
+import duckdb
 import polars as pl
 import pytest
+import xlsxwriter
 from spendtide.schemas.errors import SpendtideError
 from spendtide.schemas.project import Project
 from spendtide.warehouse.proposal.propose import make_project
@@ -176,6 +181,8 @@ KINDS = {
     "headings under the supplier's header": (
         "Supplier,Inv Date,Net¶Oak,,¶,2024-01-15,10¶,2024-01-16,1¶Ash,,¶,2024-01-17,5", 16, 2,
     ),
+    "firms under an unknown header": ("Date,Sklep,Amount¶2024-01-15,Oak GmbH,10¶2024-01-16,Ash Ltd,5", 15, 2),
+    "an invoice's amount beside the original": ("Date,Payee,Orig. Amt,Invoice Amt¶2024-01-15,Oak,1500,10", 10, 1),
     "void": ("Pmt Status|Payee|Pmt Amt|Pmt Date¶Cleared|Oak|10|2024-01-15¶VOIDED|Elm|70|2024-01-16", 10, 1),
 }  # fmt: skip
 
@@ -189,6 +196,8 @@ DOUBTS = {
     "restate its whole order": "PO,Rev,Line,Date,Amount¶1,0,1,2024-01-15,7¶1,0,2,2024-01-15,1¶1,1,1,2024-01-15,9",
     "Which column holds the supplier": "2024-01-15,Oak Ltd,Blue pens,10.50¶2024-01-16,Ash Ltd,Black ink,4.50",
     "recur as settled": "Date,Payee,Amount,Status¶2024-01-15,Oak,10,Pending¶2024-01-17,Oak,10,Posted",
+    "Which column holds the supplier, if any": "Date,Sklep,Amount¶2024-01-15,Oakwood,10",
+    "only settle invoices": "Date,Payee,Type,Amount¶2024-01-15,Oak,Invoice,10¶2024-01-25,Oak,Payment,10",
     "mark a cancelled row": "Date,Payee,Amount,Cancelled¶2024-01-15,Oak,10,partly",
 }
 
@@ -219,11 +228,96 @@ def test_each_kind_is_read_unedited(tmp_path, kind):
     assert read(tmp_path, text) == (Decimal(spend), suppliers)
 
 
+GRID = [["Importe neto", "Proveedor", "Fecha"], [10, "Oak", "2024-01-15"], [5, "Ash", "2024-01-16"]]
+
+
+def marked_up(row, cell):
+    return "".join(row.format("".join(map(cell.format, cells))) for cells in GRID)
+
+
+def zipped():
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("enero/compras.txt", marked_up("{}\n", "{};"))
+    return content.getvalue()
+
+
+def workbook(change):
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for row, cells in enumerate(GRID):
+            sheet.write_row(row, 0, cells)
+        change(book, sheet)
+    return content.getvalue()
+
+
+def merged(column, value, other_cells):
+    def change(book, sheet):
+        sheet.write_row(3, 0, other_cells)
+        sheet.merge_range(2, column, 3, column, value)
+
+    return workbook(change)
+
+
+HTML = f"<html><body><h1>Compras</h1><table>{marked_up('<tr>{}</tr>', '<td>{}</td>')}</table></body></html>"
+XML_ROWS = marked_up("<Row>{}</Row>", '<Cell><Data ss:Type="String">{}</Data></Cell>')
+OFFICE = "urn:schemas-microsoft-com:office:spreadsheet"
+FORMATS = {
+    "html": (HTML, 15),
+    "mhtml": (
+        'MIME-Version: 1.0¶Content-Type: multipart/related; boundary="b"¶¶--b¶Content-Type: text/html¶¶'
+        f"{HTML}¶--b--",
+        15,
+    ),
+    "xml": (
+        f'<?xml version="1.0"?><Workbook xmlns="{OFFICE}" xmlns:ss="{OFFICE}"><Worksheet ss:Name="Hoja">'
+        f"<Table>{XML_ROWS}</Table></Worksheet></Workbook>",
+        15,
+    ),
+    "zip": (zipped(), 15),
+    "far formatted cell": (
+        workbook(lambda book, sheet: sheet.write_blank(900_000, 90, None, book.add_format({"bold": True}))),
+        15,
+    ),
+    "merged supplier": (merged(1, "Ash", [1, None, "2024-01-17"]), 16),
+    "merged date": (merged(2, "2024-01-16", [1, "Oak"]), 16),
+}
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_each_format_is_read_unedited(tmp_path, kind):
+    content, spend = FORMATS[kind]
+    assert read(tmp_path, content, "export.xls") == (spend, 2)
+
+
+@pytest.mark.parametrize("extra", [f"'{uuid.UUID(int=7)}'::UUID AS pedido", "'[1]'::JSON AS extra"])
+def test_parquet_with_unusual_types_is_read_unedited(tmp_path, extra):
+    row = f"SELECT DATE '2024-01-15' AS fecha, 'Oak' AS proveedor, 10.5 AS importe, {extra}"
+    duckdb.sql(row).write_parquet(str(tmp_path / "made"))
+    assert read(tmp_path, (tmp_path / "made").read_bytes(), "export.parquet") == (Decimal("10.5"), 1)
+
+
+def test_formulas_that_were_never_calculated_are_refused(tmp_path):
+    with pytest.raises(SpendtideError, match="never calculated"):
+        init(tmp_path, workbook(lambda _, sheet: sheet.write_column(1, 0, ["=2*5", "=1*5"])), "export.xlsx")
+
+
+def test_a_currency_that_only_a_number_format_names_is_kept(tmp_path):
+    content = workbook(
+        lambda book, sheet: sheet.write(2, 0, 5, book.add_format({"num_format": "[$CHF] 0.00"}))
+    )
+    source = init(tmp_path, content, "export.xlsx").settings.sources["export"]
+    rows = read_export(tmp_path / "export.xlsx", "export.xlsx", "orders", source, "EUR").rows
+    assert rows["currency"].to_list() == [None, "CHF"]
+
+
 @pytest.mark.parametrize("kind", ["revised lines", "order fields on the first line", "unsigned credit notes"])
 def test_what_is_read_is_what_loads(tmp_path, kind):
     init(tmp_path, KINDS[kind][0])
     ingest(tmp_path / "project")
-    assert query(tmp_path / "project", "SELECT sum(total) FROM core.orders WHERE is_spend").item() == KINDS[kind][1]
+    assert (
+        query(tmp_path / "project", "SELECT sum(total) FROM core.orders WHERE is_spend").item()
+        == KINDS[kind][1]
+    )
 
 
 @pytest.mark.parametrize("question", DOUBTS)
@@ -247,7 +341,11 @@ def test_an_unknown_status_is_left_for_a_review(tmp_path):
     proposal = init(tmp_path, "Date,Payee,Amount,Status¶2024-01-15,Oak,10,Paid¶2024-01-16,Ash,70,Parked")
     assert proposal.settings.sources["export"].spend_statuses == ("Paid",)
     assert ingest(tmp_path / "project").problem
-    answer(tmp_path / "project", query(tmp_path / "project", "SELECT review_id FROM meta.reviews").item(), "not_spend")
+    answer(
+        tmp_path / "project",
+        query(tmp_path / "project", "SELECT review_id FROM meta.reviews").item(),
+        "not_spend",
+    )
     assert query(tmp_path / "project", "SELECT sum(total) FROM core.orders WHERE is_spend").item() == 10
 
 
@@ -263,7 +361,8 @@ def test_a_type_of_goods_is_no_document_type(tmp_path):
 
 def test_dimensions_and_a_contract_flag_are_proposed(tmp_path):
     proposal = init(
-        tmp_path, "Date,Amount,Centro de coste,Projet,Route¶2024-01-15,10,K1,P1,Tender¶2024-01-16,5,K2,P1,Spot buy"
+        tmp_path,
+        "Date,Amount,Centro de coste,Projet,Route¶2024-01-15,10,K1,P1,Tender¶2024-01-16,5,K2,P1,Spot buy",
     )
     source = proposal.settings.sources["export"]
     assert source.orders.dimensions == {"cost_centre": ("Centro de coste",), "project": ("Projet",)}

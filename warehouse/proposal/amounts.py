@@ -166,12 +166,14 @@ def _multiply(group: Group) -> None:
     plain_sql = f"{number(quantity)} * {number(price)}"
     sql = f"{number(quantity)} * {group.expressions.get('unit_price', number(price))}"
     discounts = [h for h in group.cells.columns if "discount" in words(h) and group.cells[h].count()]
-    for header in discounts if "net" not in words(price) else ():
+    for header in discounts:
         cells, value = group.cells[header], f"coalesce({number(header)}, 0)"
         if has_sign := cells.str.ends_with("%").any():
             value = f"coalesce(replace(rtrim({column(header)}, '% '), ',', '.')::DECIMAL(9, 4), 0)"
         elif not group.numbers(header).abs().sum():
             continue
+        if "net" in words(price):
+            group.questions.append(f"Is {price!r} before {header!r}? This takes it to be.")
         if words(header) & {"amount", "value", "total"} and not has_sign:
             sql = f"{sql} - abs({value})"
             continue

@@ -32,8 +32,9 @@ def _flags(group: Group) -> None:
                 f"Which values of {header!r} mark a cancelled row? It has {min(odd)!r}. Say so in `not_spend`."
             )
         elif "cancelled" not in group.not_spend:
-            no = values & _NO
-            test = f"lower({column(header)}) NOT {among(no)}" if no else f"{column(header)} IS NOT NULL"
+            # Where the mark is a word, a later file may spell out the opposite.
+            is_word = any(value.isalnum() or value in _NO for value in values)
+            test = f"lower({column(header)}) NOT {among(_NO)}" if is_word else f"{column(header)} IS NOT NULL"
             group.not_spend["cancelled"] = test
 
 
@@ -93,16 +94,18 @@ def _split_parents(group: Group) -> None:
     if 2 * rows["whole"].sum() <= rows.filter("several")["key"].n_unique():
         return
     wholes, parts = group.cells.filter(rows["whole"]), group.cells.filter(rows["part"])
-    is_marked = any(
-        (not wholes[name].count() and not parts[name].has_nulls())
-        or wholes[name].fill_null("").str.contains(_SPLIT).all()
-        for name in wholes.columns
-    )
+    # The mark keeps the condition from taking a later purchase whose lines happen to add up.
+    marks = [f"{column(c.name)} IS NULL" for c in wholes if not c.count() and not parts[c.name].has_nulls()]
+    marks += [
+        f"regexp_matches({column(c.name)}, '{_SPLIT}')"
+        for c in wholes
+        if c.fill_null("").str.contains(_SPLIT).all()
+    ]
     by = f"coalesce({', '.join(map(column, key))})" if parents else column(own)
     over = f"OVER (PARTITION BY {by})"
     test = f"{by} IS NOT NULL AND count(*) {over} > 2 AND 2 * {number(money)} = sum({number(money)}) {over}"
-    if is_marked:
-        group.not_spend["split"] = test
+    if marks:
+        group.not_spend["split"] = f"{marks[0]} AND {test}"
         group.exclude(rows["whole"])
     elif wholes.height > 1:
         group.questions.append(

@@ -9,7 +9,7 @@ from ..reading.currencies import MEANINGS
 from ..reading.numbers import read_numbers
 from . import vocabulary
 from .header_words import words
-from .ranking import rank
+from .ranking import UNSURE, rank
 from .samples import Sample
 from .vocabulary import KNOWN, MASTERS, currency_mark, term
 
@@ -88,14 +88,31 @@ def guess(sample: Sample) -> Guess:
     trade = Guess(sample, columns)
     _take_debits_and_credits(trade)
     has_order = term(columns.get("order_id", "id")) not in vocabulary.ROW_IDS
-    if not has_order and not ("order_date" in columns and trade.is_priced):
-        return _master(sample, columns) or trade
+    _drop_weaker_amount(columns)
+    is_sure = "order_date" in columns and trade.is_priced and _tier(columns, "amount") != UNSURE
+    if not has_order and not is_sure and (master := _master(sample, columns)):
+        return master
     _take_bare_headers(sample, columns)
     _settle_price(sample, columns)
     _drop_repeated_payment(trade)
     _settle_currency(trade)
     _take_numbers_for_ids(trade)
     return trade
+
+
+def _tier(columns: dict[str, str], name: str) -> int | None:
+    found = rank(columns[name], name) if name in columns else None
+    return found and found[0]
+
+
+def _drop_weaker_amount(columns: dict[str, str]) -> None:
+    """An original, gross or unexplained amount gives way to a plainer total."""
+    amount, total = _tier(columns, "amount"), _tier(columns, "total")
+    if amount is not None and total is not None and amount > max(total, 2):
+        if not words(columns["amount"]) & {"line", "item"}:
+            del columns["amount"]
+    elif total == UNSURE and amount is not None:
+        del columns["total"]
 
 
 def _by_values(sample: Sample) -> dict[str, str]:

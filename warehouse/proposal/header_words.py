@@ -13,7 +13,8 @@ value: val valor valeur wert
 total: tot totale totaal gesamt ttl
 subtotal: subtot
 cost: costs coste costo cout kosten spend spent expenditure gasto depense
-net: netto neto nett untaxed ht pretax imponible
+net: netto neto nett untaxed pretax imponible
+excl+tax: ht
 gross: brutto bruto brut ttc
 tax: vat iva tva mwst ust moms gst taxes taxe impuesto impuestos steuer btw
 excl: ex exc excluding exclusive before without sin hors ohne ekskl exkl pre

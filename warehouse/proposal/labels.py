@@ -10,6 +10,9 @@ from .sql import among, column
 from .systems import System
 
 _FEW = 30
+_LEGAL_FORM = (
+    r"(?i)\s(?:ltd|limited|plc|inc|llc|corp|gmbh|ag|kg|a/s|aps|ab|bv|s\.?l|s\.?a|sas|sarl|srl|ltda)\.?$"
+)
 _ON_CONTRACT = {
     "contract",
     "on contract",
@@ -42,6 +45,7 @@ def find_labels(group: Group) -> None:
         if header not in taken and "cancelled" not in words(header):
             _take_by_values(group, header)
     _question_pending(group)
+    _question_settlements(group)
     for name, needed in _DIMENSIONS.items():
         headers = [
             h for h in group.cells.columns if words(h) - {"no", "code", "name", "description"} == needed
@@ -90,6 +94,33 @@ def _question_pending(group: Group) -> None:
     if waiting.height and 2 * waiting.join(settled, on=same, how="semi").height >= waiting.height:
         group.questions.append(
             f"Rows that are pending by {status!r} recur as settled ones. If they are holds, put them in `not_spend`."
+        )
+
+
+def _question_settlements(group: Group) -> None:
+    """A ledger that lists invoices and the payments of them has each purchase twice."""
+    kinds = {words(value): value for value in group.values("type")}
+    if frozenset({"invoice"}) in kinds and (payment := kinds.get(frozenset({"payment"}))):
+        test = f"{column(group.headers('type')[0])} {among([payment])}"
+        group.questions.append(
+            f"Do the {payment!r} rows only settle invoices? If so, add to `not_spend`: settlement = {test!r}."
+        )
+
+
+def find_supplier(group: Group) -> None:
+    """For a file with no header that names the supplier."""
+    taken = {header for file in group.files for header in file.columns.values()}
+    taken |= {headers[0] for headers in group.dimensions.values()}
+    free = (cells.drop_nulls().head(1_000) for cells in group.cells if cells.name not in taken)
+    names = [cells for cells in free if 2 * cells.str.contains(r"\p{L}{3}").sum() > len(cells)]
+    firms = [cells.name for cells in names if 3 * cells.str.contains(_LEGAL_FORM).sum() > len(cells)]
+    # Lines may well have no supplier, but a payment was made to someone.
+    if len(firms) == 1 and group.files[0].sample.headers:
+        group.assign("supplier_name", firms[0])
+    elif firms or (names and group.role == "orders"):
+        offers = ", ".join(repr(cells.name) for cells in names)
+        group.questions.append(
+            f"Which column holds the supplier, if any? Map `supplier_name` to one of {offers}."
         )
 
 

@@ -15,7 +15,7 @@ from .amounts import settle_amounts
 from .exclusions import find_exclusions
 from .groups import Group, grouped
 from .guesses import MONEY, guess
-from .labels import find_labels, off_contract_values, spend_statuses
+from .labels import find_labels, find_supplier, off_contract_values, spend_statuses
 from .layout import with_layout
 from .patterns import patterns
 from .samples import read_sample
@@ -76,7 +76,8 @@ def propose(files: Sequence[Path], currency: str | None = None) -> Proposal:
         for group in system.groups:
             if group.role in ("orders", "lines"):
                 settle_amounts(group)
-                _question_supplier(group)
+        if not system.maps("supplier_id", "supplier_name", "supplier_registration"):
+            find_supplier(system.groups[0])
         system.spend_statuses = spend_statuses(system)
         system.off_contract_values = off_contract_values(system)
     systems = systems or [unmapped_system(_likeliest(groups))]
@@ -97,13 +98,6 @@ def _likeliest(groups: list[Group]) -> Group:
             "Open it to see what the system sent, and export it again."
         )
     return max(tables, key=lambda group: (group.has("order_date"), group.files[0].is_priced))
-
-
-def _question_supplier(group: Group) -> None:
-    file = group.files[0]
-    names = [cells for cells in group.cells if cells.str.contains(r"\p{L}{4}").any()]
-    if not file.sample.headers and "supplier_name" not in file.columns and names:
-        group.questions.append("Which column holds the supplier? The file has no header row to say.")
 
 
 def _why_left_out(group: Group) -> str:

@@ -50,7 +50,9 @@ class Sample:
         """Whether at least `share` of the column's filled cells are of the field's type."""
         cells = self.cells[header].drop_nulls().head(_CHECKED_CELLS)
         if name == "order_date":
-            return is_date(cells).sum() >= share * len(cells)
+            # Headings and totals may stand in the same column.
+            cells = cells.filter(cells.str.contains(r"\d"))
+            return is_date(cells).sum() >= max(share * len(cells), 1)
         if name in NUMBERS:
             readings = read_numbers(cells).readings
             return readings.filter(pl.coalesce(".", ",").is_not_null())["count"].sum() >= share * len(cells)
