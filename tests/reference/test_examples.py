@@ -87,6 +87,6 @@ def test_the_hospital_ties_to_its_total_and_its_spend_off_contract(example):
     lines = "SELECT count(*), round(sum(amount), 2) FROM core.order_lines"
     assert query(example("hospital"), lines).row(0) == (15_698, Decimal("8939587.30"))
     in_2022 = """
-        SELECT round(sum(amount) FILTER (l.contract IS NULL)), round(sum(amount))
+        SELECT round(sum(amount) FILTER (is_off_contract)), round(sum(amount))
         FROM core.order_lines l JOIN core.orders o USING (source, order_id) WHERE year(o.order_date) = 2022"""
     assert query(example("hospital"), in_2022).row(0) == (629_209, 1_821_116)

@@ -103,7 +103,8 @@ KINDS = {
         15, 2,
     ),
     "discount percent": (
-        "Remise (%);Qté;PU HT;Désignation;Fournisseur;Date¶10;2;50,00;Stylo;Oak;2024-01-15¶;1;5,00;Encre;Ash;2024-01-16",
+        "Remise (%);Qté;PU HT;Désignation;Fournisseur;Date¶10;2;50,00;Stylo;Oak;2024-01-15¶"
+        ";1;5,00;Encre;Ash;2024-01-16",
         95, 2,
     ),
     "discount with signs": (
@@ -131,7 +132,8 @@ KINDS = {
         18, 2,
     ),
     "revisions": (
-        "Supplier;Order Value;Ver.;Order No;Order Date¶Oak;10;B;1;2024-01-16¶Oak;70;A;1;2024-01-15¶Ash;5;A;2;2024-01-17",
+        "Supplier;Order Value;Ver.;Order No;Order Date¶Oak;10;B;1;2024-01-16¶Oak;70;A;1;2024-01-15¶"
+        "Ash;5;A;2;2024-01-17",
         15, 2,
     ),
     "revised lines": (
@@ -163,11 +165,13 @@ KINDS = {
         15, 2,
     ),
     "parts that name their parent": (
-        "ID,Parent ID,Date,Payee,Amount¶1,,2024-01-15,Oak,10¶2,1,2024-01-15,Oak,7¶3,1,2024-01-15,Oak,3¶4,,2024-01-16,Ash,5",
+        "ID,Parent ID,Date,Payee,Amount¶1,,2024-01-15,Oak,10¶2,1,2024-01-15,Oak,7¶3,1,2024-01-15,Oak,3¶"
+        "4,,2024-01-16,Ash,5",
         15, 2,
     ),
     "a supplier called Total": (
-        "Montant;Fournisseur;Date;N° commande¶10;Oak;2024-01-15;1¶5;Ash;2024-01-16;2¶15;Total Energies;2024-01-17;3", 30, 3,
+        "Montant;Fournisseur;Date;N° commande¶10;Oak;2024-01-15;1¶5;Ash;2024-01-16;2¶15;Total Energies;2024-01-17;3",
+        30, 3,
     ),
     "odd separator": ("Vendor^Inv. Date^Inv. Amt¶Oak^2024-01-15^10¶Ash^2024-01-16^5", 15, 2),
     "untaxed amount": (

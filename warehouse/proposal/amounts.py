@@ -116,7 +116,7 @@ def _is_negated(group: Group, header: str, values: pl.Series) -> bool:
         if (values < 0).sum() * 2 >= values.count()
         else values
     )
-    below, above = (values < 0).sum(), (values > 0).sum()
+    below, above = int((values < 0).sum()), int((values > 0).sum())
     if below < above or (below == above and values.sum() >= 0):
         return False
     if below < 2 or below < _CLEAR_MAJORITY * (below + above) or values.sum() >= 0:

@@ -66,8 +66,9 @@ def _revisions(group: Group) -> None:
     value = f"coalesce({number(version)}, 0)" if is_number else f"coalesce({column(version)}, '')"
     test = f"{value} < max({value}) OVER (PARTITION BY {column(key)})"
     if loses_lines or not is_ordered or "amendment" in words(version):
+        group.offers["superseded"] = test
         group.questions.append(
-            f"Does the last {version!r} restate its whole order? If so, add to `not_spend`: superseded = {test!r}."
+            f"Does the last {version!r} restate its whole order? If so, take the # off `superseded`."
         )
     else:
         group.not_spend["superseded"] = test
@@ -108,7 +109,8 @@ def _split_parents(group: Group) -> None:
         group.not_spend["split"] = f"{marks[0]} AND {test}"
         group.exclude(rows["whole"])
     elif wholes.height > 1:
+        group.offers["split"] = test
         group.questions.append(
             f"In most of {own!r}, one row equals the sum of the others. "
-            f"If it repeats them, add to `not_spend`: split = {test!r}."
+            f"If it repeats them, take the # off `split`."
         )

@@ -27,6 +27,8 @@ class Group:
     expressions: dict[str, str] = field(default_factory=dict)
     """SQL for the fields that no one column holds."""
     not_spend: dict[str, str] = field(default_factory=dict)
+    offers: dict[str, str] = field(default_factory=dict)
+    """Conditions for `not_spend` that hang on a question."""
     dimensions: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property

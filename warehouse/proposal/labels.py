@@ -6,6 +6,7 @@ from ..reading.statuses import SPEND, meaning, plain
 from .amounts import is_refund
 from .groups import Group
 from .header_words import words
+from .ranking import is_header
 from .sql import among, column
 from .systems import System
 
@@ -102,8 +103,9 @@ def _question_settlements(group: Group) -> None:
     kinds = {words(value): value for value in group.values("type")}
     if frozenset({"invoice"}) in kinds and (payment := kinds.get(frozenset({"payment"}))):
         test = f"{column(group.headers('type')[0])} {among([payment])}"
+        group.offers["settlement"] = test
         group.questions.append(
-            f"Do the {payment!r} rows only settle invoices? If so, add to `not_spend`: settlement = {test!r}."
+            f"Do the {payment!r} rows only settle invoices? If so, take the # off `settlement`."
         )
 
 
@@ -111,7 +113,7 @@ def find_supplier(group: Group) -> None:
     """For a file with no header that names the supplier."""
     taken = {header for file in group.files for header in file.columns.values()}
     taken |= {headers[0] for headers in group.dimensions.values()}
-    free = (cells.drop_nulls().head(1_000) for cells in group.cells if cells.name not in taken)
+    free = (c.drop_nulls().head(1_000) for c in group.cells if c.name not in taken and not is_header(c.name))
     names = [cells for cells in free if 2 * cells.str.contains(r"\p{L}{3}").sum() > len(cells)]
     firms = [cells.name for cells in names if 3 * cells.str.contains(_LEGAL_FORM).sum() > len(cells)]
     # Lines may well have no supplier, but a payment was made to someone.

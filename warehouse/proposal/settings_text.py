@@ -59,6 +59,7 @@ def _export(table: str, group: Group) -> Iterator[str]:
     if group.not_spend or group.questions:
         yield f"\n[{table}.not_spend]"
         yield from (f"{_key(reason)} = {_sql(test)}" for reason, test in group.not_spend.items())
+        yield from (f"# {reason} = {_sql(test)}" for reason, test in group.offers.items())
     if group.dimensions:
         yield f"\n[{table}.dimensions]"
         yield from (f"{name} = {_one_or_more(headers)}" for name, headers in group.dimensions.items())
