@@ -226,7 +226,8 @@ def read(tmp_path, content, name="export.csv"):
     return spend["amount" if role == "lines" else "total"].sum(), suppliers
 
 
-@pytest.mark.parametrize("kind", KINDS)
+# A placeholder for an id is cleared in loading, so the reader alone does not show it.
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "no supplier id"])
 def test_each_kind_is_read_unedited(tmp_path, kind):
     text, spend, suppliers = KINDS[kind]
     assert read(tmp_path, text) == (Decimal(spend), suppliers)
@@ -314,14 +315,13 @@ def test_a_currency_that_only_a_number_format_names_is_kept(tmp_path):
     assert rows["currency"].to_list() == [None, "CHF"]
 
 
-@pytest.mark.parametrize("kind", ["revised lines", "order fields on the first line", "unsigned credit notes"])
+@pytest.mark.parametrize("kind", ["revised lines", "order fields on the first line", "no supplier id"])
 def test_what_is_read_is_what_loads(tmp_path, kind):
-    init(tmp_path, KINDS[kind][0])
+    text, spend, suppliers = KINDS[kind]
+    init(tmp_path, text)
     ingest(tmp_path / "project")
-    assert (
-        query(tmp_path / "project", "SELECT sum(total) FROM core.orders WHERE is_spend").item()
-        == KINDS[kind][1]
-    )
+    loaded = "SELECT sum(total), count(DISTINCT supplier_id) FROM core.orders WHERE is_spend"
+    assert query(tmp_path / "project", loaded).row(0) == (spend, suppliers)
 
 
 @pytest.mark.parametrize("question", DOUBTS)
