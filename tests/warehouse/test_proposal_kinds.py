@@ -156,7 +156,8 @@ KINDS = {
     "framed list": (
         "-----------------------------------¶| |Lieferant|Belegdatum|   Betrag|¶|---------------------------------|¶"
         "| |Oak      |15.01.2024|   12,00 |¶| |Oak      |16.01.2024|    2,00-|¶|*|Oak      |          |   10,00 |¶"
-        "| |Ash      |17.01.2024|    5,00 |¶-----------------------------------",
+        "| |Ash      |17.01.2024|    2,00 |¶¶Seite 2¶| |Lieferant|Belegdatum|   Betrag|¶"
+        "| |Ash      |18.01.2024|    3,00 |¶|*|Ash      |          |    5,00 |¶-----------------------------------",
         15, 2,
     ),
     "split parents": (
@@ -187,6 +188,8 @@ KINDS = {
     ),
     "firms under an unknown header": ("Date,Sklep,Amount¶2024-01-15,Oak GmbH,10¶2024-01-16,Ash Ltd,5", 15, 2),
     "an invoice's amount beside the original": ("Date,Payee,Orig. Amt,Invoice Amt¶2024-01-15,Oak,1500,10", 10, 1),
+    "a column of signs": ("Date,Vendor,Sign,Amount¶2024-01-15,Oak,+,20¶2024-01-16,Oak,-,5", 15, 1),
+    "charges and credits": ("Date,Vendor,Charge,Credit¶2024-01-15,Oak,20,¶2024-01-16,Oak,,5", 15, 1),
     "void": ("Pmt Status|Payee|Pmt Amt|Pmt Date¶Cleared|Oak|10|2024-01-15¶VOIDED|Elm|70|2024-01-16", 10, 1),
 }  # fmt: skip
 
@@ -202,6 +205,11 @@ DOUBTS = {
     "recur as settled": "Date,Payee,Amount,Status¶2024-01-15,Oak,10,Pending¶2024-01-17,Oak,10,Posted",
     "Which column holds the supplier, if any": "Date,Sklep,Amount¶2024-01-15,Oakwood,10",
     "only settle invoices": "Date,Payee,Type,Amount¶2024-01-15,Oak,Invoice,10¶2024-01-25,Oak,Payment,10",
+    "Does 'Reversed' change": "Date,Vendor,Amount,Reversed¶2024-01-15,Oak,15,¶2024-01-16,Oak,5,X",
+    "Does 'Is Credit' change": "Date,Vendor,Is Credit,Amount¶2024-01-15,Oak,N,20¶2024-01-16,Oak,Y,5",
+    "numbered like credit notes": "Date,Vendor,Invoice No,Amount¶2024-01-15,Oak,I-1,20¶2024-01-16,Oak,CN-1,5",
+    "How many units": "Date,Vendor,Qty,Price,Per¶2024-01-15,Oak,500,3.00,C",
+    "last 'Change No'": "PO,Date,Vendor,Change No,Total¶1,2024-01-15,Oak,0,10¶1,2024-01-15,Oak,1,15",
     "mark a cancelled row": "Date,Payee,Amount,Cancelled¶2024-01-15,Oak,10,partly",
 }
 

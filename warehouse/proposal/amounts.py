@@ -10,13 +10,14 @@ from .header_words import words
 from .ranking import UNSURE, is_price_unit, rank
 from .sql import among, column, number
 
-_DEBITS = {"s", "d", "dr", "db", "debit", "soll", "debe", "debet", "cargo", "dbit"}
-_CREDITS = {"h", "c", "k", "cr", "credit", "haben", "haber", "kredit", "abono", "crdt"}
+_DEBITS = {"s", "d", "dr", "db", "debit", "soll", "debe", "debet", "cargo", "dbit", "+"}
+_CREDITS = {"h", "c", "k", "cr", "credit", "haben", "haber", "kredit", "abono", "crdt", "-"}
 _INDICATOR = {"debit", "credit", "indicator", "dc", "cd", "sh", "h", "c", "k", "shkzg", "drcr", "type"}
 _REFUND = (
     r"\b(?:refund\w*|return\w*|credit|cn|crn|cm|devolucion|reembolso|remboursement|retour\w*|\w*erstattung)\b"
 )
 _PAYMENT = r"(?i)\b(?:payment|pmt|autopay|repayment|zahlung|pago|paiement|r[eè]glement|betaling)\b"
+_CREDIT_NUMBER = r"^(?:CN|CRN|CM|NC|AV|GS)[-/ ]?\d"
 _CLEAR_MAJORITY = 0.6
 
 
@@ -31,6 +32,29 @@ def settle_amounts(group: Group) -> None:
             _settle(group, field, headers)
     if not group.has("amount", "total") and group.has("quantity") and group.has("unit_price"):
         _multiply(group)
+    _question_unused_signs(group)
+
+
+def _question_unused_signs(group: Group) -> None:
+    """Columns that seem to bear on what a row is worth, and that nothing in the mapping reads."""
+    used = " ".join([*group.expressions.values(), *group.not_spend.values()])
+    labels = group.headers("status") + group.headers("type")
+    money = group.headers("amount") or group.headers("total")
+    is_unsigned = bool(money) and money[0] in group.cells and not (group.numbers(money[0]) < 0).any()
+    for cells in group.cells:
+        if column(cells.name) in used or cells.name in labels:
+            continue
+        said = words(cells.name) - {"indicator", "note"}
+        is_flag = said in ({"reversed"}, {"approved"}) or (
+            is_unsigned and said and said <= {"debit", "credit"}
+        )
+        if is_flag and cells.n_unique() in (2, 3) and not cells.str.contains(r"\d\d").any():
+            group.questions.append(f"Does {cells.name!r} change what a row is worth, or whether it is spend?")
+        is_document = is_unsigned and not group.expressions and said & {"no", "invoice", "document"}
+        if is_document and 0 < cells.str.contains(_CREDIT_NUMBER).sum() < cells.count():
+            group.questions.append(
+                f"Some rows of {cells.name!r} are numbered like credit notes. Are they credits?"
+            )
 
 
 def _settle(group: Group, field: str, headers: list[str]) -> None:
@@ -90,7 +114,9 @@ def _net_of_credit(group: Group, debit: str, credit: str, debits: pl.Series) -> 
 def _by_indicator(group: Group, sql: str, values: pl.Series) -> tuple[str, pl.Series] | None:
     for header in group.cells.columns:
         marks = group.distinct(header)
-        debits, credits = ({mark for mark in marks if plain(mark) in side} for side in (_DEBITS, _CREDITS))
+        debits, credits = (
+            {mark for mark in marks if (plain(mark) or mark) in side} for side in (_DEBITS, _CREDITS)
+        )
         if not debits or not credits or debits | credits != marks or len(marks) > 2:
             continue
         if not words(header) & _INDICATOR and max(map(len, marks)) == 1:
@@ -151,6 +177,11 @@ def _scale_price(group: Group) -> None:
 def _price_unit(group: Group, price: str) -> str | None:
     others = group.unmapped("", "quantity")
     if not group.has("amount"):
+        for header in filter(is_price_unit, group.cells.columns):
+            if header not in others and group.distinct(header) & {"C", "M", "H", "K", "CWT"}:
+                group.questions.append(
+                    f"How many units is a price for, by {header!r}? Divide the amount by that."
+                )
         return next(filter(is_price_unit, others), None)
     quantity, amount = (group.numbers(group.headers(name)[0]) for name in ("quantity", "amount"))
     ratio = quantity * group.numbers(price) / amount

@@ -37,7 +37,7 @@ class Guess:
     def purchases(self) -> pl.DataFrame:
         """The cells without titles, totals and notes, and without the excluded rows."""
         cells, date = self.sample.cells, self.columns.get("order_date")
-        cells = cells.filter(self.sample.dated(date)) if date else cells
+        cells = cells.filter(self.sample.dated(date)) if date and not self.master else cells
         return cells if self.excluded is None else cells.filter(~self.excluded)
 
     def spend_numbers(self, header: str | None) -> pl.Series:
@@ -148,7 +148,7 @@ def _other_date(sample: Sample) -> str | None:
 
 def _take_debits_and_credits(found: Guess) -> None:
     sample = found.sample
-    for sides in (("debit", "credit"), ("out", "in")):
+    for sides in (("debit", "credit"), ("out", "in"), ("invoice", "credit"), ("purchase", "credit")):
         debit, credit = ([h for h in sample.headers if _is_side(h, side)] for side in sides)
         if (
             debit

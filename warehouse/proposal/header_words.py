@@ -52,11 +52,13 @@ unit+price: ppu pu
 currency: curr cur ccy crcy moneda divisa devise monnaie wahrung waehrung valuta
 status: state estado etat statut situacion stage estatus
 type: tipo typ art kind nature
-debit: dr debits debe soll debet cargo cargos charges withdrawal withdrawals debito
+debit: dr debits debe soll debet cargo cargos charge charges withdrawal withdrawals debito
 credit: cr credits haber haben kredit abono abonos deposit deposits credito refunds
-discount: disc descuento dto remise rabatt rabat desconto
+discount: rebate disc descuento dto remise rabatt rabat desconto
 percent: pct perc prozent porcentaje
 cents: cent pence centimes centimos centavos ore minor
+amendment: change chg amend avenant modificacion anderung
+reversed: reversal returned refund return refunded declined rejected draft duplicate superseded held hold
 revision: rev ver version revisao
 contract: contrato contrat vertrag kontrakt agreement rahmenvertrag
 account: acct gl cuenta compte konto sachkonto

@@ -50,8 +50,13 @@ class Sample:
         """Whether at least `share` of the column's filled cells are of the field's type."""
         cells = self.cells[header].drop_nulls().head(_CHECKED_CELLS)
         if name == "order_date":
-            # Headings and totals may stand in the same column.
-            cells = cells.filter(cells.str.contains(r"\d"))
+            # Headings and totals may stand in the same column, on rows with little else.
+            filled = self.cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+            cells = (
+                self.cells[header].filter(filled > 2).drop_nulls().head(_CHECKED_CELLS)
+                if (filled > 2).any()
+                else cells
+            )
             return is_date(cells).sum() >= max(share * len(cells), 1)
         if name in NUMBERS:
             readings = read_numbers(cells).readings

@@ -47,7 +47,7 @@ def find_records(
     return rows.with_columns(
         misshapen=pl.coalesce("misshapen", "unreadable"),
         header_marks=pl.coalesce("marks", _header_marks(table)),
-    ).drop("dated", "marks", "unreadable")
+    ).drop("dated", "starred", "marks", "unreadable")
 
 
 def _filled_down(rows: pl.DataFrame, fields: list[str], mapped: Collection[str]) -> pl.DataFrame:
@@ -87,6 +87,10 @@ def _described(table: Table) -> pl.DataFrame:
         row=pl.int_range(table.rows.start, table.rows.stop),
         filled=pl.sum_horizontal(pl.all().is_not_null()),
         mentions_total=pl.any_horizontal(pl.all().str.contains(_MENTIONS_TOTAL)).fill_null(False),
+        # SAP's lists mark each total with stars in the margin.
+        starred=any_of(
+            [pl.nth(index).str.contains(r"^\*+$") for index in range(min(table.sheet.cells.width, 2))]
+        ),
         misshapen=_misshapen(table),
     )
 
@@ -140,6 +144,8 @@ def _is_aside(table: Table, key: str | None) -> pl.Expr:
     note = pl.col("filled") == 1
     if key and "order_date" not in table.positions:
         note &= pl.col(key).str.contains(r"\s").fill_null(False)
+    if "order_date" in table.positions:
+        note |= pl.col("starred") & pl.col("order_date").is_null()
     return note | ~(_is_identified(table, key) | _is_described(table, key))
 
 
