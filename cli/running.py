@@ -53,6 +53,7 @@ def run(
     *,
     month: str | None = None,
     dry_run: bool = False,
+    offline: bool = False,
     no_prefect: NoPrefect = False,
     project: ProjectFolder = HERE,
 ) -> None:
@@ -61,6 +62,7 @@ def run(
     Args:
         month: The last month to analyse, as YYYY-MM. By default, the last complete one.
         dry_run: Say what would be loaded and computed, and change nothing.
+        offline: Work from the archive alone, with no new file, no database and no Prefect.
     """
     from ..flows.runner import Request
     from .status import show_dry_run
@@ -69,7 +71,7 @@ def run(
     if dry_run:
         show_dry_run(project, through)
     else:
-        _launch(project, Request(through), no_prefect)
+        _launch(project, Request(through, admit=not offline), no_prefect or offline)
 
 
 def backfill(

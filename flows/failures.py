@@ -11,7 +11,7 @@ from prefect.client.schemas.objects import State
 from prefect.exceptions import FailedRun
 from prefect.states import Failed
 
-from ..schemas.errors import SpendtideError, StorageError, UnfinishedFileError
+from ..schemas.errors import SpendtideError, StorageError, UnfinishedFileError, UnreachableDatabaseError
 
 RETRY_SECONDS = (10.0, 60.0, 300.0)
 
@@ -19,8 +19,8 @@ Parameters = ParamSpec("Parameters")
 
 
 def can_pass(error: object) -> bool:
-    """A disk may come back and a copy may finish. Bad input and a blocked month stay as they are."""
-    return isinstance(error, StorageError | UnfinishedFileError)
+    """A disk or a database may come back and a copy may finish. Bad input and a blocked month stay as they are."""
+    return isinstance(error, StorageError | UnfinishedFileError | UnreachableDatabaseError)
 
 
 def with_retries(work: Callable[[], None]) -> None:

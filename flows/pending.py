@@ -61,7 +61,7 @@ def pending_work(project: Project) -> PendingWork:
         journal = open_journal(project)
         if sourceless := inbox.follow_settings(project, journal):
             raise inbox.missing_source_error(sourceless)
-        stages = [stage_of(project, delivery, journal) for delivery in journal.active]
+        stages = [stage_of(project, delivery, journal) for delivery in journal.needed]
         inputs = core_fingerprint(project.settings, stages, read_aliases_and_rates(project), journal)
         pending.rederives = bool(ledger) and ledger.get("inputs", "core") != inputs
         pending.new_files = [delivery.path for delivery in inbox.admit(found, journal)]

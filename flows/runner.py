@@ -35,7 +35,7 @@ class Request:
     force: bool = False
     """Compute the months from `start` through `through` even where they are fresh."""
     admit: bool = True
-    """Take in the inbox's new files."""
+    """Take in the inbox's new files, and read the databases."""
     analyse: bool = True
     report: bool = True
 

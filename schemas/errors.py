@@ -17,6 +17,10 @@ class UnfinishedFileError(ExportError):
     """A file is still being written."""
 
 
+class UnreachableDatabaseError(SpendtideError):
+    """A source's database does not answer, or stopped answering."""
+
+
 class TableError(SpendtideError):
     """A frame breaks the declaration of the table it was meant for."""
 

@@ -19,19 +19,35 @@ class Format(_Entry):
     version: int
 
 
+class Extract(_Entry):
+    """What a delivery from a database has beside its bytes, which are all of the query's rows."""
+
+    query: str
+    """A fingerprint of the settings that it was read with."""
+    content: str
+    """A hash of its rows, in any order."""
+    columns: tuple[str, ...]
+    rows: int
+    since: date | None
+    """The first day of its window. The rows before that are those of the extract that it replaces."""
+    replaces: int | None
+    """The extract that was in the books when this one was taken."""
+
+
 class Delivery(_Entry):
     type: Literal["delivery"] = "delivery"
     load_id: int
     source: str
     role: str
     path: str
-    """Where the file lay, relative to the project."""
+    """Where the file lay, relative to the project. For an extract, `source.role`."""
     sha256: str
     delivered_at: datetime
     repeats: int | None = None
     """The earlier delivery that had the same bytes."""
     overwrites: bool = False
     """Those bytes came back in the place of a later delivery."""
+    extract: Extract | None = None
 
     @property
     def file(self) -> str:
@@ -89,6 +105,10 @@ class Booking(_Entry):
     """The deliveries whose orders later ones have changed or removed."""
     statuses: dict[str, list[str]] = {}
     """The values that are usual in each source's `status` and `type`, by "source.field"."""
+
+    def counts(self, load_id: int) -> bool:
+        """Every delivery that counted has a figure in `rejected`, if only 0."""
+        return load_id in self.rejected
 
 
 class Restatement(_Entry):

@@ -56,6 +56,24 @@ class Journal:
         return [delivery for delivery in self.deliveries.values() if delivery.load_id not in self.unloaded]
 
     @property
+    def needed(self) -> list[Delivery]:
+        """Those that `core` is derived from: every file, and each query's last extract with the one it replaces."""
+        newest = {(d.source, d.role): d for d in self.active if d.extract}
+        extracts = {d.load_id for last in newest.values() for d in (last, self._replaced(last)) if d}
+        return [d for d in self.active if not d.extract or d.load_id in extracts]
+
+    def extracts(self, source: str, role: str) -> list[Delivery]:
+        """Newest first, unloaded or not."""
+        home = (source, role)
+        return [d for d in reversed(self.deliveries.values()) if d.extract and (d.source, d.role) == home]
+
+    def standing_extract(self, source: str, role: str) -> Delivery | None:
+        """The last that was in the books, unless it has been unloaded."""
+        active = [d for d in self.extracts(source, role) if d.load_id not in self.unloaded]
+        bookings = reversed(self.all(Booking))
+        return next((d for booking in bookings for d in active if booking.counts(d.load_id)), None)
+
+    @property
     def next_load_id(self) -> int:
         return max(self.deliveries, default=0) + 1
 
@@ -70,11 +88,22 @@ class Journal:
             hint = f" Did you mean {nearest[0]}?" if nearest else ""
             raise SettingsError(f"No file {file} is {'unloaded' if undo else 'loaded'}.{hint}")
         # A workbook may have been delivered in several roles.
-        newest = [delivery for delivery in named if delivery.sha256 == named[-1].sha256]
+        same_bytes = [delivery for delivery in named if delivery.sha256 == named[-1].sha256]
+        newest = named[-1:] if named[-1].extract else same_bytes
         if len({delivery.source for delivery in newest}) > 1:
             choices = ", ".join(f"{d.load_id} for {d.source}.{d.role}" for d in newest)
             raise SettingsError(f"{file} is in several sources. Give the load_id instead: {choices}.")
         self.add(*(Unload(load_id=delivery.load_id, undo=undo) for delivery in newest))
+
+    def _replaced(self, delivery: Delivery) -> Delivery | None:
+        """The extract to fall back on, should `delivery` be held back or refused."""
+        earlier, new = delivery, delivery.extract
+        while new and earlier.extract and earlier.extract.replaces:
+            earlier = self.deliveries[earlier.extract.replaces]
+            if (old := earlier.extract) and earlier.load_id not in self.unloaded:
+                # The mapping may no longer fit other columns, so they are read only if much is missing.
+                return earlier if old.columns == new.columns or 2 * new.rows < old.rows else None
+        return None
 
     def _apply(self, entry: Entry) -> None:
         self.entries.append(entry)

@@ -16,6 +16,7 @@ from ..journal.archive import Archive, sha256
 from ..journal.entries import Booking, Delivery, Move
 from ..journal.journal import Journal
 from ..reading.limits import check_size
+from .extracts import query_fingerprint
 
 # Files saved this close together were dropped at once, and only their names tell their order.
 SAME_DROP_SECONDS = 2.0
@@ -103,16 +104,24 @@ def admit(inbox: Inbox, journal: Journal) -> list[Delivery]:
 def follow_settings(project: Project, journal: Journal) -> list[Delivery]:
     """Gives each delivery whose pattern has let go of it to the one that now matches. Returns those with none."""
     patterns, sourceless = list(_patterns(project)), []
+    exports = {
+        (name, role): export
+        for name, source in project.settings.sources.items()
+        for role, export in source.exports.items()
+    }
     for delivery in list(journal.deliveries.values()):
+        remains = (delivery.source, delivery.role) in exports
         homes = {
             (source, role)
             for source, role, pattern in patterns
             if glob.globmatch(delivery.path, os.path.normpath(pattern), flags=_MATCHING)
         }
+        if delivery.extract:
+            query = delivery.extract.query
+            homes = {home for home, e in exports.items() if not remains and query_fingerprint(e) == query}
         if (delivery.source, delivery.role) in homes:
             continue
         same_role = {home for home in homes if home[1] == delivery.role}
-        remains = any((delivery.source, delivery.role) == pattern[:2] for pattern in patterns)
         if len(successors := same_role if remains or same_role else homes) == 1:
             source, role = successors.pop()
             journal.add(Move(load_id=delivery.load_id, source=source, role=role))
@@ -150,7 +159,8 @@ def repair_archive(archive: Archive, deliveries: Sequence[Delivery], inbox: Inbo
 
 
 def nothing_found_error(project: Project) -> ExportError:
-    patterns = ", ".join(pattern for *_, pattern in _patterns(project))
+    if not (patterns := ", ".join(pattern for *_, pattern in _patterns(project))):
+        return ExportError("Nothing has been read from the database yet. Run `spendtide ingest`.")
     return ExportError(f"No file in {project.root} matches {patterns}. Put your exports there.")
 
 

@@ -23,6 +23,7 @@ from . import inbox, orders
 from .accounts import skipped_rows, unmended_rows
 from .changes import changes_since_booking
 from .derive import Derived, derive
+from .extracts import admit_extracts
 from .lookalikes import proposals
 from .progress import Progress
 from .relations import Workspace, workspace
@@ -58,14 +59,15 @@ def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = 
         for fault in found.unreadable:
             raise ExportError(fault)
         inbox.admit(found, journal)
+        admit_extracts(project, journal, archive, progress)
     if not journal.deliveries:
         raise inbox.nothing_found_error(project)
-    inbox.repair_archive(archive, journal.active, found)
+    inbox.repair_archive(archive, journal.needed, found)
     own = read_aliases_and_rates(project)
     _record_configuration(project, journal, archive, own)
 
     result = Ingested(unmatched=found.unmatched)
-    stages = [stage_of(project, delivery, journal) for delivery in journal.active]
+    stages = [stage_of(project, delivery, journal) for delivery in journal.needed]
     if store.ledger.get("inputs", "core") != core_fingerprint(project.settings, stages, own, journal):
         prepare(project, archive, stages, progress)
         with room_for_joins(store.connection), store.transaction():
@@ -123,13 +125,21 @@ def _update_core(
             _book(store, space, derived, own, journal.next_load_id - 1, progress, result)
             return store.ledger.set("inputs", "core", None, core_fingerprint(settings, stages, own, journal))
     store.ledger.forget("inputs", "core")
-    if earlier != stages:
+    if earlier != stages and _has_booked_extracts(earlier, stages, journal):
         with workspace(store.connection) as space:
             derived = derive(space, earlier, settings, own, journal)
             if not derived.reviews["is_blocking"].any():
                 return _book(store, space, derived, own, booked, progress, result)
     result.is_current = False
     return None
+
+
+def _has_booked_extracts(earlier: list[Stage], stages: list[Stage], journal: Journal) -> bool:
+    """False if a new extract has other columns than the one in the books, which is then not staged."""
+    booked = (
+        journal.standing_extract(s.delivery.source, s.delivery.role) for s in stages if s.delivery.extract
+    )
+    return all(delivery in (stage.delivery for stage in earlier) for delivery in booked if delivery)
 
 
 def _holds_last_booking(store: Store) -> bool:

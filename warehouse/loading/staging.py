@@ -64,7 +64,7 @@ class Stage:
 def stage_of(project: Project, delivery: Delivery, journal: Journal) -> Stage:
     source = project.settings.sources[delivery.source]
     options = source.model_dump(exclude={*INPUTS, *_ONLY_APPLIED_LATER})
-    mapping = source.exports[delivery.role].model_dump(exclude={"files"})
+    mapping = source.exports[delivery.role].model_dump(exclude={"files", "database", "query", "window"})
     # Staged rows carry polars' hashes, which may change with its version.
     versions = (VERSION, reader.VERSION, pl.__version__)
     shape_of_source = [export and sorted(export.columns) for export in (source.orders, source.lines)]

@@ -18,6 +18,7 @@ from .order_ids import with_order_ids
 from .periods import period_of
 from .posting import Posting
 from .repeats import post_repeats, repeated_versions
+from .snapshots import extracts_left_out
 
 Ask = Callable[[Doubt], str]
 _ROLES = ("orders", "lines")
@@ -33,12 +34,16 @@ class Reconciled:
     corrected: list[int]
     """The deliveries that had an order changed or removed."""
     left_out: set[int]
-    """The deliveries that count for nothing: another source has them, or they only came back."""
+    """The deliveries that count for nothing: another source has them, they only came back, or they are
+    extracts that another stands in for."""
 
 
 def reconcile(stages: Sequence[Stage], settings: Settings, ask: Ask) -> Reconciled:
     replay = _Replay(settings, ask, {stage.delivery.load_id: stage.delivery.file for stage in stages})
-    stages = [stage for stage in stages if stage.delivery.role in _ROLES]
+    for name, source in settings.sources.items():
+        own = [stage for stage in stages if stage.delivery.source == name]
+        replay.left_out |= extracts_left_out(own, source, settings.currency, ask)
+    stages = [s for s in stages if s.delivery.role in _ROLES and s.delivery.load_id not in replay.left_out]
     replay.settle_claims(stages)
     empty = with_traits(
         scan([], "versions"), next(iter(settings.sources.values())), settings.currency
@@ -113,7 +118,8 @@ class _Replay:
     def _role(self, source: SourceSettings, stages: Sequence[Stage], versions: pl.DataFrame) -> pl.DataFrame:
         books, by_load = Books(versions.clear()), versions.partition_by("load_id", as_dict=True)
         for delivery in (stage.delivery for stage in stages if (stage.delivery.load_id,) in by_load):
-            mode = source.exports[delivery.role].load
+            # An extract meets earlier deliveries only where the source had files before.
+            mode = "replace" if delivery.extract else source.exports[delivery.role].load
             posting = Posting(books, delivery, by_load[delivery.load_id,], mode, self._ask, self._files)
             if delivery.repeats is None or (delivery.overwrites and mode != "add"):
                 _post(posting, source)
@@ -176,6 +182,8 @@ def _replace_period(posting: Posting, pairs: pl.DataFrame | None) -> pl.DataFram
 def _may_overlap(source: SourceSettings, stages: Sequence[Stage]) -> bool:
     """Most sources never repeat an id, and need not be held in memory to be compared."""
     if any(s.delivery.repeats or source.exports[s.delivery.role].load == "replace" for s in stages):
+        return True
+    if len({bool(stage.delivery.extract) for stage in stages}) > 1:
         return True
     ids = (
         scan(stages, "versions")

@@ -1,0 +1,226 @@
+"""Sources that are queries, on SQLite, with hand-worked answers."""
+
+import shutil
+import sqlite3
+import sys
+import traceback
+from contextlib import closing
+from datetime import date
+
+import pytest
+from spendtide.flows.pending import pending_work
+from spendtide.schemas.errors import ExportError, SettingsError
+from spendtide.schemas.month import Month
+from spendtide.schemas.project import Project
+from spendtide.warehouse.reading.connection import database_url
+from support.projects import answer, assert_same_tables, ingest, run, tables, unload
+from support.shop import Shop
+
+ORDERS = """
+[sources.erp.orders]
+database = "sqlite:///erp.db"
+query = "SELECT * FROM orders WHERE supplier NOT LIKE ':x%' -- All of them."
+columns = { order_id = "id", order_date = "day", supplier_name = "supplier", total = "total" }
+"""
+WITH_LINES = (
+    ORDERS.replace(', total = "total"', "")
+    + """
+[sources.erp.lines]
+database = "sqlite:///erp.db"
+query = "SELECT lines.*, day FROM lines JOIN orders USING (id);"
+columns = { order_id = "id", item_number = "item", amount = "amount" }
+"""
+)
+WINDOWED = WITH_LINES.replace("columns =", 'window = { column = "day", months = 2 }\ncolumns =')
+MONTHS = "SELECT strftime(month, '%Y-%m'), sum(total) FROM core.orders GROUP BY 1"
+AT_FIRST = {"2024-01": 30, "2024-02": 40, "2024-03": 130}
+TODAY, NOW = date.today(), str(Month.of(date.today()))
+
+
+class Erp(Shop):
+    def change(self, script):
+        with closing(sqlite3.connect(self.folder / "erp.db")) as connection:
+            connection.executescript(script)
+        return ingest(self.folder)
+
+    @property
+    def months(self):
+        return dict(self.rows(MONTHS))
+
+
+def erp_with(folder, sources):
+    erp = Erp(folder, sources)
+    erp.change("""
+        CREATE TABLE orders (id, day, supplier, total);
+        INSERT INTO orders VALUES (1, '2024-01-01', 'A', 10), (2, '2024-01-20', 'B', 20), (3, '2024-02-10', 'A', 40),
+            (4, '2024-03-05', 'C', 60), (5, '2024-03-31', 'B', 70);
+        CREATE TABLE lines AS SELECT id, 'pen' AS item, total AS amount FROM orders;""")
+    assert erp.months == AT_FIRST
+    return erp
+
+
+@pytest.fixture
+def erp(tmp_path):
+    return erp_with(tmp_path, ORDERS)
+
+
+def test_inserts_updates_and_deletions_restate_without_a_review(erp):
+    summary = erp.change("""
+        INSERT INTO orders VALUES (6, '2024-03-06', 'D', 1.125);
+        UPDATE orders SET day = '2023-01-02', supplier = 'Z', total = -25 WHERE id = 2;
+        DELETE FROM orders WHERE id IN (1, 5);""")
+    assert erp.months == {"2023-01": -25, "2024-02": 40, "2024-03": 61.125}
+    assert [str(change.month) for change in summary.ingested.changes] == ["2024-01-01", "2024-03-01"]
+    assert erp.rows("FROM meta.reviews") == []
+
+
+def test_the_same_rows_in_another_order_are_no_delivery(erp):
+    shuffle = "CREATE TABLE t AS SELECT * FROM orders ORDER BY id DESC; DROP TABLE orders; ALTER TABLE t RENAME TO orders"
+    assert erp.change(shuffle).loads.is_empty()
+
+
+def test_a_table_that_changes_back_and_forth_keeps_two_extracts_staged(erp):
+    for total in (41, 40, 41, 40):
+        erp.change(f"UPDATE orders SET total = {total} WHERE id = 3")
+        assert erp.months == AT_FIRST | {"2024-02": total}
+    assert len(list((erp.folder / ".spendtide/staged").iterdir())) == 2
+    unload(erp.folder, "erp.orders")
+    ingest(erp.folder)
+    assert erp.rows("SELECT load_id FROM meta.loads") == [(4,)]
+    assert erp.months["2024-02"] == 41
+
+
+@pytest.mark.parametrize(
+    ("sources", "script", "left"),
+    [
+        (ORDERS, "DELETE FROM orders", 0),
+        (ORDERS, "DELETE FROM orders WHERE id > 3", 70),
+        (WITH_LINES, "DELETE FROM orders WHERE id > 1", 10),
+        (WITH_LINES, "DELETE FROM lines", 0),
+    ],
+    ids=["empty", "most", "orders and lines", "lines"],
+)
+def test_losing_most_of_the_money_is_a_review(tmp_path, sources, script, left):
+    erp = erp_with(tmp_path, sources)
+    assert "shrunk" in erp.change(script).problem
+    assert ingest(erp.folder).problem and erp.months == AT_FIRST
+    [(review, stake, totals)] = erp.rows("SELECT review_id, amount, totals::DOUBLE[] FROM meta.reviews")
+    assert (stake, totals) == (200 - left, [200, left])
+    (erp.folder / "erp.db").unlink()
+    assert answer(erp.folder, review, "keep").problem is None and erp.months == AT_FIRST
+    assert answer(erp.folder, review, "remove").problem is None and sum(erp.months.values()) == left
+
+
+def test_a_table_that_recovers_needs_no_answer(erp):
+    assert erp.change("CREATE TABLE saved AS SELECT * FROM orders; DELETE FROM orders").problem
+    assert erp.change("INSERT INTO orders SELECT * FROM saved WHERE id = 1").problem
+    assert erp.change("INSERT INTO orders SELECT * FROM saved WHERE id > 2").problem is None
+    assert erp.months == AT_FIRST | {"2024-01": 10}
+
+
+def test_replay_and_status_need_no_database(erp):
+    erp.change("DELETE FROM orders WHERE id = 3")
+    expected = tables(erp.folder)
+    for name in ("erp.db", "warehouse.duckdb", ".spendtide/build.duckdb"):
+        (erp.folder / name).unlink()
+    shutil.rmtree(erp.folder / ".spendtide/staged")
+    run(erp.folder, admit=False, analyse=False)
+    assert_same_tables(tables(erp.folder), expected)
+    pending = pending_work(Project.open(erp.folder))
+    assert (pending.faults, pending.rederives) == ([], False)
+
+
+def test_a_lost_archive_is_restored_from_the_database(erp):
+    shutil.rmtree(erp.folder / ".spendtide/archive")
+    assert ingest(erp.folder).loads.is_empty()
+
+
+def test_a_window_leaves_older_months_as_they_were(tmp_path):
+    erp = erp_with(tmp_path, WINDOWED)
+    erp.change(f"""
+        DELETE FROM orders WHERE id = 1; UPDATE lines SET amount = 999 WHERE id = 3;
+        INSERT INTO orders VALUES (6, '{TODAY}', 'D', NULL), (7, '{TODAY}', 'D', NULL);
+        INSERT INTO lines VALUES (6, 'ink', 5.5), (6, 'pen', 2), (7, 'pen', 100);""")
+    assert erp.months == AT_FIRST | {NOW: 107.5}
+    assert ingest(erp.folder).loads.is_empty()
+    erp.change(
+        f"UPDATE orders SET day = '{TODAY}' WHERE id = 2; UPDATE orders SET day = '2024-03-09' WHERE id = 6"
+    )
+    assert erp.months == {"2024-01": 10, "2024-02": 40, "2024-03": 137.5, NOW: 120}
+    assert "has no rows from" in erp.change(f"DELETE FROM orders WHERE day = '{TODAY}'").problem
+    erp.configure(WITH_LINES)
+    ingest(erp.folder)
+    assert erp.months == {"2024-02": 999, "2024-03": 137.5}
+
+
+def test_a_query_may_gain_a_column_and_a_source_be_renamed(erp):
+    sources = ORDERS.replace("*", "*, 'Ann' AS who").replace("{ ", '{ buyer_name = "who", ')
+    for text in (sources, sources.replace("sources.erp", "sources.sap")):
+        erp.configure(text)
+        ingest(erp.folder)
+        assert erp.months == AT_FIRST
+    assert erp.rows("SELECT load_id, source FROM meta.loads") == [(2, "sap")]
+
+
+def test_an_extract_takes_over_from_files(tmp_path):
+    files = '[sources.erp.orders]\nfiles = "inbox/*"\n' + ORDERS.splitlines()[-1]
+    erp = Erp(tmp_path, files)
+    erp.deliver("old.csv", "id,day,supplier,total", "0,2023-12-05,A,7", "1,2024-01-01,A,9")
+    erp.configure(ORDERS)
+    erp.change("CREATE TABLE orders AS SELECT 1 id, '2024-01-01' day, 'A' supplier, 10 total")
+    assert erp.months == {"2023-12": 7, "2024-01": 10}
+
+
+def test_a_master_table_names_suppliers_and_outlasts_being_emptied(erp):
+    master = """
+        [sources.erp.suppliers]
+        database = "sqlite:///erp.db"
+        query = "SELECT * FROM vendors"
+        columns = { supplier_id = "code", supplier_name = "name" }"""
+    erp.configure(ORDERS.replace("supplier_name", "supplier_id") + master)
+    for script in ("CREATE TABLE vendors AS SELECT 'A' code, 'Acme' name", "DELETE FROM vendors"):
+        assert erp.change(script).problem is None
+        assert erp.value("SELECT count(*) FROM core.suppliers WHERE name = 'Acme'") == 1
+    assert erp.rows("SELECT kind FROM meta.reviews") == [("shrunk",)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "error", "words"),
+    [
+        ("FROM orders", "FROM odrers", ExportError, "no such table: odrers"),
+        ("SELECT *", "SELECT *, id", ExportError, "its own name"),
+        ("SELECT * FROM", "DELETE FROM", SettingsError, "one SELECT"),
+        ("SELECT * FROM", "WITH t AS (SELECT 1) DELETE FROM", ExportError, "readonly"),
+        ("erp.db", "other.db", SettingsError, "does not exist"),
+        ("erp.db", "${UNSET_NAME}", SettingsError, "variable UNSET_NAME"),
+        ("sqlite:///erp.db", "postgresql:///erp", SettingsError, "--extra postgres"),
+        ("sqlite:///erp.db", "nosuch:///erp", SettingsError, "driver for nosuch"),
+        ("columns", 'window = { column = "id", months = 1 }\ncolumns', ExportError, "Make it a date"),
+        ("columns", 'files = "*.csv"\ncolumns', SettingsError, "either `files`"),
+    ],
+)
+def test_mistakes_are_named(erp, monkeypatch, old, new, error, words):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    erp.configure(ORDERS.replace(old, new))
+    with pytest.raises(error, match=words):
+        ingest(erp.folder)
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["x://u:hunter2@h/d", "x://u:${A}hunter2@h/d", "x://h/d?password=hunter2", "x://?odbc=PWD%3Dhunter2"],
+)
+def test_a_password_in_the_settings_is_refused_and_not_repeated(tmp_path, url):
+    Shop(tmp_path, ORDERS.replace("sqlite:///erp.db", url))
+    with pytest.raises(SettingsError, match="holds a password") as raised:
+        Project.open(tmp_path)
+    assert "hunter2" not in "".join(traceback.format_exception(raised.value))
+
+
+def test_values_from_the_environment_are_escaped(tmp_path, monkeypatch):
+    for name, value in {"ODD": "a@b:/%41 ?&+", "HOST": "db:5433", "WHOLE": "x://u:p%40@h/d"}.items():
+        monkeypatch.setenv(name, value)
+    url = database_url("x://${ODD}:${ODD}@${HOST}/${ODD}?key=${ODD}", tmp_path, "erp")
+    assert {url.username, url.password, url.database, url.query["key"]} == {"a@b:/%41 ?&+"}
+    assert (url.host, url.port) == ("db", 5433)
+    assert database_url("${WHOLE}", tmp_path, "erp").password == "p@"

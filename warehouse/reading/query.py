@@ -1,0 +1,77 @@
+"""A query's rows, streamed to a Parquet file as exact text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import sqlalchemy as sa
+
+from ...schemas.errors import ExportError
+
+BATCH_ROWS = 10_000
+_NUMBERS = {int, float, Decimal}
+_PLAIN = {str, type(None)}
+
+
+@dataclass(frozen=True)
+class Fetched:
+    file: Path
+    columns: tuple[str, ...]
+    texts: set[str]
+    """The columns that hold anything but numbers."""
+
+
+def statement(query: str, where: sa.ColumnElement[bool] | None = None) -> sa.Executable:
+    # A colon would mark a parameter, and a last comment would swallow the bracket.
+    text = sa.text(query.replace(":", r"\:") + "\n")
+    if where is None:
+        return text
+    return sa.select(sa.text("*")).select_from(text.columns().subquery("extracted")).where(where)
+
+
+def fetch(connection: sa.Connection, select: sa.Executable, file: Path, zone: ZoneInfo) -> Fetched:
+    """Types are told from the values: SQLite has no others, and a column's first values may all be NULL."""
+    with connection.execute(select, execution_options={"yield_per": BATCH_ROWS}) as result:
+        columns, texts = _distinct(result.keys()), set()
+        schema = pa.schema([(name, pa.string()) for name in columns])
+        with pq.ParquetWriter(file, schema) as writer:
+            for rows in result.partitions(BATCH_ROWS):
+                arrays = []
+                for name, values in zip(columns, zip(*rows, strict=True), strict=True):
+                    kinds = set(map(type, values))
+                    if kinds - _NUMBERS - {type(None)}:
+                        texts.add(name)
+                    cells = values if kinds <= _PLAIN else [_text(value, zone) for value in values]
+                    arrays.append(pa.array(cells, pa.string()))
+                writer.write_batch(pa.record_batch(arrays, schema=schema))
+    return Fetched(file, columns, texts)
+
+
+def _distinct(names: Iterable[str]) -> tuple[str, ...]:
+    columns: Sequence[str] = [str(name) for name in names]
+    folded = [name.lower() for name in columns]
+    for name in columns:
+        if not name or folded.count(name.lower()) > 1:
+            raise ExportError(
+                f"its `query` has no one column {name!r}. Give each column its own name with AS."
+            )
+    return tuple(columns)
+
+
+def _text(value: Any, zone: ZoneInfo) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, float | Decimal):
+        return format(Decimal(str(value)), "f")
+    if isinstance(value, datetime):
+        local = value.astimezone(zone).replace(tzinfo=None) if value.tzinfo else value
+        return local.isoformat(" ", "seconds")
+    if isinstance(value, bytes | memoryview):
+        return value.hex()
+    return str(value)
