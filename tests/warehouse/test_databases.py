@@ -75,7 +75,7 @@ def test_inserts_updates_and_deletions_restate_without_a_review(erp):
 
 
 def test_the_same_rows_in_another_order_are_no_delivery(erp):
-    shuffle = "CREATE TABLE t AS SELECT * FROM orders ORDER BY id DESC; DROP TABLE orders; ALTER TABLE t RENAME TO orders"
+    shuffle = "UPDATE orders SET rowid = 100 - rowid"
     assert erp.change(shuffle).loads.is_empty()
 
 

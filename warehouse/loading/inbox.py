@@ -109,6 +109,7 @@ def follow_settings(project: Project, journal: Journal) -> list[Delivery]:
         for name, source in project.settings.sources.items()
         for role, export in source.exports.items()
     }
+    last_queries = {(d.source, d.role): d.extract.query for d in journal.deliveries.values() if d.extract}
     for delivery in list(journal.deliveries.values()):
         remains = (delivery.source, delivery.role) in exports
         homes = {
@@ -117,7 +118,7 @@ def follow_settings(project: Project, journal: Journal) -> list[Delivery]:
             if glob.globmatch(delivery.path, os.path.normpath(pattern), flags=_MATCHING)
         }
         if delivery.extract:
-            query = delivery.extract.query
+            query = last_queries[delivery.source, delivery.role]
             homes = {home for home, e in exports.items() if not remains and query_fingerprint(e) == query}
         if (delivery.source, delivery.role) in homes:
             continue

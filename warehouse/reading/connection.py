@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import sqlalchemy as sa
-from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError, SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError, OperationalError, SQLAlchemyError
 
 from ...schemas.errors import ExportError, SettingsError, SpendtideError, UnreachableDatabaseError
 from ...schemas.settings.databases import VARIABLE, passwords_in
@@ -91,7 +91,7 @@ def _is_retryable(error: SQLAlchemyError, url: sa.URL) -> bool:
         return False
     # SQLite and MySQL also call a mistake in the query operational.
     is_busy = url.get_backend_name() == "postgresql" or "locked" in str(error.orig)
-    return error.connection_invalidated or (is_busy and isinstance(error, sa.exc.OperationalError))
+    return error.connection_invalidated or (is_busy and isinstance(error, OperationalError))
 
 
 def _redacted(text: str, template: str, url: sa.URL) -> str:
