@@ -27,9 +27,13 @@ def new_items(since: date) -> Relation:
             WHERE month >= '{since}'
             GROUP BY ALL
         )
-        SELECT DISTINCT ON (item_id) *, coalesce(description, item_number) AS name, month AS first_month
+        -- DISTINCT ON would take a gigabyte for a million items.
+        SELECT *, coalesce(description, item_number) AS name, month AS first_month
         FROM wordings
-        ORDER BY item_id, description IS NULL, uses DESC, description, item_number, supplier_id""")
+        QUALIFY rank() OVER (
+            PARTITION BY item_id ORDER BY description IS NULL, uses DESC, description, item_number, supplier_id
+        ) = 1
+        ORDER BY item_id""")
 
 
 def _with_orders(orders: Relation, lines: Relation, pieces: Relation) -> Relation:

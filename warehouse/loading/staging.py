@@ -86,6 +86,8 @@ def prepare(project: Project, archive: Archive, stages: Sequence[Stage], progres
     if not (unread := [stage for stage in stages if not stage.is_whole()]):
         return
     largest = max(archive.path(stage.delivery.sha256).stat().st_size for stage in unread)
+    if any(stage.delivery.extract for stage in unread):
+        largest = BYTES_AT_ONCE  # Extracts are compressed, so their size says little.
     progress("Reading files", 0, len(unread))
     readers = ThreadPoolExecutor(min(FILES_AT_ONCE, max(1, BYTES_AT_ONCE // (largest + 1))))
     try:

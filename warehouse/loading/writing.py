@@ -19,7 +19,7 @@ from .staging import ROWS_PER_LOAD, Stage, empty_frames, files_of
 
 VERSION = 2
 # The lines of about this many orders are in memory at once. Small months are written together.
-BATCH_ORDERS = 250_000
+BATCH_ORDERS = 60_000
 # A month is restated when these change. A column that a later release adds restates nothing.
 _BOOKED = {
     core.ORDERS: (
