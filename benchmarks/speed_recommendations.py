@@ -9,11 +9,11 @@ from decimal import Decimal
 import numpy as np
 import polars as pl
 from harness import hardware, table, write_section
-from spendtide.mining.analyses.recommendations import recommendations
+from spendtide.mining.analyses.recommendations.step import recommendations
+from spendtide.mining.analyses.recommendations.tables import RECOMMENDATIONS
+from spendtide.mining.analyses.supplier_loss.tables import SUPPLIER_STATUS
 from spendtide.schemas.month import Month
 from spendtide.schemas.settings.recommendations import RecommendationSettings
-from spendtide.schemas.tables.recommendations import RECOMMENDATIONS
-from spendtide.schemas.tables.supplier_status import SUPPLIER_STATUS
 from threadpoolctl import threadpool_limits
 
 SIZES = ((12_000, 3_000), (200_000, 50_000))

@@ -8,8 +8,9 @@ import time
 from spendtide.cli.main import main
 from spendtide.flows import runner
 from spendtide.flows.tracker import Tracker
+from spendtide.mining.catalogue import STEPS
 
-FEATURES = ("trade", "buyer_features", "company_features", "supplier_features")
+FEATURES = ("descriptions", "lines", "trade", "buyer_features", "company_features", "supplier_features")
 seconds = {}
 
 
@@ -23,7 +24,7 @@ def timed_task(tracker, name, work):
 if __name__ == "__main__":
     folder, *only = sys.argv[1:]
     if only == ["features"]:
-        runner.STEPS = [step for step in runner.STEPS if step.name in FEATURES]
+        runner.steps_of = lambda analyses: [step for step in STEPS if step.name in FEATURES]
         runner._reports_due = lambda project, summary: []
     Tracker.task = timed_task
     sys.argv[1:] = ["run", "--no-prefect", "--project", folder]

@@ -9,26 +9,31 @@ from typing import Any
 
 import polars as pl
 
+from ..mining.analyses.association_rules.views import bought_together
+from ..mining.analyses.segments.views import who_trades_alike
 from ..report.cells import shown
+from ..report.content import shown_findings
+from ..report.resolved import Table, resolve
+from ..report.results import MonthResults
 from ..schemas.project import Project
 from ..simulator import Truth
 from ..warehouse.published import Published, open_published
 from .terminal import say, show
 
-_SEGMENTS = """
-    SELECT name AS segment, members, spend FROM latest.segments
-    WHERE entity = 'buyer' AND basis = 'monthly' ORDER BY spend DESC"""
-_RULES = "SELECT level, rule FROM latest.association_rules WHERE rank = 1 ORDER BY level"
-_FINDINGS = "SELECT DISTINCT ON (kind) rank, finding FROM latest.findings ORDER BY rank"
 _QUERY = "SELECT rank, status, finding FROM latest.findings ORDER BY rank"
 
 
 def show_highlights(folder: Path, truth: Truth) -> None:
-    with open_published(Project.open(folder)) as warehouse:
+    opened = Project.open(folder)
+    with open_published(opened) as warehouse:
         show("What was planted, and what Spendtide says", _planted(warehouse, truth))
-        show("Buyer segments", warehouse.sql(_SEGMENTS))
-        show("Bought together", warehouse.sql(_RULES))
-        show("Findings: the largest of each kind", warehouse.sql(_FINDINGS))
+        results = MonthResults(warehouse, truth.last_month, opened.settings)
+        for view in (who_trades_alike, bought_together):
+            table = next(block for block in resolve(view, results).blocks if isinstance(block, Table))
+            show(table.title, pl.DataFrame(table.rows, schema=list(table.columns), orient="row"))
+        show(
+            "Findings: the largest of each kind", pl.DataFrame(shown_findings(results, 1), schema=["finding"])
+        )
     project = f"--project {shlex.quote(str(folder))}"
     say("\nTry next", style="bold")
     say(f'  {_command()} sql {project} "{_QUERY}"')

@@ -18,9 +18,11 @@ def report(*, month: str | None = None, project: ProjectFolder = HERE) -> None:
     Args:
         month: As YYYY-MM. By default, the newest analysed month.
     """
+    from ..flows.own_steps import analyses_of
     from ..report.page import write_report
 
-    print(write_report(*_open_and_warn(project, month)))
+    opened, chosen, why_stale = _open_and_warn(project, month)
+    print(write_report(opened, chosen, why_stale, analyses_of(opened)))
 
 
 def export(

@@ -5,8 +5,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ..mining.analyses.segments.views import who_trades_alike
+from ..report.content import shown_findings
 from ..report.escaping import markdown_text
-from ..report.markdown import markdown_table
+from ..report.markdown import markdown_section, markdown_table
+from ..report.resolved import resolve
+from ..report.results import MonthResults
 from ..schemas.project import Project
 from ..schemas.wording import counted
 from ..warehouse.published import Published, open_published
@@ -49,9 +53,14 @@ def artifacts_of(project: Project, summary: Summary) -> list[Artifact]:
             artifacts.append(Artifact("reviews", "Open reviews", [*_reviews(reviews)]))
         if month := summary.newest:
             report = f"The full report is {markdown_text(str(project.report(month)))}"
+            results = MonthResults(warehouse, month, project.settings)
             artifacts += [
-                Artifact("segments", f"Segments in {month}", [*_segments(warehouse, currency)]),
-                Artifact("findings", f"Top findings in {month}", [report, *_findings(warehouse)]),
+                Artifact(
+                    "segments",
+                    f"Segments in {month}",
+                    [*markdown_section(resolve(who_trades_alike, results))],
+                ),
+                Artifact("findings", f"Top findings in {month}", [report, *_findings(results)]),
             ]
     return artifacts
 
@@ -93,24 +102,11 @@ def _reviews(reviews: pl.DataFrame) -> Iterator[str]:
     yield from _first_rows(shown, _ROWS_SHOWN, "meta.reviews")
 
 
-def _segments(warehouse: Published, currency: str) -> Iterator[str]:
-    segments = warehouse.sql("""
-        SELECT entity, name AS segment, members, orders, spend FROM latest.segments
-        WHERE basis = 'monthly' ORDER BY entity, spend DESC, segment_id""")
-    if segments.is_empty():
-        yield "Nobody could be segmented; `results.notes` says why."
-        return
-    yield f"Orders and spend, in {currency}, are those of the last twelve months."
-    for (entity,), rows in segments.group_by("entity", maintain_order=True):
-        yield f"### {str(entity).capitalize()} segments"
-        yield markdown_table(rows.drop("entity"))
-
-
-def _findings(warehouse: Published) -> Iterator[str]:
-    findings = warehouse.sql("SELECT rank, finding, status FROM latest.findings ORDER BY rank")
-    if findings.is_empty():
+def _findings(results: MonthResults) -> Iterator[str]:
+    if not (findings := shown_findings(results)):
         yield "Nothing stands out this month."
-    yield from _first_rows(findings, _FINDINGS_SHOWN, "latest.findings")
+    rows = pl.DataFrame(findings, schema=["rank", "finding", "status"])
+    yield from _first_rows(rows, _FINDINGS_SHOWN, "latest.findings")
 
 
 def _first_rows(rows: pl.DataFrame, shown: int, table: str) -> Iterator[str]:

@@ -9,48 +9,69 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..mining.catalogue import ANALYSES, STEPS
+from ..schemas.analysis import Analysis
 from ..schemas.errors import SettingsError, SpendtideError
+from ..schemas.finding import Finding
 from ..schemas.project import Project
-from ..schemas.step import Outputs, Step
+from ..schemas.step import Outputs, Read, Step
 from ..schemas.table import Table
 from ..schemas.tables import core
 from ..schemas.tables.shared import SHARED_TABLES
+from ..schemas.view import Results, Section, View
 from ..warehouse.ledger import fingerprint
 from ..warehouse.sql_steps import sql_step
 
 _NAME = r"[a-z][a-z0-9_]*"
 
 
-def with_own_steps(built_in: Sequence[Step], project: Project) -> list[Step]:
-    """A step's version includes its file's text, so that editing the file makes it stale."""
-    steps = list(built_in)
+def analyses_of(project: Project) -> list[Analysis]:
+    """The built-in ones, and then one for each file."""
+    analyses, steps = list(ANALYSES), list(STEPS)
     for file in sorted((project.root / "steps").glob("[!.~_]*")):
         if file.suffix not in (".sql", ".py"):
             continue
         with _blamed_on(file):
             text = file.read_text(encoding="utf-8-sig")
             found = (
-                [sql_step(file.stem, text, _tables(steps))]
+                Analysis([sql_step(file.stem, text, _tables(steps))])
                 if file.suffix == ".sql"
-                else _python_steps(file, text)
+                else _python_analysis(file, text)
             )
-            for step in found:
+            for step in found.steps:
                 _check(step, steps)
-                guarded = partial(_guarded, file, step.function)
-                steps.append(replace(step, function=guarded, version=fingerprint(step.version, text)))
-    return steps
+                steps.append(step)
+            for finder in found.finders:
+                _check_read(finder.read, _tables(steps))
+            analyses.append(_guarded_analysis(found, file, text))
+    return analyses
 
 
 def _tables(steps: Sequence[Step]) -> list[Table]:
     return [*core.TABLES, *(table for step in steps for table in step.writes if not table.is_shared)]
 
 
-def _python_steps(file: Path, text: str) -> list[Step]:
+def _python_analysis(file: Path, text: str) -> Analysis:
     namespace: dict[str, Any] = {"__name__": f"steps.{file.stem}", "__file__": str(file)}
     exec(compile(text, file, "exec"), namespace)
+    if isinstance(analysis := namespace.get("ANALYSIS"), Analysis):
+        return analysis
     if steps := [value for value in namespace.values() if isinstance(value, Step)]:
-        return steps
+        return Analysis(steps)
     raise SettingsError("it has no function decorated with @step. Start its name with _ to have it ignored.")
+
+
+def _guarded_analysis(analysis: Analysis, file: Path, text: str) -> Analysis:
+    """Its faults name the file, and its steps are stale when the file's text changes."""
+    steps = [
+        replace(
+            step, function=partial(_outputs, file, step.function), version=fingerprint(step.version, text)
+        )
+        for step in analysis.steps
+    ]
+    finders = [replace(finder, find=partial(_findings, file, finder.find)) for finder in analysis.finders]
+    views = [replace(view, section=partial(_section, file, view)) for view in analysis.views]
+    return Analysis(steps, finders, views, analysis.models)
 
 
 def _check(step: Step, earlier: Sequence[Step]) -> None:
@@ -64,11 +85,25 @@ def _check(step: Step, earlier: Sequence[Step]) -> None:
         if table.is_shared or "month" not in table.column_names:
             raise SettingsError(f"{table.name} must have a column `month`, and none called `step`.")
     for read in step.reads.values():
-        if read.table not in readable and not (read.before and read.table in step.writes):
-            raise SettingsError(f"it reads {read.table.name}, which no earlier step writes.")
+        _check_read(read, [*readable, *step.writes] if read.before else readable)
 
 
-def _guarded(file: Path, function: Callable[..., Outputs], **arguments: Any) -> Outputs:
+def _check_read(read: Read, readable: Sequence[Table]) -> None:
+    if read.table not in readable:
+        raise SettingsError(f"it reads {read.table.name}, which no earlier step writes.")
+
+
+def _findings(file: Path, find: Callable[..., Iterator[Finding]], *arguments: Any) -> Iterator[Finding]:
+    with _blamed_on(file):
+        yield from find(*arguments)
+
+
+def _section(file: Path, view: View, results: Results) -> Section:
+    with _blamed_on(file):
+        return view.section(results)
+
+
+def _outputs(file: Path, function: Callable[..., Outputs], **arguments: Any) -> Outputs:
     with _blamed_on(file):
         outputs = function(**arguments)
         if not isinstance(outputs, dict):

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 from filelock import FileLock
 
-from ..mining.catalogue import STEPS
+from ..mining.catalogue import steps_of
 from ..schemas.errors import SpendtideError
 from ..schemas.month import Month
 from ..schemas.project import Project
@@ -24,7 +24,7 @@ from ..warehouse.loading.ingest import core_fingerprint
 from ..warehouse.loading.staging import stage_of
 from ..warehouse.loading.user_tables import read_aliases_and_rates
 from ..warehouse.published import open_published
-from .own_steps import with_own_steps
+from .own_steps import analyses_of
 from .plan import month_states
 
 
@@ -72,7 +72,7 @@ def _judged_again(months: pl.DataFrame, ledger: Ledger, project: Project) -> pl.
     open_months = [
         Month.of(day) for day in months.filter(pl.col("state").is_in(["analysed", "stale"]))["month"]
     ]
-    states = month_states(ledger, with_own_steps(STEPS, project), open_months, project.settings)
+    states = month_states(ledger, steps_of(analyses_of(project)), open_months, project.settings)
     rows = [(day, *states.get(Month.of(day), row[:2]), *row[2:]) for day, *row in months.iter_rows()]
     return pl.DataFrame(rows, schema=months.schema, orient="row")
 

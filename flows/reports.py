@@ -1,14 +1,16 @@
 """Keeps reports/ in line with the published warehouse, whatever became of earlier runs."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import polars as pl
 
+from ..report.content import content_of
 from ..report.files import remove_file
-from ..report.fingerprints import report_fingerprint, stored_fingerprint
-from ..report.results import Results, analysed_months
+from ..report.page import stored_fingerprint, write_report
+from ..report.results import MonthResults, analysed_months
+from ..schemas.analysis import Analysis
 from ..schemas.month import MONTH_PATTERN, Month
 from ..schemas.project import Project
 from ..warehouse.published import open_published
@@ -18,13 +20,15 @@ _DRAFT = re.compile(r"\.\d{4}-\d\d\.html\.\d+")
 _MONTHS_NAMED = 3
 
 
-def update_reports(project: Project, summary: Summary, tracker: Tracker, *, write: bool) -> None:
+def update_reports(
+    project: Project, summary: Summary, tracker: Tracker, analyses: Sequence[Analysis], *, write: bool
+) -> None:
     """Remove reports whose results are gone. With `write`, redraw outdated ones and add the newest month's."""
     for draft in project.reports.glob(".*.html.*"):
         if _DRAFT.fullmatch(draft.name):
             remove_file(draft)
     stored = _stored_fingerprints(project)
-    gone, outdated, analysed = _compare(project, stored) if stored else ([], [], [])
+    gone, outdated, analysed = _compare(project, stored, analyses) if stored else ([], [], [])
     for month in gone:
         remove_file(project.report(month))
     if gone:
@@ -40,7 +44,9 @@ def update_reports(project: Project, summary: Summary, tracker: Tracker, *, writ
                 f"{project.report(newest)} is not Spendtide's report, and is left alone. Rename it and run again."
             )
     for month in sorted(due):
-        summary.report = tracker.task(f"report {month}", partial(_write_report, project, month))
+        summary.report = tracker.task(
+            f"report {month}", partial(write_report, project, month, analyses=analyses)
+        )
 
 
 def _stored_fingerprints(project: Project) -> dict[Month, str]:
@@ -52,18 +58,23 @@ def _stored_fingerprints(project: Project) -> dict[Month, str]:
     return {month: fingerprint for month, fingerprint in found.items() if fingerprint is not None}
 
 
-def _compare(project: Project, stored: dict[Month, str]) -> tuple[list[Month], list[Month], list[Month]]:
+def _compare(
+    project: Project, stored: dict[Month, str], analyses: Sequence[Analysis]
+) -> tuple[list[Month], list[Month], list[Month]]:
     """The months whose reports must go, those whose reports are outdated, and those that have results."""
     with open_published(project) as warehouse:
         analysed = analysed_months(warehouse)
         # A stale month with no orders was unloaded: nothing in its report is true any more.
         is_open = (pl.col("state") == "analysed") | ((pl.col("state") == "stale") & (pl.col("orders") > 0))
         kept = {Month.of(day) for day in warehouse.sql("FROM meta.months").filter(is_open)["month"]}
-        results = Results(warehouse, min(stored), project.settings)
+        results = MonthResults(warehouse, min(stored), project.settings)
 
         def is_current(month: Month) -> bool:
             results.turn_to(month)
-            return stored[month] == report_fingerprint(project, results, results.why_stale())
+            return (
+                stored[month]
+                == content_of(results, analyses, project.root.name, results.why_stale()).fingerprint
+            )
 
         outdated = [month for month in stored if month in kept and not is_current(month)]
     return [month for month in stored if month not in kept], outdated, analysed
@@ -73,9 +84,3 @@ def _reports_of(months: list[Month]) -> str:
     if len(months) > _MONTHS_NAMED:
         return f"{len(months)} reports, from {months[0]} to {months[-1]}"
     return f"the {'reports' if months[1:] else 'report'} of {', '.join(map(str, months))}"
-
-
-def _write_report(project: Project, month: Month) -> Path:
-    from ..report.page import write_report  # Altair takes a second to import.
-
-    return write_report(project, month)

@@ -6,21 +6,23 @@ from datetime import UTC, datetime
 from functools import partial
 from itertools import dropwhile
 
-from ..mining.catalogue import STEPS
+from ..mining.catalogue import ANALYSES, steps_of
+from ..schemas.analysis import Analysis
 from ..schemas.errors import ExportError, JournalError, MonthError, SettingsError
 from ..schemas.month import Month
 from ..schemas.project import Project
 from ..schemas.step import Step
 from ..schemas.table import Table
+from ..schemas.tables.findings import FINDING_ORDERS, FINDINGS
 from ..schemas.tables.shared import SHARED_TABLES
-from ..warehouse.ddl import declare_latest
+from ..warehouse.ddl import declare_finding_orders, declare_latest
 from ..warehouse.journal.entries import Run
 from ..warehouse.loading.ingest import ingest
 from ..warehouse.loading.reviews import held_back_message
 from ..warehouse.migrations import finish_upgrade
 from ..warehouse.publish import publish
 from ..warehouse.store import Store, open_store
-from .own_steps import with_own_steps
+from .own_steps import analyses_of
 from .plan import Plan, make_plan
 from .reports import update_reports
 from .scale_out import analyse_on_dask
@@ -48,9 +50,9 @@ class Request:
 
 
 def run(project: Project, request: Request, tracker: Tracker) -> Summary:
-    steps = with_own_steps(STEPS, project)
-    with open_store(project, _tables(steps)) as store:
-        summary = _update(project, store, steps, request, tracker)
+    analyses = analyses_of(project)
+    with open_store(project, _tables(steps_of(analyses))) as store:
+        summary = _update(project, store, analyses, request, tracker)
     tracker.finished(summary)
     return summary
 
@@ -61,15 +63,15 @@ def amend(project: Project, change: Callable[[Store], None], tracker: Tracker) -
     It takes in no new file and needs none of the user's steps, since it is how users get out of trouble.
     """
     try:
-        steps, keep_unknown = with_own_steps(STEPS, project), False
+        analyses, keep_unknown = analyses_of(project), False
     except SettingsError:
-        steps, keep_unknown = list(STEPS), True
-    with open_store(project, _tables(steps), keep_unknown=keep_unknown) as store:
+        analyses, keep_unknown = ANALYSES, True
+    with open_store(project, _tables(steps_of(analyses)), keep_unknown=keep_unknown) as store:
         change(store)
         store.journal.save()
         request = Request(analyse=False, admit=False)
         try:
-            summary = _update(project, store, steps, request, tracker, keep_unknown)
+            summary = _update(project, store, analyses, request, tracker, keep_unknown)
         except (ExportError, JournalError, SettingsError) as error:
             return Summary(problem=f"The warehouse does not show it yet. {error}")
     tracker.finished(summary)
@@ -79,12 +81,12 @@ def amend(project: Project, change: Callable[[Store], None], tracker: Tracker) -
 def _update(
     project: Project,
     store: Store,
-    steps: Sequence[Step],
+    analyses: Sequence[Analysis],
     request: Request,
     tracker: Tracker,
     keep_unknown: bool = False,
 ) -> Summary:
-    started = datetime.now(UTC)
+    started, steps = datetime.now(UTC), steps_of(analyses)
     ingested = tracker.task("ingest", lambda: ingest(project, store, tracker.progress, admit=request.admit))
     summary = Summary(ingested, project.settings.currency, problem=held_back_message(ingested.reviews))
     if ingested.is_current:
@@ -99,13 +101,16 @@ def _update(
     with store.transaction():
         summary.newest = max(store.ledger.analysed_months(), default=None)
         tables = [*_tables(steps), *SHARED_TABLES]
+        if FINDINGS in tables:
+            declare_finding_orders(store.connection, [f for analysis in analyses for f in analysis.finders])
+            tables.append(FINDING_ORDERS)
         declare_latest(store.connection, tables, summary.newest, keep_unknown=keep_unknown)
         summary.checks = store.sql("FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL")
         store.journal.add(_run_entry(started, summary))
         store.save_journal()
     tracker.task("publish", lambda: publish(project, store))
     finish_upgrade(project)
-    update_reports(project, summary, tracker, write=request.analyse and request.report)
+    update_reports(project, summary, tracker, analyses, write=request.analyse and request.report)
     return summary
 
 

@@ -1,45 +1,60 @@
-"""Every built-in step. Each comes after the steps whose tables it reads."""
+"""Every built-in analysis, in the order of the report, and the steps that they come to."""
 
+from collections.abc import Sequence
+
+from ..schemas.analysis import Analysis
+from ..schemas.errors import SettingsError
 from ..schemas.step import Step
-from .analyses.association_rules import association_rules
-from .analyses.class_rules import class_rules
-from .analyses.concentration import buyer_concentration
-from .analyses.consolidation import price_variance, supplier_consolidation
-from .analyses.controls import order_controls
-from .analyses.development import development
-from .analyses.findings import findings
-from .analyses.off_marketplace import off_marketplace
-from .analyses.recommendations import recommendations
-from .analyses.segments import segments
-from .analyses.spend_figures import spend_figures
-from .analyses.supplier_loss import supplier_status
-from .features.descriptions import descriptions
-from .features.item_history import item_history
-from .features.panels import PANEL_STEPS
-from .features.purchases import purchases
-from .features.supplier_history import supplier_history
-from .features.supplier_signals import supplier_signals
-from .features.trade import trade
-
-STEPS: list[Step] = [
-    trade,
-    item_history,
-    *PANEL_STEPS,
+from .analyses import (
     association_rules,
-    segments,
     class_rules,
+    concentration,
+    consolidation,
+    controls,
     development,
     off_marketplace,
-    supplier_history,
-    supplier_signals,
-    supplier_status,
     recommendations,
-    buyer_concentration,
+    segments,
     spend_figures,
-    order_controls,
-    descriptions,
-    purchases,
-    supplier_consolidation,
-    price_variance,
-    findings,
+    supplier_loss,
+)
+from .features.steps import FEATURES
+from .findings import findings_step
+
+ANALYSES = [
+    spend_figures.ANALYSIS,
+    controls.ANALYSIS,
+    off_marketplace.ANALYSIS,
+    consolidation.ANALYSIS,
+    development.ANALYSIS,
+    segments.ANALYSIS,
+    supplier_loss.ANALYSIS,
+    class_rules.ANALYSIS,
+    concentration.ANALYSIS,
+    recommendations.ANALYSIS,
+    association_rules.ANALYSIS,
 ]
+
+
+def steps_of(analyses: Sequence[Analysis]) -> list[Step]:
+    """With the features and the findings, each step after those whose tables it reads."""
+    finders = [finder for analysis in analyses for finder in analysis.finders]
+    steps = [*FEATURES, *(step for analysis in analyses for step in analysis.steps), findings_step(finders)]
+    writers = {table.name: step for step in steps for table in step.writes if not table.is_shared}
+    ordered: dict[str, Step] = {}
+
+    def visit(step: Step, waiting: tuple[str, ...]) -> None:
+        if step.name in waiting:
+            raise SettingsError(f"These steps read each other's tables in a circle: {', '.join(waiting)}.")
+        if step.name not in ordered:
+            for read in step.reads.values():
+                if not read.before and read.table.name in writers:
+                    visit(writers[read.table.name], (*waiting, step.name))
+            ordered[step.name] = step
+
+    for step in steps:
+        visit(step, ())
+    return list(ordered.values())
+
+
+STEPS = steps_of(ANALYSES)

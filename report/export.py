@@ -9,7 +9,7 @@ from ..schemas.month import Month
 from ..schemas.project import Project
 from ..warehouse.database import quoted
 from .files import SUFFIXES, remove_file, write_file, write_table, write_workbook
-from .results import Results, open_results, out_of_date
+from .results import MonthResults, open_results, out_of_date
 
 GUIDE_SHEET = "About the columns"
 STALE_SHEET = "Out of date"
@@ -59,12 +59,14 @@ def _suffix(to: Path, format: str | None) -> str:
     return named or asked or ".csv"
 
 
-def _guide(results: Results, tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
+def _guide(results: MonthResults, tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
     """A row for each table, and then one for each of its columns."""
     lines = []
     for name, rows in tables.items():
         table = results.tables[name]
-        meanings = {c.name: c.meaning.replace("project currency", results.currency) for c in table.columns}
+        meanings = {
+            c.name: c.meaning.replace("project currency", results.settings.currency) for c in table.columns
+        }
         lines.append((name, "(each row)", table.grain))
         for before, column in zip([None, *rows.columns], rows.columns, strict=False):
             lines.append((name, column, meanings.get(column, f"The name that goes with {before}")))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from ..schemas.errors import MonthError
@@ -11,7 +11,8 @@ from ..schemas.project import Project
 from ..schemas.settings.project import Settings
 from ..schemas.table import Column, Table, Type
 from ..schemas.tables.columns import BUYER_ID, COMPANY_ID, ITEM_ID, SUPPLIER_ID
-from ..schemas.wording import counted, in_money
+from ..schemas.tables.core import ENTITY_TABLES, ITEMS
+from ..schemas.wording import Wording
 from ..warehouse.database import quoted
 from ..warehouse.ddl import with_names
 from ..warehouse.published import Published, open_published
@@ -23,7 +24,7 @@ _REFERS_TO = {column.name: column.refers_to for column in (BUYER_ID, COMPANY_ID,
 }
 
 
-class Results:
+class MonthResults:
     """In its queries `findings` is the month's rows of results.findings, with names, and so for each table.
 
     `this_month()` is the month's first day.
@@ -31,8 +32,8 @@ class Results:
 
     def __init__(self, warehouse: Published, month: Month, settings: Settings) -> None:
         self.sql = warehouse.sql
-        self.currency = settings.currency
-        self.saving_window = counted(settings.consolidation.window_months, "month")
+        self.settings = settings
+        self.wording = Wording(settings.currency, cache(self._name))
         self.tables = _result_tables(warehouse)
         self.turn_to(month)
         for name, table in self.tables.items():
@@ -41,9 +42,7 @@ class Results:
     def turn_to(self, month: Month) -> None:
         self.month = month
         self.sql(f"CREATE OR REPLACE TEMP MACRO this_month() AS DATE '{month.first_day}'")
-        self.notes = self.sql(
-            "SELECT step, topic, note FROM results.notes WHERE month = this_month() ORDER BY ALL"
-        )
+        self.notes = self.sql("FROM results.notes WHERE month = this_month() ORDER BY step, topic")
 
     def why_stale(self) -> str | None:
         """Why the last run left the month out of date, if it did."""
@@ -53,17 +52,16 @@ class Results:
         """The first row, or an empty dict."""
         return next(self.sql(query, *params).iter_rows(named=True), {})
 
-    def money(self, amount: Decimal | float) -> str:
-        return in_money(amount, self.currency)
+    def notes_on(self, topic: str) -> list[dict[str, Any]]:
+        return self.notes.filter(topic=topic).to_dicts()
 
-    def why(self, *topics: str, otherwise: str) -> str:
-        """The reason that a step gave for the first of `topics` that has one."""
-        given = dict(self.notes.select("topic", "note").iter_rows())
-        return next((given[topic] for topic in topics if topic in given), otherwise)
+    def _name(self, entity: str, own_id: str) -> str:
+        table = ENTITY_TABLES.get(entity, ITEMS)
+        return self.row(f"SELECT name FROM {table.name} WHERE {entity}_id = ?", own_id).get("name", own_id)
 
 
 @contextmanager
-def open_results(project: Project, month: Month | None) -> Iterator[Results]:
+def open_results(project: Project, month: Month | None) -> Iterator[MonthResults]:
     """By default, of the newest analysed month."""
     with open_published(project) as warehouse:
         analysed = analysed_months(warehouse)
@@ -71,7 +69,7 @@ def open_results(project: Project, month: Month | None) -> Iterator[Results]:
             raise MonthError("No month has been analysed yet. `spendtide status` says why.")
         if month and month not in analysed:
             raise MonthError(f"{month} has not been analysed. Choose from {analysed[0]} to {analysed[-1]}.")
-        yield Results(warehouse, month or analysed[-1], project.settings)
+        yield MonthResults(warehouse, month or analysed[-1], project.settings)
 
 
 def analysed_months(warehouse: Published) -> list[Month]:

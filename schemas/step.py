@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NewType
 
 import polars as pl
 
 from .month import EARLIEST, Month
 from .settings.project import Settings
+from .source_code import code_hash
 from .table import Table
-from .tables.shared import NOTES
+from .tables.shared import COULD_NOT_LOOK, LIMITED, NOTES
 from .validation import validated
 
 Outputs = dict[Table, pl.DataFrame]
+Topic = NewType("Topic", str)
+"""An answer that a step may have a note on. The step and its views share the constant."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Step:
     """`function` is called with `month`, each of `reads` and each of `settings`, all by name.
 
     It gets rows in no particular order. It may leave out the `month` column and any table that would be
-    empty. Raise `version` whenever the same inputs would give other results.
+    empty. A change to its code makes it stale; raise `version` if something that the code uses has changed.
     """
 
     name: str
@@ -57,6 +60,12 @@ class Step:
     reads: Mapping[str, Read]
     writes: Sequence[Table]
     settings: Sequence[str] = ()
+    calls: Sequence[Callable[..., Any]] = ()
+    """Functions that it is handed, and so does not import."""
+
+    @property
+    def code(self) -> list[str]:
+        return [code_hash(function) for function in (self.function, *self.calls)]
 
     def chosen_settings(self, settings: Settings) -> dict[str, Any]:
         return {name: getattr(settings, name) for name in self.settings}
@@ -74,12 +83,14 @@ class Step:
 
 
 def step(
-    *, version: int, reads: Mapping[str, Read], writes: Sequence[Table], settings: Sequence[str] = ()
+    *, reads: Mapping[str, Read], writes: Sequence[Table], settings: Sequence[str] = (), version: int = 0
 ) -> Callable[[Callable[..., Outputs]], Step]:
     """Declares the decorated function as a step of the same name."""
     return lambda function: Step(function.__name__, function, version, reads, writes, settings)
 
 
-def notes(reasons: Mapping[str, str]) -> Outputs:
-    """The output that says, topic by topic, why an answer is absent or limited."""
-    return {NOTES: pl.DataFrame({"topic": list(reasons), "note": list(reasons.values())})}
+def notes(unanswered: Mapping[Topic, str], limited: Mapping[Topic, str] | None = None) -> Outputs:
+    """The output that says, topic by topic, why the step could not look, or how far its answer is limited."""
+    states = ((COULD_NOT_LOOK, unanswered), (LIMITED, limited or {}))
+    rows = [(topic, state, note) for state, reasons in states for topic, note in reasons.items()]
+    return {NOTES: pl.DataFrame(rows, schema=["topic", "state", "note"], orient="row")}

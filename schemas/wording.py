@@ -1,7 +1,9 @@
 """Phrases that messages, findings and the report share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
+from string import Formatter
+from typing import Any
 
 _WHOLE_FROM = 100
 
@@ -19,3 +21,48 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     """`a, b and c`, or `a, b and 3 more`."""
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def percent(share: float) -> str:
+    """Never 0% for something, or 100% for less than all."""
+    rounded = f"{share:.0%}"
+    if 0 < share < 1:
+        return {"0%": "<1%", "100%": ">99%"}.get(rounded, rounded)
+    return rounded
+
+
+class Wording(Formatter):
+    """Fills in a template. Beside Python's own formats there are:
+
+    | Format | The value is | Shown as |
+    |---|---|---|
+    | `money`, `change` | an amount | DKK 1,200 and +DKK 1,200 |
+    | `price` | an `amount` with its own `currency` | USD 0.0425 |
+    | `percent` | a share | 12% |
+    | `count:company:companies` | a number; the plural may be left out | 3 companies |
+    | `buyer`, `company`, `supplier`, `item` | an id | its name |
+    """
+
+    def __init__(
+        self, currency: str, name: Callable[[str, str], str] = lambda entity, own_id: own_id
+    ) -> None:
+        self._currency, self._name = currency, name
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        match format_spec.split(":"):
+            case ["money"]:
+                return in_money(Decimal(str(value)), self._currency)
+            case ["change"]:
+                amount = Decimal(str(value))
+                return ("−" if amount < 0 else "+") + in_money(abs(amount), self._currency)
+            case ["price"]:
+                amount = Decimal(str(value["amount"]))
+                return f"{value['currency']} {amount:,.{2 if amount >= 1 else 4}f}"
+            case ["percent"]:
+                return percent(value)
+            case ["count", *nouns]:
+                return counted(value, *nouns)
+            case ["buyer" | "company" | "supplier" | "item" as entity]:
+                return self._name(entity, value)
+            case _:
+                return format(value, format_spec)

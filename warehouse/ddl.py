@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 
+import duckdb
+
+from ..schemas.errors import SettingsError
+from ..schemas.finding import Finder
 from ..schemas.month import Month
 from ..schemas.table import Table
-from ..schemas.tables.core import ITEMS, PLAYERS
+from ..schemas.tables.core import ENTITY_TABLES, ITEMS
+from ..schemas.tables.findings import FINDING_ORDERS, FINDINGS
 from .database import Connection, literal, quoted
 
-_NAMED = {table.name: table for table in (*PLAYERS.values(), ITEMS)}
+_NAMED = {table.name: table for table in (*ENTITY_TABLES.values(), ITEMS)}
 _ANY_PLAYER = " UNION ALL ".join(
     f"SELECT '{entity}' AS entity, {entity}_id AS entity_id, name FROM {table.name}"
-    for entity, table in PLAYERS.items()
+    for entity, table in ENTITY_TABLES.items()
 )
 
 
@@ -43,10 +48,32 @@ def _reshaping(table: Table, kept: list[str]) -> Iterator[str]:
     yield f"ALTER TABLE {schema}._reshaped RENAME TO {name}"
 
 
-def _comments(table: Table) -> Iterator[str]:
-    yield f"COMMENT ON TABLE {table.name} IS {literal(table.grain)}"
+def _comments(table: Table, kind: str = "TABLE") -> Iterator[str]:
+    yield f"COMMENT ON {kind} {table.name} IS {literal(table.grain)}"
     for column in table.columns:
         yield f"COMMENT ON COLUMN {table.name}.{quoted(column.name)} IS {literal(column.comment)}"
+
+
+def declare_finding_orders(connection: Connection, finders: Iterable[Finder]) -> None:
+    kinds = [
+        f"(WITH f AS NOT MATERIALIZED (FROM {FINDINGS.name} WHERE kind = {literal(kind)}) {query})"
+        for finder in finders
+        for kind, query in finder.orders.items()
+    ]
+    declare_view(connection, FINDING_ORDERS, " UNION ALL ".join(kinds))
+
+
+def declare_view(connection: Connection, table: Table, query: str) -> None:
+    """`query` gives the columns of `table`, in their order."""
+    columns = ", ".join(f"{quoted(c.name)}::{c.type.sql} AS {quoted(c.name)}" for c in table.columns)
+    names = ", ".join(map(quoted, table.column_names))
+    try:
+        connection.execute(
+            f"CREATE OR REPLACE VIEW {table.name} AS SELECT {columns} FROM ({query}) v({names})"
+        )
+    except duckdb.ProgrammingError as error:
+        raise SettingsError(f"A query behind {table.name} is wrong: {error}") from error
+    connection.execute(";".join(_comments(table, "VIEW")))
 
 
 def declare_latest(

@@ -66,4 +66,4 @@ class Ledger:
             stored = self.months("rows", read.table.name).items()
             inputs.append((low, read.columns, sorted(entry for entry in stored if low <= entry[0] <= high)))
         outputs = [(table.name, table.schema) for table in step.writes]
-        return fingerprint(step.version, step.chosen_settings(settings), inputs, outputs)
+        return fingerprint(step.version, step.code, step.chosen_settings(settings), inputs, outputs)

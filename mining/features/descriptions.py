@@ -5,8 +5,9 @@ import polars as pl
 from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.columns import UNCLASSIFIED
-from ...schemas.tables.consolidation import CATEGORY_BASES, DESCRIPTIONS
 from ...schemas.tables.core import ORDER_LINES
+from ...schemas.tables.items import CATEGORY_BASES, DESCRIPTIONS
+from .charges import is_charge
 from .wording import head_word, kind, wording, words
 
 GIVEN, SAME, SIMILAR, OWN, NONE = CATEGORY_BASES
@@ -18,7 +19,6 @@ _CHOICE = ("description", "category", "category_basis")
 
 
 @step(
-    version=1,
     reads={
         "lines": Read(ORDER_LINES, ("description", "category"), where="is_spend"),
         "known": Read(DESCRIPTIONS, before=True),
@@ -31,7 +31,7 @@ def descriptions(month: Month, lines: pl.DataFrame, known: pl.DataFrame) -> Outp
     read = pl.DataFrame(
         {"description": new, "kind": list(map(kind, new)), "wording": list(map(wording, new))},
         schema=dict.fromkeys(("description", "kind", "wording"), pl.String),
-    )
+    ).with_columns(kind=pl.when(is_charge(pl.col("description"))).then(pl.lit("charge")).otherwise("kind"))
     table = pl.concat([known.drop("month"), read], how="diagonal").with_columns(
         pl.col("category").fill_null(UNCLASSIFIED), _BASIS.fill_null(NONE)
     )

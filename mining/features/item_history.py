@@ -7,19 +7,15 @@ import polars as pl
 from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.columns import UNKNOWN
-from ...schemas.tables.core import ORDER_LINES
-from ...schemas.tables.recommendations import FIRST_PURCHASES, ITEM_MONTHLY, RECENT_DAYS
+from ...schemas.tables.items import FIRST_PURCHASES, ITEM_MONTHLY, LINES, RECENT_DAYS
 
 _PAIR = ("buyer_id", "item_id")
 
 
 @step(
-    version=1,
     reads={
         # February's last 30 days begin in January.
-        "lines": Read(
-            ORDER_LINES, (*_PAIR, "channel", "order_date", "amount"), months=2, where="is_activity"
-        ),
+        "lines": Read(LINES, (*_PAIR, "channel", "order_date", "amount"), months=2, where="is_activity"),
         "earlier": Read(FIRST_PURCHASES, _PAIR, months=None, before=True),
     },
     writes=[FIRST_PURCHASES, ITEM_MONTHLY],

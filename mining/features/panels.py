@@ -15,6 +15,7 @@ from ...schemas.tables.columns import ALL_SOURCES, UNCLASSIFIED, UNKNOWN
 from ...schemas.tables.core import COVERAGE, ORDERS
 from ...schemas.tables.features import PANELS, TRADE
 from .ages import months_since
+from .shares import hhi
 
 _COUNTERPARTY = {"buyer": "supplier_id", "company": "supplier_id", "supplier": "buyer_id"}
 _CARRIED = ("orders", "spend", "lines", "active_months")
@@ -95,7 +96,7 @@ def _concentration(trade: pl.LazyFrame, key: list[str], other: str) -> pl.LazyFr
     spend = pl.col("spend").cast(pl.Float64)
     totals = pairs.filter(pl.col("spend") > 0).group_by(key)
     whole = pl.col("spend").sum().cast(pl.Float64)
-    return totals.agg(top_counterparty_share=spend.max() / whole, hhi=10_000 * (spend**2).sum() / whole**2)
+    return totals.agg(top_counterparty_share=spend.max() / whole, hhi=hhi(pl.col("spend")))
 
 
 def _with_change(
@@ -148,7 +149,7 @@ def _panel_step(entity: str) -> Step:
         ),
     }
     reads = {name: replace(read, coded=True) for name, read in reads.items()}
-    return Step(f"{entity}_features", partial(panel, entity), version=1, reads=reads, writes=[PANELS[entity]])
+    return Step(f"{entity}_features", partial(panel, entity), 0, reads, [PANELS[entity]])
 
 
 PANEL_STEPS = [_panel_step(entity) for entity in PANELS]

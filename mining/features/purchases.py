@@ -1,48 +1,27 @@
-"""Lines with the price that was really paid, in the currency that it was agreed in."""
+"""A month's lines summed by price, which leaves far fewer rows for the steps that read a year of them."""
 
 import polars as pl
 
 from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
-from ...schemas.tables.consolidation import PURCHASES
-from ...schemas.tables.core import ORDER_LINES, ORDERS
+from ...schemas.tables.items import GIVEN, LINES, PURCHASES
 
-_ORDER = ("source", "order_id")
-_WHAT = ("company_id", "buyer_id", "supplier_id", "category", "description", "unit", "is_activity")
-_GRAIN = (*_WHAT, "currency", "price")
+_WHO = ("company_id", "buyer_id", "supplier_id")
+_WHAT = ("category", "description", "article", "is_charge", "unit", "is_activity", "currency", "price")
 
 
 @step(
-    version=1,
-    reads={
-        "orders": Read(ORDERS, (*_ORDER, "total", "original_total", "original_currency"), where="is_spend"),
-        "lines": Read(
-            ORDER_LINES,
-            (*_ORDER, *_WHAT, "order_date", "quantity", "amount", "is_allocated"),
-            where="is_spend",
-        ),
-    },
+    reads={"lines": Read(LINES, (*_WHO, *_WHAT, "category_basis", "order_date", "quantity", "amount"))},
     writes=[PURCHASES],
 )
-def purchases(month: Month, orders: pl.DataFrame, lines: pl.DataFrame) -> Outputs:
-    amount, quantity, total, original = (
-        pl.col(name).cast(pl.Float64) for name in ("amount", "quantity", "total", "original_total")
-    )
-    # The amount, unlike the listed unit price, is after any discount.
-    is_priced = ~pl.col("is_allocated") & (amount * quantity > 0) & (total != 0)
+def purchases(month: Month, lines: pl.DataFrame) -> Outputs:
     return {
-        PURCHASES: lines.join(orders, on=_ORDER)
-        .with_columns(
-            currency="original_currency",
-            unit=pl.col("unit").str.to_lowercase().fill_null(""),
-            price=pl.when(is_priced).then(amount / quantity * (original / total)).round(6),
-        )
-        .group_by(_GRAIN)
+        PURCHASES: lines.group_by(*_WHO, *_WHAT, is_inferred=pl.col("category_basis") != GIVEN)
         .agg(
             quantity=pl.when(pl.col("quantity").count() > 0).then(pl.col("quantity").sum()),
             spend=pl.col("amount").sum(),
             first_day=pl.col("order_date").min(),
             last_day=pl.col("order_date").max(),
         )
-        .sort(_GRAIN)
+        .sort(*_WHO, *_WHAT, "is_inferred")
     }

@@ -7,14 +7,13 @@ from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.columns import UNKNOWN
 from ...schemas.tables.core import COVERAGE, ORDERS
 from ...schemas.tables.features import TRADE
-from ...schemas.tables.supplier_status import SUPPLIER_HISTORY
+from ...schemas.tables.suppliers import SUPPLIER_HISTORY
 
 ON_MARKETPLACE = pl.col("channel") == "marketplace"
 KNOWN_SUPPLIER = pl.col("supplier_id") != UNKNOWN
 
 
 @step(
-    version=1,
     reads={
         "orders": Read(ORDERS, ("source", "channel", "supplier_id", "order_date"), where="is_activity"),
         "trade": Read(TRADE, ("month", "channel", "supplier_id", "spend"), months=12),

@@ -8,7 +8,7 @@ from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.columns import UNCLASSIFIED, UNKNOWN
 from ...schemas.tables.core import ORDERS
 from ...schemas.tables.features import TRADE
-from ...schemas.tables.supplier_status import SUPPLIER_HISTORY, SUPPLIER_SIGNALS
+from ...schemas.tables.suppliers import SUPPLIER_HISTORY, SUPPLIER_SIGNALS
 from .ages import months_since
 from .supplier_history import KNOWN_SUPPLIER, ON_MARKETPLACE
 
@@ -23,7 +23,6 @@ _KNOWN_BUYER = pl.col("buyer_id") != UNKNOWN
 
 
 @step(
-    version=1,
     reads={
         "history": Read(SUPPLIER_HISTORY, where="is_observed"),
         "orders": Read(

@@ -16,10 +16,6 @@ _FILLERS = {"of", "the", "and"}
 _MODIFIERS = re.compile(
     r"black|white|red|blue|green|yellow|pink|grey|brown|small|medium|large|assorted|new|set|pack|.{1,2}"
 )
-_CHARGE = re.compile(
-    r"\b(freight|shipping|postage|delivery|carriage|handling|fee|charge|surcharge|discount|rebate|vat"
-    r"|fragt|porto|gebyr|levering|rabat)\b(?! (label|box|bag|tape|carton|envelope|scale|glove))"
-)
 _VAGUE = re.compile(
     r"\b(misc|miscellaneous|sundry|various|diverse|supplies|good|service|consultancy|consulting|expense"
     r"|quote|quotation|invoice|order|contract|attached|agreed|adjustment|donation|donated)\b"
@@ -44,11 +40,9 @@ def wording(description: str) -> str:
 
 
 def kind(description: str) -> str:
-    """`article` if the description is exact enough to compare prices by, else `charge` or `vague`."""
+    """`article` if the description is exact enough to compare prices by, else `vague`."""
     tokens = _tokens(description)
     text = " ".join(tokens)
-    if _CHARGE.search(text):
-        return "charge"
     named = [word for word in words(description) if word not in _PLACEHOLDERS]
     is_exact = len(set(tokens) - _FILLERS) >= FEWEST_WORDS or any(letter.isdigit() for letter in text)
     return "article" if named and is_exact and not _VAGUE.search(text) else "vague"

@@ -1,4 +1,4 @@
-"""Orders and players, cleaned: one currency, ids resolved, each purchase counted once."""
+"""Orders, and who placed and took them: one currency, ids resolved, each purchase counted once."""
 
 from ..table import Column, Table, Type
 from .columns import (
@@ -92,20 +92,25 @@ ORDER_LINES = Table(
 )
 
 
-def _players(name: str, entity: str, id_column: Column) -> Table:
+def _entities(name: str, entity: str, id_column: Column) -> Table:
     return Table(
         name,
         f"One {entity}, across its spellings and systems.",
         key=(id_column.name,),
-        columns=(id_column, text("name", "Its name, or its id where the source gives none"), _FIRST_MONTH),
+        columns=(
+            id_column,
+            text("name", "Its name, or its id where the source gives none"),
+            _FIRST_MONTH,
+            Column("former_ids", Type.TEXT_LIST, "The ids that have been merged into it", nullable=True),
+        ),
         partition=_FIRST_MONTH.name,
     )
 
 
-BUYERS = _players("core.buyers", "buyer", BUYER_ID)
-COMPANIES = _players("core.companies", "company", COMPANY_ID)
-SUPPLIERS = _players("core.suppliers", "supplier", SUPPLIER_ID)
-PLAYERS = {"buyer": BUYERS, "company": COMPANIES, "supplier": SUPPLIERS}
+BUYERS = _entities("core.buyers", "buyer", BUYER_ID)
+COMPANIES = _entities("core.companies", "company", COMPANY_ID)
+SUPPLIERS = _entities("core.suppliers", "supplier", SUPPLIER_ID)
+ENTITY_TABLES = {"buyer": BUYERS, "company": COMPANIES, "supplier": SUPPLIERS}
 
 ITEMS = Table(
     "core.items",

@@ -3,11 +3,19 @@
 from ..table import Table
 from .columns import MONTH, STEP, count, day, number, text
 
+COULD_NOT_LOOK, LIMITED = "could not look", "limited"
+
 NOTES = Table(
     "results.notes",
     "One reason why an answer is absent or limited in a month.",
     key=("month", "step", "topic"),
-    columns=(MONTH, STEP, text("topic", "The answer concerned"), text("note", "The reason, in a sentence")),
+    columns=(
+        MONTH,
+        STEP,
+        text("topic", "The answer concerned"),
+        text("state", "Whether there is no answer, or one with a limit", COULD_NOT_LOOK, LIMITED),
+        text("note", "The reason, in a sentence"),
+    ),
 )
 
 MODEL_SCORES = Table(

@@ -72,7 +72,7 @@ def test_a_changed_setting_redoes_only_the_step_that_takes_it(market):
 
 
 def test_a_new_version_of_a_step_is_stale(market, monkeypatch):
-    monkeypatch.setattr(runner, "STEPS", [replace(STEPS[0], version="next"), *STEPS[1:]])
+    monkeypatch.setattr(runner, "steps_of", lambda analyses: [replace(STEPS[0], version="next"), *STEPS[1:]])
     assert {name for names in run(market).computed.values() for name in names} == {STEPS[0].name}
 
 

@@ -1,14 +1,23 @@
 import pytest
 from spendtide.flows import runner
+from spendtide.mining.catalogue import ANALYSES
+from spendtide.mining.features.descriptions import descriptions
+from spendtide.mining.features.lines import lines
 from spendtide.mining.features.trade import trade
 from spendtide.schemas.errors import SettingsError
 from support.projects import run
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 
+def own_steps(analyses):
+    return [step for analysis in analyses[len(ANALYSES) :] for step in analysis.steps]
+
+
 @pytest.fixture
 def shop(tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "STEPS", [trade])
+    monkeypatch.setattr(
+        runner, "steps_of", lambda analyses: [descriptions, lines, trade, *own_steps(analyses)]
+    )
     shop = Shop(tmp_path, STATEMENTS)
     shop.drop("a.csv", STATEMENT_HEADER, "2024-01-02,1,A", "2024-01-30,2,A", "2024-02-28,10,A")
     (tmp_path / "steps").mkdir()

@@ -3,10 +3,10 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
-from spendtide.mining.analyses.association_rules import association_rules
+from spendtide.mining.analyses.association_rules.step import association_rules
+from spendtide.mining.analyses.association_rules.tables import ASSOCIATION_RULES
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.columns import UNCLASSIFIED, UNKNOWN
-from spendtide.schemas.tables.rules import ASSOCIATION_RULES
 from spendtide.schemas.tables.shared import NOTES
 from support.steps import make_settings
 

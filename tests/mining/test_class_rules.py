@@ -5,12 +5,12 @@ import sys
 
 import polars as pl
 import pytest
-from spendtide.mining.analyses.class_rules import SAMPLE_ROWS, class_rules
+from spendtide.mining.analyses.class_rules.step import SAMPLE_ROWS, class_rules
+from spendtide.mining.analyses.class_rules.tables import CLASS_RULES
+from spendtide.mining.analyses.segments.tables import SEGMENT_MEMBERS, SEGMENTS
 from spendtide.schemas.month import Month
-from spendtide.schemas.tables.class_rules import CLASS_RULES
 from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.features import SUPPLIER_MONTHLY
-from spendtide.schemas.tables.segments import SEGMENT_MEMBERS, SEGMENTS
 from spendtide.schemas.tables.shared import NOTES
 from support.steps import inputs_of, make_settings
 

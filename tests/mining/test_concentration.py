@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from spendtide.mining.analyses.concentration import buyer_concentration
-from spendtide.schemas.tables.concentration import BUYER_CONCENTRATION, COMPANY_BUYERS
+from spendtide.mining.analyses.concentration.step import buyer_concentration
+from spendtide.mining.analyses.concentration.tables import BUYER_CONCENTRATION, COMPANY_BUYERS
 from support.market import analysed, order
 
 EVEN = [5] * 6

@@ -5,20 +5,21 @@ from itertools import combinations
 
 import polars as pl
 import pytest
-from spendtide.mining.analyses.consolidation import price_variance, supplier_consolidation
 from spendtide.mining.analyses.consolidation.cover import smallest_cover
+from spendtide.mining.analyses.consolidation.step import supplier_consolidation
+from spendtide.mining.analyses.consolidation.tables import (
+    CONSOLIDATION_BUYERS,
+    CONSOLIDATION_ITEMS,
+    PRICE_VARIANCE,
+    SUPPLIER_CONSOLIDATION,
+)
+from spendtide.mining.analyses.consolidation.variance import price_variance
 from spendtide.mining.features.descriptions import descriptions
 from spendtide.mining.features.purchases import purchases
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.columns import UNCLASSIFIED, UNKNOWN
-from spendtide.schemas.tables.consolidation import (
-    CONSOLIDATION_BUYERS,
-    CONSOLIDATION_ITEMS,
-    DESCRIPTIONS,
-    PRICE_VARIANCE,
-    SUPPLIER_CONSOLIDATION,
-)
 from spendtide.schemas.tables.core import ORDER_LINES, ORDERS
+from spendtide.schemas.tables.items import DESCRIPTIONS
 from spendtide.schemas.tables.shared import NOTES
 from support.steps import inputs_of, make_settings, run_steps
 

@@ -1,7 +1,7 @@
-from spendtide.mining.analyses.development import development
+from spendtide.mining.analyses.development.step import development
+from spendtide.mining.analyses.development.tables import MONTHLY_CHANGES, MOVERS
 from spendtide.mining.features.panels import PANEL_STEPS
 from spendtide.mining.features.trade import trade
-from spendtide.schemas.tables.development import MONTHLY_CHANGES, MOVERS
 from support.market import analysed, order
 
 STEPS = [trade, *PANEL_STEPS, development]

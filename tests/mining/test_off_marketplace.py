@@ -1,14 +1,26 @@
 from functools import partial
 
-from spendtide.mining.analyses.off_marketplace import off_marketplace
+import polars as pl
+from spendtide.mining.analyses.off_marketplace import tables
+from spendtide.mining.analyses.off_marketplace.step import off_marketplace
+from spendtide.mining.analyses.supplier_loss.step import supplier_status
 from spendtide.mining.features.item_history import item_history
 from spendtide.mining.features.panels import PANEL_STEPS
+from spendtide.mining.features.supplier_history import supplier_history
+from spendtide.mining.features.supplier_signals import supplier_signals
 from spendtide.mining.features.trade import trade
-from spendtide.schemas.tables import off_marketplace as tables
 from spendtide.schemas.tables.shared import NOTES
 from support.market import analysed, order
 
-STEPS = [trade, item_history, *PANEL_STEPS[1:], off_marketplace]
+STEPS = [
+    trade,
+    item_history,
+    *PANEL_STEPS[1:],
+    supplier_history,
+    supplier_signals,
+    supplier_status,
+    off_marketplace,
+]
 invoice = partial(order, "2024-05-10", source="invoices")
 
 
@@ -45,4 +57,6 @@ def test_each_amount_gets_the_first_reason_that_fits():
 
 def test_a_month_that_only_one_system_covers_has_a_reason_and_no_answer():
     results = analysed(STEPS, [invoice()])
-    assert results[tables.OFF_MARKETPLACE].is_empty() and "both cover" in results[NOTES]["note"].item()
+    assert results[tables.OFF_MARKETPLACE].is_empty() and results[NOTES].filter(
+        step="off_marketplace"
+    ).select("state", pl.col("note").str.contains("both cover")).row(0) == ("could not look", True)

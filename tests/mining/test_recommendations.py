@@ -4,15 +4,16 @@ from math import log2
 
 import polars as pl
 import pytest
-from spendtide.mining.analyses.recommendations import recommendations
+from spendtide.mining.analyses.recommendations.step import recommendations
+from spendtide.mining.analyses.recommendations.tables import RECOMMENDATIONS
+from spendtide.mining.analyses.supplier_loss.tables import SUPPLIER_STATUS
 from spendtide.mining.features.item_history import item_history
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.core import COVERAGE, ITEMS, ORDER_LINES
 from spendtide.schemas.tables.features import BUYER_MONTHLY
-from spendtide.schemas.tables.recommendations import ITEM_MONTHLY, RECOMMENDATIONS
+from spendtide.schemas.tables.items import ITEM_MONTHLY
 from spendtide.schemas.tables.shared import MODEL_SCORES, NOTES
-from spendtide.schemas.tables.supplier_status import SUPPLIER_STATUS
 from support.steps import make_settings, run_steps
 
 JANUARY, FEBRUARY = Month(2024, 1), Month(2024, 2)

@@ -9,25 +9,26 @@ from pydantic import ValidationError
 from sklearn.metrics import adjusted_rand_score
 from spendtide.mining.algorithms.clustering.methods import METHODS
 from spendtide.mining.algorithms.clustering.prototypes import Prototypes
-from spendtide.mining.analyses.segments import segments
 from spendtide.mining.analyses.segments.fitting import reason_to_refit
 from spendtide.mining.analyses.segments.model import Scaling, Segmenter, SegmentModel, centre_rows
 from spendtide.mining.analyses.segments.naming import NAMES, lasting_names, segment_id
-from spendtide.mining.analyses.segments.tables import moves, transitions
-from spendtide.mining.analyses.segments.traits import populations
-from spendtide.schemas.month import Month
-from spendtide.schemas.settings.project import Settings
-from spendtide.schemas.settings.segments import Method, SegmentSettings
-from spendtide.schemas.tables.columns import UNKNOWN
-from spendtide.schemas.tables.features import BUYER_MONTHLY
-from spendtide.schemas.tables.segments import (
+from spendtide.mining.analyses.segments.step import segments
+from spendtide.mining.analyses.segments.tables import (
     CLUSTER_VALIDITY,
     SEGMENT_CENTRES,
     SEGMENT_MEMBERS,
     SEGMENT_MODELS,
     SEGMENT_TRANSITIONS,
     SEGMENTS,
+    moves,
+    transitions,
 )
+from spendtide.mining.analyses.segments.traits import populations
+from spendtide.schemas.month import Month
+from spendtide.schemas.settings.project import Settings
+from spendtide.schemas.settings.segments import Method, SegmentSettings
+from spendtide.schemas.tables.columns import UNKNOWN
+from spendtide.schemas.tables.features import BUYER_MONTHLY
 from spendtide.schemas.tables.shared import NOTES
 
 JANUARY = Month(2024, 1)

@@ -1,13 +1,9 @@
 import pytest
-from spendtide.mining.analyses.controls import order_controls
-from spendtide.mining.analyses.spend_figures import spend_figures
+from spendtide.mining.analyses.controls.step import order_controls
+from spendtide.mining.analyses.controls.tables import LIKELY_DUPLICATES, SPLIT_ORDERS
+from spendtide.mining.analyses.spend_figures.step import spend_figures
+from spendtide.mining.analyses.spend_figures.tables import SUPPLIER_ABC, SUPPLIER_CONCENTRATION
 from spendtide.mining.features.trade import trade
-from spendtide.schemas.tables.spend import (
-    LIKELY_DUPLICATES,
-    SPLIT_ORDERS,
-    SUPPLIER_ABC,
-    SUPPLIER_CONCENTRATION,
-)
 from support.market import analysed, order
 from support.projects import query
 

@@ -7,9 +7,10 @@ from statistics import median
 import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
-from spendtide.mining.analyses.supplier_loss import supplier_status
 from spendtide.mining.analyses.supplier_loss.outcomes import settled_cases
 from spendtide.mining.analyses.supplier_loss.risk import THEMES
+from spendtide.mining.analyses.supplier_loss.step import supplier_status
+from spendtide.mining.analyses.supplier_loss.tables import SUPPLIER_STATUS
 from spendtide.mining.features.supplier_history import supplier_history
 from spendtide.mining.features.supplier_signals import supplier_signals
 from spendtide.schemas.month import Month
@@ -17,7 +18,7 @@ from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.core import COVERAGE, ORDERS
 from spendtide.schemas.tables.features import TRADE
 from spendtide.schemas.tables.shared import MODEL_SCORES, NOTES
-from spendtide.schemas.tables.supplier_status import SIGNALS, SUPPLIER_SIGNALS, SUPPLIER_STATUS
+from spendtide.schemas.tables.suppliers import SIGNALS, SUPPLIER_SIGNALS
 from support.steps import make_settings, run_steps
 
 

@@ -50,11 +50,10 @@ def test_the_simulated_articles_are_told_apart_however_they_are_worded():
     ("expected", "texts"),
     [
         ("vague", ["Laptop", "Office chair", "Misc items 2024", "As per quote 17", "Item 1", "12345", "?"]),
-        ("charge", ["Freight", "POSTAGE", "Delivery to Aarhus 20 kg", "Handling fees"]),
         ("article", ["Shipping labels 70x37 mm", "Headset USB mono", "Toner TN2420"]),
     ],
 )
-def test_vague_descriptions_and_charges_are_not_articles(expected, texts):
+def test_vague_descriptions_are_not_articles(expected, texts):
     assert {text: kind(text) for text in texts} == dict.fromkeys(texts, expected)
 
 

@@ -8,14 +8,14 @@ import polars as pl
 import pytest
 from spendtide.mining.algorithms.clustering.methods import METHODS
 from spendtide.mining.analyses.segments.fitting import PRESETS
+from spendtide.mining.analyses.segments.views import CRITERIA
 from spendtide.report import charts
-from spendtide.report.blocks import percent
 from spendtide.report.page import write_report
-from spendtide.report.sections.segments import CRITERIA
 from spendtide.schemas.errors import MonthError
 from spendtide.schemas.month import Month
 from spendtide.schemas.project import Project
 from spendtide.schemas.settings.segments import Method
+from spendtide.schemas.wording import percent
 from support.projects import query
 from support.shop import ORDER_HEADER, Shop
 

@@ -11,7 +11,7 @@ columns = { order_id = "id", order_date = "date", total = "total", buyer_id = "b
 [sources.shop.lines]
 files = "inbox/lines*"
 columns = { order_id = "id", item_number = "item", category_name = ["category", ""], amount = "amount" }
-"""
+"""  # noqa: E501
 
 STATEMENTS = """
 [sources.cards.orders]

@@ -1,7 +1,10 @@
 """Running steps over frames in memory, without a warehouse."""
 
 import polars as pl
+from spendtide.mining.features.descriptions import descriptions
+from spendtide.mining.features.lines import lines
 from spendtide.schemas.settings.project import Settings
+from spendtide.schemas.tables.core import ORDER_LINES, ORDERS
 from spendtide.schemas.tables.shared import NOTES
 
 _SOURCE = {"orders": {"files": "*", "columns": {"order_date": "date", "total": "total"}}}
@@ -22,9 +25,40 @@ def inputs_of(step, tables, month, first, settings):
     return inputs
 
 
+def _completed(tables):
+    """Orders and lines with a plain value in each column that enriching them needs and the test leaves out."""
+
+    def filled(rows, table, **defaults):
+        blanks = {c.name: pl.lit(None, c.type.polars) for c in table.columns}
+        return rows.with_columns(
+            **{name: value for name, value in (blanks | defaults).items() if name not in rows}
+        )
+
+    who = {name: pl.lit("x") for name in ("source", "buyer_id", "company_id", "supplier_id")}
+    flags = {"is_spend": True, "is_activity": True, "is_allocated": False}
+    numbers = {"order_id": pl.int_range(pl.len()).cast(pl.String), "line_number": pl.int_range(pl.len())}
+    plain = {
+        "channel": pl.lit("marketplace"),
+        "category": pl.lit("unclassified"),
+        "amount": 1,
+        "order_date": "month",
+    }
+    own = filled(tables[ORDER_LINES], ORDER_LINES, **who, **flags, **numbers, **plain)
+    orders = tables.get(ORDERS, own.unique(["source", "order_id"]))
+    money = {
+        "total": 1,
+        "original_total": "total" if "total" in orders else 1,
+        "original_currency": pl.lit("DKK"),
+    }
+    return {ORDER_LINES: own, ORDERS: filled(orders, ORDERS, is_spend=True, **money)}
+
+
 def run_steps(steps, tables, months, settings=None):
     """`tables` maps Table to frame, and a frame needs only the columns read. Returns it with the outputs."""
     tables, settings = {NOTES: NOTES.empty()} | tables, settings or make_settings()
+    if ORDER_LINES in tables:
+        steps = [descriptions, lines, *(step for step in steps if step is not descriptions)]
+        tables |= _completed(tables)
     for month in months:
         for step in steps:
             inputs = inputs_of(step, tables, month, months[0], settings)

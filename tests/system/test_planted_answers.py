@@ -34,7 +34,7 @@ def steps_behind(tables):
 def analysed(folder, steps, **options):
     truth = simulate(folder, **options)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(runner, "STEPS", steps)
+        patch.setattr(runner, "steps_of", lambda analyses: steps)
         summary = run(folder)
     assert summary.problem is None
     assert list(summary.computed) == truth.first_month.through(truth.last_month)

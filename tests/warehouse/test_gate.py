@@ -1,5 +1,7 @@
 import pytest
 from spendtide.flows import runner
+from spendtide.mining.features.descriptions import descriptions
+from spendtide.mining.features.lines import lines
 from spendtide.mining.features.trade import trade
 from spendtide.schemas.month import Month
 from support.projects import run
@@ -11,7 +13,7 @@ START = Month(2023, 1)
 @pytest.fixture(autouse=True)
 def one_step(monkeypatch):
     """Enough to see which months are analysed."""
-    monkeypatch.setattr(runner, "STEPS", [trade])
+    monkeypatch.setattr(runner, "steps_of", lambda analyses: [descriptions, lines, trade])
 
 
 def payments(index, orders, amount="10"):

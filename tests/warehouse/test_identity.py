@@ -95,3 +95,26 @@ def test_near_matches_are_only_proposed_largest_first(tmp_path):
         ("Jensen Office Supplies", "Office Supplies Jensen", 7),
         ("Northen Paper", "Northern Paper", 1),
     ]
+
+
+TWO_SYSTEMS = "".join(
+    STATEMENTS.replace("cards", name).replace("inbox/*", f"inbox/{name}*") for name in ("erp", "cards")
+)
+
+
+def test_an_id_outlasts_an_earlier_order_from_another_system_an_alias_and_a_rebuild(tmp_path):
+    shop = Shop(tmp_path, TWO_SYSTEMS)
+    shop.deliver("erp.csv", STATEMENT_HEADER, "2024-03-05,1,Acme", "2024-03-06,1,Zenith")
+    shop.deliver("cards.csv", STATEMENT_HEADER, "2024-01-05,1,ACME Ltd")
+    suppliers = "SELECT supplier_id, former_ids FROM core.suppliers ORDER BY 1"
+    assert shop.rows(suppliers) == [("erp:acme", None), ("erp:zenith", None)]
+    shop.configure(TWO_SYSTEMS, 'aliases = "aliases.csv"')
+    shop.write(
+        "aliases.csv", "alias,name", "Acme,Summit Group", "ACME Ltd,Summit Group", "Zenith,Summit Group"
+    )
+    (tmp_path / ".spendtide" / "build.duckdb").unlink()
+    ingest(tmp_path)
+    assert shop.rows(suppliers) == [("erp:acme", ["erp:zenith"])]
+    shop.configure(TWO_SYSTEMS)
+    ingest(tmp_path)
+    assert shop.rows(suppliers) == [("erp:acme", None), ("erp:zenith", None)]

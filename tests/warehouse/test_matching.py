@@ -8,7 +8,7 @@ SOURCES = "".join(
     channel = "{channel}"
     orders.files = "inbox/{name}*"
     orders.columns = {{ order_id = "id", order_date = "date", total = "total", company_name = "co", supplier_name = "by" }}
-    """
+    """  # noqa: E501
     for name, channel in (("market", "marketplace"), ("invoices", "outside"))
 )
 

@@ -111,6 +111,15 @@ class Booking(_Entry):
         return load_id in self.rejected
 
 
+class Identities(_Entry):
+    """The ids that were given out for the first time, oldest first, and those that were merged into others."""
+
+    type: Literal["identities"] = "identities"
+    entity: str
+    issued: list[str]
+    merged: dict[str, str] = {}
+
+
 class Restatement(_Entry):
     """A row of meta.restatements."""
 
@@ -136,5 +145,5 @@ class Run(_Entry):
     problem: str | None
 
 
-Entry = Format | Delivery | Unload | Move | Answer | Configuration | Booking | Restatement | Run
+Entry = Format | Delivery | Unload | Move | Answer | Configuration | Booking | Identities | Restatement | Run
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="type")])

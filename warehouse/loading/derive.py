@@ -15,7 +15,7 @@ from ..journal.entries import Booking
 from ..journal.journal import Journal
 from . import orders
 from .accounts import loads_of, masters_with_status, rejection_doubts
-from .identity import resolve, unused_aliases
+from .identity import Resolved, resolve, unused_aliases
 from .matching import matched_invoices
 from .money import daily_rates, in_currency, old_rate_doubts
 from .new_statuses import status_doubts
@@ -36,7 +36,7 @@ class Derived:
     masters: Relation
     sources: Relation
     orders: Relation
-    entities: dict[str, pl.DataFrame]
+    entities: dict[str, Resolved]
     loads: pl.DataFrame
     corrected: list[int]
     usual_statuses: dict[str, list[str]]
@@ -61,11 +61,11 @@ def derive(
     masters = query("FROM entries WHERE stands", entries=every_master)
 
     ids, entities, named = {}, {}, []
-    for entity in core.PLAYERS:
+    for entity in core.ENTITY_TABLES:
         mentions = space.collect(orders.mentions(entity, current, masters))
-        mention_ids, entities[entity] = resolve(entity, mentions, own.aliases.filter(entity=entity))
+        entities[entity] = resolve(entity, mentions, own.aliases.filter(entity=entity), journal)
         named.append(mentions.select("source", "id", "name", entity=pl.lit(entity)))
-        ids[entity] = space.frame(mention_ids)
+        ids[entity] = space.frame(entities[entity].ids)
     unused = unused_aliases(own.aliases, pl.concat(named))
     rates = daily_rates(space, current, own.rates, settings.currency)
     unmatched = space.materialised(orders.resolved(current, space.frame(rates), **ids))

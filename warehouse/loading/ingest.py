@@ -163,8 +163,10 @@ def _book(
 ) -> None:
     journal, loads = store.journal, derived.loads
     was_current = _holds_last_booking(store)
-    for entity, table in core.PLAYERS.items():
-        store.replace(table, derived.entities[entity].sort(table.key))
+    for entity, table in core.ENTITY_TABLES.items():
+        resolved = derived.entities[entity]
+        store.replace(table, resolved.entities.sort(table.key))
+        journal.add(*[resolved.news] * bool(resolved.news.issued or resolved.news.merged))
     rewritten = write_changed_months(store, space, derived, progress)
     store.overwrite(meta.LOADS, loads)
     store.overwrite(meta.REJECTED_ROWS, unmended_rows(space, derived.stages, loads, derived.versions))

@@ -7,7 +7,7 @@ import polars as pl
 from rapidfuzz import fuzz, process
 
 from ...schemas.tables.columns import UNKNOWN
-from ...schemas.tables.core import PLAYERS
+from ...schemas.tables.core import ENTITY_TABLES
 from ..store import Store
 from .names import name_key, spelling
 
@@ -28,7 +28,7 @@ def proposals(store: Store, aliases: pl.DataFrame) -> pl.DataFrame:
 def _alike(store: Store, entity: str, aliases: pl.DataFrame) -> pl.DataFrame:
     players = store.sql(f"""
         SELECT {entity}_id AS id, name, coalesce(spend, 0) AS spend
-        FROM {PLAYERS[entity].name}
+        FROM {ENTITY_TABLES[entity].name}
         LEFT JOIN (SELECT {entity}_id, sum(total) AS spend FROM core.orders WHERE is_spend GROUP BY 1)
             USING ({entity}_id)
         WHERE id <> '{UNKNOWN}' AND regexp_matches(name, '\\pL')

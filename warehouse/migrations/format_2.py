@@ -8,7 +8,7 @@ from typing import Any
 from ...schemas.errors import JournalError
 from ...schemas.project import Project
 from ..database import Connection
-from ..journal.entries import Booking, Delivery, Entry, Restatement, Run, Unload
+from ..journal.entries import Booking, Delivery, Entry, Identities, Restatement, Run, Unload
 
 OLD_LOG = "deliveries.json"
 
@@ -36,6 +36,9 @@ def journal_entries(project: Project, databases: Sequence[Connection]) -> Iterat
         yield from map(Run.model_validate, _rows(newest, "FROM meta.runs ORDER BY started_at"))
         restatements = _rows(newest, "FROM meta.restatements ORDER BY restated_at, month")
         yield from map(Restatement.model_validate, restatements)
+        for entity, table in (("buyer", "buyers"), ("company", "companies"), ("supplier", "suppliers")):
+            ids = _rows(newest, f"SELECT {entity}_id AS id FROM core.{table} ORDER BY first_month, id")
+            yield Identities(entity=entity, issued=[row["id"] for row in ids])
         yield _booking(newest, loads)
 
 

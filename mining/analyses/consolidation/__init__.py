@@ -1,6 +1,9 @@
-"""Could a company use fewer suppliers and pay less?"""
+"""Whether a company could use fewer suppliers and pay less."""
 
+from ....schemas.analysis import Analysis
+from .findings import FINDERS
 from .step import supplier_consolidation
 from .variance import price_variance
+from .views import savings
 
-__all__ = ["price_variance", "supplier_consolidation"]
+ANALYSIS = Analysis([supplier_consolidation, price_variance], FINDERS, [savings])

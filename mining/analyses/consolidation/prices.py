@@ -2,31 +2,9 @@
 
 import polars as pl
 
-from ....schemas.tables.columns import UNCLASSIFIED
-
 GOODS = ("article", "unit", "currency")
 """Prices are compared only where all of these agree."""
 FIRST_DESCRIPTION = pl.col("description").min()
-
-
-def described(purchases: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
-    """Adds `article`, `is_charge` and `is_inferred`, and fills in missing categories."""
-    meanings = descriptions.select(
-        "description",
-        inferred="category",
-        article=pl.when(pl.col("kind") == "article").then("wording"),
-        is_charge=pl.col("kind") == "charge",
-    )
-    is_inferred = (pl.col("category") == UNCLASSIFIED) & pl.col("inferred").is_not_null()
-    return (
-        purchases.join(meanings, on="description", how="left")
-        .with_columns(
-            pl.col("is_charge").fill_null(False),
-            category=pl.when(is_inferred).then("inferred").otherwise("category"),
-            is_inferred=is_inferred,
-        )
-        .drop("inferred")
-    )
 
 
 def comparable(purchases: pl.DataFrame, max_ratio: float) -> pl.DataFrame:

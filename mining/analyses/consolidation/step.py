@@ -6,18 +6,21 @@ from ....schemas.month import Month
 from ....schemas.settings.consolidation import ConsolidationSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNCLASSIFIED, UNKNOWN
-from ....schemas.tables.consolidation import (
+from ....schemas.tables.items import DESCRIPTIONS, PURCHASES
+from ...features.shares import SPREAD, supplier_shares
+from .prices import FIRST_DESCRIPTION, comparable
+from .savings import POSITION, alternatives
+from .suppliers import GROUP, article_sellers, covers
+from .tables import (
+    CONSOLIDATION,
     CONSOLIDATION_BUYERS,
     CONSOLIDATION_ITEMS,
-    DESCRIPTIONS,
+    MOVABLE_SPEND,
     OWN_PRICE,
     POOLED_PRICE,
-    PURCHASES,
+    SAVING,
     SUPPLIER_CONSOLIDATION,
 )
-from .prices import FIRST_DESCRIPTION, comparable, described
-from .savings import POSITION, alternatives
-from .suppliers import GROUP, article_sellers, covers, supplier_shares
 
 NO_LINES = "No purchase in the window has a company, a supplier and a category or description."
 NO_ARTICLES = "No description is exact enough to tell which suppliers sell the same thing."
@@ -29,12 +32,11 @@ _HOLDING = (*GROUP, "supplier_id", "article")
 
 
 @step(
-    version=1,
     reads={
         "purchases": Read(
             PURCHASES, months=lambda settings: settings.consolidation.window_months, coded=True
         ),
-        "descriptions": Read(DESCRIPTIONS, coded=True),
+        "descriptions": Read(DESCRIPTIONS, ("wording", "description"), coded=True),
     },
     writes=[SUPPLIER_CONSOLIDATION, CONSOLIDATION_BUYERS, CONSOLIDATION_ITEMS],
     settings=["consolidation"],
@@ -42,14 +44,14 @@ _HOLDING = (*GROUP, "supplier_id", "article")
 def supplier_consolidation(
     month: Month, consolidation: ConsolidationSettings, purchases: pl.DataFrame, descriptions: pl.DataFrame
 ) -> Outputs:
-    purchases = described(purchases, descriptions).with_columns(
+    purchases = purchases.with_columns(
         is_recent=pl.col("month") > (month - consolidation.recent_months).first_day
     )
     market = _by_price(purchases)
     rows = market.filter(pl.col("company_id") != UNKNOWN, pl.col("category") != UNCLASSIFIED)
-    shares = supplier_shares(rows)
+    shares = supplier_shares(rows, GROUP)
     if shares.is_empty():
-        return notes({"supplier consolidation": NO_LINES})
+        return notes({CONSOLIDATION: NO_LINES})
 
     bought = rows.filter(~pl.col("is_charge")).group_by(_HOLDING).agg(_SPEND).filter(pl.col("spend") > 0)
     bought = bought.join(shares, on=(*GROUP, "supplier_id"), how="semi")
@@ -66,7 +68,9 @@ def supplier_consolidation(
     )
     savings = _buyer_savings(purchases, priced, moves)
     return {
-        SUPPLIER_CONSOLIDATION: summary,
+        SUPPLIER_CONSOLIDATION: summary.with_columns(
+            first_month=(month - (consolidation.window_months - 1)).first_day
+        ),
         CONSOLIDATION_BUYERS: _buyers(purchases, shares, movable, savings, summary),
         CONSOLIDATION_ITEMS: _items(moves, descriptions),
     } | _limits(summary)
@@ -108,12 +112,7 @@ def _summary(
     spend = rows.group_by(GROUP).agg(
         _SPEND, inferred_spend=(pl.col("spend") * pl.col("is_inferred").cast(int)).sum()
     )
-    spread = shares.group_by(GROUP).agg(
-        suppliers=pl.len(),
-        hhi=(100 * pl.col("share")).pow(2).sum().round(2),
-        tail_suppliers=pl.col("is_tail").sum(),
-        tail_spend=pl.col("spend").filter("is_tail").sum(),
-    )
+    spread = shares.group_by(GROUP).agg(**SPREAD).with_columns(pl.col("hhi").round(2))
     has_articles = pl.col("suppliers_needed").is_not_null()
     return (
         spread.join(spend, on=GROUP)
@@ -183,5 +182,5 @@ def _items(moves: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
 
 def _limits(summary: pl.DataFrame) -> Outputs:
     if summary["movable_spend"].is_null().all():
-        return notes({"movable spend": NO_ARTICLES, "saving": NO_ARTICLES})
-    return notes({"saving": NO_PRICES}) if summary["saving"].is_null().all() else {}
+        return notes({MOVABLE_SPEND: NO_ARTICLES, SAVING: NO_ARTICLES})
+    return notes({SAVING: NO_PRICES}) if summary["saving"].is_null().all() else {}

@@ -2,29 +2,9 @@
 
 import polars as pl
 
-from ....schemas.tables.columns import UNKNOWN
 from .cover import smallest_cover
 
 GROUP = ("company_id", "category")
-TAIL_FROM_PERCENT = 80
-
-
-def supplier_shares(purchases: pl.DataFrame) -> pl.DataFrame:
-    """Named suppliers with net spend. `place` counts from 0 for the largest."""
-    spend = pl.col("spend")
-    larger = spend.cum_sum().over(GROUP) - spend
-    return (
-        purchases.filter(pl.col("supplier_id") != UNKNOWN)
-        .group_by(*GROUP, "supplier_id")
-        .agg(spend.sum())
-        .filter(spend > 0)
-        .sort("spend", "supplier_id", descending=[True, False])
-        .with_columns(
-            place=pl.int_range(pl.len()).over(GROUP),
-            share=spend.cast(pl.Float64) / spend.sum().over(GROUP).cast(pl.Float64),
-            is_tail=larger * 100 >= spend.sum().over(GROUP) * TAIL_FROM_PERCENT,
-        )
-    )
 
 
 def article_sellers(bought: pl.DataFrame, shares: pl.DataFrame, on_sale: pl.DataFrame) -> pl.DataFrame:

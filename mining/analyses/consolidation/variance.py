@@ -6,14 +6,9 @@ from ....schemas.month import Month
 from ....schemas.settings.consolidation import ConsolidationSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNKNOWN
-from ....schemas.tables.consolidation import (
-    DESCRIPTIONS,
-    OTHERS_REFERENCE,
-    OWN_REFERENCE,
-    PRICE_VARIANCE,
-    PURCHASES,
-)
-from .prices import FIRST_DESCRIPTION, GOODS, backed, comparable, described, within
+from ....schemas.tables.items import PURCHASES
+from .prices import FIRST_DESCRIPTION, GOODS, backed, comparable, within
+from .tables import OTHERS_REFERENCE, OWN_REFERENCE, PRICE_VARIANCE, PRICES
 
 NO_REFERENCE = (
     "Nothing bought this month has an exact description, a price and a recent price to compare with."
@@ -24,7 +19,6 @@ _TOTALS = (pl.col("quantity").sum(), (pl.col("quantity") * pl.col("price")).sum(
 
 
 @step(
-    version=1,
     reads={
         "purchases": Read(
             PURCHASES,
@@ -32,15 +26,12 @@ _TOTALS = (pl.col("quantity").sum(), (pl.col("quantity") * pl.col("price")).sum(
             months=lambda settings: settings.consolidation.recent_months,
             coded=True,
         ),
-        "descriptions": Read(DESCRIPTIONS, coded=True),
     },
     writes=[PRICE_VARIANCE],
     settings=["consolidation"],
 )
-def price_variance(
-    month: Month, consolidation: ConsolidationSettings, purchases: pl.DataFrame, descriptions: pl.DataFrame
-) -> Outputs:
-    priced = comparable(described(purchases, descriptions), consolidation.max_price_ratio)
+def price_variance(month: Month, consolidation: ConsolidationSettings, purchases: pl.DataFrame) -> Outputs:
+    priced = comparable(purchases, consolidation.max_price_ratio)
     priced = priced.filter(pl.col("company_id") != UNKNOWN)
     is_now = pl.col("month") == month.first_day
     references = pl.concat([_others(priced, consolidation.min_companies), _own(priced.filter(~is_now))])
@@ -60,7 +51,7 @@ def price_variance(
         .unique((*_BUYING, "supplier_id"), keep="first")
         .with_columns(variance=excess * pl.col("paid") / pl.col("value"))
     )
-    return {PRICE_VARIANCE: variances} if variances.height else notes({"price variance": NO_REFERENCE})
+    return {PRICE_VARIANCE: variances} if variances.height else notes({PRICES: NO_REFERENCE})
 
 
 def _others(priced: pl.DataFrame, min_companies: int) -> pl.DataFrame:

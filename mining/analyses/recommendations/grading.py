@@ -3,7 +3,7 @@
 import polars as pl
 
 from ....schemas.month import Month
-from ....schemas.tables.recommendations import RECENT_DAYS
+from ....schemas.tables.items import RECENT_DAYS
 from ....schemas.tables.shared import MODEL_SCORES
 
 _PAIR = ("buyer_id", "item_id")

@@ -5,7 +5,7 @@ import polars as pl
 from scipy import sparse
 
 from ....schemas.settings.recommendations import RecommendationSettings
-from ....schemas.tables.recommendations import RECENT_DAYS
+from ....schemas.tables.items import RECENT_DAYS
 from ...algorithms.recommending import recommend
 
 

@@ -9,12 +9,13 @@ from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
 from ....schemas.tables.core import COVERAGE, ITEMS
 from ....schemas.tables.features import BUYER_MONTHLY
-from ....schemas.tables.recommendations import FIRST_PURCHASES, ITEM_MONTHLY, RECOMMENDATIONS
+from ....schemas.tables.items import FIRST_PURCHASES, ITEM_MONTHLY
 from ....schemas.tables.shared import MODEL_SCORES
-from ....schemas.tables.supplier_status import GONE, SUPPLIER_STATUS
-from ...features.freight import is_freight
+from ...features.charges import is_charge
+from ..supplier_loss.tables import GONE, SUPPLIER_STATUS
 from .grading import graded
 from .lists import ranked_lists
+from .tables import LISTS, RECOMMENDATIONS, SCORES
 
 
 def _on_sale_window(settings: Settings) -> int:
@@ -22,7 +23,6 @@ def _on_sale_window(settings: Settings) -> int:
 
 
 @step(
-    version=1,
     reads={
         "purchases": Read(FIRST_PURCHASES, months=None),
         "sales": Read(ITEM_MONTHLY, months=_on_sale_window),
@@ -49,22 +49,22 @@ def recommendations(
     last_sales: pl.DataFrame,
 ) -> Outputs:
     if purchases.is_empty():
-        return notes({"recommendations": f"No purchase up to {month} names both a buyer and an item."})
+        return notes({LISTS: f"No purchase up to {month} names both a buyer and an item."})
     length = recommendations.list_length
     active = buyers.filter(pl.col("orders_12m") > 0, pl.col("buyer_id") != UNKNOWN, source=ALL_SOURCES)
     goods = _goods(month, items, sales, suppliers, has_marketplace="marketplace" in coverage["channel"])
     lists = ranked_lists(active["buyer_id"], purchases, goods, recommendations)
     scores = graded(month, last_lists, purchases, last_sales, length)
 
-    reasons = {}
+    reasons, limits = {}, {}
     if short := len(active) - len(lists.filter(rank=length)):
-        reasons["recommendations"] = (
+        limits[LISTS] = (
             f"{short:,} of {len(active):,} active buyers have fewer than {length} recommendations: too few "
             f"items that are new to them are on sale and bought by {recommendations.min_buyers} buyers or more."
         )
     if scores.is_empty():
-        reasons["recommendation scores"] = f"No buyer had a list for {month - 1} and then bought a new item."
-    return {RECOMMENDATIONS: lists, MODEL_SCORES: scores, **notes(reasons)}
+        reasons[SCORES] = f"No buyer had a list for {month - 1} and then bought a new item."
+    return {RECOMMENDATIONS: lists, MODEL_SCORES: scores, **notes(reasons, limits)}
 
 
 def _goods(
@@ -78,7 +78,7 @@ def _goods(
     )
     gone = suppliers.filter(pl.col("status").is_in(GONE))["supplier_id"]
     return (
-        items.filter(~is_freight(pl.col("name")))
+        items.filter(~is_charge(pl.col("name")))
         .join(lately, "item_id", "left")
         .select(
             *items.columns,

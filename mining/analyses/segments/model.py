@@ -9,11 +9,11 @@ import polars as pl
 
 from ....schemas.step import Outputs
 from ....schemas.table import FLOAT_DECIMALS
-from ....schemas.tables.segments import CLUSTER_VALIDITY, SEGMENT_CENTRES, SEGMENT_MODELS
 from ...algorithms.clustering.gaussians import Gaussians
 from ...algorithms.clustering.model import Model
 from ...algorithms.clustering.points import Array, Points
 from ...algorithms.clustering.prototypes import CRISP, Prototypes
+from .tables import CLUSTER_VALIDITY, SEGMENT_CENTRES, SEGMENT_MODELS
 
 # z-scores would blow a trait that hardly varies up into one that decides segments.
 SMALLEST_SCALE = 0.2

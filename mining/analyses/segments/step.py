@@ -10,23 +10,23 @@ from ....schemas.settings.segments import SegmentSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.table import Table
 from ....schemas.tables.features import PANELS
-from ....schemas.tables.segments import (
+from .fitting import InseparableError, fit_clusters, fitting_sample, largest_share, misfit, reason_to_refit
+from .model import Baseline, Scaling, Segmenter, SegmentModel, centre_rows
+from .naming import named
+from .rows import moves, profiles, transitions, with_origins
+from .tables import (
     CLUSTER_VALIDITY,
     SEGMENT_CENTRES,
     SEGMENT_MEMBERS,
     SEGMENT_MODELS,
     SEGMENT_TRANSITIONS,
     SEGMENTS,
+    topic_of,
 )
-from .fitting import InseparableError, fit_clusters, fitting_sample, largest_share, misfit, reason_to_refit
-from .model import Baseline, Scaling, Segmenter, SegmentModel, centre_rows
-from .naming import named
-from .tables import moves, profiles, transitions, with_origins
 from .traits import PANEL_COLUMNS, TRAITS, WINDOW_MONTHS, populations
 
 
 @step(
-    version=2,
     reads={
         **{
             entity: Read(panel, (f"{entity}_id", *PANEL_COLUMNS), months=WINDOW_MONTHS)
@@ -66,7 +66,7 @@ def segments(
             try:
                 outputs = job.outputs(model, members.filter(entity=entity, basis=basis))
             except InseparableError as reason:
-                reasons[f"{entity} segments, {basis}"] = str(reason)
+                reasons[topic_of(entity, basis)] = str(reason)
                 # The model waits, so that ids and names outlast a thin spell.
                 outputs = model.to_rows() if model else {}
             labels = {"month": pl.lit(month.first_day), "entity": pl.lit(entity), "basis": pl.lit(basis)}

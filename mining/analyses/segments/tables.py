@@ -1,49 +1,128 @@
-"""What an analyst reads about a month's members: each segment's profile, and the moves between them."""
+"""Segments, their members and the moves between them, and the model that assigns them."""
 
-import polars as pl
-
-from ....schemas.tables.segments import INACTIVE, NEW, RETURNED
-
-
-def profiles(members: pl.DataFrame, traits: tuple[str, ...]) -> pl.DataFrame:
-    return members.group_by("segment_id", "name").agg(
-        pl.col(traits).median().name.prefix("median_"),
-        pl.col("orders", "spend").sum(),
-        median_spend=pl.col("spend").cast(pl.Float64).median(),
-        members=pl.len(),
-        member_share=pl.len() / members.height,
-    )
+from ....schemas.step import Topic
+from ....schemas.table import Column, Table, Type
+from ....schemas.tables.columns import ENTITY, ENTITY_ID, MONTH, count, day, flag, money, number, share, text
 
 
-def moves(last_month: pl.DataFrame, members: pl.DataFrame, by_old_model: pl.DataFrame) -> pl.DataFrame:
-    """A change of segment is a move only if last month's model, given this month's trade, also sees one."""
-    before, after = pl.col("from_segment_id"), pl.col("to_segment_id")
-    changed = before != after  # null for those who enter or leave, who so count as neither
-    old_model_agrees = before != pl.col("without_refit")
-    return (
-        members.select("entity_id", "is_new", to_segment_id="segment_id")
-        .join(by_old_model.select("entity_id", without_refit="segment_id"), on="entity_id")
-        .join(
-            last_month.select("entity_id", from_segment_id="segment_id"),
-            on="entity_id",
-            how="full",
-            coalesce=True,
-        )
-        .with_columns(
-            before.fill_null(pl.when("is_new").then(pl.lit(NEW)).otherwise(pl.lit(RETURNED))),
-            after.fill_null(INACTIVE),
-            moved=changed & old_model_agrees,
-            regrouped=changed & ~old_model_agrees,
-        )
-    )
+def topic_of(entity: str, basis: str) -> Topic:
+    return Topic(f"{entity} segments, {basis}")
 
 
-def transitions(moves: pl.DataFrame) -> pl.DataFrame:
-    return moves.group_by("from_segment_id", "to_segment_id").agg(
-        pl.col("moved", "regrouped").sum(), members=pl.len()
-    )
+BASES = ("monthly", "total")
+NEW, RETURNED, INACTIVE = "(new)", "(returned)", "(inactive)"
 
+BASIS = text("basis", "The period described, which is the last twelve months or all of them", *BASES)
+SEGMENT_ID = text("segment_id", "The segment; within an entity and basis, one id always has one name")
 
-def with_origins(members: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
-    origins = moves.filter("moved").select("entity_id", moved_from="from_segment_id")
-    return members.join(origins, on="entity_id", how="left")
+SEGMENTS = Table(
+    "results.segments",
+    "One segment of buyers, companies or suppliers in a month, with its profile over the basis's period.",
+    key=("month", "entity", "basis", "segment_id"),
+    columns=(
+        MONTH,
+        ENTITY,
+        BASIS,
+        SEGMENT_ID,
+        text("name", "How its members trade, compared with others of their kind"),
+        count("members", "Buyers, companies or suppliers in it"),
+        share("member_share", "Its share of all that are segmented"),
+        count("orders", "Its members' orders in the period"),
+        money("spend", "Its members' spend in the period"),
+        money("median_spend", "The median member's spend in the period"),
+        number("median_orders_per_year", "The median member's pace since its first order", "orders a year"),
+        money("median_order_size", "The median of members' median orders; of their means, on basis total"),
+        number("median_lines_per_order", "The median member's lines in an order"),
+        number(
+            "median_counterparties",
+            "The median member's suppliers (a supplier's buyers) in a month with orders; basis monthly only",
+        ).optional(),
+    ),
+)
+
+SEGMENT_MEMBERS = Table(
+    "results.segment_members",
+    "The segment of one buyer, company or supplier in a month.",
+    key=("month", "entity", "basis", "entity_id"),
+    columns=(
+        MONTH,
+        ENTITY,
+        BASIS,
+        ENTITY_ID,
+        SEGMENT_ID,
+        share("membership", "How clearly it belongs to this segment and no other"),
+        text("moved_from", "Last month's segment, if its trade has moved it; basis monthly only").optional(),
+    ),
+)
+
+SEGMENT_TRANSITIONS = Table(
+    "results.segment_transitions",
+    "Those who went from one monthly segment last month to one this month, or stayed, entered or left.",
+    key=("month", "entity", "from_segment_id", "to_segment_id"),
+    columns=(
+        MONTH,
+        ENTITY,
+        text("from_segment_id", f"Last month's segment, or '{NEW}' or '{RETURNED}'"),
+        text("to_segment_id", f"This month's segment, or '{INACTIVE}' after twelve months without an order"),
+        count("members", "How many; these add up to both months' segments"),
+        count("moved", "Of the members, those who changed segment because their trade changed"),
+        count("regrouped", "Of the members, those who changed segment only because the model was refitted"),
+    ),
+)
+
+CLUSTER_VALIDITY = Table(
+    "results.cluster_validity",
+    "One criterion for one number of segments that was tried, when the month's model was fitted.",
+    key=("month", "entity", "basis", "clusters", "criterion"),
+    columns=(
+        MONTH,
+        ENTITY,
+        BASIS,
+        count("clusters", "The number of segments tried"),
+        text("criterion", "The validity criterion"),
+        number("value", "Its value"),
+        flag("chosen", "Whether this number of segments is the one in use"),
+    ),
+)
+
+SEGMENT_MODELS = Table(
+    "results.segment_models",
+    "The model in use in a month: when and why it was fitted, and how it scales each trait.",
+    key=("month", "entity", "basis"),
+    columns=(
+        MONTH,
+        ENTITY,
+        BASIS,
+        text("method", "The clustering method"),
+        day("fitted_month", "The month in which it was fitted"),
+        text("reason", "Why it was fitted then"),
+        count("orders", "The orders in the period then"),
+        share("largest_share", "The share of its largest segment then"),
+        number("misfit", "Members' mean squared distance from their centres then"),
+        Column("traits", Type.TEXT_LIST, "What is clustered, in the order of every other list"),
+        Column("means", Type.FLOAT_LIST, "Subtracted from log(1 + trait)"),
+        Column("scales", Type.FLOAT_LIST, "What the difference is divided by"),
+    ),
+)
+
+SEGMENT_CENTRES = Table(
+    "results.segment_centres",
+    "One centre of the model in use in a month, and the segment it belongs to.",
+    key=("month", "entity", "basis", "centre"),
+    columns=(
+        MONTH,
+        ENTITY,
+        BASIS,
+        count("centre", "Its number, from 0"),
+        SEGMENT_ID,
+        text("name", "The segment's name"),
+        Column("position", Type.FLOAT_LIST, "Where it lies, in scaled traits"),
+        share("weight", "Its prior probability, for methods with covariances").optional(),
+        Column("covariance", Type.FLOAT_LIST, "Its covariance matrix, row by row, if any").optional(),
+        number("fuzziness", "The exponent m, for methods without covariances; 1 is crisp").optional(),
+        Column("metric", Type.FLOAT_LIST, "A map's distance matrix, row by row, unless Euclidean").optional(),
+        number("grid_x", "A map unit's place across the hexagonal sheet; neighbours are 1 apart").optional(),
+        number("grid_y", "A map unit's place up the hexagonal sheet").optional(),
+        number("u_height", "A map unit's mean distance from its neighbours: the U-matrix").optional(),
+    ),
+)

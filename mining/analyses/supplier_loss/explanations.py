@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ....schemas.tables.supplier_status import (
+from .tables import (
     ACTIVE,
     AT_RISK,
     CUSTOMERS_LEFT,

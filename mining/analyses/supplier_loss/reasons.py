@@ -4,8 +4,8 @@ import polars as pl
 
 from ....schemas.month import Month
 from ....schemas.tables.columns import UNCLASSIFIED, UNKNOWN
-from ....schemas.tables.supplier_status import CUSTOMERS_LEFT, LOST, POSSIBLY_RENAMED, SHORT_LIVED, TAKEN_OVER
 from ...features.ages import months_since
+from .tables import CUSTOMERS_LEFT, LOST, POSSIBLY_RENAMED, SHORT_LIVED, TAKEN_OVER
 
 EVIDENCE_MONTHS = 12
 MONTHS_BEFORE = 6

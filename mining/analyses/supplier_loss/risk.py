@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ....schemas.tables.supplier_status import SIGNALS
+from ....schemas.tables.suppliers import SIGNALS
 from ....schemas.wording import counted
 
 TREES = 60

@@ -6,18 +6,8 @@ import polars as pl
 
 from ....schemas.month import Month
 from ....schemas.settings.supplier_loss import SupplierLossSettings
-from ....schemas.tables.supplier_status import (
-    ACTIVE,
-    AT_RISK,
-    GONE,
-    LOST,
-    MOVED,
-    ONE_OFF,
-    RETURNED,
-    SEASONAL,
-    TOO_NEW,
-)
 from ...features.ages import months_since
+from .tables import ACTIVE, AT_RISK, GONE, LOST, MOVED, ONE_OFF, RETURNED, SEASONAL, TOO_NEW
 
 RETURNED_MONTHS = 3
 """How long a supplier that came back is shown as returned."""

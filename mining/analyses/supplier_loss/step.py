@@ -5,18 +5,19 @@ import polars as pl
 from ....schemas.month import Month
 from ....schemas.settings.project import Settings
 from ....schemas.settings.supplier_loss import SupplierLossSettings
-from ....schemas.step import Outputs, Read, notes, step
+from ....schemas.step import Outputs, Read, Topic, notes, step
 from ....schemas.tables.columns import UNCLASSIFIED
 from ....schemas.tables.core import COVERAGE, ORDERS
 from ....schemas.tables.features import TRADE
 from ....schemas.tables.shared import MODEL_SCORES
-from ....schemas.tables.supplier_status import SUPPLIER_HISTORY, SUPPLIER_SIGNALS, SUPPLIER_STATUS
+from ....schemas.tables.suppliers import SUPPLIER_HISTORY, SUPPLIER_SIGNALS
 from ....schemas.wording import counted
 from .explanations import explanation
 from .outcomes import scores, settled_cases
 from .reasons import EVIDENCE_MONTHS, with_reasons
 from .risk import NO_RISKS, risks
 from .statuses import outside_trade, with_status
+from .tables import MOVES, RISK, STATUS, SUCCESSORS, SUPPLIER_STATUS
 
 SHORTEST_MONTH_DAYS = 28
 _CARRIED = ("status", "status_since", "loss_reason", "successor_id", "successor_share")
@@ -31,7 +32,6 @@ def _horizon_months(settings: Settings) -> int:
 
 
 @step(
-    version=1,
     reads={
         "history": Read(SUPPLIER_HISTORY),
         "signals": Read(SUPPLIER_SIGNALS, months=_training_months),
@@ -69,7 +69,7 @@ def supplier_status(
 ) -> Outputs:
     observed = history.filter("is_observed")
     if observed.is_empty():
-        return notes({"supplier status": _why_no_status(month, coverage)})
+        return notes({STATUS: _why_no_status(month, coverage)})
     current = signals.filter(month=month.first_day)
     cases = settled_cases(month, signals, coverage, supplier_loss.silence_days)
     shortage = _shortage(cases, supplier_loss)
@@ -86,7 +86,7 @@ def supplier_status(
     return {
         SUPPLIER_STATUS: suppliers.with_columns(explanation=explanation()),
         MODEL_SCORES: scores(cases, earlier),
-    } | notes(shortage | _limits(history, trade, outside_is_covered))
+    } | notes(shortage, _limits(history, trade, outside_is_covered))
 
 
 def _why_no_status(month: Month, coverage: pl.DataFrame) -> str:
@@ -95,27 +95,27 @@ def _why_no_status(month: Month, coverage: pl.DataFrame) -> str:
     return "No marketplace order so far names a supplier."
 
 
-def _shortage(cases: pl.DataFrame, settings: SupplierLossSettings) -> dict[str, str]:
+def _shortage(cases: pl.DataFrame, settings: SupplierLossSettings) -> dict[Topic, str]:
     silent = int(cases["fell_silent"].sum())
     if min(silent, len(cases) - silent) >= settings.min_cases:
         return {}
     return {
-        "loss risk": f"Too little history for a risk figure: {counted(silent, 'case')} of a supplier falling "
+        RISK: f"Too little history for a risk figure: {counted(silent, 'case')} of a supplier falling "
         f"silent for {settings.silence_days} days and {len(cases) - silent:,} of one carrying on, where "
         f"{settings.min_cases} of each are needed."
     }
 
 
-def _limits(history: pl.DataFrame, trade: pl.DataFrame, outside_is_covered: bool) -> dict[str, str]:
+def _limits(history: pl.DataFrame, trade: pl.DataFrame, outside_is_covered: bool) -> dict[Topic, str]:
     limits = {}
     if unobserved := len(history.filter(is_observed=False)):
-        limits["supplier status"] = (
+        limits[STATUS] = (
             f"No status for {counted(unobserved, 'supplier')} last seen in a source that does not cover this month."
         )
     if not outside_is_covered:
-        limits["moved suppliers"] = (
+        limits[MOVES] = (
             "No outside source covers this month, so a lost supplier may have moved off the marketplace."
         )
     if (trade.filter(channel="marketplace")["category"] == UNCLASSIFIED).all():
-        limits["successors"] = "The marketplace's orders have no categories, so no successor can be named."
+        limits[SUCCESSORS] = "The marketplace's orders have no categories, so no successor can be named."
     return limits

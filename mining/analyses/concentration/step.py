@@ -1,0 +1,178 @@
+"""Question 5: is a company's trade channelled through a few buyers?
+
+Orders are counted, not money, so that one huge order proves nothing. The last quarter is held against the
+company's most evenly shared earlier one, so that the flag outlasts the change that raised it.
+"""
+
+import polars as pl
+from scipy.special import bdtrc
+
+from ....schemas.month import Month
+from ....schemas.settings.concentration import ConcentrationSettings
+from ....schemas.step import Outputs, Read, notes, step
+from ....schemas.tables.columns import UNKNOWN
+from ....schemas.tables.core import COVERAGE, ORDERS
+from ...features.ages import months_since
+from .tables import BUYER_CONCENTRATION, CHANNELLING, COMPANY_BUYERS
+
+HISTORY_MONTHS = 24
+# The top few are two buyers, or this share of a larger company's.
+FEW_SHARE = 0.15
+# A buyer is dormant below this share of the earlier pace.
+DORMANT_PACE = 0.25
+# How unlikely the rise must be by chance. Strict, since the earlier quarter was picked for being even.
+CHANCE = 1e-4
+
+_PAIR = ("company_id", "buyer_id")
+
+
+@step(
+    reads={
+        "orders": Read(
+            ORDERS, ("channel", "order_date", *_PAIR, "total"), HISTORY_MONTHS, where="is_activity"
+        ),
+        "coverage": Read(COVERAGE, ("month", "channel"), HISTORY_MONTHS),
+    },
+    writes=[BUYER_CONCENTRATION, COMPANY_BUYERS],
+    settings=["concentration"],
+)
+def buyer_concentration(
+    month: Month, concentration: ConcentrationSettings, orders: pl.DataFrame, coverage: pl.DataFrame
+) -> Outputs:
+    covered = coverage.filter(channel="marketplace")["month"].unique()
+    orders = orders.filter(
+        pl.col("company_id") != UNKNOWN, pl.col("buyer_id") != UNKNOWN, channel="marketplace"
+    )
+    if orders.is_empty() or month.first_day not in covered:
+        return notes(
+            {CHANNELLING: "It takes marketplace orders in this month that name both a buyer and a company."}
+        )
+    lengths = covered.to_frame().group_by(quarter=_quarter(month, "month")).len("months")
+    quarters = orders.group_by(*_PAIR, quarter=_quarter(month, "order_date")).agg(
+        orders=pl.len().cast(pl.Int64),
+        spend=pl.col("total").sum(),
+        last_order_date=pl.col("order_date").max(),
+    )
+    shares = _shares(quarters).join(lengths, on="quarter")
+    reference = _most_even(shares, concentration)
+    buyers = _buyers(quarters, shares.filter(quarter=0), reference)
+    companies = _companies(buyers, shares.filter(quarter=0), reference, month)
+    reason = _reason(companies, concentration)
+    return {
+        BUYER_CONCENTRATION: companies.with_columns(
+            channelled=reason.is_null(),
+            reason=reason.fill_null("a few buyers have taken over from their colleagues"),
+        ),
+        COMPANY_BUYERS: buyers.drop_nulls("role"),
+    }
+
+
+def _quarter(month: Month, column: str) -> pl.Expr:
+    """0 for the three months that end with `month`, 1 for the three before."""
+    return months_since(column, month) // 3
+
+
+def _shares(quarters: pl.DataFrame) -> pl.DataFrame:
+    sized = quarters.with_columns(buyers=pl.len().over("company_id", "quarter")).with_columns(
+        top_buyers=(FEW_SHARE * pl.col("buyers").max().over("company_id")).round().clip(2).cast(pl.Int64)
+    )
+    ranked = sized.with_columns(
+        place=pl.col("orders").rank("ordinal", descending=True).over("company_id", "quarter")
+    )
+    orders = pl.col("orders")
+    return (
+        ranked.group_by("company_id", "quarter", "buyers", "top_buyers")
+        .agg(
+            orders=orders.sum(),
+            spend=pl.col("spend").sum(),
+            top_orders=orders.filter(pl.col("place") <= pl.col("top_buyers")).sum(),
+            top_buyer_share=orders.max() / orders.sum(),
+        )
+        .with_columns(top_share=pl.col("top_orders") / orders)
+    )
+
+
+def _most_even(shares: pl.DataFrame, settings: ConcentrationSettings) -> pl.DataFrame:
+    earlier = shares.filter(
+        pl.col("quarter") > 0,
+        pl.col("orders") >= settings.min_orders,
+        pl.col("buyers") >= settings.min_buyers,
+    )
+    return earlier.sort("top_share", "quarter").unique("company_id", keep="first")
+
+
+def _buyers(quarters: pl.DataFrame, now: pl.DataFrame, reference: pl.DataFrame) -> pl.DataFrame:
+    """Each company's buyers with their `role`, less those who have moved to another company."""
+    quarter, recent, before = pl.col("quarter"), pl.col("orders_3m"), pl.col("orders_before")
+    buyers = (
+        quarters.join(reference.select("company_id", reference="quarter"), on="company_id", how="left")
+        .group_by(_PAIR)
+        .agg(
+            pl.col("last_order_date").max(),
+            orders_3m=pl.col("orders").filter(quarter == 0).sum(),
+            orders_before=pl.col("orders").filter(quarter == pl.col("reference")).sum(),
+            first_quarter=quarter.max(),
+            last_quarter=quarter.min(),
+        )
+    )
+    has_moved = (recent == 0) & (pl.col("first_quarter").min().over("buyer_id") <= pl.col("last_quarter"))
+    has_moved &= pl.col("last_quarter") > pl.col("last_quarter").min().over("buyer_id")
+    ranked = (
+        buyers.filter(~has_moved)
+        .join(now.select("company_id", "top_buyers"), on="company_id", how="left")
+        .sort("orders_3m", "buyer_id", descending=[True, False])
+    )
+    is_top = (pl.int_range(pl.len()).over("company_id") < pl.col("top_buyers")) & (recent > 0)
+    is_dormant = (before > 0) & (recent <= DORMANT_PACE * before)
+    return ranked.with_columns(
+        role=pl.when(is_dormant).then(pl.lit("dormant")).when(is_top).then(pl.lit("top"))
+    )
+
+
+def _companies(
+    buyers: pl.DataFrame, now: pl.DataFrame, reference: pl.DataFrame, month: Month
+) -> pl.DataFrame:
+    counts = buyers.group_by("company_id").agg(
+        known_buyers=pl.len(),
+        active_buyers=(pl.col("orders_3m") > 0).sum(),
+        dormant_buyers=(pl.col("role") == "dormant").sum(),
+    )
+    pace = pl.col("orders") / pl.col("months")
+    before = reference.select(
+        "company_id",
+        reference_month=pl.lit(month.first_day).dt.offset_by(pl.format("-{}mo", 3 * pl.col("quarter"))),
+        top_share_before="top_share",
+        pace_before=pace,
+        colleagues=pl.col("buyers") - pl.col("top_buyers"),
+    )
+    return (
+        counts.join(now, on="company_id", how="left")
+        .join(before, on="company_id", how="left")
+        .with_columns(
+            pl.col("top_buyers", "top_orders").fill_null(0),
+            orders_3m=pl.col("orders").fill_null(0),
+            spend_3m=pl.col("spend").fill_null(0),
+            volume_ratio=pace.fill_null(0) / pl.col("pace_before"),
+        )
+    )
+
+
+def _reason(companies: pl.DataFrame, settings: ConcentrationSettings) -> pl.Expr:
+    """The first thing that speaks against channelling, or null."""
+    top_orders, orders, before = companies.select(
+        "top_orders", "orders_3m", pl.col("top_share_before").fill_null(1)
+    )
+    by_chance = pl.lit(pl.Series(bdtrc(top_orders.to_numpy() - 1, orders.to_numpy(), before.to_numpy())))
+    against = {
+        "no earlier quarter has enough buyers and orders to compare with": pl.col(
+            "reference_month"
+        ).is_null(),
+        "the company as a whole orders less": pl.col("volume_ratio") < settings.volume,
+        "too few orders to tell": pl.col("orders_3m") < settings.min_orders,
+        "ordering is spread over its buyers": pl.col("top_share") < settings.top_share,
+        "its top buyers' share has not risen much": pl.col("top_share") - pl.col("top_share_before")
+        < settings.rise,
+        "most colleagues still order": 2 * pl.col("dormant_buyers") < pl.col("colleagues"),
+        "the change may be chance": by_chance > CHANCE,
+    }
+    return pl.coalesce(pl.when(holds).then(pl.lit(reason)) for reason, holds in against.items())

@@ -1,0 +1,32 @@
+"""The channelled companies, or why none is."""
+
+from ....schemas.view import Listing, Nothing, Results, Section, Words, view
+from .tables import CHANNELLING
+
+_VERDICTS = 'SELECT reason "Why", count(*) "Companies" FROM buyer_concentration GROUP BY 1 ORDER BY 2 DESC, 1'
+_CHANNELLED = """
+    SELECT company_id, company_name "Company",
+        (SELECT string_agg(buyer_name, ', ' ORDER BY b.orders_3m DESC, buyer_id) FROM top_and_dormant_buyers b
+        WHERE b.company_id = c.company_id AND role = 'top') "Top buyers",
+        top_share_before "Share before", top_share "Share now", dormant_buyers "Gone quiet",
+        spend_3m "Spend in 3 months"
+    FROM buyer_concentration c WHERE channelled ORDER BY spend_3m DESC, company_id"""
+
+
+@view("Few buyers", "Is a company's trade channelled through a few buyers?", ("company",))
+def few_buyers(results: Results) -> Section:
+    counts = results.row(
+        "SELECT count(*) examined, count(*) FILTER (channelled) found FROM buyer_concentration"
+    )
+    if not counts["examined"]:
+        return Section(Nothing("No company has marketplace orders from named buyers.", [CHANNELLING]))
+    if not counts["found"]:
+        answer = Words("No sign of it was found at {examined:count:company:companies}.", **counts)
+        return Section(answer, [[Listing("Why not", _VERDICTS)]])
+    answer = (
+        "At {found:,} of {examined:count:company:companies}, ordering has moved to a few buyers "
+        "while colleagues went quiet."
+    )
+    shares = dict.fromkeys(("Share before", "Share now"), "percent")
+    listing = Listing("Companies, and their top buyers' share of orders", _CHANNELLED, formats=shares)
+    return Section(Words(answer, **counts), [[listing]])

@@ -1,0 +1,125 @@
+"""Equivalent items, what they cost, and how few suppliers could deliver them."""
+
+from dataclasses import replace
+
+from ....schemas.step import Topic
+from ....schemas.table import Column, Table, Type
+from ....schemas.tables.columns import (
+    BUYER_ID,
+    CATEGORY,
+    COMPANY_ID,
+    MONTH,
+    SUPPLIER_ID,
+    count,
+    day,
+    flag,
+    money,
+    share,
+    text,
+)
+from ....schemas.tables.items import ARTICLE, CURRENCY, DESCRIPTION, PRICE, QUANTITY, UNIT
+
+CONSOLIDATION, SAVING = Topic("supplier consolidation"), Topic("saving")
+MOVABLE_SPEND, PRICES = Topic("movable spend"), Topic("price variance")
+OWN_PRICE = "this company's recent price"
+POOLED_PRICE = "recent average across companies"
+OTHERS_REFERENCE = "other companies' recent average"
+OWN_REFERENCE = "this company's earlier average"
+
+_TARGET = SUPPLIER_ID.named("target_supplier_id", "The supplier to move purchases to")
+_SPEND = money("spend", "Line amounts less credits, over the window")
+_SUPPLIERS = count("suppliers", "Named suppliers that were paid")
+_MOVABLE = money("movable_spend", "Spend with other suppliers on articles that the target also sells")
+_SAVING = money("saving", "The gain from moving what the target sells for less; NULL if no prices compare")
+
+SUPPLIER_CONSOLIDATION = Table(
+    "results.supplier_consolidation",
+    "One company's suppliers in one category over the last twelve months, and what fewer would save.",
+    key=("month", "company_id", "category"),
+    columns=(
+        MONTH,
+        COMPANY_ID,
+        CATEGORY,
+        day("first_month", "The month in which the window begins"),
+        _SUPPLIERS,
+        _SPEND,
+        money("inferred_spend", "The part of the spend whose category is inferred from descriptions"),
+        Column(
+            "hhi", Type.FLOAT, "The sum of suppliers' squared shares", "0 to 10,000", minimum=0, maximum=1e4
+        ),
+        count("tail_suppliers", "The smallest suppliers, who lie wholly in the last 20% of the spend"),
+        money("tail_spend", "The spend with them"),
+        count("suppliers_needed", "The fewest of its suppliers that sell all it bought").optional(),
+        Column("needed_supplier_ids", Type.TEXT_LIST, "Those suppliers", nullable=True),
+        flag("is_fewest", "No smaller set exists; false if the search was cut short").optional(),
+        _TARGET.named(_TARGET.name, "Of its suppliers, the one that saves most, else that can supply most"),
+        share("target_share", "The target's share of the spend with named suppliers"),
+        _MOVABLE.optional(),
+        _SAVING.optional(),
+        money("extra_cost", "The loss from also moving what the target sells for more").optional(),
+        text("note", "Why the movable spend or the saving is NULL").optional(),
+    ),
+)
+
+CONSOLIDATION_BUYERS = Table(
+    "results.consolidation_buyers",
+    "One buyer's part in a company's category that has several suppliers.",
+    key=("month", "company_id", "category", "buyer_id"),
+    columns=(
+        MONTH,
+        COMPANY_ID,
+        CATEGORY,
+        BUYER_ID,
+        _SUPPLIERS,
+        _SPEND,
+        money("tail_spend", "Its spend with the company's tail suppliers"),
+        _MOVABLE.optional(),
+        _SAVING.optional(),
+    ),
+)
+
+CONSOLIDATION_ITEMS = Table(
+    "results.consolidation_items",
+    "One article that a company buys from a supplier, and that its target sells at another price.",
+    key=("month", "company_id", "category", "supplier_id", "article", "unit", "currency"),
+    columns=(
+        MONTH,
+        COMPANY_ID,
+        CATEGORY,
+        SUPPLIER_ID,
+        ARTICLE,
+        DESCRIPTION,
+        UNIT,
+        CURRENCY,
+        _TARGET,
+        QUANTITY.named("quantity", "Units bought at a comparable price over the window, less returns"),
+        money("paid", "The quantity at the average price paid for it"),
+        money("price", "The average price paid, or the supplier's recent price if that is lower"),
+        money("benchmark_price", "The target's recent price, weighted by quantity"),
+        text("benchmark", "Whose price that is", OWN_PRICE, POOLED_PRICE),
+        money("saving", "quantity x (price - benchmark_price), if the target is cheaper"),
+        money("extra_cost", "quantity x (benchmark_price - price), if it is dearer"),
+    ),
+)
+
+PRICE_VARIANCE = Table(
+    "results.price_variance",
+    "What one company paid one supplier for an article in a month, against a reference price.",
+    key=("month", "company_id", "supplier_id", "article", "unit", "currency"),
+    columns=(
+        MONTH,
+        COMPANY_ID,
+        SUPPLIER_ID,
+        ARTICLE,
+        DESCRIPTION,
+        UNIT,
+        CURRENCY,
+        QUANTITY,
+        money("paid", "What the quantity cost"),
+        replace(PRICE, meaning="The price paid, weighted by quantity"),
+        PRICE.named("reference_price", "The reference, weighted by quantity, across suppliers"),
+        text("reference", "Whose price that is", OTHERS_REFERENCE, OWN_REFERENCE),
+        QUANTITY.named("reference_quantity", "The units behind the reference"),
+        money("variance", "(price - reference_price) x quantity, at the orders' rates; positive is dearer"),
+    ),
+)

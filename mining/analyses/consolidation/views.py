@@ -1,0 +1,44 @@
+"""The largest savings, the most scattered categories and the dearest prices."""
+
+from ....schemas.view import Headline, Listing, Nothing, Results, Section, Words, view
+from ....schemas.wording import counted
+from .tables import CONSOLIDATION, PRICES, SAVING
+
+_SAVINGS = """
+    SELECT company_id, target_supplier_id, company_name "Company", category "Category",
+        target_supplier_name "Move purchases to", suppliers "Suppliers now", spend "Spend", saving "Saving"
+    FROM supplier_consolidation WHERE saving > 0 ORDER BY saving DESC, company_id, category"""
+_SCATTERED = """
+    SELECT company_id, company_name "Company", category "Category", suppliers "Suppliers",
+        suppliers_needed "Fewest needed", spend "Spend", tail_spend "Spend with the smallest"
+    FROM supplier_consolidation WHERE suppliers > 1 ORDER BY suppliers DESC, company_id, category"""
+_PRICES = """
+    SELECT company_id, supplier_id, description "Article", company_name "Company", supplier_name "Supplier",
+        {currency: currency, amount: price} "Price", {currency: currency, amount: reference_price} "Reference",
+        variance "Excess"
+    FROM price_variance WHERE variance > 0 ORDER BY variance DESC, company_id, supplier_id, article, unit"""
+
+
+@view("Savings", "Could a buyer use fewer suppliers and pay less?", ("company", "category"))
+def savings(results: Results) -> Section:
+    window = counted(results.settings.consolidation.window_months, "month")
+    no_spread = Nothing("No company uses more than one named supplier in a category.", [CONSOLIDATION])
+    no_excess = Nothing("No price was above its reference.", [PRICES])
+    prices = dict.fromkeys(("Price", "Reference"), "price")
+    rows = [
+        [Listing(f"Most suppliers in one category over {window}", _SCATTERED, no_spread, most=5)],
+        [Listing("Prices above their reference this month", _PRICES, no_excess, prices, most=5)],
+    ]
+    if not (saving := results.sql("SELECT sum(saving) FROM supplier_consolidation").item()):
+        return Section(
+            Nothing("No saving was found on articles whose prices compare.", [CONSOLIDATION, SAVING]), rows
+        )
+    answer = (
+        "Moving purchases to a cheaper supplier already in use could save {saving:money} on "
+        "purchases over {window}."
+    )
+    return Section(
+        Words(answer, saving=saving, window=window),
+        [[Listing(f"Largest savings over {window}", _SAVINGS)], *rows],
+        [Headline("Possible saving", Words("{saving:money}", saving=saving), f"on purchases over {window}")],
+    )

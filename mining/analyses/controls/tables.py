@@ -1,0 +1,53 @@
+"""Orders worth a second look."""
+
+from ....schemas.step import Topic
+from ....schemas.table import Column, Table, Type
+from ....schemas.tables.columns import (
+    BUYER_ID,
+    COMPANY_ID,
+    MONTH,
+    ORDER_DATE,
+    ORDER_ID,
+    SOURCE,
+    SUPPLIER_ID,
+    day,
+    money,
+)
+
+SPLITS = Topic("split orders")
+
+LIKELY_DUPLICATES = Table(
+    "results.likely_duplicates",
+    "One order that repeats a recent one's company, supplier and amount. It is flagged, and still counted.",
+    key=("month", "source", "order_id"),
+    columns=(
+        MONTH,
+        SOURCE,
+        ORDER_ID,
+        ORDER_DATE,
+        COMPANY_ID,
+        BUYER_ID,
+        SUPPLIER_ID,
+        money("total", "The total of each"),
+        SOURCE.named("earlier_source", "The source of the order that it repeats"),
+        ORDER_ID.named("earlier_order_id", "That order"),
+        ORDER_DATE.named("earlier_order_date", "Its day"),
+    ),
+)
+
+SPLIT_ORDERS = Table(
+    "results.split_orders",
+    "One buyer's orders to one supplier within days, each under the approval limit and together over it.",
+    key=("month", "source", "buyer_id", "supplier_id", "last_order_date"),
+    columns=(
+        MONTH,
+        SOURCE,
+        COMPANY_ID,
+        BUYER_ID,
+        SUPPLIER_ID,
+        day("first_order_date", "The day of the first"),
+        day("last_order_date", "The day of the last"),
+        Column("order_ids", Type.TEXT_LIST, "The orders"),
+        money("total", "Their total"),
+    ),
+)

@@ -1,0 +1,113 @@
+"""Question 3: what changed this month, and who moved most by money? The segments step says who changed kind."""
+
+import polars as pl
+
+from ....schemas.month import Month
+from ....schemas.step import Outputs, Read, notes, step
+from ....schemas.table import Type
+from ....schemas.tables.columns import ALL_SOURCES, ENTITIES, UNKNOWN
+from ....schemas.tables.core import COVERAGE
+from ....schemas.tables.features import PANELS
+from .tables import MONTHLY_CHANGES, MOVERS, MOVES
+
+USUAL_MONTHS = 6
+MOVERS_EACH_WAY = 20
+# Unusual is this many times the highest earlier month, or as far below the lowest.
+BEYOND = 1.5
+FEWEST_EARLIER_MONTHS = 3
+# The season is read from at least this many players with at least this many orders a month.
+FEWEST_PEERS, REGULAR_ORDERS = 10, 2
+
+_COLUMNS = ("month", "source", "orders", "spend", "spend_change", "spend_change_yoy", "tenure_months")
+
+
+@step(
+    reads={
+        **{entity: Read(PANELS[entity], (f"{entity}_id", *_COLUMNS), months=13) for entity in ENTITIES},
+        "coverage": Read(COVERAGE, ("month", "source"), months=13),
+    },
+    writes=[MONTHLY_CHANGES, MOVERS],
+)
+def development(month: Month, coverage: pl.DataFrame, **panels: pl.DataFrame) -> Outputs:
+    earlier = coverage.filter(pl.col("month") < month.first_day)
+    starting = (
+        coverage.filter(month=month.first_day).join(earlier, on="source", how="anti")["source"].to_list()
+    )
+    changes, movers = [], []
+    for entity, panel in panels.items():
+        panel = panel.rename({f"{entity}_id": "entity_id"})
+        label = pl.lit(entity).alias("entity")
+        changes.append(_changes(panel.filter(month=month.first_day), starting).with_columns(label))
+        movers.append(
+            _movers(panel.filter(pl.col("entity_id") != UNKNOWN), earlier, month).with_columns(label)
+        )
+    outputs = {MONTHLY_CHANGES: pl.concat(changes), MOVERS: pl.concat(movers)}
+    return outputs | (
+        notes({MOVES: "There is no earlier month to compare with."}) if earlier.is_empty() else {}
+    )
+
+
+def _changes(now: pl.DataFrame, starting: list[str]) -> pl.DataFrame:
+    """When a source starts, everyone in it is first seen, and nobody can be called new."""
+    known = pl.col("entity_id") != UNKNOWN
+    changes = (
+        pl.when(pl.col(name).count() > 0).then(pl.col(name).sum())
+        for name in ("spend_change", "spend_change_yoy")
+    )
+    totals = now.group_by("source").agg(
+        pl.col("orders", "spend").sum(),
+        *changes,
+        active=(known & (pl.col("orders") > 0)).sum(),
+        new=(known & (pl.col("tenure_months") == 0)).sum(),
+    )
+    unknowable = [*starting, ALL_SOURCES] if starting else []
+    return totals.with_columns(new=pl.when(~pl.col("source").is_in(unknowable)).then("new"))
+
+
+def _movers(panel: pl.DataFrame, earlier: pl.DataFrame, month: Month) -> pl.DataFrame:
+    """Each source is compared with its own past, so one that starts later is not growth."""
+    is_now = pl.col("month") == month.first_day
+    is_recent = ~is_now & (pl.col("month") >= (month - USUAL_MONTHS).first_day)
+    spans = earlier.group_by("source").agg(usual_months=is_recent.sum(), earlier_months=pl.len())
+    spend, orders = pl.col("spend"), pl.col("orders")
+    by_source = (
+        panel.group_by("source", "entity_id")
+        .agg(
+            is_covered=is_now.any(),
+            spend=spend.filter(is_now).sum(),
+            orders=orders.filter(is_now).sum(),
+            # The end of a run of credits is no rise.
+            recent_spend=spend.filter(is_recent).sum().cast(pl.Float64).clip(0),
+            recent_orders=orders.filter(is_recent).sum(),
+            highest=spend.filter(~is_now).max().cast(pl.Float64),
+            lowest=spend.filter(~is_now).min().cast(pl.Float64),
+            active_months=(orders.filter(~is_now) > 0).sum(),
+        )
+        .filter("is_covered")
+        .join(spans.filter(pl.col("usual_months") > 0), on="source")
+        .with_columns(season=_season())
+    )
+    players = by_source.group_by("entity_id").agg(
+        pl.col("spend", "orders").sum(),
+        pl.col("active_months", "earlier_months").max(),
+        usual_spend=(pl.col("recent_spend") / pl.col("usual_months") * pl.col("season")).sum().round(2),
+        highest=(pl.col("highest") * pl.col("season").clip(1)).sum(),
+        lowest=(pl.col("lowest") * pl.col("season").clip(None, 1)).sum(),
+    )
+    amount = spend.cast(pl.Float64)
+    is_beyond = (amount > BEYOND * pl.col("highest")) | (amount < pl.col("lowest") / BEYOND)
+    ranked = players.with_columns(
+        change=spend - pl.col("usual_spend").cast(Type.DECIMAL.polars),
+        is_unusual=is_beyond & (pl.col("earlier_months") >= FEWEST_EARLIER_MONTHS),
+    ).sort(-pl.col("change").abs(), "entity_id")
+    largest = ranked.filter(
+        pl.col("change") != 0, pl.int_range(pl.len()).over(pl.col("change") > 0) < MOVERS_EACH_WAY
+    )
+    return largest.with_row_index("rank", offset=1)
+
+
+def _season() -> pl.Expr:
+    """How busy a source's regular players are, against their usual. Summer and December move nobody."""
+    usual = pl.col("recent_orders") / pl.col("usual_months")
+    ratios = (pl.col("orders") / usual).filter(usual >= REGULAR_ORDERS)
+    return pl.when(ratios.len() >= FEWEST_PEERS).then(ratios.median()).otherwise(1.0).over("source")

@@ -1,0 +1,109 @@
+"""Segments of buyers, companies and suppliers: their profiles, the flows between them, and their model."""
+
+from ....schemas.tables.columns import ENTITIES
+from ....schemas.view import THIRD_WIDTH, Block, Chart, Listing, Nothing, Remark, Results, Section, view
+from . import charts
+from .tables import INACTIVE, NEW, RETURNED, topic_of
+
+_SILHOUETTE = ("fuzzy_silhouette", "Silhouette", "Higher")
+_DAVIES_BOULDIN = ("davies_bouldin", "Davies-Bouldin index", "Lower")
+CRITERIA = {
+    "ufp-onc": ("fuzzy_hypervolume", "Fuzzy hypervolume", "Lower"),
+    "em": ("bic", "BIC", "Lower"),
+    **dict.fromkeys(("fcm", "knn", "fuzzy-knn", "k-means"), _SILHOUETTE),
+    **dict.fromkeys(("som", "neural-gas", "rough-som"), _DAVIES_BOULDIN),
+}
+"""What each method chooses the number of segments by, its label, and which values are better."""
+
+_ENDS = f"WHEN '{NEW}' THEN 'New' WHEN '{RETURNED}' THEN 'Back' WHEN '{INACTIVE}' THEN 'Out' ELSE 'Former'"
+
+
+@view("Segments", "Who trades alike?")
+def who_trades_alike(results: Results) -> Section:
+    answer = "Segments group those with an order in the last twelve months by how they trade."
+    return Section(answer, [row for entity in ENTITIES for row in _of_entity(results, entity)])
+
+
+def _of(entity: str) -> str:
+    return f"entity = '{entity}' AND basis = 'monthly'"
+
+
+def _lettered(entity: str) -> str:
+    """Names are long, so in the charts each segment goes by the letter of its row in the table."""
+    letter = "chr(64 + row_number() OVER (ORDER BY spend DESC, segment_id)::INT)"
+    return f"(SELECT *, {letter} AS letter FROM segments WHERE {_of(entity)})"
+
+
+def _of_entity(results: Results, entity: str) -> list[list[Block]]:
+    table = Listing(
+        f"{entity.title()} segments",
+        f"""SELECT segment_id, letter || ' · ' || name "Segment",
+            (SELECT rule FROM class_rules r WHERE r.entity = s.entity AND outcome = name AND rank = 1
+            AND subject = 'segment') "Often recognised by",
+            members "Members", orders "Orders", spend "Spend in 12 months"
+        FROM {_lettered(entity)} s ORDER BY letter""",
+        Nothing(f"No recent order names a {entity}.", [topic_of(entity, "monthly")]),
+        most=None,
+    )
+    query = f"""
+        SELECT segment_id, letter, median_orders_per_year AS pace, median_order_size AS size, members
+        FROM {_lettered(entity)} ORDER BY letter"""
+    if (rows := results.sql(query)).is_empty():
+        return [[table]]
+    caption = "Each segment's median member. A larger circle has more members."
+    profiles = Chart(
+        "Profiles", query, charts.profiles(rows, results.settings.currency), caption, width=THIRD_WIDTH
+    )
+    return [[table], [profiles, _flows(results, entity), _choice(results, entity), *_map(results, entity)]]
+
+
+def _flows(results: Results, entity: str) -> Block:
+    title = "Flows since last month"
+    query = f"""
+        SELECT coalesce(a.letter, CASE from_segment_id {_ENDS} END) AS origin,
+            coalesce(b.letter, CASE to_segment_id {_ENDS} END) AS destination, origin = destination AS stayed,
+            sum(t.members)::BIGINT AS members, sum(moved)::BIGINT AS moved, sum(regrouped)::BIGINT AS regrouped
+        FROM segment_transitions t
+        LEFT JOIN {_lettered(entity)} a ON a.segment_id = from_segment_id
+        LEFT JOIN {_lettered(entity)} b ON b.segment_id = to_segment_id
+        WHERE t.entity = '{entity}' GROUP BY 1, 2, 3 ORDER BY 1, 2"""
+    if (rows := results.sql(query)).is_empty():
+        return Remark(title, "Last month had no segments to come from.")
+    remarks = {
+        f"Moved by a change in their trade: {rows['moved'].sum():,}.": True,
+        f"Moved only by a refit of the model: {rows['regrouped'].sum():,}.": rows["regrouped"].sum(),
+        "Out: a year without an order.": "Out" in rows["destination"],
+        "Former: segments that no longer exist.": "Former" in rows["origin"],
+    }
+    caption = " ".join(text for text, holds in remarks.items() if holds)
+    return Chart(title, query, charts.flows(rows), caption, width=THIRD_WIDTH)
+
+
+def _choice(results: Results, entity: str) -> Block:
+    title = "Choice of the number of segments"
+    model = results.row(f"SELECT method, fitted_month FROM segment_models WHERE {_of(entity)}")
+    criterion, label, better = CRITERIA[model["method"]]
+    query = (
+        f"SELECT clusters, value, chosen FROM cluster_validity WHERE {_of(entity)} AND criterion = "
+        f"'{criterion}' ORDER BY 1"
+    )
+    if (rows := results.sql(query)).height == 1:
+        return Remark(title, f"There was no choice: only {rows['clusters'].item()} segments could be tried.")
+    caption = (
+        f"{better} is better, unless one segment takes most members. Orange is in use, "
+        f"fitted by {model['method']} in {model['fitted_month']:%B %Y}."
+    )
+    unmeasured = Nothing(f"{label} could not be measured for this fit.")
+    return Chart(title, query, charts.choice_of_k(label), caption, unmeasured, THIRD_WIDTH)
+
+
+def _map(results: Results, entity: str) -> list[Block]:
+    query = f"""
+        SELECT coalesce(letter, '') AS letter, grid_x - min(grid_x) OVER () AS grid_x,
+            grid_y - min(grid_y) OVER () AS grid_y, u_height
+        FROM (FROM segment_centres WHERE {_of(entity)}) LEFT JOIN {_lettered(entity)} USING (segment_id)
+        WHERE u_height IS NOT NULL ORDER BY centre"""
+    if (units := results.sql(query)).is_empty():
+        return []
+    caption = "Dark units lie far from their neighbours, and mark the borders between groups."
+    return [Chart("The map's U-matrix", query, charts.u_matrix(units), caption, width=THIRD_WIDTH)]

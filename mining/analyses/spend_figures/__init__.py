@@ -1,0 +1,7 @@
+"""The figures that every spend analyst expects."""
+
+from ....schemas.analysis import Analysis
+from .step import spend_figures
+from .views import spend
+
+ANALYSIS = Analysis([spend_figures], views=[spend])

@@ -1,0 +1,139 @@
+"""A view with its queries run and its words filled in. The page, the artifacts and the terminal all draw this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any
+
+import polars as pl
+
+from ..schemas.view import Bars, Block, Chart, Listing, Nothing, Remark, Text, View, Words
+from .cells import shown
+from .drawing import bars_spec
+from .results import MonthResults
+
+_SHORT_CELL = 20
+
+
+class Absence(StrEnum):
+    NONE_FOUND = "none found"
+    COULD_NOT_LOOK = "could not look"
+
+
+@dataclass(frozen=True)
+class Absent:
+    title: str
+    reason: str
+    state: Absence = Absence.NONE_FOUND
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: dict[str, str]
+    """Each heading, and whether it is over a `number`, a `date`, a `short` text or `prose`."""
+    rows: list[list[str]]
+    total: int
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    spec: Mapping[str, Any]
+    """Vega-Lite, with its data."""
+    width: int
+    caption: str
+
+
+Shown = Absent | Table | Figure
+
+
+@dataclass(frozen=True)
+class ShownSection:
+    name: str
+    question: str
+    answer: str
+    rows: list[list[Shown]]
+    headlines: list[tuple[str, str, str]]
+
+    @property
+    def blocks(self) -> list[Shown]:
+        return [block for row in self.rows for block in row]
+
+    @property
+    def reasons(self) -> set[str]:
+        return {self.answer} | {block.reason for block in self.blocks if isinstance(block, Absent)}
+
+
+def resolve(view: View, results: MonthResults) -> ShownSection:
+    section = view.section(results)
+    return ShownSection(
+        view.name,
+        view.question,
+        _worded(section.answer, results),
+        [[resolve_block(block, results) for block in row] for row in section.rows],
+        [(h.label, _worded(h.figure, results), _worded(h.remark, results)) for h in section.headlines],
+    )
+
+
+def resolve_block(block: Block, results: MonthResults) -> Shown:
+    if isinstance(block, Remark):
+        return _absent(block.title, block.text, results)
+    if (rows := results.sql(block.query)).is_empty():
+        return _absent(block.title, block.empty, results)
+    match block:
+        case Listing():
+            return _table(block, rows, results)
+        case Bars():
+            figures = [results.wording.format(block.figure, **row) for row in rows.iter_rows(named=True)]
+            rows = rows.with_columns(figure=pl.Series(figures))
+            chart = Chart(block.title, block.query, bars_spec(rows, block.axis), block.caption)
+        case Chart():
+            chart = block
+    data = {"values": rows.cast({pl.Decimal: pl.Float64, pl.Date: pl.String}).to_dicts()}
+    return Figure(chart.title, {**chart.spec, "data": data}, chart.width, _worded(chart.caption, results))
+
+
+def _absent(title: str, text: Text, results: MonthResults) -> Absent:
+    notes = (
+        [note for topic in text.topics for note in results.notes_on(topic)]
+        if isinstance(text, Nothing)
+        else []
+    )
+    if notes:
+        is_unanswered = notes[0].get("state") == Absence.COULD_NOT_LOOK
+        return Absent(
+            title, notes[0]["note"], Absence.COULD_NOT_LOOK if is_unanswered else Absence.NONE_FOUND
+        )
+    return Absent(title, text.none_found if isinstance(text, Nothing) else _worded(text, results))
+
+
+def _worded(text: Text, results: MonthResults) -> str:
+    if isinstance(text, Words):
+        return results.wording.format(text.template, **text.values)
+    return text if isinstance(text, str) else _absent("", text, results).reason
+
+
+def _table(listing: Listing, rows: pl.DataFrame, results: MonthResults) -> Table:
+    def cell(heading: str, value: Any) -> str:
+        spec = listing.formats.get(heading, "money" if isinstance(value, Decimal) else None)
+        if value is None or spec is None:
+            return shown(value, heading.lower())
+        return results.wording.format_field(value, spec)
+
+    top = rows.head(listing.most or rows.height).select(pl.exclude("^.*_id$"))
+    cells = {column.name: [cell(column.name, value) for value in column] for column in top}
+    filled = {name: texts for name, texts in cells.items() if any(texts)}
+    styles = {name: _style(rows.schema[name], texts) for name, texts in filled.items()}
+    return Table(
+        listing.title, styles, [list(row) for row in zip(*filled.values(), strict=True)], rows.height
+    )
+
+
+def _style(dtype: pl.DataType, texts: list[str]) -> str:
+    if dtype.is_numeric() or dtype == pl.Struct:
+        return "number"
+    if dtype == pl.Date:
+        return "date"
+    return "short" if max(map(len, texts)) <= _SHORT_CELL else "prose"

@@ -1,0 +1,131 @@
+"""The features of what is bought: descriptions, enriched lines, prices and items."""
+
+from ..table import Column, Table, Type
+from .columns import (
+    BUYER_ID,
+    CATEGORY,
+    CHANNEL,
+    COMPANY_ID,
+    ITEM_ID,
+    MONTH,
+    ORDER_DATE,
+    ORDER_ID,
+    SOURCE,
+    SUPPLIER_ID,
+    UNCLASSIFIED,
+    count,
+    day,
+    flag,
+    money,
+    text,
+)
+
+CATEGORY_BASES = ("given", "same wording", "similar wording", "own wording", "none")
+"""From the best evidence to the worst."""
+GIVEN = CATEGORY_BASES[0]
+
+DESCRIPTION = text("description", "What was bought, as an order line words it")
+ARTICLE = text("article", "The description in a standard form, which equivalent items share")
+UNIT = text("unit", "The unit of the quantity in lower case, or '' if the line gives none")
+CURRENCY = text("currency", "The currency that the orders were placed in")
+QUANTITY = Column("quantity", Type.DECIMAL, "Units bought")
+PRICE = Column("price", Type.DECIMAL, "The price of one unit", unit="original currency")
+_IS_CHARGE = flag("is_charge", "It is freight, a fee or an adjustment, and not goods")
+
+DESCRIPTIONS = Table(
+    "features.descriptions",
+    "One description seen up to a month, with the article and the category that it stands for.",
+    key=("month", "description"),
+    columns=(
+        MONTH,
+        DESCRIPTION,
+        text("kind", "Only an article is ever equivalent to another", "article", "vague", "charge"),
+        text("wording", "The description in a standard form; articles that share it are equivalent"),
+        CATEGORY.named("category", "The category for lines with this description and none of their own"),
+        text("category_basis", "Where the category comes from; all but given are inferred", *CATEGORY_BASES),
+    ),
+)
+
+LINES = Table(
+    "features.lines",
+    "One line of spend, with the category and the charge flag that every analysis goes by.",
+    key=("source", "order_id", "line_number"),
+    columns=(
+        MONTH,
+        SOURCE,
+        CHANNEL,
+        ORDER_ID,
+        count("line_number", "Its place in the order, counting from 1"),
+        ORDER_DATE,
+        COMPANY_ID,
+        BUYER_ID,
+        SUPPLIER_ID,
+        ITEM_ID.optional(),
+        DESCRIPTION.optional(),
+        ARTICLE.optional(),
+        CATEGORY,
+        text("category_basis", "Where the category comes from", *CATEGORY_BASES[:-1], UNCLASSIFIED),
+        _IS_CHARGE,
+        text("contract", "The contract's number or flag, as exported").optional(),
+        flag("is_off_contract", "It is on no contract; NULL where the source does not say").optional(),
+        QUANTITY.named("quantity", "Units, negative for returns").optional(),
+        UNIT,
+        CURRENCY,
+        PRICE.named("price", "The price of one unit; NULL if allocated, free or without quantity").optional(),
+        money("amount", "The line's value"),
+        flag("is_allocated", "The line had no price, so its amount is an equal share of the order's rest"),
+        flag("is_activity", "Bought, and not returned or credited"),
+    ),
+)
+
+PURCHASES = Table(
+    "features.purchases",
+    "A month's lines with one buyer, supplier, description and price.",
+    key=(),
+    columns=(
+        MONTH,
+        COMPANY_ID,
+        BUYER_ID,
+        SUPPLIER_ID,
+        CATEGORY,
+        DESCRIPTION.optional(),
+        ARTICLE.optional(),
+        _IS_CHARGE,
+        flag("is_inferred", "The category is not the lines' own"),
+        UNIT,
+        CURRENCY,
+        PRICE.named("price", "The price of one unit; NULL if allocated, free or without quantity").optional(),
+        QUANTITY.named("quantity", "Units, negative for returns").optional(),
+        money("spend", "Line amounts, negative for credits"),
+        flag("is_activity", "Bought, and not returned or credited"),
+        day("first_day", "The day of the first of these lines"),
+        day("last_day", "The day of the last"),
+    ),
+)
+
+RECENT_DAYS = 30
+RECENT_BUYERS = count(
+    "recent_buyers", f"Known buyers of the item in the {RECENT_DAYS} days to the month's end"
+)
+
+FIRST_PURCHASES = Table(
+    "features.first_purchases",
+    "One known buyer and one item, in the month in which the buyer first bought it.",
+    key=("month", "buyer_id", "item_id"),
+    columns=(MONTH, BUYER_ID, ITEM_ID),
+)
+
+ITEM_MONTHLY = Table(
+    "features.item_monthly",
+    f"One item that was bought in a month, or in the {RECENT_DAYS} days to its end.",
+    key=("month", "item_id"),
+    columns=(
+        MONTH,
+        ITEM_ID,
+        count("lines", "Its order lines in the month, returns left out"),
+        flag("on_marketplace", "One of those lines is on a marketplace order"),
+        count("buyers", "Its known buyers in the month"),
+        money("buyers_spend", "What they paid for it, before returns; allocated where lines have no price"),
+        RECENT_BUYERS,
+    ),
+)
