@@ -25,7 +25,7 @@ if __name__ == "__main__":
     folder, *only = sys.argv[1:]
     if only == ["features"]:
         runner.steps_of = lambda analyses: [step for step in STEPS if step.name in FEATURES]
-        runner._reports_due = lambda project, summary: []
+        runner.update_reports = lambda *arguments, **options: None
     Tracker.task = timed_task
     sys.argv[1:] = ["run", "--no-prefect", "--project", folder]
     atexit.register(lambda: print(json.dumps(seconds)))

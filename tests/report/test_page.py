@@ -9,7 +9,7 @@ import pytest
 from spendtide.mining.algorithms.clustering.methods import METHODS
 from spendtide.mining.analyses.segments.fitting import PRESETS
 from spendtide.mining.analyses.segments.views import CRITERIA
-from spendtide.report import charts
+from spendtide.report.drawing import bars_spec, svg
 from spendtide.report.page import write_report
 from spendtide.schemas.errors import MonthError
 from spendtide.schemas.month import Month
@@ -103,7 +103,8 @@ def test_names_stay_text_in_the_page(awkward, awkward_page):
 def test_names_stay_text_in_a_chart_and_long_ones_are_shortened(awkward):
     script, _, long = awkward.names
     labels = [*awkward.names, "'\"><img src=x>", script]
-    chart = Page(charts.bars(pl.DataFrame({"label": labels, "value": 1.0, "figure": "1"}), "Spend"))
+    rows = pl.DataFrame({"label": labels, "value": 1.0, "figure": "1"})
+    chart = Page(svg(bars_spec(rows, "Spend") | {"data": {"values": rows.to_dicts()}}, 370))
     chart.assert_inert()
     assert chart.texts.count(script) == 2
     assert long not in chart.text

@@ -1,7 +1,7 @@
 import pytest
 from spendtide.schemas.errors import ExportError
 from support.projects import ingest
-from support.shop import Shop
+from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 SOURCES = "".join(
     f"""

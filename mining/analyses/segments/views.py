@@ -61,7 +61,8 @@ def _flows(results: Results, entity: str) -> Block:
     title = "Flows since last month"
     query = f"""
         SELECT coalesce(a.letter, CASE from_segment_id {_ENDS} END) AS origin,
-            coalesce(b.letter, CASE to_segment_id {_ENDS} END) AS destination, origin = destination AS stayed,
+            coalesce(b.letter, CASE to_segment_id {_ENDS} END) AS destination,
+            from_segment_id = to_segment_id AS stayed,
             sum(t.members)::BIGINT AS members, sum(moved)::BIGINT AS moved, sum(regrouped)::BIGINT AS regrouped
         FROM segment_transitions t
         LEFT JOIN {_lettered(entity)} a ON a.segment_id = from_segment_id
