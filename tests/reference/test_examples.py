@@ -4,7 +4,7 @@ import shutil
 from decimal import Decimal
 
 import pytest
-from support.projects import query, run, tables, unload
+from support.projects import example_project, ingest, query, run, tables, unload
 
 pytestmark = pytest.mark.reference
 
@@ -83,10 +83,12 @@ def test_the_spend_cube_ties_to_the_orders_to_the_penny(example, name):
     assert cube == orders != []
 
 
-def test_the_hospital_ties_to_its_total_and_its_spend_off_contract(example):
+def test_the_hospital_ties_to_its_total_and_its_spend_off_contract(reference_data, tmp_path):
+    folder = example_project("hospital", reference_data, tmp_path)
+    assert ingest(folder).problem is None
     lines = "SELECT count(*), round(sum(amount), 2) FROM core.order_lines"
-    assert query(example("hospital"), lines).row(0) == (15_698, Decimal("8939587.30"))
+    assert query(folder, lines).row(0) == (15_698, Decimal("8939587.30"))
     in_2022 = """
         SELECT round(sum(amount) FILTER (is_off_contract)), round(sum(amount))
         FROM core.order_lines l JOIN core.orders o USING (source, order_id) WHERE year(o.order_date) = 2022"""
-    assert query(example("hospital"), in_2022).row(0) == (629_209, 1_821_116)
+    assert query(folder, in_2022).row(0) == (629_209, 1_821_116)
