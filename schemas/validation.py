@@ -6,67 +6,92 @@ from threading import Lock
 
 import pandera.polars as pa
 import polars as pl
-from pandera.errors import SchemaError
+from pandera.errors import SchemaErrors
 
 from .errors import TableError
 from .table import Column, Table, Type
 
+_FAULTS_SHOWN = 5
 # pandera registers its backends on first use and alters its configuration while it validates.
 _PANDERA = Lock()
 
 
 @cache
 def pandera_schema(table: Table) -> pa.DataFrameSchema:
-    """All rules run as one check: pandera makes a separate query of each check, and that adds up."""
-    rules = _rules(table)
-    holds = pa.Check(lambda data: data.lazyframe.select(pl.all_horizontal(True, *rules.values()).all()))
-    unique = pa.Check(lambda data: _is_unique(data.lazyframe.select(table.key).collect()))
-    return pa.DataFrameSchema(checks=[holds, unique] if table.key else holds, name=table.name)
+    """The table's typed columns, their checks and its unique key."""
+    columns = {
+        column.name: pa.Column(
+            column.type.polars,
+            [check for check, _ in _checks(column)],
+            nullable=column.nullable,
+            description=column.comment,
+        )
+        for column in table.columns
+    }
+    return pa.DataFrameSchema(
+        columns, unique=list(table.key) or None, name=table.name, description=table.grain
+    )
 
 
 def validated(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
-    """`frame` conformed to `table`, or a TableError that shows the first fault."""
+    """Conform `frame` to `table`, or raise a TableError with pandera's failure cases."""
     try:
         rows = table.conform(frame)
     except pl.exceptions.PolarsError as error:
         raise TableError(f"Rows for {table.name} do not fit its columns: {error}") from error
+    if rows.is_empty() or _passes_screen(table, rows):
+        return rows
     try:
         with _PANDERA:
-            return rows if rows.is_empty() else pandera_schema(table).validate(rows)
-    except SchemaError as error:
-        raise TableError(f"Rows for {table.name} break its declaration: {_fault(table, rows)}") from error
+            return pandera_schema(table).validate(rows, lazy=True)
+    except SchemaErrors as errors:
+        faults = _describe(table, rows, errors.failure_cases)
+        raise TableError(f"Rows for {table.name} break its declaration: {faults}") from errors
 
 
-def _is_unique(keys: pl.DataFrame) -> bool:
-    """Distinct hashes prove it at a fraction of the cost of comparing the keys."""
-    return keys.hash_rows().n_unique() == keys.height or not keys.is_duplicated().any()
-
-
-def _rules(table: Table) -> dict[str, pl.Expr]:
-    return {
-        f"{column.name} must be {demand}": holds.fill_null(True)
-        for column in table.columns
-        for demand, holds in _demands(column)
-    }
-
-
-def _demands(column: Column) -> Iterator[tuple[str, pl.Expr]]:
+def _checks(column: Column) -> Iterator[tuple[pa.Check, pl.Expr]]:
+    """Each pandera check, with the same condition as an expression for the screen."""
     value = pl.col(column.name)
-    if not column.nullable:
-        yield "given", value.is_not_null()
     if column.type is Type.FLOAT:
-        yield "finite", value.is_finite()
+        yield pa.Check(_is_finite, name="finite", error="finite"), value.is_finite()
     if column.values:
-        yield f"one of {', '.join(column.values)}", value.is_in(column.values)
+        yield pa.Check.isin(list(column.values)), value.is_in(column.values)
     if column.minimum is not None:
-        yield f"at least {column.minimum}", value >= column.minimum
+        yield pa.Check.ge(column.minimum), value >= column.minimum
     if column.maximum is not None:
-        yield f"at most {column.maximum}", value <= column.maximum
+        yield pa.Check.le(column.maximum), value <= column.maximum
 
 
-def _fault(table: Table, rows: pl.DataFrame) -> str:
-    rules = _rules(table)
-    if table.key:
-        rules[f"({', '.join(table.key)}) must be unique"] = pl.struct(table.key).is_unique()
-    broken = ((rule, rows.filter(~holds)) for rule, holds in rules.items())
-    return next(f"{rule}, and is not in {bad.row(0, named=True)}" for rule, bad in broken if bad.height)
+def _is_finite(data: pa.PolarsData) -> pl.LazyFrame:
+    return data.lazyframe.select(pl.col(data.key).is_finite())
+
+
+@cache
+def _screen(table: Table) -> pl.Expr:
+    given = [pl.col(column.name).is_not_null() for column in table.columns if not column.nullable]
+    checked = [holds.fill_null(True) for column in table.columns for _, holds in _checks(column)]
+    return pl.all_horizontal(True, *given, *checked).all()
+
+
+def _passes_screen(table: Table, rows: pl.DataFrame) -> bool:
+    """Test the whole schema in one query. pandera runs several for each column, too slow for every frame."""
+    if not rows.select(_screen(table)).item():
+        return False
+    # Distinct hashes prove that the keys are distinct, at a fraction of the cost of comparing them.
+    return not table.key or rows.select(table.key).hash_rows().n_unique() == rows.height
+
+
+def _describe(table: Table, rows: pl.DataFrame, cases: pl.DataFrame) -> str:
+    """For each failed check, the number of pandera's failure cases and the first of them."""
+    faults = []
+    for (column, check), failed in cases.group_by("column", "check", maintain_order=True):
+        first = failed.row(0, named=True)
+        subject = column if column in table.column_names else f"({', '.join(table.key)})"
+        fault = f"{subject} fails {check} in {failed.height:,} of {rows.height:,} rows"
+        if first["index"] is None:
+            faults.append(f"{fault}, such as {first['failure_case']}")
+        else:
+            row = rows.row(first["index"], named=True)
+            faults.append(f"{fault}, such as {row}")
+    more = f"; and {len(faults) - _FAULTS_SHOWN} more" if len(faults) > _FAULTS_SHOWN else ""
+    return "; ".join(faults[:_FAULTS_SHOWN]) + more
