@@ -121,7 +121,7 @@ def make_plan(
     """With `keep_unknown`, the results of steps that are not among `steps` stay."""
     with store.transaction():
         coverage = settle_coverage(project, store)
-        block = check_months(store, project.settings, coverage.months, judge=judge)
+        block = check_months(project, store, coverage.months, judge=judge)
         plan = Plan(store, project.settings, steps, coverage, block)
         plan.discard_outdated(keep_unknown=keep_unknown)
     return plan

@@ -8,6 +8,7 @@ from typing import TypeVar
 import polars as pl
 
 from ..schemas.month import Month
+from ..schemas.tables.columns import ALL_SOURCES
 from ..schemas.tables.meta import CHECKS
 from ..schemas.wording import counted, listed
 from ..warehouse.loading.ingest import Ingested
@@ -108,7 +109,10 @@ class Summary:
         """Of the months just computed; older ones have been told."""
         new = pl.col("month").is_in([month.first_day for month in self.computed])
         warned = self.checks.filter(new, outcome="warned").select("month", "source", "detail").rows()
-        told = [f"Warning for {day:%Y-%m} in {source}: {detail}." for day, source, detail in warned]
+        told = [
+            f"Warning for {day:%Y-%m}{'' if source == ALL_SOURCES else f' in {source}'}: {detail}."
+            for day, source, detail in warned
+        ]
         earlier = len(told) - _WARNINGS_TOLD
         return [f"{counted(earlier, 'earlier warning')} in meta.checks."] * (earlier > 0) + told[
             -_WARNINGS_TOLD:

@@ -16,3 +16,5 @@ class GateSettings(Section):
     """Warn when more than this share of orders lack a buyer, company or supplier that the source maps."""
     unreconciled: float = Field(default=0.02, ge=0)
     """Warn when lines and headers differ by more than this share of the totals."""
+    expectations: str | None = None
+    """A Great Expectations suite, as a JSON file, that each month's orders must meet."""

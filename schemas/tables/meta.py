@@ -116,10 +116,23 @@ CHECKS = Table(
         SOURCE,
         text("check_name", "The check"),
         text("outcome", "Its result", "passed", "warned", "blocked", "accepted"),
-        number("value", "What was measured: a share, or a ratio to the usual"),
+        number("value", "What was measured: a share, a ratio to the usual, or an observed value").optional(),
         number("low", "The least that passes").optional(),
         number("high", "The most that passes").optional(),
         text("detail", "What is amiss, with the figures").optional(),
+    ),
+)
+
+VALIDATIONS = Table(
+    "meta.validations",
+    "One run of a Great Expectations suite: your own on one month, or the built-in one on all months.",
+    key=("month", "suite_name"),
+    columns=(
+        MONTH.named("month", "The month validated; for the built-in suite, the last of them"),
+        text("suite_name", "'month gate', or the path of your own suite"),
+        flag("success", "Every expectation was met"),
+        text("suite", "The ExpectationSuite, as JSON"),
+        text("result", "The ExpectationSuiteValidationResult, as JSON"),
     ),
 )
 
@@ -220,6 +233,7 @@ TABLES = (
     REVIEWS,
     MONTHS,
     CHECKS,
+    VALIDATIONS,
     RESTATEMENTS,
     RUNS,
     JOURNAL,

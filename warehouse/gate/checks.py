@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ...schemas.settings.gate import GateSettings
 
+GATE_SUITE = "month gate"
 _WARN_REJECTED = 0.01
 
 

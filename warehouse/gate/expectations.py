@@ -1,32 +1,31 @@
-"""The checks as a Great Expectations suite. Its import takes seconds, so only a month that changed pays."""
+"""Builds and runs Great Expectations suites. Its import takes seconds, so only a month that changed pays."""
+
+import json
+from collections import Counter
+from typing import Any
 
 import great_expectations as gx
-import pandas as pd
+import polars as pl
 from great_expectations.data_context.types.base import (
     DataContextConfig,
     InMemoryStoreBackendDefaults,
     ProgressBarsConfig,
 )
+from great_expectations.exceptions import GreatExpectationsError
 from great_expectations.expectations.core.expect_column_values_to_be_between import (
     ExpectColumnValuesToBeBetween,
 )
+from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 from great_expectations.expectations.metadata_types import FailureSeverity
 
-from .checks import Check
-from .figures import Figures
+from ...schemas.errors import SettingsError
+from .checks import GATE_SUITE, Check
+
+Json = dict[str, Any]
 
 
-def failures(figures: list[Figures], checks: list[Check]) -> dict[tuple[int, str], bool]:
-    """For each index into `figures` and name of a check that it fails, whether that is critical."""
-    config = DataContextConfig(
-        store_backend_defaults=InMemoryStoreBackendDefaults(),
-        analytics_enabled=False,
-        progress_bars=ProgressBarsConfig(globally=False),
-    )
-    context = gx.get_context(project_config=config, mode="ephemeral")
-    frame = pd.DataFrame(
-        {check.name: [row.get(check.figure) for row in figures] for check in checks}, dtype=float
-    )
+def gate_suite(checks: list[Check]) -> gx.ExpectationSuite:
+    """The built-in checks, on a frame with a column for each check and a row for each source and month."""
     expectations = [
         ExpectColumnValuesToBeBetween(
             column=check.name,
@@ -34,14 +33,45 @@ def failures(figures: list[Figures], checks: list[Check]) -> dict[tuple[int, str
             max_value=check.high,
             severity=FailureSeverity.CRITICAL if check.blocks else FailureSeverity.WARNING,
             catch_exceptions=False,
+            meta={"name": check.name},
         )
         for check in checks
     ]
-    batch = context.data_sources.add_pandas("months").read_dataframe(frame)
-    validation = batch.validate(gx.ExpectationSuite("month gate", expectations), result_format="COMPLETE")
-    return {
-        (index, expectation.kwargs["column"]): expectation.severity == FailureSeverity.CRITICAL
-        for result in validation.results
-        if (expectation := result.expectation_config)
-        for index in result.result["unexpected_index_list"]
-    }
+    return gx.ExpectationSuite(GATE_SUITE, expectations)
+
+
+def parse_suite(content: bytes, path: str) -> gx.ExpectationSuite:
+    """Read a suite's JSON, and give each expectation a distinct `meta.name`."""
+    try:
+        expectations = json.loads(content)["expectations"]
+        seen: Counter[str] = Counter()
+        for expectation in expectations:
+            meta, column = expectation.get("meta") or {}, expectation["kwargs"].get("column")
+            name = str(meta.get("name") or expectation["type"] + (f"({column})" if column else ""))
+            seen[name] += 1
+            expectation["meta"] = meta | {"name": name if seen[name] == 1 else f"{name} #{seen[name]}"}
+            expectation.pop("id", None)
+        # Built one by one: given dicts, ExpectationSuite logs an invalid expectation and leaves it out.
+        built = [ExpectationConfiguration(**expectation).to_domain_obj() for expectation in expectations]
+        return gx.ExpectationSuite(path, built)
+    except (KeyError, TypeError, AttributeError) as error:
+        form = '{"expectations": [{"type": "expect_...", "kwargs": {...}}]}'
+        raise SettingsError(f"{path} is not an expectation suite. Write it as {form}.") from error
+    except (ValueError, GreatExpectationsError) as error:
+        raise SettingsError(f"{path} is not a valid expectation suite: {error}") from error
+
+
+def validate(suite: gx.ExpectationSuite, rows: pl.DataFrame, result_format: Any) -> Json:
+    """The validation result as JSON, without the ids and times that differ from run to run."""
+    config = DataContextConfig(
+        store_backend_defaults=InMemoryStoreBackendDefaults(),
+        analytics_enabled=False,
+        progress_bars=ProgressBarsConfig(globally=False),
+    )
+    context = gx.get_context(project_config=config, mode="ephemeral")
+    batch = context.data_sources.add_pandas("spendtide").read_dataframe(rows.to_pandas())
+    result: Json = batch.validate(suite, result_format=result_format).to_json_dict()
+    for one in result["results"]:
+        one["expectation_config"]["kwargs"].pop("batch_id", None)
+    result["results"].sort(key=lambda one: one["expectation_config"]["meta"]["name"])
+    return result | {"meta": {}}

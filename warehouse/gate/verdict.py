@@ -1,16 +1,28 @@
 """Keeps meta.checks current, and finds the month that holds the others back."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 
 import polars as pl
 
+from ...schemas.errors import SettingsError
 from ...schemas.month import Month
-from ...schemas.settings.project import Settings
-from ...schemas.tables.meta import CHECKS
+from ...schemas.project import Project
+from ...schemas.tables.columns import ALL_SOURCES
+from ...schemas.tables.core import ORDERS
+from ...schemas.tables.meta import CHECKS, VALIDATIONS
 from ..ledger import fingerprint
 from ..store import Store
-from .checks import Check, checks
-from .figures import Figures, month_figures
+from .checks import GATE_SUITE, checks
+from .figures import month_figures
+
+_FIRST_BLOCK = f"""
+    SELECT month, string_agg(
+        if(source = '{ALL_SOURCES}', detail, check_name || ' in ' || source || ': ' || detail),
+        '. ' ORDER BY source, check_name
+    )
+    FROM meta.checks WHERE outcome = 'blocked' GROUP BY month ORDER BY month LIMIT 1
+"""
 
 
 @dataclass(frozen=True)
@@ -27,40 +39,56 @@ class Block:
         )
 
 
-def check_months(store: Store, settings: Settings, months: list[Month], *, judge: bool) -> Block | None:
-    """Without `judge`, outdated verdicts are removed and no new ones reached."""
-    figures: dict[Month, list[Figures]] = {month: [] for month in months}
-    for row in month_figures(store, settings, months):
-        figures[Month.of(row["month"])].append(row)
-    suite = checks(settings.gate)
+def check_months(project: Project, store: Store, months: list[Month], *, judge: bool) -> Block | None:
+    """Remove outdated verdicts and, with `judge`, reach new ones. Return the first blocked month."""
+    settings = project.settings
+    figures = sorted(month_figures(store, settings, months), key=itemgetter("month", "source"))
+    suite, own_suite = checks(settings.gate), _own_suite(project, required=judge)
+    revisions = store.ledger.months("rows", ORDERS.name)
     wanted = {
-        month: fingerprint(rows, suite, month in settings.accept_months) for month, rows in figures.items()
+        month: fingerprint(
+            [row for row in figures if row["month"] == month.first_day],
+            suite,
+            month in settings.accept_months,
+            settings.gate.expectations and (settings.gate.expectations, own_suite, revisions.get(month)),
+        )
+        for month in months
     }
     stored = store.ledger.months("inputs", CHECKS.name)
     outdated = [month for month in sorted({*wanted, *stored}) if wanted.get(month) != stored.get(month)]
-    due = [row for month in outdated for row in figures.get(month, ())] if judge else []
-    store.replace(CHECKS, _judged(due, suite, settings) if due else CHECKS.empty(), outdated)
+    days = [month.first_day for month in outdated]
+    if outdated:
+        # The built-in suite's one result covers every month, so any change outdates it.
+        gone = "list_contains(?, month) OR suite_name = ?"
+        store.connection.execute(f"DELETE FROM {VALIDATIONS.name} WHERE {gone}", [days, GATE_SUITE])
+    has_result = store.sql(f"SELECT 1 FROM {VALIDATIONS.name} WHERE suite_name = ?", GATE_SUITE).height
+    rows = []
+    if judge and figures and not has_result:
+        from .judging import judge_figures, judge_orders
+
+        rows, validations = judge_figures(figures, suite, settings)
+        if own_suite is not None:
+            due = [month for month in outdated if month in wanted]
+            own_rows, own_validations = judge_orders(store, due, own_suite, settings)
+            rows, validations = rows + own_rows, validations + own_validations
+        store.append(VALIDATIONS, pl.DataFrame(validations, schema=VALIDATIONS.schema))
+    store.replace(
+        CHECKS, pl.DataFrame([row for row in rows if row["month"] in days], CHECKS.schema), outdated
+    )
     for month in outdated:
         store.ledger.set("inputs", CHECKS.name, month, wanted.get(month) if judge else None)
-    blocked = store.sql("""
-        SELECT month, string_agg(format('{} in {}: {}', check_name, source, detail), '. ' ORDER BY source, check_name)
-        FROM meta.checks WHERE outcome = 'blocked' GROUP BY month ORDER BY month LIMIT 1
-    """)
-    return next((Block(Month.of(day), reason) for day, reason in blocked.iter_rows()), None)
+    return next((Block(Month.of(day), reason) for day, reason in store.sql(_FIRST_BLOCK).iter_rows()), None)
 
 
-def _judged(figures: list[Figures], suite: list[Check], settings: Settings) -> pl.DataFrame:
-    from .expectations import failures
-
-    failed = failures(figures, suite)
-    rows = []
-    for index, row in enumerate(figures):
-        critical = "accepted" if Month.of(row["month"]) in settings.accept_months else "blocked"
-        for check in suite:
-            if (value := row.get(check.figure)) is not None:
-                outcome = {None: "passed", False: "warned", True: critical}[failed.get((index, check.name))]
-                detail = None if outcome == "passed" else check.says.format(**row)
-                rows.append(
-                    (row["month"], row["source"], check.name, outcome, value, check.low, check.high, detail)
-                )
-    return pl.DataFrame(rows, schema=CHECKS.schema, orient="row")
+def _own_suite(project: Project, *, required: bool) -> bytes | None:
+    """The project's suite file. Loading and unloading go on without it."""
+    if not (path := project.settings.gate.expectations):
+        return None
+    try:
+        return (project.root / path).read_bytes()
+    except OSError as error:
+        if not required:
+            return None
+        raise SettingsError(
+            f"Cannot read {path}: {error.strerror}. Correct gate.expectations in spendtide.toml."
+        ) from error
