@@ -1,8 +1,9 @@
 """When the monthly flow runs, and which month a run is for."""
 
-import asyncio
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
+from croniter import CroniterBadDateError, croniter
 from prefect.client.schemas.objects import FlowRun
 from prefect.schedules import Cron, Schedule
 
@@ -11,8 +12,6 @@ from ..schemas.month import Month
 from ..schemas.project import Project
 
 _AT_ONCE = timedelta(minutes=1)
-# Prefect lists at most 1,000 times in one call, and a cron expression can name one a minute.
-_WINDOW = timedelta(hours=12)
 
 
 def schedule_of(project: Project) -> Schedule:
@@ -27,17 +26,15 @@ def schedule_of(project: Project) -> Schedule:
 
 
 def last_time(project: Project, since: datetime, now: datetime) -> datetime | None:
-    """The schedule's latest time in that period, reckoned as the server does."""
-    from prefect.server.schemas.schedules import CronSchedule
-
-    cron = CronSchedule(cron=project.settings.schedule, timezone=project.settings.timezone)
-    end = now
-    while end > since:
-        start = max(since, end - _WINDOW)
-        if times := asyncio.run(cron.get_dates(start=start, end=end)):
-            return times[-1]
-        end = start
-    return None
+    """The schedule's latest time from `since` through `now`, if it has one."""
+    # get_prev leaves out its starting time, and a run that is due this very second counts.
+    start = now.replace(microsecond=0) + timedelta(seconds=1)
+    times = croniter(project.settings.schedule, start.astimezone(ZoneInfo(project.settings.timezone)))
+    try:
+        moment = times.get_prev(datetime).astimezone(UTC)
+    except CroniterBadDateError:  # Such as the 30th of February.
+        return None
+    return moment if moment >= since else None
 
 
 def set_time(run: FlowRun) -> datetime | None:

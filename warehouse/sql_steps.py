@@ -14,6 +14,7 @@ from ..schemas.step import Outputs, Read, Step
 from ..schemas.table import Column, Table, Type
 from ..schemas.tables.columns import BUYER_ID, COMPANY_ID, ITEM_ID, MONTH, SUPPLIER_ID
 from .database import connect, quoted
+from .sql_tables import tables_in
 
 _IDS = {column.name: column for column in (BUYER_ID, COMPANY_ID, SUPPLIER_ID, ITEM_ID)}
 _TYPES = {
@@ -28,12 +29,12 @@ _TYPES = {
 def sql_step(name: str, query: str, readable: Sequence[Table]) -> Step:
     """Its table, `results.NAME`, has the columns that the query gives on empty inputs."""
     options = dict(re.findall(r"(?m)^\s*--\s*(\w+):\s*(\d+)\s*$", query))
-    code = re.sub(r"--.*", "", query).replace('"', "").lower()
+    named = tables_in(query)
     months = int(options["months"]) if "months" in options else None
     reads = {
         table.name: Read(table, months=months if table.partition == "month" else None)
         for table in readable
-        if re.search(rf"\b{re.escape(table.name)}\b", code)
+        if table.name in named
     }
     sample = _answer(query, Month(2000, 1), {name: read.table.empty() for name, read in reads.items()})
     grain = re.match(r"\s*--\s*(?!\w+:\s*\d+\s*$)(.+)", query, re.MULTILINE)

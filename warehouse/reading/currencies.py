@@ -1,16 +1,18 @@
 """What the codes and symbols in cells and headers can mean."""
 
 import re
+from datetime import date
 
-_CODES = """
-AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP BYN BYR BZD CAD
-CDF CHF CLF CLP CNH CNY COP CRC CUC CUP CVE CYP CZK DEM DJF DKK DOP DZD EEK EGP ERN ESP ETB EUR FIM FJD FKP
-FRF GBP GEL GHS GIP GMD GNF GTQ GYD HKD HNL HRK HTG HUF IDR IEP ILS INR IQD IRR ISK ITL JMD JOD JPY KES KGS
-KHR KMF KPW KRW KWD KYD KZT LAK LBP LKR LRD LSL LTL LVL LYD MAD MDL MGA MKD MMK MNT MOP MRO MRU MTL MUR MVR
-MWK MXN MYR MZN NAD NGN NIO NLG NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF SAR SBD SCR
-SDG SEK SGD SHP SIT SKK SLE SLL SOS SRD SSP STD STN SVC SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX
-USD UYU UZS VED VEF VES VND VUV WST XAF XCD XCG XDR XOF XPF YER ZAR ZMK ZMW ZWG ZWL
-"""
+from babel.core import get_global
+
+# Babel also knows metals, funds and long-gone currencies, whose codes would only be mistaken for words.
+_IN_USE_SINCE = date(1999, 1, 1)
+_CODES = {"CLF", "CNH", "VED", "XDR"} | {  # These four are invoiced in, though not legal tender.
+    code
+    for currencies in get_global("territory_currencies").values()
+    for code, _, end, is_tender in currencies
+    if is_tender and (end is None or date(*end) >= _IN_USE_SINCE)
+}
 _SYMBOLS = {
     "£": "GBP", "€": "EUR", "EURO": "EUR", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS",
     "₴": "UAH", "฿": "THB", "ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "FR": "CHF", "R": "ZAR", "RMB": "CNY",
@@ -21,9 +23,12 @@ _SYMBOLS = {
 
 MEANINGS = {mark: tuple(codes.split()) for mark, codes in _SYMBOLS.items()}
 """The currencies that a mark can stand for, by the mark in capitals and without full stops."""
-MEANINGS |= {code: (code,) for code in _CODES.split()}
+MEANINGS |= {code: (code,) for code in sorted(_CODES)}
 
-_ALSO_WORDS = {"ALL", "BOB", "COP", "CUP", "FR", "FT", "GEL", "MAD", "MOP", "PEN", "R", "SVC", "TOP", "TRY"}
+_ALSO_WORDS = {
+    "ADP", "AFA", "ALL", "AON", "AOR", "ATS", "BOB", "COP", "CSD", "CUP", "ECS", "FR", "FT", "GEL", "GRD", "MAD",
+    "MCF", "MOP", "PEN", "PTE", "R", "ROL", "SDD", "SVC", "TOP", "TPE", "TRY",
+}  # fmt: skip
 _MARK = re.compile(r"(?<![A-Z])[A-Z]{0,2}\$|[^\W\d_]+|\S")
 
 
