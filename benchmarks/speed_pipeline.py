@@ -203,7 +203,7 @@ def history(scales):
                 timed_run(folder, "features")
             rows.append([months, typical(lambda copy: timed_run(copy, "features"), folder)])
     return (
-        f"Ingest, gate and panels for one new month at {scales[0]}×, as a whole process, with the same players.\n"
+        f"Ingest, gate and panels for one new month at {scales[0]}×, as a whole process, with the same entities.\n"
         "The median of three.\n\n" + table(["Months of history", "One new month"], rows)
     )
 

@@ -41,7 +41,7 @@ def show_highlights(folder: Path, truth: Truth) -> None:
 
 
 def _planted(warehouse: Published, truth: Truth) -> pl.DataFrame:
-    """One case or look-alike of each kind."""
+    """Describe one planted case or look-alike of each kind."""
 
     def answer(query: str, *params: object) -> str:
         return shown(next(iter(warehouse.sql(query, *params).to_series().drop_nulls()), "nothing")).replace(
@@ -89,7 +89,7 @@ def _planted(warehouse: Published, truth: Truth) -> pl.DataFrame:
 
 
 def _command() -> str:
-    """As it can be typed here: under `make demo` it is not on the PATH."""
+    """The command as the user can type it: under `make demo`, `spendtide` is not on the PATH."""
     program = Path(sys.argv[0])
     if shutil.which(program.name) and "MAKELEVEL" not in os.environ:
         return program.name

@@ -7,7 +7,7 @@ import sys
 from cyclopts import App, Parameter
 
 from ..schemas.errors import SpendtideError
-from . import looking, reporting, reviewing, running, setup
+from . import query, reporting, reviewing, running, setup
 from .mine import mine
 
 app = App(
@@ -25,8 +25,8 @@ for order, command in enumerate(
         running.serve,
         reviewing.review,
         reviewing.unload,
-        looking.status,
-        looking.sql,
+        query.status,
+        query.sql,
         reporting.report,
         reporting.export,
     )

@@ -46,7 +46,7 @@ def export(
 
 
 def _open_and_warn(folder: Path, month: str | None) -> tuple["Project", Month, str | None]:
-    """The project, the month meant, and why its results are out of date, if they are."""
+    """Return the project, the month to show, and a warning if its results are out of date."""
     from ..flows.pending import pending_work
     from ..report.results import open_results, out_of_date
     from ..schemas.project import Project

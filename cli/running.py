@@ -121,10 +121,10 @@ def serve(*, port: int = 4200, project: ProjectFolder = HERE) -> None:
 
 def _launch(folder: Path, request: "Request", no_prefect: bool) -> None:
     from ..flows.launch import run_as_flow
-    from ..flows.runner import run_to_the_end
+    from ..flows.runner import run_or_raise
     from ..schemas.project import Project
     from .progress import watching
 
     project = Project.open(folder)
     with watching() as tracker:
-        (run_to_the_end if no_prefect else run_as_flow)(project, request, tracker)
+        (run_or_raise if no_prefect else run_as_flow)(project, request, tracker)

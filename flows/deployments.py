@@ -24,7 +24,7 @@ _POLL_SECONDS = 3
 
 
 def serve_deployments(project: Project, on_ready: Callable[[list[str]], None]) -> None:
-    """Until interrupted. Runs go one at a time. `on_ready` hears what was recovered."""
+    """Serve runs one at a time until interrupted. `on_ready` is given the recovery messages."""
     schedules = {monthly: schedule_of(project), backfill: None, mine: None}
     require_answer()
     # Pausing would delete the future runs.
@@ -49,5 +49,5 @@ def serve_deployments(project: Project, on_ready: Callable[[list[str]], None]) -
 
 
 def deployment_name(project: Project) -> str:
-    """The folder's, so that projects can share a server."""
+    """Name deployments after the project's folder, so that projects can share a server."""
     return re.sub(r"[^\w-]+", "-", project.root.name)

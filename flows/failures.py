@@ -18,8 +18,8 @@ RETRY_SECONDS = (10.0, 60.0, 300.0)
 Parameters = ParamSpec("Parameters")
 
 
-def can_pass(error: object) -> bool:
-    """A disk or a database may come back and a copy may finish. Bad input and a blocked month stay as they are."""
+def is_retryable(error: object) -> bool:
+    """Whether the error may be temporary: a storage fault, an unreachable database or a half-copied file."""
     return isinstance(error, StorageError | UnfinishedFileError | UnreachableDatabaseError)
 
 
@@ -28,8 +28,8 @@ def with_retries(work: Callable[[], None]) -> None:
     log = get_run_logger()
 
     def worth_retrying(task: Any, task_run: Any, state: State[Any]) -> bool:
-        if worth := can_pass(state.data):
-            log.warning("This may pass, so the run will try again: %s", state.data)
+        if worth := is_retryable(state.data):
+            log.warning("This may be temporary, so the run will try again: %s", state.data)
         return worth
 
     @task(
@@ -47,13 +47,13 @@ def with_retries(work: Callable[[], None]) -> None:
     attempt()
 
 
-def failing_plainly(body: Callable[Parameters, None]) -> Callable[Parameters, State[Any] | None]:
-    """Makes a fault's own message the state's, which is what the UI and notifications show."""
+def with_error_as_state(body: Callable[Parameters, None]) -> Callable[Parameters, State[Any] | None]:
+    """Turn a SpendtideError into a Failed state with its message, which the UI and notifications show."""
 
     @wraps(body)
     def guarded(*args: Parameters.args, **kwargs: Parameters.kwargs) -> State[Any] | None:
         for logger in ("prefect.flow_runs", "prefect.task_runs"):
-            logging.getLogger(logger).addFilter(_is_no_needless_traceback)
+            logging.getLogger(logger).addFilter(_keep_log_record)
         try:
             return body(*args, **kwargs)
         except SpendtideError as error:
@@ -63,6 +63,6 @@ def failing_plainly(body: Callable[Parameters, None]) -> Callable[Parameters, St
     return guarded
 
 
-def _is_no_needless_traceback(record: logging.LogRecord) -> bool:
-    """Tracebacks are for bugs. A fault that the user can mend has its message."""
+def _keep_log_record(record: logging.LogRecord) -> bool:
+    """Drop the tracebacks of errors that the user can fix; their message is enough."""
     return not (record.exc_info and isinstance(record.exc_info[1], SpendtideError | FailedRun))

@@ -10,16 +10,16 @@ from pydantic import Field
 from ..schemas.errors import SpendtideError
 from ..schemas.month import MONTH_PATTERN, Month
 from ..schemas.project import Project
-from .failures import failing_plainly, with_retries
+from .failures import with_error_as_state, with_retries
 from .prefect_tracker import PrefectTracker
-from .runner import Request, run_to_the_end
+from .runner import Request, run_or_raise
 from .timetable import month_of
 from .tracker import Tracker
 
 MonthText = Annotated[str, Field(pattern=MONTH_PATTERN)]
 MonthTextOrBlank = Annotated[str, Field(pattern=f"^$|{MONTH_PATTERN}")]
 
-onlooker: ContextVar[Tracker | None] = ContextVar("onlooker", default=None)
+terminal_tracker: ContextVar[Tracker | None] = ContextVar("terminal_tracker", default=None)
 """Who else watches a flow that is called in this process. Flow parameters can only be data."""
 
 
@@ -33,7 +33,7 @@ def _monthly_name() -> str:
 
 
 @flow(flow_run_name=_monthly_name, persist_result=False)
-@failing_plainly
+@with_error_as_state
 def monthly(project: str, month: MonthTextOrBlank = "") -> None:
     """Loads new exports and brings every month up to date.
 
@@ -47,7 +47,7 @@ def monthly(project: str, month: MonthTextOrBlank = "") -> None:
 
 
 @flow(flow_run_name="backfill {from_month} to {to_month}", persist_result=False)
-@failing_plainly
+@with_error_as_state
 def backfill(project: str, from_month: MonthText, to_month: MonthText, force: bool = False) -> None:
     """Loads new exports and brings a range of months up to date, with the stale months around it.
 
@@ -61,13 +61,13 @@ def backfill(project: str, from_month: MonthText, to_month: MonthText, force: bo
 
 
 def _run(project: Project, request: Request) -> None:
-    """Someone at a terminal hears of a fault at once; a run that nobody watches tries again."""
-    terminal = onlooker.get()
+    """Fail at once when run from a terminal, and retry when unattended."""
+    terminal = terminal_tracker.get()
     tracker = PrefectTracker(project, terminal or Tracker())
     if terminal:
-        run_to_the_end(project, request, tracker)
+        run_or_raise(project, request, tracker)
     else:
-        with_retries(lambda: run_to_the_end(project, request, tracker))
+        with_retries(lambda: run_or_raise(project, request, tracker))
 
 
 def _month(project: Project, named: str) -> Month | None:

@@ -15,10 +15,10 @@ def run_as_flow(project: Project, request: Request, tracker: Tracker) -> None:
     with any_server(project):
         from prefect.exceptions import FailedRun
 
-        from .flows import backfill, monthly, onlooker
+        from .flows import backfill, monthly, terminal_tracker
 
         require_answer()
-        onlooker.set(tracker)
+        terminal_tracker.set(tracker)
         try:
             if request.start:
                 backfill(str(project.root), str(request.start), str(request.through), request.force)

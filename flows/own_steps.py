@@ -26,7 +26,7 @@ _NAME = r"[a-z][a-z0-9_]*"
 
 
 def analyses_of(project: Project) -> list[Analysis]:
-    """The built-in ones, and then one for each file."""
+    """The built-in analyses, then one for each file in steps/."""
     analyses, steps = list(ANALYSES), list(STEPS)
     for file in sorted((project.root / "steps").glob("[!.~_]*")):
         if file.suffix not in (".sql", ".py"):
@@ -62,7 +62,7 @@ def _python_analysis(file: Path, text: str) -> Analysis:
 
 
 def _guarded_analysis(analysis: Analysis, file: Path, text: str) -> Analysis:
-    """Its faults name the file, and its steps are stale when the file's text changes."""
+    """Wrap an analysis so that its errors name the file, and editing the file makes its steps stale."""
     steps = [
         replace(
             step, function=partial(_outputs, file, step.function), version=fingerprint(step.version, text)

@@ -69,7 +69,7 @@ class Plan:
         return f'{why} If all its orders are there, add accept_months = ["{month}"] at the top of spendtide.toml.'
 
     def notices(self) -> list[str]:
-        """What the user should know, though it stops nothing."""
+        """Messages for the user that do not stop the run."""
         notices = list(self.coverage.notices)
         if self.complete and (following := self.complete[-1] + 1) < self.coverage.current:
             state, _ = self.coverage.left_out.get(following, (None, None))
@@ -94,7 +94,7 @@ class Plan:
         self.save(step, month, step.compute(month, self.settings, self.inputs(step, month)))
 
     def discard_outdated(self, *, keep_unknown: bool) -> None:
-        """Removes results that a clean rebuild would not have: of closed months and bygone steps."""
+        """Remove results that a clean rebuild would not have: those of closed months and deleted steps."""
         ledger = self.store.ledger
         steps = {step.name: step for step in self.steps}
         for name in steps if keep_unknown else ledger.names("step"):
@@ -118,7 +118,7 @@ class Plan:
 def make_plan(
     project: Project, store: Store, steps: Sequence[Step], *, judge: bool, keep_unknown: bool = False
 ) -> Plan:
-    """With `keep_unknown`, the results of steps that are not among `steps` stay."""
+    """Find and judge the complete months. With `keep_unknown`, keep the results of steps not in `steps`."""
     with store.transaction():
         coverage = settle_coverage(project, store)
         block = check_months(project, store, coverage.months, judge=judge)

@@ -14,9 +14,9 @@ from .tracker import Result, Summary, Tracker
 
 
 class PrefectTracker(Tracker):
-    def __init__(self, project: Project, onlooker: Tracker) -> None:
+    def __init__(self, project: Project, terminal_tracker: Tracker) -> None:
         self._project = project
-        self._onlooker = onlooker
+        self._terminal_tracker = terminal_tracker
         self._log = get_run_logger()
         self._bars: dict[str, UUID] = {}
 
@@ -32,7 +32,7 @@ class PrefectTracker(Tracker):
         return outcome[-1]
 
     def progress(self, activity: str, done: int, total: int) -> None:
-        self._onlooker.progress(activity, done, total)
+        self._terminal_tracker.progress(activity, done, total)
         if not total:
             return
         percent, description = 100 * done / total, f"{activity}: {done:,} of {total:,}"
@@ -46,4 +46,4 @@ class PrefectTracker(Tracker):
             self._log.info("%s", sentence)
         for artifact in artifacts_of(self._project, summary):
             create_markdown_artifact(artifact.markdown, key=artifact.key, description=artifact.title)
-        self._onlooker.finished(summary)
+        self._terminal_tracker.finished(summary)

@@ -28,7 +28,7 @@ class Recovery:
     """By the name of their flow."""
 
     def recover(self) -> list[str]:
-        """Returns a sentence for each thing that it did."""
+        """Restart crashed runs and queue missed ones. Return a message for each action."""
         now = datetime.now(UTC)
         return [*self._restart_orphans(), *self._queue_missed_run(now), *self._merge_late_runs(now)]
 
@@ -79,7 +79,7 @@ class Recovery:
             yield message
 
     def _runs(self, flow: str, states: tuple[StateType, ...], **start: datetime) -> list[FlowRun]:
-        """Those served or started by a command here; a worker's runs are that worker's to look after."""
+        """The runs started by `serve` or by a command here, but not by a Prefect worker."""
         wanted = {"state": {"type": {"any_": states}}, "expected_start_time": start}
         runs = self.client.read_flow_runs(
             flow_filter=FlowFilter.model_validate({"name": {"any_": [flow]}}),

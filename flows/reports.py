@@ -50,7 +50,7 @@ def update_reports(
 
 
 def _stored_fingerprints(project: Project) -> dict[Month, str]:
-    """Of Spendtide's own reports. Other files are the user's."""
+    """Read the fingerprints of the reports that Spendtide wrote, ignoring the user's files."""
     named = [
         path for path in sorted(project.reports.glob("*.html")) if re.fullmatch(MONTH_PATTERN, path.stem)
     ]

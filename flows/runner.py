@@ -118,8 +118,8 @@ def _tables(steps: Sequence[Step]) -> list[Table]:
     return [table for step in steps for table in step.writes if not table.is_shared]
 
 
-def run_to_the_end(project: Project, request: Request, tracker: Tracker) -> None:
-    """A run that fails if it stops short."""
+def run_or_raise(project: Project, request: Request, tracker: Tracker) -> None:
+    """Run, and raise a MonthError if the run stops before its last month."""
     if problem := run(project, request, tracker).problem:
         raise MonthError(problem)
 

@@ -46,7 +46,7 @@ def own_server_url() -> str | None:
 
 
 def password(project: Project) -> str:
-    """In Prefect's form, `user:secret`."""
+    """The server's credentials in Prefect's form, `user:secret`."""
     file = _password_file(project)
     with FileLock(project.private / "password.lock"):
         if not _whole(file, _WHOLE_PASSWORD):
@@ -57,7 +57,7 @@ def password(project: Project) -> str:
 
 @contextmanager
 def any_server(project: Project) -> Iterator[None]:
-    """The user's own, or else the one that `serve` has running, or else one for this run alone."""
+    """Use the user's Prefect server, or the one that `serve` has running, or start one for this run."""
     keep_private()
     if own_server_url():
         yield
@@ -76,7 +76,7 @@ def any_server(project: Project) -> Iterator[None]:
 
 @contextmanager
 def lasting_server(project: Project, port: int) -> Iterator[None]:
-    """The user's own, or else one with the UI and the scheduler."""
+    """Use the user's Prefect server, or start one with the UI and the scheduler."""
     keep_private()
     # A line for each finished task would bury the run's summary.
     os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")

@@ -106,7 +106,7 @@ class Summary:
             )
 
     def _warnings(self) -> list[str]:
-        """Of the months just computed; older ones have been told."""
+        """Warnings for the months just computed; earlier runs reported the others."""
         new = pl.col("month").is_in([month.first_day for month in self.computed])
         warned = self.checks.filter(new, outcome="warned").select("month", "source", "detail").rows()
         told = [
@@ -129,14 +129,14 @@ class Summary:
 
 
 class Tracker:
-    """Watches nothing. The terminal's and Prefect's trackers override what they need."""
+    """Receives a run's progress and ignores it. The terminal's and Prefect's trackers override what they need."""
 
     def task(self, name: str, work: Callable[[], Result]) -> Result:
         """Does one unit of work, such as `ingest` or `segments 2024-03`."""
         return work()
 
     def progress(self, activity: str, done: int, total: int) -> None:
-        """Hears how far a long activity has come."""
+        """Called as a long activity advances."""
 
     def finished(self, summary: Summary) -> None:
-        """Hears that the warehouse is published."""
+        """Called once the warehouse is published."""

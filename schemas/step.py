@@ -41,7 +41,7 @@ class Read:
         """The first and last month read for `month`, given the `first` one that is analysed."""
         last = month - 1 if self.before else month
         length = self.months(settings) if callable(self.months) else self.months
-        # A player first seen on a stray early order still needs its name.
+        # An entity first seen on a stray early order still needs its name.
         floor = first if self.table.partition == "month" else EARLIEST
         return (floor if length is None else max(floor, last - (length - 1))), last
 

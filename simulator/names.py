@@ -50,8 +50,8 @@ def company_names(size: int, rng: np.random.Generator) -> list[str]:
     return [f"{stem} {COMPANY_KINDS[place % len(COMPANY_KINDS)]}" for place, stem in enumerate(stems)]
 
 
-def cast_stems(rng: np.random.Generator) -> Iterator[str]:
-    """For the players that scenarios add: unlike any of the background's."""
+def scenario_stems(rng: np.random.Generator) -> Iterator[str]:
+    """Name stems for the entities that scenarios add, distinct from those of the background trade."""
     return _stems(_CAST_ENDINGS, rng)
 
 

@@ -19,7 +19,7 @@ _MONEY_COLUMNS = ("spend", "saving", "change")
 
 @dataclass(frozen=True)
 class Truth:
-    """Players and items are listed whether or not chance gave them an order."""
+    """Buyers, companies, suppliers and items are listed whether or not chance gave them an order."""
 
     months: pl.DataFrame
     """source, month, orders, lines, spend"""
@@ -39,7 +39,7 @@ class Truth:
     """antecedent, consequent: names of suppliers used in the same buyer-month"""
 
     # The answers, as they stand in the last month. Each has `kind`, and `is_case` is false for a look-alike.
-    # A player is given by name, with its marketplace id beside it as `company_id` or `supplier_id`.
+    # A company or supplier is given by name, with its marketplace id beside it as `company_id` or `supplier_id`.
     off_marketplace: pl.DataFrame
     """month, orders, spend: each month's invoices with and without a marketplace order behind them"""
     savings: pl.DataFrame
@@ -118,9 +118,9 @@ def make_truth(world: World, tallies: list[dict[str, Any]], answers: dict[str, p
 
 def _named(world: World, answer: pl.DataFrame) -> pl.DataFrame:
     """Row numbers become names and ids, and øre become kroner."""
-    players = {"company": world.companies} | dict.fromkeys(_SUPPLIER_COLUMNS, world.suppliers)
-    for column in filter(players.__contains__, answer.columns):
-        names, ids = (players[column][field].gather(answer[column]) for field in ("name", "marketplace_id"))
+    entities = {"company": world.companies} | dict.fromkeys(_SUPPLIER_COLUMNS, world.suppliers)
+    for column in filter(entities.__contains__, answer.columns):
+        names, ids = (entities[column][field].gather(answer[column]) for field in ("name", "marketplace_id"))
         answer = answer.with_columns(names.alias(column), ids.alias(f"{column}_id"))
     return answer.with_columns(kroner(column) for column in _MONEY_COLUMNS if column in answer)
 

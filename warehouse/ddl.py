@@ -13,7 +13,7 @@ from ..schemas.tables.findings import FINDING_ORDERS, FINDINGS
 from .database import Connection, literal, quoted
 
 _NAMED = {table.name: table for table in (*ENTITY_TABLES.values(), ITEMS)}
-_ANY_PLAYER = " UNION ALL ".join(
+_ANY_ENTITY = " UNION ALL ".join(
     f"SELECT '{entity}' AS entity, {entity}_id AS entity_id, name FROM {table.name}"
     for entity, table in ENTITY_TABLES.items()
 )
@@ -105,7 +105,7 @@ def with_names(table: Table) -> str:
             joins.append(f"LEFT JOIN {named.name} {alias} ON {alias}.{named.key[0]} = t.{column.name}")
         elif column.name == "entity_id" and "entity" in table.column_names:
             on = f"{alias}.entity = t.entity AND {alias}.entity_id = t.entity_id"
-            joins.append(f"LEFT JOIN ({_ANY_PLAYER}) {alias} ON {on}")
+            joins.append(f"LEFT JOIN ({_ANY_ENTITY}) {alias} ON {on}")
         else:
             continue
         columns.append(f"{alias}.name AS {alias}")

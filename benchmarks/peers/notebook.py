@@ -23,10 +23,10 @@ def last(rows, month, months):
     return rows[rows.month.between(month - pd.DateOffset(months=months - 1), month)]
 
 
-def features(orders, lines, month, player):
-    other, parts = COUNTERPARTIES[player], []
+def features(orders, lines, month, entity):
+    other, parts = COUNTERPARTIES[entity], []
     for name, months in (("1m", 1), ("3m", 3), ("12m", 12), ("total", 1200)):
-        by_order = last(orders, month, months).groupby(player, observed=True)
+        by_order = last(orders, month, months).groupby(entity, observed=True)
         figures = by_order.agg(
             orders=("total", "size"),
             spend=("total", "sum"),
@@ -34,13 +34,13 @@ def features(orders, lines, month, player):
             counterparties=(other, "nunique"),
             last_order=("order_date", "max"),
         )
-        by_line = last(lines, month, months).groupby(player, observed=True)
+        by_line = last(lines, month, months).groupby(entity, observed=True)
         parts.append(
             figures.join(by_line.category.agg(lines="size", categories="nunique")).add_suffix(f"_{name}")
         )
-    pairs = last(orders, month, 12).groupby([player, other], observed=True).total.sum()
-    shares = pairs / pairs.groupby(player, observed=True).transform("sum")
-    return pd.concat(parts, axis=1).assign(hhi=(shares**2).groupby(player, observed=True).sum())
+    pairs = last(orders, month, 12).groupby([entity, other], observed=True).total.sum()
+    shares = pairs / pairs.groupby(entity, observed=True).transform("sum")
+    return pd.concat(parts, axis=1).assign(hhi=(shares**2).groupby(entity, observed=True).sum())
 
 
 def segments(table, basis):
@@ -77,11 +77,11 @@ def main(folder, months):
     orders["order_date"] = pd.to_datetime(orders.order_date)
     seconds = dict.fromkeys(("features", "segments", "rules"), 0.0)
     for month in sorted(orders.month.unique())[-months:]:
-        for player in COUNTERPARTIES:
+        for entity in COUNTERPARTIES:
             for source in orders.source.unique():
                 own = orders[orders.source == source], lines[lines.source == source]
-                timed(seconds, "features", features, *own, month, player)
-            table = timed(seconds, "features", features, orders, lines, month, player)
+                timed(seconds, "features", features, *own, month, entity)
+            table = timed(seconds, "features", features, orders, lines, month, entity)
             for basis in ("12m", "total"):
                 timed(seconds, "segments", segments, table, basis)
         for level in MIN_BASKETS:

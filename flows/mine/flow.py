@@ -11,7 +11,7 @@ from ...report.markdown import markdown_table
 from ...schemas.errors import SettingsError
 from ...schemas.project import Project
 from ...schemas.settings.mining import RuleOptions
-from ..failures import failing_plainly
+from ..failures import with_error_as_state
 from .rules import find_rules
 from .tables import is_file, load_table
 
@@ -19,7 +19,7 @@ _DEFAULTS = RuleOptions()
 
 
 @flow(flow_run_name="mine rules", persist_result=False)
-@failing_plainly
+@with_error_as_state
 def mine(project: str, input: str, ignore: str = "", options: RuleOptions = _DEFAULTS) -> None:
     """Finds association rules in any table. The first 100 become an artifact, and all go to reports/.
 

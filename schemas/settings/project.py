@@ -39,7 +39,7 @@ class Settings(Section):
     dismissed: tuple[str, ...] = ()
     """The `finding_id` of each finding that you do not want to see again."""
     aliases: str | None = None
-    """A CSV or Excel file that joins players or keeps them apart."""
+    """A CSV or Excel file that joins buyers, companies or suppliers, or keeps them apart."""
     rates: str | None = None
     """A CSV or Excel file of exchange rates: `currency`, `date`, `rate` (the worth of one unit) and optionally `to`."""
     review_threshold: float = Field(default=0.005, ge=0)

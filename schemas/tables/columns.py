@@ -47,7 +47,7 @@ COMPANY_ID = Column("company_id", Type.TEXT, "The organisation that buys", refer
 SUPPLIER_ID = Column("supplier_id", Type.TEXT, "The organisation that sells", refers_to="core.suppliers")
 ITEM_ID = Column("item_id", Type.TEXT, "One supplier's item", refers_to="core.items")
 CATEGORY = text("category", f"The category of what is bought, or '{UNCLASSIFIED}'")
-ENTITY = text("entity", "The kind of player", *ENTITIES)
+ENTITY = text("entity", "The kind of entity", *ENTITIES)
 ENTITY_ID = text("entity_id", "The id of the buyer, company or supplier")
 ORDERS = count("orders", "Orders, leaving out credits, cancellations and matched invoices")
 SPEND = money("spend", "Order totals less credits")

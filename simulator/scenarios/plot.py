@@ -80,7 +80,7 @@ class Plot:
         return combined(period, [purchases, mirrored])
 
     def answers(self) -> dict[str, pl.DataFrame]:
-        """By their names in `Truth`, with players as row numbers and money in øre."""
+        """By their names in `Truth`, with entities as row numbers and money in øre."""
         fates = suppliers.with_chance_cases(self._suppliers, pl.concat(self._order_days), self._last_day)
         lost = fates.filter(kind=suppliers.LOST)["supplier"]
         return self._cases | {

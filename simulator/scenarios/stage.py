@@ -1,4 +1,4 @@
-"""Where scenarios add players of their own to a world, and script their orders."""
+"""Where scenarios add entities of their own to a world, and script their orders."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -33,12 +33,12 @@ class Line(NamedTuple):
 
 
 class Stage:
-    """New players are numbered on from the background's, and never take part in its random trade."""
+    """New entities are numbered on from the background's, and never take part in its random trade."""
 
     def __init__(self, background: World, calendar: list[Month], rng: np.random.Generator) -> None:
         self.background, self.calendar, self.rng = background, calendar, rng
         self.first_day, self.last_day = calendar[0].first_day, calendar[-1].last_day
-        self._stems = names.cast_stems(rng)
+        self._stems = names.scenario_stems(rng)
         self._categories = assortment.categories().rows(named=True)
         self._added: dict[str, list[dict[str, Any]]] = {
             frame: [] for frame in ("companies", "buyers", "suppliers", "items")

@@ -7,7 +7,7 @@ from html import unescape
 import duckdb
 import pytest
 from spendtide.flows.artifacts import artifacts_of
-from spendtide.flows.failures import can_pass
+from spendtide.flows.failures import is_retryable
 from spendtide.flows.timetable import last_time, month_due
 from spendtide.flows.tracker import Summary
 from spendtide.schemas.errors import ExportError, MonthError, SettingsError, StorageError
@@ -56,11 +56,11 @@ def test_users_text_stays_text_in_artifacts(project, small_market):
         assert not any(markup in markdown for markup in ("<", "](", ") | x"))
 
 
-def test_only_storage_faults_and_files_still_arriving_can_pass(project):
+def test_only_storage_faults_and_files_still_arriving_are_retryable(project):
     with pytest.raises(ExportError) as changed:
         Archive(project).copy_in(project.root / "spendtide.toml", "the hash that it had a moment ago")
-    assert can_pass(changed.value) and can_pass(StorageError("The disk is full."))
-    assert not any(can_pass(kind("No.")) for kind in (ExportError, MonthError, SettingsError, ValueError))
+    assert is_retryable(changed.value) and is_retryable(StorageError("The disk is full."))
+    assert not any(is_retryable(kind("No.")) for kind in (ExportError, MonthError, SettingsError, ValueError))
 
 
 @pytest.mark.parametrize(

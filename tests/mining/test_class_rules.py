@@ -78,8 +78,9 @@ def test_each_monthly_segment_gets_its_own_rule():
     ("panel", "reason"),
     [
         ([row(1, NOW)], "by 2024-03 had 3 or more orders"),
-        ([one for n in range(40) for one in history(n, n < 2)], "the 2 of 40: it takes at least 5"),
-        ([one for n in range(40) for one in history(n, n < 20)], "no short rule sets the 20 of 40"),
+        ([one for n in range(40) for one in history(n, n < 2)], "Only 2 of 40 suppliers were lost, too few"),
+        ([one for n in range(40) for one in history(n, n > 0)], "Only 1 of 40 suppliers was kept"),
+        ([one for n in range(40) for one in history(n, n < 20)], "No short rule sets the 20 of 40"),
     ],
 )
 def test_a_note_says_why_there_are_no_rules(panel, reason):

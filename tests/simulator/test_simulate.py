@@ -99,7 +99,7 @@ def test_a_seed_fixes_every_byte(tmp_path):
     assert contents(tmp_path / "first") == contents(tmp_path / "again") != contents(tmp_path / "other")
 
 
-def test_a_longer_history_keeps_the_players_and_starts_earlier(tmp_path):
+def test_a_longer_history_keeps_the_entities_and_starts_earlier(tmp_path):
     short = simulate(tmp_path / "short", orders=400, months=4)
     long = simulate(tmp_path / "long", orders=1900, months=19)
     assert short.buyers.equals(long.buyers)

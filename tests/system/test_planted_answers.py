@@ -45,10 +45,10 @@ def named(rows, truth):
     """Adds the truth's name for each company and supplier id, whichever system lent the id."""
     for column in ("company", "supplier", "target_supplier"):
         if f"{column}_id" in rows:
-            players = truth.companies if column == "company" else truth.suppliers
+            entities = truth.companies if column == "company" else truth.suppliers
             names = {
-                f"{source}:{player[f'{source}_id']}": player["name"]
-                for player in players.iter_rows(named=True)
+                f"{source}:{entity[f'{source}_id']}": entity["name"]
+                for entity in entities.iter_rows(named=True)
                 for source in ("marketplace", "eprocurement")
             }
             rows = rows.with_columns(pl.col(f"{column}_id").replace_strict(names).alias(column))

@@ -7,7 +7,7 @@ from decimal import Decimal
 from urllib.parse import quote
 
 import pytest
-from spendtide.flows.failures import can_pass
+from spendtide.flows.failures import is_retryable
 from spendtide.schemas.errors import ExportError, UnreachableDatabaseError
 from spendtide.warehouse.reading import query as streaming
 from support.commands import spendtide
@@ -91,7 +91,7 @@ def test_a_connection_lost_midway_changes_nothing(server, erp, monkeypatch):
         patch.setattr(streaming, "BATCH_ROWS", 1)
         patch.setattr(streaming, "_text", cut_off)
         ingest(erp.folder)
-    assert can_pass(raised.value) and state() == before
+    assert is_retryable(raised.value) and state() == before
     ingest(erp.folder)
     assert erp.value("SELECT total FROM core.orders WHERE order_id = '2'") == 21
 

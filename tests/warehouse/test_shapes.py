@@ -108,7 +108,7 @@ def test_a_bad_file_changes_nothing_not_even_for_the_good_file_beside_it(tmp_pat
     ]
 
 
-def test_a_missing_player_is_unknown_and_still_spend(tmp_path):
+def test_a_missing_entity_is_unknown_and_still_spend(tmp_path):
     shop = Shop(tmp_path)
     shop.deliver("orders.csv", ORDER_HEADER, "1,2024-01-05,10,,,Acme")
     assert shop.rows("SELECT buyer_id, company_id, is_spend FROM core.orders") == [

@@ -12,7 +12,7 @@ _CURE = "Delete the one that is not wanted, or name the one `sheet` to read."
 
 
 def without_exact_copies(sheets: list[Sheet]) -> list[Sheet]:
-    """Of sheets that are alike in every cell, the first visible one stays."""
+    """Drop duplicate sheets, keeping the first visible one."""
     kept: list[Sheet] = []
     for sheet in sorted(sheets, key=lambda sheet: sheet.hidden):
         if not any(sheet.cells.equals(other.cells) for other in kept):
@@ -21,7 +21,7 @@ def without_exact_copies(sheets: list[Sheet]) -> list[Sheet]:
 
 
 def refuse_doubtful_sheets(rows: pl.DataFrame, tables: list[Table], fields: list[str]) -> None:
-    """Nothing says which of two versions is right, or whether a hidden sheet still counts."""
+    """Raise if sheets look like versions of each other, or a hidden sheet may or may not count."""
     if len({table.sheet.name for table in tables}) == 1:
         return
     sheet_of_table = {index: table.sheet.name for index, table in enumerate(tables)}

@@ -74,7 +74,7 @@ def with_layouts(sheets: list[tuple[Sheet, Layout]]) -> list[Sheet]:
 
 
 def _marked_numbers(sheet: Sheet, layout: Layout) -> dict[tuple[int, Mark], pl.Series]:
-    """A format means nothing on text or on a blank."""
+    """Keep currency formats only where the cell holds a number."""
     found = {}
     for (column, mark), listed in layout.marks.items():
         if sheet.is_number is not None and 0 <= column < sheet.cells.width:
@@ -134,7 +134,7 @@ def _amounts(texts: pl.Series) -> pl.Series:
 
 
 def _holds_ids(column: pl.Series) -> bool:
-    """Only its header tells order 4500 from an amount of 4500."""
+    """Whether the header names an id column; the values alone could be amounts."""
     amounts = _amounts(column)
     if amounts.is_empty() or not amounts.str.contains(r"^\w+$").all():
         return False

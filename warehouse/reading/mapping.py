@@ -130,7 +130,7 @@ class _Columns:
         return evaluate(formula, columns | {ROW_NUMBER: self._rows + 1}, cast)
 
     def faults(self) -> list[pl.Expr]:
-        """A cell that is no number must not pass for a blank one."""
+        """Report cells that are not numbers, so that they are not read as blank."""
         return [
             pl.when(parsed["value"].is_null()).then(
                 f"{header!r} holds '" + self._of(header) + "', which is not a number"

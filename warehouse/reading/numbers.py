@@ -12,7 +12,7 @@ from .currencies import MEANINGS
 DECIMAL = Type.DECIMAL.polars
 _STRAY_SHARE = 0.05
 """Up to this share of the telling cells may have the other mark, and count as slips."""
-_BARE = r"^ |^-?\d+(?:[.,](?:\d\d?|\d{4,}))?$"
+_PLAIN = r"^ |^-?\d+(?:[.,](?:\d\d?|\d{4,}))?$"
 _PARTS = (
     r"^(?<before>\D*?(?:[A-Za-z]\.)?\s*)(?<digits>[.,]?\d(?:[\d.,'’\s]*\d)?(?:[eE][+-]?\d+)?)(?<after>\D*)$"
 )
@@ -87,14 +87,14 @@ def read_numbers(texts: pl.Series, is_number: pl.Series | None = None) -> Number
 
 
 def _readings(distinct: pl.DataFrame) -> pl.DataFrame:
-    bare = distinct["text"].str.contains(_BARE)
-    if bare.all():
-        return _read_bare(distinct)
-    return pl.concat([_read_bare(distinct.filter(bare)), _read_dressed(distinct.filter(~bare))])
+    is_plain = distinct["text"].str.contains(_PLAIN)
+    if is_plain.all():
+        return _parse_plain(distinct)
+    return pl.concat([_parse_plain(distinct.filter(is_plain)), _parse_formatted(distinct.filter(~is_plain))])
 
 
-def _read_bare(distinct: pl.DataFrame) -> pl.DataFrame:
-    """The quick way for most cells: stored numbers, and digits that cannot be in groups of thousands."""
+def _parse_plain(distinct: pl.DataFrame) -> pl.DataFrame:
+    """Parse the common case quickly: stored numbers, and digits with no thousands separator."""
     text = pl.col("text")
     value = text.str.strip_prefix(" ").str.replace(",", ".", literal=True).cast(DECIMAL, strict=False)
     return distinct.with_columns(value=value).select(
@@ -110,8 +110,8 @@ def _read_bare(distinct: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _read_dressed(distinct: pl.DataFrame) -> pl.DataFrame:
-    """Numbers with groups of digits, brackets, trailing signs or currencies."""
+def _parse_formatted(distinct: pl.DataFrame) -> pl.DataFrame:
+    """Parse numbers with thousands separators, brackets, trailing signs or currencies."""
     text, digits, affix, signs, symbol = map(pl.col, ("text", "digits", "affix", "signs", "symbol"))
     # 12,- is twelve whole crowns, and a lone dash is how accountants write zero.
     spelt = (
@@ -137,8 +137,8 @@ def _read_dressed(distinct: pl.DataFrame) -> pl.DataFrame:
     minus = pl.when(signs.is_in(["-", "()"])).then(pl.lit("-")).otherwise(pl.lit(""))
 
     def value(mark: str, group: str) -> pl.Expr:
-        bare = digits.str.replace_all(rf"[{group}'’\s]", "").str.replace(",", ".", literal=True)
-        number = _within_bounds((minus + bare).cast(DECIMAL, strict=False))
+        ungrouped = digits.str.replace_all(rf"[{group}'’\s]", "").str.replace(",", ".", literal=True)
+        number = _within_bounds((minus + ungrouped).cast(DECIMAL, strict=False))
         return pl.when(sound & digits.str.contains(_pattern(mark, group))).then(number).alias(mark)
 
     return parts.select(

@@ -116,7 +116,7 @@ def _usual_width(table: Table, widths: pl.Series) -> int:
 
 
 def _loses_cells(table: Table, width: pl.Expr) -> pl.Expr:
-    """Some programs end each row at its last filled cell. That is a habit, and costs no date or money."""
+    """Detect rows that were cut short. Omitting trailing blanks is harmless unless a date or amount is lost."""
     last = max(table.positions.values())
     essential = [
         position

@@ -66,7 +66,7 @@ def _typed(
     rows: pl.DataFrame, headers: Mapping[str, str], source: SourceSettings
 ) -> Iterator[pl.Series | pl.Expr]:
     def cells(field: str) -> pl.Series:
-        """Shifted cells have no say in how their column is read."""
+        """Leave out shifted rows, so that they do not affect how the column is parsed."""
         trusted = pl.when(pl.col("misshapen").is_null()).then(f"{field}_text")
         return rows.select(trusted).to_series().alias(headers[field])
 

@@ -48,12 +48,12 @@ class Table:
 
 
 def is_text(field: str) -> bool:
-    """A dimension is, and so is a column that an expression reads."""
+    """Whether the field is kept as text: a dimension, or a column that an expression reads."""
     return field not in FIELDS or FIELDS[field].type is Type.TEXT
 
 
 def likely_header(sheet: Sheet) -> int:
-    """With no mapping to go by: the row near the top with the most different words in it."""
+    """Guess the header without a mapping: the row near the top with the most different words."""
     rows = sheet.cells.head(_TOP_ROWS).rows()
     words = [len({cell for cell in row if cell and not re.search(r"\d\d|^\W*\d", cell)}) for row in rows]
     return words.index(max(words))
@@ -169,7 +169,7 @@ def _missing_header(sheet: Sheet, row: int, columns: Columns, cure: str = "") ->
 
 
 def _refuse_near_misses(sheet: Sheet, candidates: dict[int, dict[str, int]], columns: Columns) -> None:
-    """More orders under a renamed header must not pass for a summary, and be left out."""
+    """Raise if more orders follow under a renamed header, which would otherwise be skipped as a summary."""
     anchor = next((field for field in ("order_date", "order_id") if field in columns), None)
     for row, positions in candidates.items():
         lacking = missing(positions, columns)

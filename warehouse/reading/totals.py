@@ -41,7 +41,7 @@ def _is_plain(label: pl.Expr) -> pl.Expr:
 
 
 def _without_labelled(rows: pl.DataFrame, is_labelled: pl.Expr) -> pl.DataFrame:
-    """Drops each that adds up the rows back to an earlier total or a gap, or that heads all the rest."""
+    """Drop labelled totals that sum the rows since an earlier total or gap, or all the rows below them."""
     money = pl.col("money").fill_null(0)
     marked = rows.select(
         position=pl.int_range(pl.len()),

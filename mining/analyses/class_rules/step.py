@@ -76,13 +76,20 @@ class Question:
             }
 
     def why_no_rules(self) -> str:
-        count = int(self.members.sum())
-        among = f"the {count:,} of {len(self.members):,}"
-        if min(count, len(self.members) - count) < MIN_ROWS:
-            return (
-                f"No rules for {among}: it takes at least {MIN_ROWS} with the outcome and {MIN_ROWS} without."
-            )
-        return f"No rules: no short rule sets {among} clearly apart from the rest."
+        count, total = int(self.members.sum()), len(self.members)
+        plural = "companies" if self.entity == "company" else f"{self.entity}s"
+        is_loss = self.subject == SUPPLIER_LOSS
+        if (fewest := min(count, total - count)) >= MIN_ROWS:
+            those = "that were lost" if is_loss else "in this segment"
+            return f"No short rule sets the {count:,} of {total:,} {plural} {those} apart from the rest."
+        was, are = ("was", "is") if fewest == 1 else ("were", "are")
+        if fewest == count:
+            state = f"{was} lost" if is_loss else f"{are} in this segment"
+        else:
+            state = f"{was} kept" if is_loss else f"{are} outside this segment"
+        if not fewest:
+            return f"No {plural} {state}, so there is no pattern to show."
+        return f"Only {fewest:,} of {total:,} {plural} {state}, too few to show a pattern."
 
 
 @step(

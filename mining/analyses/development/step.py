@@ -15,7 +15,7 @@ MOVERS_EACH_WAY = 20
 # Unusual is this many times the highest earlier month, or as far below the lowest.
 BEYOND = 1.5
 FEWEST_EARLIER_MONTHS = 3
-# The season is read from at least this many players with at least this many orders a month.
+# The season is read from at least this many entities with at least this many orders a month.
 FEWEST_PEERS, REGULAR_ORDERS = 10, 2
 
 _COLUMNS = ("month", "source", "orders", "spend", "spend_change", "spend_change_yoy", "tenure_months")
@@ -87,7 +87,7 @@ def _movers(panel: pl.DataFrame, earlier: pl.DataFrame, month: Month) -> pl.Data
         .join(spans.filter(pl.col("usual_months") > 0), on="source")
         .with_columns(season=_season())
     )
-    players = by_source.group_by("entity_id").agg(
+    entities = by_source.group_by("entity_id").agg(
         pl.col("spend", "orders").sum(),
         pl.col("active_months", "earlier_months").max(),
         usual_spend=(pl.col("recent_spend") / pl.col("usual_months") * pl.col("season")).sum().round(2),
@@ -96,7 +96,7 @@ def _movers(panel: pl.DataFrame, earlier: pl.DataFrame, month: Month) -> pl.Data
     )
     amount = spend.cast(pl.Float64)
     is_beyond = (amount > BEYOND * pl.col("highest")) | (amount < pl.col("lowest") / BEYOND)
-    ranked = players.with_columns(
+    ranked = entities.with_columns(
         change=spend - pl.col("usual_spend").cast(Type.DECIMAL.polars),
         is_unusual=is_beyond & (pl.col("earlier_months") >= FEWEST_EARLIER_MONTHS),
     ).sort(-pl.col("change").abs(), "entity_id")
@@ -107,7 +107,7 @@ def _movers(panel: pl.DataFrame, earlier: pl.DataFrame, month: Month) -> pl.Data
 
 
 def _season() -> pl.Expr:
-    """How busy a source's regular players are, against their usual. Summer and December move nobody."""
+    """How busy a source's regular entities are, against their usual. Summer and December move nobody."""
     usual = pl.col("recent_orders") / pl.col("usual_months")
     ratios = (pl.col("orders") / usual).filter(usual >= REGULAR_ORDERS)
     return pl.when(ratios.len() >= FEWEST_PEERS).then(ratios.median()).otherwise(1.0).over("source")
