@@ -27,15 +27,28 @@ def shared_folder(tmp_path_factory, worker_id):
     return base if worker_id == "master" else base.parent
 
 
-@pytest.fixture(scope="session")
-def small_market(tmp_path_factory, shared_folder):
-    """A simulated project that has been run. Tests that change it take `market`, a copy."""
-    exports, folder = tmp_path_factory.mktemp("exports"), shared_folder / "small_market"
-    truth = simulate(exports, orders=4_000, months=4)
-    with FileLock(shared_folder / "small_market.lock"):
+def _analysed(exports, folder, **size):
+    truth = simulate(exports, **size)
+    with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             assert run(shutil.copytree(exports, folder)).problem is None
     return SimpleNamespace(folder=folder, truth=truth, months=truth.first_month.through(truth.last_month))
+
+
+@pytest.fixture(scope="session")
+def small_market(tmp_path_factory, shared_folder):
+    """A simulated project that has been run. Tests that change it take `market`, a copy."""
+    return _analysed(
+        tmp_path_factory.mktemp("exports"), shared_folder / "small_market", orders=4_000, months=4
+    )
+
+
+@pytest.fixture(scope="session")
+def long_market(tmp_path_factory, shared_folder):
+    """Few orders a month, for long enough that twelve-month windows roll."""
+    return _analysed(
+        tmp_path_factory.mktemp("exports"), shared_folder / "long_market", orders=3_500, months=14
+    )
 
 
 @pytest.fixture

@@ -13,6 +13,11 @@ from support.projects import assert_same_tables, ingest, query, run, tables
 from support.simulated import bare_copy, deliver_through
 
 
+@pytest.fixture
+def market(long_market, tmp_path):
+    return shutil.copytree(long_market.folder, tmp_path / "market")
+
+
 def rebuilt(folder):
     (folder / ".spendtide" / "build.duckdb").unlink()
     shutil.rmtree(folder / ".spendtide" / "staged")
@@ -26,20 +31,30 @@ def correct_an_order(folder, month):
     order.write_csv(folder / "inbox" / "POM_ORDER_HEADERS_correction.csv")
 
 
-def test_the_warehouse_holds_what_was_simulated(small_market):
-    totals = query(small_market.folder, "SELECT count(*), sum(lines), sum(total) FROM core.orders").row(0)
-    assert totals == (small_market.truth.orders, small_market.truth.lines, small_market.truth.spend)
+def test_the_warehouse_holds_what_was_simulated(long_market):
+    totals = query(long_market.folder, "SELECT count(*), sum(lines), sum(total) FROM core.orders").row(0)
+    assert totals == (long_market.truth.orders, long_market.truth.lines, long_market.truth.spend)
 
 
-def test_month_by_month_equals_a_backfill_and_later_orders_change_no_earlier_result(small_market, tmp_path):
-    folder = bare_copy(small_market.folder, tmp_path)
-    backfilled = tables(small_market.folder, ("features", "results"))
-    for month in small_market.months:
-        deliver_through(small_market.folder, folder, month)
+def test_the_first_two_months_have_left_the_twelve_month_window(long_market):
+    total = "SELECT sum(total) FROM core.orders WHERE is_spend AND month >= ?"
+    ever, window = (query(long_market.folder, total, long_market.months[i].first_day).item() for i in (0, 2))
+    panel = query(
+        long_market.folder, "SELECT sum(spend_12m) FROM latest.supplier_monthly WHERE source = 'all'"
+    )
+    assert panel.item() == window < ever
+
+
+@pytest.mark.system
+def test_month_by_month_equals_a_backfill_and_later_orders_change_no_earlier_result(long_market, tmp_path):
+    folder = bare_copy(long_market.folder, tmp_path)
+    backfilled = tables(long_market.folder, ("features", "results"))
+    for month in long_market.months:
+        deliver_through(long_market.folder, folder, month)
         assert list(run(folder, str(month)).computed) == [month]
         so_far = {name: rows.filter(pl.col("month") <= month.first_day) for name, rows in backfilled.items()}
         assert_same_tables(tables(folder, ("features", "results")), so_far)
-    assert_same_tables(tables(folder), tables(small_market.folder))
+    assert_same_tables(tables(folder), tables(long_market.folder))
 
 
 def test_a_second_run_computes_nothing(market):
@@ -47,22 +62,23 @@ def test_a_second_run_computes_nothing(market):
     assert summary.loads.is_empty() and summary.computed == {}
 
 
-def test_a_late_correction_redoes_its_month_onward_and_equals_a_rebuild(market, small_market):
-    corrected = small_market.months[2]
+@pytest.mark.system
+def test_a_late_correction_redoes_its_month_onward_and_equals_a_rebuild(market, long_market):
+    corrected = long_market.months[1]  # The last month's window has passed it.
     correct_an_order(market, corrected)
     ingest(market)
     states = query(market, "SELECT state FROM meta.months ORDER BY month")["state"].to_list()
-    assert states == ["analysed"] * 2 + ["stale"] * 2
+    assert states == ["analysed"] + ["stale"] * 13
     # A range that ends earlier still takes the later months that were made stale.
-    assert list(run(market, str(small_market.months[1])).computed) == small_market.months[2:]
+    assert list(run(market, str(long_market.months[0])).computed) == long_market.months[1:]
     assert_same_tables(tables(market), rebuilt(market))
 
 
-def test_force_redoes_its_range_and_finds_the_same(market, small_market):
-    month = small_market.months[2]
+def test_force_redoes_its_range_and_finds_the_same(market, long_market):
+    month = long_market.months[-2]
     summary = run(market, str(month), start=month, force=True)
     assert summary.computed == {month: [step.name for step in STEPS]}
-    assert_same_tables(tables(market), tables(small_market.folder))
+    assert_same_tables(tables(market), tables(long_market.folder))
 
 
 def test_a_changed_setting_redoes_only_the_step_that_takes_it(market):
@@ -76,29 +92,29 @@ def test_a_new_version_of_a_step_is_stale(market, monkeypatch):
     assert {name for names in run(market).computed.values() for name in names} == {STEPS[0].name}
 
 
-def test_an_interrupted_run_publishes_nothing_and_the_next_one_resumes(market, small_market):
+def test_an_interrupted_run_publishes_nothing_and_the_next_one_resumes(market, long_market):
     class Interrupter(Tracker):
         def task(self, name, work):
-            if name == f"segments {small_market.months[-1]}":
+            if name == f"segments {long_market.months[-1]}":
                 raise KeyboardInterrupt
             return work()
 
-    correct_an_order(market, small_market.months[2])
+    correct_an_order(market, long_market.months[-2])
     with pytest.raises(KeyboardInterrupt):
         runner.run(Project.open(market), runner.Request(), Interrupter())
-    assert_same_tables(tables(market), tables(small_market.folder))
-    assert list(run(market).computed) == [small_market.months[-1]]
+    assert_same_tables(tables(market), tables(long_market.folder))
+    assert list(run(market).computed) == [long_market.months[-1]]
     assert_same_tables(tables(market), rebuilt(market))
 
 
-def test_a_month_that_is_not_there_is_a_problem_but_the_others_are_published(market, small_market):
-    summary = run(market, str(small_market.months[-1] + 1))
-    assert "is not complete" in summary.problem and summary.newest == small_market.months[-1]
+def test_a_month_that_is_not_there_is_a_problem_but_the_others_are_published(market, long_market):
+    summary = run(market, str(long_market.months[-1] + 1))
+    assert "is not complete" in summary.problem and summary.newest == long_market.months[-1]
 
 
-def test_complete_through_takes_later_results_away(market, small_market):
+def test_complete_through_takes_later_results_away(market, long_market):
     settings = market / "spendtide.toml"
-    settings.write_text(f'complete_through = "{small_market.months[2]}"\n{settings.read_text()}')
+    settings.write_text(f'complete_through = "{long_market.months[-2]}"\n{settings.read_text()}')
     assert run(market).computed == {}
     newest = {rows["month"].max() for rows in tables(market, ("features", "results")).values() if rows.height}
-    assert max(newest) == small_market.months[2].first_day
+    assert max(newest) == long_market.months[-2].first_day

@@ -1,4 +1,4 @@
-"""What every step in the catalogue must do, on the simulated market's last month."""
+"""What every step in the catalogue must do, in the last of a simulated market's 14 months."""
 
 import pytest
 from spendtide.mining.catalogue import STEPS
@@ -17,22 +17,22 @@ def prepared(step, market):
 
 
 @every_step
-def test_shuffled_rows_give_what_is_stored(step, small_market):
-    settings, inputs = prepared(step, small_market)
+def test_shuffled_rows_give_what_is_stored(step, long_market):
+    settings, inputs = prepared(step, long_market)
     shuffled = {name: rows.sample(fraction=1, shuffle=True, seed=1) for name, rows in inputs.items()}
-    month = small_market.months[-1]
+    month = long_market.months[-1]
     outputs = step.compute(month, settings, shuffled)
     for table in step.writes:
-        stored = query(small_market.folder, f"FROM {table.name} WHERE month = ?", month.first_day)
+        stored = query(long_market.folder, f"FROM {table.name} WHERE month = ?", month.first_day)
         stored = stored.filter(step=step.name) if table.is_shared else stored
         assert outputs[table].equals(stored.sort(table.key)), table.name
 
 
 @every_step
-def test_a_month_without_any_data_gives_empty_tables(step, small_market):
-    settings, inputs = prepared(step, small_market)
+def test_a_month_without_any_data_gives_empty_tables(step, long_market):
+    settings, inputs = prepared(step, long_market)
     outputs = step.compute(
-        small_market.months[-1], settings, {name: rows.clear() for name, rows in inputs.items()}
+        long_market.months[-1], settings, {name: rows.clear() for name, rows in inputs.items()}
     )
     assert [table.name for table, rows in outputs.items() if rows.height and table is not NOTES] == []
 

@@ -7,6 +7,6 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def blocks(page):
+def blocks(text):
     """Each fenced block's language, the file that it is to be saved as if any, and its text."""
-    return re.findall(r'(?ms)^```(\w+)(?: title="(.*?)")?\n(.*?)^```$', page.read_text(encoding="utf-8"))
+    return re.findall(r'(?ms)^```(\w+)(?: title="(.*?)")?\n(.*?)^```$', text)

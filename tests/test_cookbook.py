@@ -1,0 +1,163 @@
+"""The cookbook's answers, against the simulator's truth, the files, or SQL that shares no code with the steps."""
+
+import polars as pl
+import pytest
+from support.manual import ROOT, blocks
+from support.projects import query
+
+RECIPES = [text for _, _, text in blocks((ROOT / "docs" / "cookbook.md").read_text("utf-8"))]
+RECIPES = [text for text in RECIPES if text.startswith("SELECT")]
+NOW = "(SELECT max(month) FROM core.coverage)"
+IN_WINDOW = f"month > {NOW} - INTERVAL 12 MONTH"
+
+
+@pytest.fixture
+def sql(long_market):
+    return lambda text: query(long_market.folder, text)
+
+
+@pytest.fixture
+def recipe(sql):
+    def answer(table):
+        [text] = [text for text in RECIPES if f"FROM {table}" in text]
+        rows = sql(text)
+        assert rows.height, "An empty answer proves nothing"
+        return rows
+
+    return answer
+
+
+def test_there_is_a_test_below_for_each_recipe():
+    assert len(RECIPES) == 11
+
+
+def test_findings_are_the_twenty_with_most_money(recipe, sql):
+    found = recipe("latest.findings")
+    amounts = dict(
+        sql(f"SELECT finding, amount FROM results.findings WHERE month = {NOW} AND amount > 0").rows()
+    )
+    assert found["rank"].to_list() == list(range(1, 21))
+    assert [amounts[text] for text in found["finding"]] == sorted(amounts.values(), reverse=True)[:20]
+
+
+def test_monthly_spend_is_what_was_simulated_less_matched_invoices(recipe, sql, long_market):
+    matched = sql(
+        "SELECT month, -1 AS orders, -total AS spend FROM core.orders WHERE matched_order_id NOTNULL"
+    )
+    simulated = long_market.truth.months.select(matched.columns)
+    expected = pl.concat([simulated, matched], how="vertical_relaxed").group_by("month").sum().sort("month")
+    assert recipe("meta.months").rows() == [(*row, "analysed") for row in expected.rows()]
+
+
+def test_largest_suppliers(recipe, sql):
+    expected = sql(f"""
+        SELECT name, spend, spend / sum(spend) OVER () AS share,
+            (sum(spend) OVER (ORDER BY spend DESC) - spend) / sum(spend) OVER () AS above,
+            CASE WHEN above < 0.8 THEN 'A' WHEN above < 0.95 THEN 'B' ELSE 'C' END AS abc
+        FROM (SELECT supplier_id, sum(total) AS spend FROM core.orders WHERE is_spend AND {IN_WINDOW} GROUP BY 1)
+        JOIN core.suppliers USING (supplier_id) ORDER BY spend DESC LIMIT 20""")
+    found = recipe("latest.supplier_abc")
+    assert found.drop("share").rows() == expected.drop("share", "above").rows()
+    assert found["share"].to_list() == pytest.approx(expected["share"].to_list(), abs=1e-6)
+
+
+def test_companies_buy_their_orders_totals_and_at_least_each_exported_category(recipe, sql):
+    found = recipe("results.spend_cube")
+    spend = "JOIN core.companies USING (company_id) WHERE is_spend"
+    totals = sql(f"SELECT name, sum(total) FROM core.orders {spend} GROUP BY ALL")
+    assert dict(found.group_by("company").agg(pl.sum("spend")).rows()) == dict(totals.rows())
+    cells = {(company, category): money for company, category, money in found.rows()}
+    exported = sql(f"""
+        SELECT name, category, sum(amount) FROM core.order_lines {spend} AND category <> 'unclassified'
+        GROUP BY ALL""")
+    assert exported.height and all(
+        cells[name, category] >= money for name, category, money in exported.rows()
+    )
+
+
+def test_bypassed_purchases(recipe, sql):
+    expected = sql(f"""
+        WITH sold AS (FROM core.order_lines WHERE channel = 'marketplace' AND is_activity AND {IN_WINDOW}),
+        bypassed AS (
+            SELECT company_id, supplier_id, order_id, sum(amount) AS spend FROM core.order_lines l
+            WHERE channel = 'outside' AND is_spend AND month = {NOW}
+                AND company_id IN (SELECT company_id FROM sold)
+                AND supplier_id NOT IN (
+                    SELECT supplier_id FROM latest.supplier_status WHERE status IN ('lost', 'moved_off_marketplace'))
+            GROUP BY ALL
+            HAVING sum(amount) <= 2 * sum(amount) FILTER (EXISTS (
+                FROM sold s WHERE s.supplier_id = l.supplier_id AND s.description = l.description)))
+        SELECT c.name AS company, s.name, sum(spend) FROM bypassed
+        JOIN core.companies c USING (company_id) JOIN core.suppliers s USING (supplier_id) GROUP BY ALL""")
+    assert sorted(recipe("latest.off_marketplace").rows()) == sorted(expected.rows())
+
+
+def test_savings_add_up_from_their_prices_and_count_the_suppliers_paid(recipe, sql):
+    expected = sql(f"""
+        SELECT company_name, category,
+            (SELECT count(DISTINCT supplier_id) FROM features.lines l
+             WHERE (l.company_id, l.category) = (i.company_id, i.category) AND {IN_WINDOW}),
+            target_supplier_name, saving
+        FROM (
+            SELECT company_id, company_name, category, target_supplier_name,
+                sum(quantity::DOUBLE * (price - benchmark_price)) AS saving
+            FROM latest.consolidation_items WHERE price > benchmark_price GROUP BY ALL) i
+        ORDER BY saving DESC""")
+    found = recipe("latest.supplier_consolidation")
+    assert found.drop("saving").rows() == expected.drop("saving").rows()
+    assert list(map(float, found["saving"])) == pytest.approx(expected["saving"].to_list(), abs=0.01)
+
+
+def test_lost_suppliers_have_been_silent_for_90_days_and_three_usual_gaps(recipe, sql):
+    expected = sql(f"""
+        WITH trade AS (FROM core.orders WHERE channel = 'marketplace' AND is_activity),
+        gaps AS (
+            SELECT *, order_date - lag(order_date) OVER (PARTITION BY supplier_id ORDER BY order_date) AS gap
+            FROM (SELECT DISTINCT supplier_id, order_date FROM trade)),
+        silent AS (
+            SELECT supplier_id, max(order_date) AS last FROM gaps GROUP BY 1
+            HAVING count(*) >= 3 AND last_day({NOW}) - max(order_date) > greatest(90, 3 * median(gap)))
+        SELECT name, sum(total) FROM silent JOIN trade USING (supplier_id) JOIN core.suppliers USING (supplier_id)
+        WHERE month > date_trunc('month', last) - INTERVAL 12 MONTH GROUP BY 1""")
+    found = recipe("latest.supplier_status")
+    gone = found.filter(pl.col("status") != "at_risk").select("supplier_name", "spend_at_stake")
+    assert expected.height and sorted(gone.rows()) == sorted(expected.rows())
+    assert (found.filter(status="at_risk")["loss_risk"] >= 0.4).all()
+
+
+def test_buyers_who_moved_were_in_the_other_segment_last_month(recipe, sql):
+    changed = sql(f"""
+        SELECT name, old.segment_id, new.segment_id
+        FROM results.segment_members old JOIN results.segment_members new USING (entity, basis, entity_id)
+        JOIN core.buyers ON buyer_id = entity_id
+        WHERE entity = 'buyer' AND basis = 'monthly' AND old.segment_id <> new.segment_id
+            AND new.month = {NOW} AND old.month = new.month - INTERVAL 1 MONTH""")
+    regrouped = sql("SELECT sum(regrouped) FROM latest.segment_transitions WHERE entity = 'buyer'").item()
+    found = recipe("latest.segment_members")
+    assert set(found.rows()) <= set(changed.rows()) and found.height == changed.height - regrouped
+
+
+def test_buyers_are_shown_three_items_that_three_others_bought_and_they_did_not(recipe, sql):
+    allowed = sql("""
+        SELECT b.name, i.description FROM core.buyers b, core.items i JOIN (
+            SELECT item_id, list(DISTINCT buyer_id) AS buyers FROM core.order_lines WHERE is_activity GROUP BY 1
+        ) USING (item_id) WHERE len(buyers) >= 3 AND NOT list_contains(buyers, b.buyer_id)""")
+    active = sql(f"""
+        SELECT name FROM core.buyers WHERE buyer_id IN (
+            SELECT buyer_id FROM core.orders WHERE is_activity AND {IN_WINDOW})""")
+    found = recipe("latest.recommendations")
+    assert set(found.select("buyer_name", "item_name").rows()) <= set(allowed.rows())
+    expected = sorted((name, rank) for name in active["name"] for rank in (1, 2, 3))
+    assert sorted(found.select("buyer_name", "rank").rows()) == expected
+
+
+def test_every_row_of_every_file_but_its_header_was_loaded(recipe, long_market):
+    lengths = {
+        file.name: len(file.read_bytes().splitlines()) for file in (long_market.folder / "inbox").iterdir()
+    }
+    expected = [(name, rows, rows - 1, 0, 0, 0) for name, rows in lengths.items()]
+    assert sorted(recipe("meta.loads").rows()) == sorted(expected)
+
+
+def test_without_an_approval_limit_the_notes_say_that_split_orders_are_unanswered(recipe):
+    assert "approval_limit" in recipe("latest.notes").filter(topic="split orders")["note"].item()
