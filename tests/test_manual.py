@@ -28,7 +28,7 @@ def test_nothing_in_them_lacks_a_meaning(generated):
 
 
 def test_every_link_and_table_in_the_manual_exists_and_the_readme_reaches_every_page():
-    names = {table.name for table in TABLES} | {"results.large_orders", "results.weekend_orders"}
+    names = {table.name for table in TABLES} | {"results.large_orders"}
     for page in PAGES:
         text = page.read_text("utf-8")
         links = [link for link in re.findall(r"\]\(([^)#]+)", text) if "://" not in link]
