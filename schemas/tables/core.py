@@ -92,7 +92,7 @@ ORDER_LINES = Table(
 )
 
 
-def _entities(name: str, entity: str, id_column: Column) -> Table:
+def _entities(name: str, entity: str, id_column: Column, *more: Column) -> Table:
     return Table(
         name,
         f"One {entity}, across its spellings and systems.",
@@ -102,6 +102,7 @@ def _entities(name: str, entity: str, id_column: Column) -> Table:
             text("name", "Its name, or its id where the source gives none"),
             _FIRST_MONTH,
             Column("former_ids", Type.TEXT_LIST, "The ids that have been merged into it", nullable=True),
+            *more,
         ),
         partition=_FIRST_MONTH.name,
     )
@@ -109,7 +110,12 @@ def _entities(name: str, entity: str, id_column: Column) -> Table:
 
 BUYERS = _entities("core.buyers", "buyer", BUYER_ID)
 COMPANIES = _entities("core.companies", "company", COMPANY_ID)
-SUPPLIERS = _entities("core.suppliers", "supplier", SUPPLIER_ID)
+SUPPLIERS = _entities(
+    "core.suppliers",
+    "supplier",
+    SUPPLIER_ID,
+    text("supplier_group", "Its parent, as the aliases file gives it").optional(),
+)
 ENTITY_TABLES = {"buyer": BUYERS, "company": COMPANIES, "supplier": SUPPLIERS}
 
 ITEMS = Table(

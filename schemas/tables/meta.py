@@ -136,6 +136,20 @@ VALIDATIONS = Table(
     ),
 )
 
+JOINS = Table(
+    "meta.identity_joins",
+    "One spelling or id that counts as the same buyer, company or supplier as another.",
+    key=(),
+    columns=(
+        ENTITY,
+        text("entity_id", "The id that they share"),
+        SOURCE,
+        text("exported_as", "The name or id in the export, which the aliases file can set apart"),
+        text("evidence", "Why it was joined"),
+        text("joined_to", "The name or id that it was joined to"),
+    ),
+)
+
 LOOKALIKES = Table(
     "meta.identity_proposals",
     "Two suppliers or companies that are kept apart but may be one; the aliases file can join them.",
@@ -229,6 +243,7 @@ TABLES = (
     REJECTED_ROWS,
     SKIPPED_ROWS,
     WAITING,
+    JOINS,
     LOOKALIKES,
     REVIEWS,
     MONTHS,

@@ -49,7 +49,11 @@ def test_users_text_stays_text_in_artifacts(project, small_market):
     text = "<script>[a](b) | x"
     project.warehouse.chmod(0o644)
     with duckdb.connect(project.warehouse) as warehouse:
-        for change in ("meta.loads SET file", "results.findings SET finding", "results.segments SET name"):
+        for change in (
+            "meta.loads SET file",
+            "results.findings SET template = NULL, finding",
+            "results.segments SET name",
+        ):
             warehouse.execute(f"UPDATE {change} = ?", [text])
     for markdown in artifacts(project, small_market.months[-1], problem=text).values():
         assert "script" in markdown

@@ -68,8 +68,14 @@ def test_the_headline_spend_is_that_of_the_months_orders(small_market, market_pa
     assert f"Spend DKK {spend:,.0f} " in market_page.text
 
 
-def test_every_finding_is_there_in_order_before_the_first_question(small_market, market_page):
-    findings = query(small_market.folder, "SELECT finding FROM latest.findings ORDER BY rank")["finding"]
+def test_the_ten_largest_findings_of_each_kind_are_there_in_order_before_the_first_question(
+    small_market, market_page
+):
+    findings = query(
+        small_market.folder,
+        "SELECT finding FROM latest.findings QUALIFY row_number() OVER (PARTITION BY kind ORDER BY "
+        "rank) <= 10 ORDER BY rank",
+    )["finding"]
     places = [market_page.text.index(text) for text in (*findings, "Where does the money go?")]
     assert len(places) > 1
     assert places == sorted(places)

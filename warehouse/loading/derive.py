@@ -15,7 +15,7 @@ from ..journal.entries import Booking
 from ..journal.journal import Journal
 from . import orders
 from .accounts import loads_of, masters_with_status, rejection_doubts
-from .identity import Resolved, resolve, unused_aliases
+from .identity.resolve import Resolved, resolve
 from .matching import matched_invoices
 from .money import daily_rates, in_currency, old_rate_doubts
 from .new_statuses import status_doubts
@@ -60,13 +60,13 @@ def derive(
     every_master = space.frame(masters_with_status(counted))
     masters = query("FROM entries WHERE stands", entries=every_master)
 
-    ids, entities, named = {}, {}, []
-    for entity in core.ENTITY_TABLES:
-        mentions = space.collect(orders.mentions(entity, current, masters))
-        entities[entity] = resolve(entity, mentions, own.aliases.filter(entity=entity), journal)
-        named.append(mentions.select("source", "id", "name", entity=pl.lit(entity)))
-        ids[entity] = space.frame(entities[entity].ids)
-    unused = unused_aliases(own.aliases, pl.concat(named))
+    entities = {
+        entity: _resolved(entity, space, current, masters, own, journal) for entity in core.ENTITY_TABLES
+    }
+    ids = {entity: space.frame(resolved.ids) for entity, resolved in entities.items()}
+    unused = sorted(
+        {*own.aliases["alias"].drop_nulls()}.difference(*(e.used_aliases for e in entities.values()))
+    )
     rates = daily_rates(space, current, own.rates, settings.currency)
     unmatched = space.materialised(orders.resolved(current, space.frame(rates), **ids))
     resolved = orders.with_matches(unmatched, space.frame(matched_invoices(space, unmatched, settings)))
@@ -102,6 +102,25 @@ def derive(
         unused,
         reviews,
     )
+
+
+def _resolved(
+    entity: str,
+    space: Workspace,
+    current: Relation,
+    masters: Relation,
+    own: AliasesAndRates,
+    journal: Journal,
+) -> Resolved:
+    def buyers_of(mentions: pl.DataFrame) -> pl.DataFrame:
+        return space.collect(
+            orders.orders_by_buyer(
+                entity, current, space.frame(mentions.select("source", "mention", "group"))
+            )
+        )
+
+    mentions = space.collect(orders.mentions(entity, current, masters))
+    return resolve(entity, mentions, own.aliases.filter(entity=entity), journal, buyers_of)
 
 
 def _described(stages: dict[int, Stage], versions: list[int]) -> dict[int, str]:

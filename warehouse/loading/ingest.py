@@ -24,7 +24,7 @@ from .accounts import skipped_rows, unmended_rows
 from .changes import changes_since_booking
 from .derive import Derived, derive
 from .extracts import admit_extracts
-from .lookalikes import proposals
+from .identity.lookalikes import name_reviews, proposals
 from .progress import Progress
 from .relations import Workspace, workspace
 from .reviews import held_back_message
@@ -172,12 +172,20 @@ def _book(
     store.overwrite(meta.REJECTED_ROWS, unmended_rows(space, derived.stages, loads, derived.versions))
     store.overwrite(meta.SKIPPED_ROWS, space.collect(skipped_rows(space, derived.stages)))
     store.overwrite(meta.WAITING, space.collect(orders.waiting(derived.current, derived.orders)))
-    store.overwrite(meta.LOOKALIKES, proposals(store, own.aliases))
+    store.overwrite(meta.JOINS, pl.concat(resolved.joins for resolved in derived.entities.values()))
+    proposed = proposals(
+        store, own.aliases, {entity: resolved.doubts for entity, resolved in derived.entities.items()}
+    )
+    store.overwrite(meta.LOOKALIKES, proposed)
+    months = _month_totals(store)
+    store.append(
+        meta.REVIEWS, name_reviews(proposed, journal, sum((spend for _, spend in months.values()), Decimal()))
+    )
 
     before = journal.last(Booking) or Booking(through=0, months={})
     now = Booking(
         through=through,
-        months=_month_totals(store),
+        months=months,
         rejected=dict(loads.select("load_id", "rows_rejected").iter_rows()),
         values=dict(loads.select("load_id", "value").drop_nulls().iter_rows()),
         corrected=derived.corrected,

@@ -70,14 +70,27 @@ def mentions(entity: str, current: Relation, masters: Relation) -> Relation:
         f"""
         SELECT
             h.source, mention, h.{entity}_id AS id, coalesce(m.{entity}_name, h.{entity}_name) AS name,
-            {registration}::VARCHAR AS registration, first_date
+            {registration}::VARCHAR AS registration, first_date, last_date, orders
         FROM (
-            SELECT source, {entity}_mention AS mention, {", ".join(MENTIONS[entity])}, min(order_date) AS first_date
+            SELECT source, {entity}_mention AS mention, {", ".join(MENTIONS[entity])}, min(order_date) AS first_date,
+                max(order_date) AS last_date, count(*) AS orders
             FROM versions WHERE has_header GROUP BY ALL
         ) h
         LEFT JOIN masters m ON m.role = '{MASTER_ROLES[entity]}' AND m.source = h.source AND m.key = h.{entity}_id""",
         versions=current,
         masters=masters,
+    )
+
+
+def orders_by_buyer(entity: str, current: Relation, mentions: Relation) -> Relation:
+    """For each `group` among some mentions of that entity, the orders of each known buyer."""
+    return query(
+        f"""
+        SELECT "group", v.source || ':' || coalesce(buyer_id, buyer_name) AS buyer, count(*) AS orders
+        FROM versions v JOIN mentions m ON m.source = v.source AND m.mention = v.{entity}_mention
+        WHERE has_header AND coalesce(buyer_id, buyer_name) IS NOT NULL GROUP BY ALL""",
+        versions=current,
+        mentions=mentions,
     )
 
 

@@ -14,17 +14,23 @@ from ..reading.dates import parse_dates
 from ..reading.formats import read_sheets
 from ..reading.headers import Columns, locate, missing
 from ..reading.sheet import Sheet
+from .identity.names import spelling
 from .money import RATE
-from .names import spelling
 
-_ALIASES = {"entity": ("entity", ""), "source": ("source", ""), "alias": ("alias",), "name": ("name",)}
+_ALIASES = {
+    "entity": ("entity", ""),
+    "source": ("source", ""),
+    "alias": ("alias", ""),
+    "name": ("name",),
+    "group": ("group", "supplier_group", ""),
+}
 _RATES = {"currency": ("currency",), "date": ("date", "month", ""), "rate": ("rate",), "to": ("to", "")}
 
 
 @dataclass(frozen=True)
 class AliasesAndRates:
     aliases: pl.DataFrame
-    """entity, source (null for any), alias, name"""
+    """entity, source (null for any), alias, name, group"""
     rates: pl.DataFrame
     """currency, date, rate, to (null where the file does not say)"""
 
@@ -93,7 +99,11 @@ def _refuse(rows: pl.DataFrame, is_wrong: pl.Expr, fault: str) -> None:
 
 def _aliases(cells: pl.DataFrame, sources: list[str]) -> pl.DataFrame:
     cells = cells.with_columns(pl.col("entity").str.to_lowercase())
-    _refuse(cells, pl.col("alias").is_null() | pl.col("name").is_null(), "needs both an alias and a name")
+    _refuse(
+        cells,
+        pl.coalesce("alias", "group").is_null() | pl.col("name").is_null(),
+        "needs a name, and an alias or a group",
+    )
     _refuse(
         cells, ~pl.col("entity").is_in(ENTITIES), f"has an entity that is not one of {', '.join(ENTITIES)}"
     )
@@ -102,7 +112,11 @@ def _aliases(cells: pl.DataFrame, sources: list[str]) -> pl.DataFrame:
     entities = pl.when(pl.col("entity").is_null()).then(organisations).otherwise(pl.concat_list("entity"))
     cells = cells.with_columns(entity=entities, alias=spelling(pl.col("alias"))).explode("entity")
     differs = pl.col("name") != pl.col("name").first().over("entity", "source", "alias")
-    _refuse(cells, differs, "gives an alias another name than an earlier row does")
+    _refuse(
+        cells, differs & pl.col("alias").is_not_null(), "gives an alias another name than an earlier row does"
+    )
+    other_group = pl.col("group") != pl.col("group").drop_nulls().first().over("name")
+    _refuse(cells, other_group, "gives a name another group than an earlier row does")
     return cells.drop("row").unique(maintain_order=True)
 
 

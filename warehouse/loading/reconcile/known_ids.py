@@ -96,7 +96,12 @@ def _judged(posting: Posting, pairs: pl.DataFrame, period: Period | None, lines_
     if posting.mode == "add":
         return pairs.with_columns(verdict=pl.lit(_SEPARATE))
     if posting.mode == "merge":
-        return pairs.with_columns(pl.col("verdict").replace({_DOUBT: _SAME, _SEPARATE: _DOUBT}))
+        # Where a file uses ids for other purchases, those that look like amendments may be so by chance.
+        is_renumbered = (
+            pl.col("is_another").any() & (2 * (pl.col("verdict") != _SAME).sum() > pl.len())
+        ).over("load_id_old")
+        asked = is_renumbered | (pl.col("verdict") == _SEPARATE)
+        return pairs.with_columns(verdict=pl.when(asked).then(pl.lit(_DOUBT)).otherwise(pl.lit(_SAME)))
     return _in_the_light_of_the_file(pairs, period)
 
 
@@ -170,7 +175,8 @@ def _settle_lacking(posting: Posting, same: pl.DataFrame, period: Period) -> Non
     for (load_id,), pairs in same.group_by("load_id_old", maintain_order=True):
         inside, edges = lacked(standing.filter(load_id=load_id), pairs["version_old"], period)
         identical, gone = int(pairs["is_identical"].sum()), inside.height + edges.height
-        if 2 * identical >= pairs.height >= inside.height or 0 < gone <= FEW * pairs.height:
+        unchanged = pairs.filter("is_identical", _unchanged("status")).height
+        if 2 * unchanged >= pairs.height >= inside.height or 0 < gone <= FEW * pairs.height:
             lacking += [inside, edges]
             is_plain &= edges.is_empty() and gone <= FEW * identical
     if lacking:

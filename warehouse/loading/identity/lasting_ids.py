@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from ..journal.entries import Identities
-from ..journal.journal import Journal
+from ...journal.entries import Identities
+from ...journal.journal import Journal
 
 
 def lasting_ids(entity: str, claims: pl.DataFrame, journal: Journal) -> tuple[pl.DataFrame, Identities]:

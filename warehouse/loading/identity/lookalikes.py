@@ -1,0 +1,127 @@
+"""Organisations whose names are alike. They stay apart until a review or the aliases file joins them."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+
+import numpy as np
+import polars as pl
+from rapidfuzz import fuzz, process
+
+from ....schemas.tables.columns import UNKNOWN
+from ....schemas.tables.core import ENTITY_TABLES
+from ....schemas.tables.meta import REVIEWS
+from ...journal.entries import Answer
+from ...journal.journal import Journal
+from ...store import Store
+from .names import name_key, spelling
+
+MIN_SIMILARITY = 85
+# Each of this many of the largest is compared with every other.
+LARGEST = 500
+MAX_PROPOSALS = 1_000
+MAX_REVIEWS = 25
+_KIND = "same_name"
+
+
+def proposals(
+    store: Store, aliases: pl.DataFrame, doubts: Mapping[str, list[tuple[str, str]]]
+) -> pl.DataFrame:
+    found = pl.concat(
+        _alike(store, entity, aliases.filter(entity=entity), doubts[entity])
+        for entity in ("company", "supplier")
+    )
+    ranked = found.sort("spend", "entity_id", "other_id", descending=[True, False, False]).head(MAX_PROPOSALS)
+    return ranked.with_row_index("rank", offset=1)
+
+
+def name_reviews(proposed: pl.DataFrame, journal: Journal, total: Decimal) -> pl.DataFrame:
+    """The unanswered pairs with most money on the smaller one, as rows of meta.reviews."""
+    answered, rows = {answer.topic for answer in journal.all(Answer)}, []
+    for pair in (
+        proposed.filter(pl.col("at_stake") > 0)
+        .sort("at_stake", descending=True, maintain_order=True)
+        .to_dicts()
+    ):
+        topic = json.dumps([pair["entity"], *sorted((pair["entity_id"], pair["other_id"]))])
+        if (
+            len(rows) < MAX_REVIEWS
+            and topic not in answered
+            and _unnumbered(pair["name"]) != _unnumbered(pair["other_name"])
+        ):
+            rows.append(
+                {
+                    "review_id": f"{pair['entity']}-{hashlib.sha256(topic.encode()).hexdigest()[:6]}",
+                    "kind": _KIND,
+                    "question": f"Are {pair['name']!r} and {pair['other_name']!r} one {pair['entity']}?",
+                    "amount": pair["at_stake"],
+                    "is_blocking": False,
+                    "choices": ["apart", "join"],
+                    "meanings": ["They are two", "They are one"],
+                    "totals": [total, total],
+                    "examples": [],
+                    "topic": topic,
+                }
+            )
+    return pl.DataFrame(rows, schema=REVIEWS.schema)
+
+
+def answered_joins(journal: Journal, entity: str) -> list[list[str]]:
+    """The pairs of ids that the user has said are one."""
+    answers = {answer.topic: answer.choice for answer in journal.all(Answer) if "join" in answer.choices}
+    pairs = [json.loads(topic) for topic, choice in answers.items() if choice == "join"]
+    return [ids for of_entity, *ids in pairs if of_entity == entity]
+
+
+def _unnumbered(name: str) -> str:
+    """`Ward 3` and `Ward 4`, or `Team A` and `Team B`, differ on purpose."""
+    return re.sub(r"\d+|\b\w\b", "", name.casefold())
+
+
+def _alike(store: Store, entity: str, aliases: pl.DataFrame, doubts: list[tuple[str, str]]) -> pl.DataFrame:
+    entities = store.sql(f"""
+        SELECT {entity}_id AS id, name, coalesce(spend, 0) AS spend
+        FROM {ENTITY_TABLES[entity].name}
+        LEFT JOIN (SELECT {entity}_id, sum(total) AS spend FROM core.orders WHERE is_spend GROUP BY 1)
+            USING ({entity}_id)
+        WHERE id <> '{UNKNOWN}' AND regexp_matches(name, '\\pL')
+        ORDER BY spend DESC, id
+    """)
+    name = pl.col("name")
+    keys, words = entities.select(key=name_key(name, is_organisation=True), words=spelling(name))
+    similarity = np.maximum(_scores(keys, fuzz.ratio), _scores(words, fuzz.token_sort_ratio))
+    larger, smaller = np.nonzero(np.triu(similarity, k=1))
+    places = {own_id: place for place, own_id in enumerate(entities["id"])}
+    doubted = (sorted(places[own_id] for own_id in pair) for pair in doubts if {*pair} <= places.keys())
+    scores = {(a, b): fuzz.ratio(keys[a], keys[b]) for a, b in doubted}
+    scores |= dict(
+        zip(
+            zip(larger.tolist(), smaller.tolist(), strict=True),
+            similarity[larger, smaller].tolist(),
+            strict=True,
+        )
+    )
+    one, other = (entities[[pair[side] for pair in scores]] for side in (0, 1))
+    decided = aliases["name"].to_list()
+    return (
+        pl.DataFrame(
+            {
+                "entity_id": one["id"],
+                "name": one["name"],
+                "other_id": other["id"],
+                "other_name": other["name"],
+                "similarity": pl.Series(list(scores.values()), dtype=pl.Float64, strict=False) / 100,
+                "spend": one["spend"] + other["spend"],
+                "at_stake": other["spend"],
+            }
+        )
+        .with_columns(entity=pl.lit(entity))
+        .filter(~(name.is_in(decided) & pl.col("other_name").is_in(decided)))
+    )
+
+
+def _scores(names: pl.Series, scorer: Callable[..., float]) -> np.ndarray:
+    texts = names.to_list()
+    return process.cdist(texts[:LARGEST], texts, scorer=scorer, score_cutoff=MIN_SIMILARITY, dtype=np.uint8)

@@ -1,0 +1,129 @@
+"""Takes from a supplier's name what a card terminal, a web shop or a clerk has added to it."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from .words import FILLERS, KINDS, LEGAL_FORMS, PROCESSORS
+
+_STARRED = re.compile(r"^(\w{2,6}) ?\* ?(?=[^\W\d]{2})")
+_ADDRESS = re.compile(
+    r"\b(?:https?://|www[. ]|www\b)|\.(?:com|co|org|net|gov|ac|biz|info|io|[a-z]{2}$)\b[.\w/]*|\.c?$"
+)
+_ALSO_KNOWN = re.compile(r"\b(?:t/as?|t/ a|ta|trading as|dba|d/b/a|aka|atf|as trustee for|c/o|c/-)(?:\s|$)")
+_TRUSTEE = re.compile(r"^(?:the )?trustee for ")
+_WORD = re.compile(r"#|[^\W_]+")
+_DIGITS = re.compile(r"\d")
+_COMPOUND_FORMS = ("limited", "proprietary", "incorporated", "corporation")
+# These mark where a legal name ends. Others, such as "co" and "as", are ordinary words too.
+_CLOSING_FORMS = {"pty", "ltd", "limited", "gmbh", "llc", "inc", "plc", "aps", "ptyltd"}
+_SHORTEST_CODE = 3
+
+
+@dataclass(frozen=True)
+class Parsed:
+    words: tuple[str, ...]
+    others: tuple[tuple[str, ...], ...]
+    """Further names in it, such as a trading name."""
+    is_numbered: bool
+    """It had a store's number or an order's reference."""
+    is_registered: bool
+    """It had a legal form."""
+    wrapper: str
+    """What was taken from it, for the evidence."""
+
+    @property
+    def key(self) -> str:
+        return "".join(self.words)
+
+
+def starred_prefix(name: str) -> str | None:
+    """`sq` in `SQ *Corner Cafe`."""
+    return found[1] if "*" in name and (found := _STARRED.match(_folded(name))) else None
+
+
+def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
+    text = _folded(name)
+    bare = _ADDRESS.sub(" ", text) if "." in text or "www" in text else text
+    parts = [_words(part) for part in _ALSO_KNOWN.split(_TRUSTEE.sub("", bare))]
+    words = parts[0] or _words(text)
+    if (
+        is_processed := len(words) > 1
+        and words[0] in processors
+        and words[1] not in LEGAL_FORMS
+        and words[1] != "#"
+    ):
+        words = words[1:]
+    legal, *after = _split_at_legal_form(words)
+    own, is_numbered = _without_numbers(legal, is_registered=len(legal) < len(words))
+    others = [_split_at_legal_form(part)[0] for part in (*after, *parts[1:]) if part]
+    wrappers = {
+        "payment processor": is_processed,
+        "store number or reference": is_numbered,
+        "web address": bare != text,
+        "trading name": bool(others),
+    }
+    return Parsed(
+        _without_repeat(_meaningful(own)),
+        tuple(map(_meaningful, others)),
+        is_numbered,
+        len(legal) < len(words),
+        next((wrapper for wrapper, is_there in wrappers.items() if is_there), ""),
+    )
+
+
+def _folded(name: str) -> str:
+    text = name.casefold()
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
+    return text
+
+
+def _words(text: str) -> list[str]:
+    joined = re.sub(r"['’?]|(?<=\b\w)[./](?=\w\b)", "", text)
+    return _WORD.findall(joined)
+
+
+def _split_at_legal_form(words: list[str]) -> list[list[str]]:
+    """The name, and what follows its legal form. A form may be cut short: `pty l`, `limi`."""
+    for place, word in enumerate(words[1:], 1):
+        if word in _CLOSING_FORMS:
+            rest = words[place + 1 :]
+            while rest and (
+                rest[0] in LEGAL_FORMS or any(form.startswith(rest[0]) for form in ("ltd", *_COMPOUND_FORMS))
+            ):
+                rest = rest[1:]
+            return [
+                words[: place - (place > 1 and words[place - 1] in ("co", "company", "proprietary"))],
+                rest,
+            ]
+    last = words[-1] if len(words) > 1 else ""
+    is_cut = len(last) >= 4 and any(form.startswith(last) for form in _COMPOUND_FORMS[:2])
+    return _split_at_legal_form(words[:-1]) if last in LEGAL_FORMS or is_cut else [words]
+
+
+def _without_numbers(words: list[str], is_registered: bool) -> tuple[list[str], bool]:
+    """From a store's number on, the rest is its place. A registered name's numbers are part of it."""
+    for place, word in enumerate(words[1:], 1):
+        if word == "#" or not word.isalpha():
+            digits = len(_DIGITS.findall("".join(words[place : place + 2])))
+            is_code = digits >= _SHORTEST_CODE or (not word.isdigit() and len(word) > 5)
+            names_a_kind = words[place - 1] in KINDS and (
+                place == 1 or words[place - 1] not in ("store", "shop", "station")
+            )
+            if (
+                (word == "#" or (is_code and not is_registered))
+                and not names_a_kind
+                and len("".join(words[:place])) > 1
+            ):
+                return words[:place], True
+    return words, False
+
+
+def _meaningful(words: list[str]) -> tuple[str, ...]:
+    return tuple(word for word in words if word not in FILLERS and word != "#") or tuple(words)
+
+
+def _without_repeat(words: tuple[str, ...]) -> tuple[str, ...]:
+    half = len(words) // 2
+    return words[:half] if half and words[:half] == words[half:] else words
