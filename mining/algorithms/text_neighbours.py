@@ -23,7 +23,12 @@ def nearest_labels(known: pl.DataFrame, unknown: pl.DataFrame) -> pl.DataFrame:
     words = pl.col("text").str.to_lowercase().str.extract_all(r"\p{L}[\p{L}\d]+|\d+")
     stems = words.list.eval(pl.element().str.head(_STEM))
     pairs = stems.list.eval(pl.element() + " " + pl.element().shift(-1))
-    texts = _tf_idf(both.select("row", term=pl.concat_list(words.list.eval("=" + pl.element()), stems, pairs)).explode("term"), both.height)
+    texts = _tf_idf(
+        both.select("row", term=pl.concat_list(words.list.eval("=" + pl.element()), stems, pairs)).explode(
+            "term"
+        ),
+        both.height,
+    )
     tags = _tf_idf(both.select("row", term="tag"), both.height)
     vectors = sparse.csr_array(sparse.hstack([(1 - TAG_WEIGHT) ** 0.5 * texts, TAG_WEIGHT**0.5 * tags]))
     theirs = vectors[: known.height].T.tocsr()
@@ -37,7 +42,10 @@ def nearest_labels(known: pl.DataFrame, unknown: pl.DataFrame) -> pl.DataFrame:
         votes = _votes((block @ theirs).toarray() / own, codes, weights, len(labels))
         best.append(votes.argmax(axis=1))
         scores.append(votes.max(axis=1) / (votes.sum(axis=1) + DOUBT))
-    return pl.DataFrame({"label": labels[np.concatenate(best)], "score": np.concatenate(scores).round(4)}, {"label": pl.String, "score": pl.Float64})
+    return pl.DataFrame(
+        {"label": labels[np.concatenate(best)], "score": np.concatenate(scores).round(4)},
+        {"label": pl.String, "score": pl.Float64},
+    )
 
 
 def _tf_idf(terms: pl.DataFrame, rows: int) -> sparse.csr_array:
@@ -45,7 +53,9 @@ def _tf_idf(terms: pl.DataFrame, rows: int) -> sparse.csr_array:
 
     held = terms.drop_nulls().unique().select("row", column=pl.col("term").rank("dense"))
     shape = (rows, int(held["column"].max() or 0) + 1)  # type: ignore[arg-type]
-    counts = sparse.csr_array((np.ones(held.height, np.float32), (held["row"].to_numpy(), held["column"].to_numpy())), shape)
+    counts = sparse.csr_array(
+        (np.ones(held.height, np.float32), (held["row"].to_numpy(), held["column"].to_numpy())), shape
+    )
     return sparse.csr_array(TfidfTransformer().fit_transform(counts))
 
 
