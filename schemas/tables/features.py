@@ -17,6 +17,7 @@ from .columns import (
     money,
     number,
     share,
+    text,
 )
 
 LINES = count("lines", "Order lines bought")
@@ -79,6 +80,19 @@ def _panel(entity: str, id_column: Column, others: str) -> Table:
         ),
     )
 
+
+LEARNED_CATEGORIES = Table(
+    "features.learned_categories",
+    "The category learned for a supplier and description that had lines without one in a month.",
+    key=(),
+    columns=(
+        MONTH,
+        SUPPLIER_ID,
+        text("description", "What was bought, as the lines word it").optional(),
+        CATEGORY.named("category", "The category of the lines that are most like them"),
+        share("confidence", "How far those lines agree on it"),
+    ),
+)
 
 BUYER_MONTHLY = _panel("buyer", BUYER_ID, "suppliers")
 COMPANY_MONTHLY = _panel("company", COMPANY_ID, "suppliers")
