@@ -74,6 +74,9 @@ ORDER_LINES = Table(
         text("item_number", "The supplier's number for the item").optional(),
         text("description", "What was bought").optional(),
         CATEGORY,
+        text(
+            "category_basis", "Whether the export or the categories file gives the category", "given", "rule"
+        ).optional(),
         Column("quantity", Type.DECIMAL, "Units bought, negative for a return", nullable=True),
         text("unit", "The unit of the quantity").optional(),
         money("unit_price", "The price of one unit").optional(),

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from ...schemas.tables.columns import UNCLASSIFIED
 from .orders import converted
 from .relations import Relation, query
 
@@ -88,7 +89,9 @@ def _finished(lines: Relation, masters: Relation, sources: Relation) -> Relation
                 || d.supplier_id || '/' || coalesce(d.item_number, lower(d.description)) AS item_id,
             d.item_number,
             d.description,
-            coalesce(d.category_name, named.category_name, d.category_id, 'unclassified') AS category,
+            nullif(coalesce(d.category_name, named.category_name, d.category_id), '{UNCLASSIFIED}') AS given,
+            coalesce(given, '{UNCLASSIFIED}') AS category,
+            CASE WHEN given IS NOT NULL THEN 'given' END AS category_basis,
             d.quantity,
             d.unit,
             {converted("d.unit_price")} AS unit_price,
