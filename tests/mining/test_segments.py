@@ -12,6 +12,7 @@ from spendtide.mining.algorithms.clustering.prototypes import Prototypes
 from spendtide.mining.analyses.segments.fitting import reason_to_refit
 from spendtide.mining.analyses.segments.model import Scaling, Segmenter, SegmentModel, centre_rows
 from spendtide.mining.analyses.segments.naming import NAMES, lasting_names, segment_id
+from spendtide.mining.analyses.segments.rows import moves, transitions
 from spendtide.mining.analyses.segments.step import segments
 from spendtide.mining.analyses.segments.tables import (
     CLUSTER_VALIDITY,
@@ -20,8 +21,6 @@ from spendtide.mining.analyses.segments.tables import (
     SEGMENT_MODELS,
     SEGMENT_TRANSITIONS,
     SEGMENTS,
-    moves,
-    transitions,
 )
 from spendtide.mining.analyses.segments.traits import populations
 from spendtide.schemas.month import Month
