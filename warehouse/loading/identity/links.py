@@ -194,6 +194,8 @@ class _Index:
         if len(own) > 1:
             return is_outlet or _information(stem) >= TELLING
         word = stem[0]
+        if rest and not (is_outlet or stem[1:] or self._is_chain(word)):
+            return False
         # A place, a trade or a surname also comes later in names. A firm's own word comes first.
         is_own = len(word) > 2 and self.trailing[word] <= self.leading[word] / 3
         limit = (
@@ -201,6 +203,10 @@ class _Index:
         )
         is_numbered = bool(rest) and rest[0].isdigit() and self.stores[word] >= CHAIN_STORES
         return is_own and (commonness(word) < min(limit, CHAIN_RARE + 0.5) or is_numbered)
+
+    def _is_chain(self, word: str) -> bool:
+        """`Acme` and `Acme Tools` alone may be two firms. A numbered store or further branches make them one."""
+        return self.stores[word] > 0 or self.leading[word] >= CHAIN_STORES
 
     @cached_property
     def _by_skeleton(self) -> dict[str, list[str]]:
