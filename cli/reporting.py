@@ -61,7 +61,9 @@ def _open_and_warn(folder: Path, month: str | None) -> tuple["Project", Month, s
     if pending.reviews["is_blocking"].any():
         _warn("The results leave out the files that wait for `spendtide review`.")
     elif pending.rederives:
-        why_stale = why_stale or "The files, sources, aliases or rates changed after they were published"
+        why_stale = (
+            why_stale or "The files, sources, aliases, rates or categories changed after they were published"
+        )
     if pending.new_files:
         _warn(f"The results leave out {counted(len(pending.new_files), 'new file')} in the inbox.")
     if why_stale:

@@ -48,7 +48,9 @@ def show_status(folder: Path) -> None:
             f"\n{counted(ahead.reviews.height, 'open review')}, {blocking} holding files back: `spendtide review`"
         )
     if ahead.rederives and not ahead.reviews["is_blocking"].any():
-        say("\nSources, matching, aliases or rates have changed, so the next run derives the orders again.")
+        say(
+            "\nSources, matching, aliases, rates or categories have changed, so the next run derives the orders again."
+        )
     for fault in ahead.faults:
         say(f"\nThe next run would stop: {fault}", style="yellow")
 

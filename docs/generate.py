@@ -12,6 +12,7 @@ from spendtide.mining.catalogue import STEPS
 from spendtide.schemas.settings.project import Settings
 from spendtide.schemas.settings.section import Section
 from spendtide.schemas.settings.sources import ExportSettings, SourceSettings
+from spendtide.schemas.tables.core import SPEND_LINES
 from spendtide.schemas.tables.findings import FINDING_ORDERS
 from spendtide.schemas.tables.inputs import FIELDS, INPUTS
 from spendtide.warehouse.store import BASE_TABLES
@@ -32,7 +33,7 @@ def dictionary() -> Iterator[str]:
         "The same text is in the warehouse, as comments. A column marked ? may be NULL. Schema `latest` has a view "
         "of each `features` and `results` table for the newest analysed month, with a name beside each id."
     )
-    tables = {*BASE_TABLES, FINDING_ORDERS, *(table for step in STEPS for table in step.writes)}
+    tables = {*BASE_TABLES, SPEND_LINES, FINDING_ORDERS, *(table for step in STEPS for table in step.writes)}
     for one in sorted(tables, key=lambda one: one.name):
         yield f"## {one.name}"
         yield one.grain + (f" Key: {', '.join(one.key)}." if one.key else "")

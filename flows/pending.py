@@ -22,7 +22,7 @@ from ..warehouse.ledger import Ledger
 from ..warehouse.loading import inbox
 from ..warehouse.loading.ingest import core_fingerprint
 from ..warehouse.loading.staging import stage_of
-from ..warehouse.loading.user_tables import read_aliases_and_rates
+from ..warehouse.loading.user_tables import read_user_tables
 from ..warehouse.published import open_published
 from .own_steps import analyses_of
 from .plan import month_states
@@ -62,7 +62,7 @@ def pending_work(project: Project) -> PendingWork:
         if sourceless := inbox.follow_settings(project, journal):
             raise inbox.missing_source_error(sourceless)
         stages = [stage_of(project, delivery, journal) for delivery in journal.needed]
-        inputs = core_fingerprint(project.settings, stages, read_aliases_and_rates(project), journal)
+        inputs = core_fingerprint(project.settings, stages, read_user_tables(project), journal)
         pending.rederives = bool(ledger) and ledger.get("inputs", "core") != inputs
         pending.new_files = [delivery.path for delivery in inbox.admit(found, journal)]
     return pending

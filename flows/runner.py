@@ -21,6 +21,7 @@ from ..warehouse.loading.ingest import ingest
 from ..warehouse.loading.reviews import held_back_message
 from ..warehouse.migrations import finish_upgrade
 from ..warehouse.publish import publish
+from ..warehouse.spend_view import declare_spend
 from ..warehouse.store import Store, open_store
 from .own_steps import analyses_of
 from .plan import Plan, make_plan
@@ -104,6 +105,7 @@ def _update(
         if FINDINGS in tables:
             declare_finding_orders(store.connection, [f for analysis in analyses for f in analysis.finders])
             tables.append(FINDING_ORDERS)
+        declare_spend(store.connection, project.settings)
         declare_latest(store.connection, tables, summary.newest, keep_unknown=keep_unknown)
         summary.checks = store.sql("FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL")
         store.journal.add(_run_entry(started, summary))

@@ -99,6 +99,8 @@ class Summary:
             yield f"Not loaded, since no source's `files` matches: {listed(unmatched, most=20)}."
         if unused := self.ingested.unused_aliases:
             yield f"These aliases match no name or id in the orders: {listed(unused, most=10)}."
+        if unknown := self.ingested.unknown_rule_suppliers:
+            yield f"These suppliers in the categories file match none in the orders: {listed(unknown, most=10)}."
         if (small := self.ingested.reviews.filter(~pl.col("is_blocking"))).height:
             yield (
                 f"{counted(small.height, 'open review')}, about {self.currency} {small['amount'].sum():,.2f} in all, "

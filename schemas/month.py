@@ -3,11 +3,17 @@
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Self
+from typing import NamedTuple, Self
 
 from .errors import SettingsError
 
 MONTH_PATTERN = r"^[12]\d{3}-(0[1-9]|1[0-2])$"
+
+
+class FiscalQuarter(NamedTuple):
+    year: int
+    """The calendar year in which the fiscal year ends."""
+    quarter: int
 
 
 @dataclass(frozen=True, order=True)
@@ -32,6 +38,11 @@ class Month:
     @property
     def last_day(self) -> date:
         return (self + 1).first_day - timedelta(days=1)
+
+    def fiscal(self, start: int) -> FiscalQuarter:
+        """Where this month falls in fiscal years that begin with month number `start`."""
+        months_in = (self.number - start) % 12
+        return FiscalQuarter((self - months_in + 11).year, months_in // 3 + 1)
 
     def since(self, earlier: "Month") -> int:
         return (self.year - earlier.year) * 12 + self.number - earlier.number

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from support.manual import ROOT, blocks
 from support.projects import query
+from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 RECIPES = [text for _, _, text in blocks((ROOT / "docs" / "cookbook.md").read_text("utf-8"))]
 RECIPES = [text for text in RECIPES if text.startswith("SELECT")]
@@ -18,8 +19,8 @@ def sql(long_market):
 
 @pytest.fixture
 def recipe(sql):
-    def answer(table):
-        [text] = [text for text in RECIPES if f"FROM {table}" in text]
+    def answer(table, word=""):
+        [text] = [text for text in RECIPES if f"FROM {table}" in text and word in text]
         rows = sql(text)
         assert rows.height, "An empty answer proves nothing"
         return rows
@@ -28,7 +29,33 @@ def recipe(sql):
 
 
 def test_there_is_a_test_below_for_each_recipe():
-    assert len(RECIPES) == 11
+    assert len(RECIPES) == 14
+
+
+def test_one_suppliers_months(recipe, sql):
+    expected = sql("""
+        SELECT name, month, sum(total) FROM core.orders JOIN core.suppliers USING (supplier_id)
+        WHERE is_spend AND contains(lower(name), 'kontor') GROUP BY ALL ORDER BY ALL""")
+    assert recipe("core.spend", "ILIKE").rows() == expected.rows()
+
+
+def test_departments_against_last_year(recipe, sql, long_market):
+    last = long_market.truth.last_month
+    expected = sql(f"""
+        SELECT name, sum(total) FILTER (year(order_date) = {last.year}),
+            sum(total) FILTER (year(order_date) = {last.year - 1} AND month(order_date) <= {last.number}),
+            sum(total) FILTER (year(order_date) = {last.year - 1})
+        FROM core.orders JOIN core.companies USING (company_id) WHERE is_spend GROUP BY ALL ORDER BY ALL""")
+    found = recipe("core.spend", "fiscal_year")
+    assert found.rows() == expected.rows() and found["same_months_last_year"].sum() > 0
+
+
+def test_a_parent_has_its_suppliers_spend_and_a_supplier_without_one_its_own(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS, 'aliases = "aliases.csv"')
+    shop.write("aliases.csv", "name,group", "Acme,Big", "Bolt,Big")
+    shop.deliver("a.csv", STATEMENT_HEADER, "2024-01-05,1,Acme", "2024-01-06,4,Bolt", "2024-01-07,2,Cog")
+    [text] = [text for text in RECIPES if "supplier_group" in text]
+    assert shop.rows(text) == [("Big", 2, 5), ("Cog", 1, 2)]
 
 
 def test_findings_are_the_twenty_with_most_money(recipe, sql):

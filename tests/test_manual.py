@@ -5,11 +5,12 @@ import sys
 
 import pytest
 from spendtide.mining.catalogue import STEPS
+from spendtide.schemas.tables.core import SPEND_LINES
 from spendtide.schemas.tables.findings import FINDING_ORDERS
 from spendtide.warehouse.store import BASE_TABLES
 from support.manual import PAGES, ROOT
 
-TABLES = {*BASE_TABLES, FINDING_ORDERS, *(table for step in STEPS for table in step.writes)}
+TABLES = {*BASE_TABLES, SPEND_LINES, FINDING_ORDERS, *(table for step in STEPS for table in step.writes)}
 
 
 @pytest.fixture(scope="module")

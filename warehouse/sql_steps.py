@@ -64,7 +64,10 @@ def _answer(query: str, month: Month, inputs: Mapping[str, pl.DataFrame]) -> pl.
             parameters = {"month": month.first_day} if "month" in statements[0].named_parameters else None
             return connection.sql(query, params=parameters).pl()
         except duckdb.CatalogException as error:
-            hint = "A step reads core, features, and the results of earlier steps; not latest or meta."
+            hint = (
+                "A step reads core, features, and the results of earlier steps; not latest or meta, "
+                "nor core.spend or core.categories."
+            )
             raise SettingsError(f"{str(error).splitlines()[0]} {hint}") from error
         except duckdb.Error as error:
             raise SettingsError(str(error)) from error

@@ -17,6 +17,7 @@ from ..schemas.project import Project
 from ..schemas.step import Outputs, Read
 from ..schemas.table import Table
 from ..schemas.tables import core, meta
+from ..schemas.tables.features import LEARNED_CATEGORIES
 from ..schemas.tables.shared import SHARED_TABLES
 from ..schemas.validation import validated
 from . import bulk
@@ -29,7 +30,8 @@ from .journal.recovery import open_journal
 from .ledger import Ledger, fingerprint
 from .migrations import upgrade
 
-BASE_TABLES = (*core.TABLES, *meta.TABLES, *SHARED_TABLES)
+# core.spend joins the learned categories, whichever steps there are.
+BASE_TABLES = (*core.TABLES, core.CATEGORIES, LEARNED_CATEGORIES, *meta.TABLES, *SHARED_TABLES)
 
 
 class Store:

@@ -42,6 +42,10 @@ class Settings(Section):
     """A CSV or Excel file that joins buyers, companies or suppliers, or keeps them apart."""
     rates: str | None = None
     """A CSV or Excel file of exchange rates: `currency`, `date`, `rate` (the worth of one unit) and optionally `to`."""
+    categories: str | None = None
+    """A CSV or Excel file of [rules and parents](categories.md) for categories."""
+    fiscal_year_start: int = Field(default=1, ge=1, le=12, strict=True)
+    """The number of the fiscal year's first month. A fiscal year is named by the calendar year in which it ends."""
     review_threshold: float = Field(default=0.005, ge=0)
     """Doubt about more than this share of a month's spend holds new files back until it is reviewed."""
     dask: PositiveInt | Annotated[str, Field(pattern=r"^(tcp|tls)://")] | None = None
@@ -70,7 +74,13 @@ class Settings(Section):
     @property
     def user_files(self) -> dict[str, str]:
         """The path of each table that the user keeps, by its setting."""
-        return {name: path for name in ("aliases", "rates") if (path := getattr(self, name))}
+        return {name: path for name in ("aliases", "rates", "categories") if (path := getattr(self, name))}
+
+    @property
+    def dimensions(self) -> list[str]:
+        """The names of the user's dimensions, in any source."""
+        exports = (export for source in self.sources.values() for export in source.exports.values())
+        return sorted({name for export in exports for name in export.dimensions})
 
     @field_validator("timezone")
     @classmethod

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from ..tables.inputs import FIELDS, HEADER_ONLY_FIELDS, INPUTS, LINE_ONLY_FIELDS
+from ..tables.core import SPEND_LINES
+from ..tables.inputs import CATEGORY_FILE_COLUMNS, FIELDS, HEADER_ONLY_FIELDS, INPUTS, LINE_ONLY_FIELDS
 from .databases import DatabaseUrl, Select, Window
 from .section import MonthSetting, Section, refuse_unknown
 
@@ -135,6 +136,11 @@ class SourceSettings(Section):
             if taken := export.dimensions.keys() & FIELDS:
                 raise ValueError(
                     f"{min(taken)!r} is a field. Map it in `columns`, or give the dimension another name."
+                )
+            if taken := export.dimensions.keys() & {*SPEND_LINES.column_names, *CATEGORY_FILE_COLUMNS}:
+                raise ValueError(
+                    f"{min(taken)!r} is a column of core.spend or of the categories file. "
+                    "Give the dimension another name."
                 )
             self._require(role, *(field.name for field in fields if not field.nullable))
             if (export.load or export.not_spend or export.dimensions) and role not in ("orders", "lines"):

@@ -12,10 +12,12 @@ from .columns import (
     ORDER_ID,
     SOURCE,
     SUPPLIER_ID,
+    UNCLASSIFIED,
     count,
     day,
     flag,
     money,
+    share,
     text,
 )
 
@@ -144,3 +146,56 @@ COVERAGE = Table(
 )
 
 TABLES = (ORDERS, ORDER_LINES, BUYERS, COMPANIES, SUPPLIERS, ITEMS, COVERAGE)
+"""Those that are stored by month, which steps can read."""
+
+_PARENT = text("parent", "The category's parent, as the categories file gives it").optional()
+_TOP_CATEGORY = text("top_category", "The category's topmost parent, or itself if it has none")
+
+CATEGORIES = Table(
+    "core.categories",
+    "One category that a line or the categories file has.",
+    key=("category",),
+    columns=(
+        text("category", "Its name"),
+        _PARENT,
+        _TOP_CATEGORY,
+        Column("path", Type.TEXT_LIST, "The categories from the topmost down to this one"),
+    ),
+)
+
+SPEND_LINES = Table(
+    "core.spend",
+    "One line of spend, or the part of an order's total that no line accounts for. "
+    "A view that ties to core.orders, and ends in a text column for each of the user's dimensions.",
+    key=(),
+    columns=(
+        SOURCE,
+        CHANNEL,
+        ORDER_ID,
+        count(
+            "line_number", "Its place in the order; NULL for the part that no line accounts for"
+        ).optional(),
+        ORDER_DATE,
+        MONTH,
+        count("fiscal_year", "The calendar year in which its fiscal year ends; see fiscal_year_start"),
+        count("fiscal_quarter", "The quarter of the fiscal year, from 1 to 4"),
+        COMPANY_ID,
+        text("company_name", "The company's name"),
+        BUYER_ID,
+        text("buyer_name", "The buyer's name"),
+        SUPPLIER_ID,
+        text("supplier_name", "The supplier's name"),
+        text("supplier_group", "The supplier's parent, as the aliases file gives it").optional(),
+        ITEM_ID.optional(),
+        text("item_name", "The item's name").optional(),
+        text("description", "What was bought").optional(),
+        Column("quantity", Type.DECIMAL, "Units bought, negative for a return", nullable=True),
+        _CONTRACT,
+        text("category", "The category of what was bought").optional(),
+        _PARENT.named("category_parent", _PARENT.meaning),
+        _TOP_CATEGORY.optional(),
+        text("category_basis", "Where the category comes from", "given", "rule", "learned", UNCLASSIFIED),
+        share("category_confidence", "How sure a learned category is").optional(),
+        money("amount", "The spend, negative for a credit"),
+    ),
+)

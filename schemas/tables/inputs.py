@@ -71,3 +71,6 @@ INPUTS = {
     "categories": _master("categories", "category_id", "category_name"),
 }
 """By role: the name under which a source lists that kind of file."""
+
+CATEGORY_FILE_COLUMNS = ("category", "parent", "supplier", "description", "item")
+"""Those of the user's categories file, which may also have one for each dimension."""

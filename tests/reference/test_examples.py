@@ -4,7 +4,7 @@ import shutil
 from decimal import Decimal
 
 import pytest
-from support.projects import example_project, ingest, query, run, tables, unload
+from support.projects import assert_spend_ties, example_project, ingest, query, run, tables, unload
 
 pytestmark = pytest.mark.reference
 
@@ -26,6 +26,11 @@ def test_counts_and_totals(example, name):
     )
     line_totals = query(example(name), "SELECT count(*), sum(amount) FROM core.order_lines").row(0)
     assert line_totals == (lines, Decimal(amount))
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_the_spend_view_ties_to_the_orders(example, name):
+    assert_spend_ties(example(name))
 
 
 @pytest.mark.parametrize("name", EXPECTED)

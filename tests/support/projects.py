@@ -63,3 +63,11 @@ def tables(folder, schemas=("core", "features", "results")):
 def assert_same_tables(actual, expected):
     assert actual.keys() == expected.keys()
     assert [name for name in expected if not actual[name].equals(expected[name])] == []
+
+
+def assert_spend_ties(folder):
+    """core.spend has every order of spend at its total, and so every source and month."""
+    key = "source, month, order_id"
+    orders = query(folder, f"SELECT {key}, total FROM core.orders WHERE is_spend ORDER BY ALL")
+    lines = query(folder, f"SELECT {key}, sum(amount) AS total FROM core.spend GROUP BY ALL ORDER BY ALL")
+    assert orders.height and lines.equals(orders)

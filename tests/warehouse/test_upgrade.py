@@ -11,7 +11,7 @@ import duckdb
 import pytest
 from support.commands import spendtide
 from support.forking import ingest_until
-from support.projects import ingest, query, run, unload
+from support.projects import assert_spend_ties, ingest, query, run, unload
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1.tar.xz"
 UNLOADED, UNLOADED_ID, UNLOADED_SPEND = "cards-wrong.csv", 5, Decimal("4321.00")
@@ -51,6 +51,7 @@ def assert_upgraded(folder, old):
     assert_kept(folder, old)
     assert rows(folder, "SELECT version FROM meta.format") == [(2,)]
     assert query(folder, "FROM meta.reviews").is_empty()
+    assert_spend_ties(folder)
 
 
 @pytest.fixture(scope="module")

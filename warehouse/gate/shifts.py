@@ -13,7 +13,7 @@ RARE = 0.1
 _KINDS = """
     WITH counted AS (
         SELECT source, month, 'category' AS field, category AS value, count(*) AS rows
-        FROM core.order_lines WHERE category <> 'unclassified' GROUP BY ALL
+        FROM core.order_lines WHERE category_basis = 'given' GROUP BY ALL
         UNION ALL
         SELECT source, month, field, value, count(*)
         FROM (

@@ -15,6 +15,7 @@ from ..journal.entries import Booking
 from ..journal.journal import Journal
 from . import orders
 from .accounts import loads_of, masters_with_status, rejection_doubts
+from .categories import with_supplier_ids
 from .identity.resolve import Resolved, resolve
 from .matching import matched_invoices
 from .money import daily_rates, in_currency, old_rate_doubts
@@ -23,7 +24,7 @@ from .reconcile.replay import reconcile
 from .relations import Relation, Workspace, query
 from .reviews import Questions, Scale, reviews_of
 from .staging import ROWS_PER_LOAD, Stage, empty_frames, files_of, scan
-from .user_tables import AliasesAndRates
+from .user_tables import UserTables
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,14 @@ class Derived:
     corrected: list[int]
     usual_statuses: dict[str, list[str]]
     unused_aliases: list[str]
+    category_rules: pl.DataFrame
+    """As in the user's tables, with a `supplier_id` in place of each supplier."""
+    unknown_rule_suppliers: list[str]
     reviews: pl.DataFrame
 
 
 def derive(
-    space: Workspace, stages: Sequence[Stage], settings: Settings, own: AliasesAndRates, journal: Journal
+    space: Workspace, stages: Sequence[Stage], settings: Settings, own: UserTables, journal: Journal
 ) -> Derived:
     questions = Questions(journal)
     reconciled = reconcile(stages, settings, questions.ask)
@@ -60,9 +64,15 @@ def derive(
     every_master = space.frame(masters_with_status(counted))
     masters = query("FROM entries WHERE stands", entries=every_master)
 
-    entities = {
-        entity: _resolved(entity, space, current, masters, own, journal) for entity in core.ENTITY_TABLES
+    mentions = {
+        entity: space.collect(orders.mentions(entity, current, masters)) for entity in core.ENTITY_TABLES
     }
+    entities = {
+        entity: _resolved(entity, space, current, rows, own, journal) for entity, rows in mentions.items()
+    }
+    rules, unknown_suppliers = with_supplier_ids(
+        own.category_rules, _supplier_names(mentions["supplier"], entities["supplier"])
+    )
     ids = {entity: space.frame(resolved.ids) for entity, resolved in entities.items()}
     unused = sorted(
         {*own.aliases["alias"].drop_nulls()}.difference(*(e.used_aliases for e in entities.values()))
@@ -100,6 +110,8 @@ def derive(
         reconciled.corrected,
         usual,
         unused,
+        rules,
+        unknown_suppliers,
         reviews,
     )
 
@@ -108,8 +120,8 @@ def _resolved(
     entity: str,
     space: Workspace,
     current: Relation,
-    masters: Relation,
-    own: AliasesAndRates,
+    mentions: pl.DataFrame,
+    own: UserTables,
     journal: Journal,
 ) -> Resolved:
     def buyers_of(mentions: pl.DataFrame) -> pl.DataFrame:
@@ -119,8 +131,18 @@ def _resolved(
             )
         )
 
-    mentions = space.collect(orders.mentions(entity, current, masters))
     return resolve(entity, mentions, own.aliases.filter(entity=entity), journal, buyers_of)
+
+
+def _supplier_names(mentions: pl.DataFrame, suppliers: Resolved) -> pl.DataFrame:
+    """Each spelling, display name, group and id of each `supplier_id`."""
+    ids = suppliers.ids.rename({"id": "supplier_id"})
+    spellings = mentions.join(ids, on=["source", "mention"]).select("supplier_id", "name")
+    shown = (
+        suppliers.entities.select("supplier_id", name=column)
+        for column in ("name", "supplier_group", "supplier_id")
+    )
+    return pl.concat([spellings, *shown])
 
 
 def _described(stages: dict[int, Stage], versions: list[int]) -> dict[int, str]:

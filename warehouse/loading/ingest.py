@@ -21,6 +21,7 @@ from ..months import monthly_totals
 from ..store import Store
 from . import inbox, orders
 from .accounts import skipped_rows, unmended_rows
+from .categories import every_category
 from .changes import changes_since_booking
 from .derive import Derived, derive
 from .extracts import admit_extracts
@@ -29,7 +30,7 @@ from .progress import Progress
 from .relations import Workspace, workspace
 from .reviews import held_back_message
 from .staging import Stage, discard_others, prepare, stage_of
-from .user_tables import AliasesAndRates, read_aliases_and_rates, refuse_rates_to_another_currency
+from .user_tables import UserTables, read_user_tables, refuse_rates_to_another_currency
 from .writing import VERSION, write_changed_months
 
 
@@ -46,6 +47,7 @@ class Ingested:
     not_spend: list[tuple[str, int, Decimal]] = field(default_factory=list)
     """In the new files: each reason why orders are not spend, their number and their total."""
     unused_aliases: list[str] = field(default_factory=list)
+    unknown_rule_suppliers: list[str] = field(default_factory=list)
     is_current: bool = True
     """False if a review keeps `core` from following the present settings."""
 
@@ -63,7 +65,7 @@ def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = 
     if not journal.deliveries:
         raise inbox.nothing_found_error(project)
     inbox.repair_archive(archive, journal.needed, found)
-    own = read_aliases_and_rates(project)
+    own = read_user_tables(project)
     _record_configuration(project, journal, archive, own)
 
     result = Ingested(unmatched=found.unmatched)
@@ -81,11 +83,15 @@ def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = 
     return result
 
 
-def core_fingerprint(
-    settings: Settings, stages: Sequence[Stage], own: AliasesAndRates, journal: Journal
-) -> str:
+def core_fingerprint(settings: Settings, stages: Sequence[Stage], own: UserTables, journal: Journal) -> str:
     """Of all that `core` is derived from."""
-    tables = (own.aliases.rows(), own.rates.rows(), journal.all(Answer))
+    tables = (
+        own.aliases.rows(),
+        own.rates.rows(),
+        own.category_rules.to_dicts(),
+        own.hierarchy.rows(),
+        journal.all(Answer),
+    )
     return fingerprint(VERSION, [stage.folder.name for stage in stages], _loading(settings), tables)
 
 
@@ -96,7 +102,7 @@ def _loading(settings: Settings) -> str:
     )
 
 
-def _record_configuration(project: Project, journal: Journal, archive: Archive, own: AliasesAndRates) -> None:
+def _record_configuration(project: Project, journal: Journal, archive: Archive, own: UserTables) -> None:
     settings, was = project.settings, journal.last(Configuration)
     if was and was.currency != settings.currency and archive.holds(was.files.get("rates", "none")):
         refuse_rates_to_another_currency(project, own.rates, archive.path(was.files["rates"]), was.currency)
@@ -110,7 +116,7 @@ def _update_core(
     settings: Settings,
     store: Store,
     stages: list[Stage],
-    own: AliasesAndRates,
+    own: UserTables,
     progress: Progress,
     result: Ingested,
 ) -> None:
@@ -156,7 +162,7 @@ def _book(
     store: Store,
     space: Workspace,
     derived: Derived,
-    own: AliasesAndRates,
+    own: UserTables,
     through: int,
     progress: Progress,
     result: Ingested,
@@ -168,6 +174,8 @@ def _book(
         store.replace(table, resolved.entities.sort(table.key))
         journal.add(*[resolved.news] * bool(resolved.news.issued or resolved.news.merged))
     rewritten = write_changed_months(store, space, derived, progress)
+    used = store.sql("SELECT DISTINCT category FROM core.order_lines")["category"]
+    store.overwrite(core.CATEGORIES, every_category(own.hierarchy, used))
     store.overwrite(meta.LOADS, loads)
     store.overwrite(meta.REJECTED_ROWS, unmended_rows(space, derived.stages, loads, derived.versions))
     store.overwrite(meta.SKIPPED_ROWS, space.collect(skipped_rows(space, derived.stages)))
@@ -201,6 +209,7 @@ def _book(
         store.sql(not_spend, before.through).rows(),
         derived.unused_aliases,
     )
+    result.unknown_rule_suppliers = derived.unknown_rule_suppliers
     rejected_before = pl.col("load_id").replace_strict(before.rejected, default=None, return_dtype=pl.Int64)
     result.loads = meta.LOADS.conform(loads.filter(pl.col("load_id") > before.through))
     result.reread = meta.LOADS.conform(loads.filter(pl.col("rows_rejected") > rejected_before))

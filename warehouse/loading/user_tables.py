@@ -1,21 +1,25 @@
-"""The user's own tables: aliases and exchange rates. They are read afresh on every run."""
+"""The user's own tables: aliases, exchange rates and categories. They are read afresh on every run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
 from ...schemas.errors import ExportError, SettingsError
 from ...schemas.project import Project
-from ...schemas.tables.columns import ENTITIES
+from ...schemas.tables.columns import ENTITIES, UNCLASSIFIED
+from ...schemas.tables.inputs import CATEGORY_FILE_COLUMNS
 from ..reading.dates import parse_dates
 from ..reading.formats import read_sheets
-from ..reading.headers import Columns, locate, missing
+from ..reading.headers import Columns, column_names, locate, missing
 from ..reading.sheet import Sheet
 from .identity.names import spelling
 from .money import RATE
+
+_Parsed = TypeVar("_Parsed")
 
 _ALIASES = {
     "entity": ("entity", ""),
@@ -28,18 +32,26 @@ _RATES = {"currency": ("currency",), "date": ("date", "month", ""), "rate": ("ra
 
 
 @dataclass(frozen=True)
-class AliasesAndRates:
+class UserTables:
     aliases: pl.DataFrame
     """entity, source (null for any), alias, name, group"""
     rates: pl.DataFrame
     """currency, date, rate, to (null where the file does not say)"""
+    category_rules: pl.DataFrame
+    """category, supplier, description, item and each dimension (null for any), in the file's order"""
+    hierarchy: pl.DataFrame
+    """category, ancestors (topmost first)"""
 
 
-def read_aliases_and_rates(project: Project) -> AliasesAndRates:
+def read_user_tables(project: Project) -> UserTables:
     settings = project.settings
-    return AliasesAndRates(
+    columns = {name: (name, "") for name in (*CATEGORY_FILE_COLUMNS, *settings.dimensions)}
+    columns |= {"category": ("category",)}
+    return UserTables(
         _read(project, settings.aliases, _ALIASES, lambda cells: _aliases(cells, list(settings.sources))),
         _read(project, settings.rates, _RATES, lambda cells: _rates_to(_rates(cells), settings.currency)),
+        # To ignore a misspelt condition would be to widen its rules.
+        *_read(project, settings.categories, columns, _categories, allow_others=False),
     )
 
 
@@ -58,22 +70,29 @@ def refuse_rates_to_another_currency(
 
 
 def _read(
-    project: Project, name: str | None, columns: Columns, parse: Callable[[pl.DataFrame], pl.DataFrame]
-) -> pl.DataFrame:
+    project: Project,
+    name: str | None,
+    columns: Columns,
+    parse: Callable[[pl.DataFrame], _Parsed],
+    *,
+    allow_others: bool = True,
+) -> _Parsed:
     if name is None:
-        return parse(pl.DataFrame(schema={"row": pl.UInt32} | dict.fromkeys(columns, pl.String)))
+        return parse(pl.DataFrame(schema={"_row": pl.UInt32} | dict.fromkeys(columns, pl.String)))
     try:
         if not (project.root / name).is_file():
             raise ExportError("spendtide.toml names it, but there is no such file.")
-        return parse(_cells(read_sheets(project.root / name)[0], columns))
+        return parse(_cells(read_sheets(project.root / name)[0], columns, allow_others=allow_others))
     except ExportError as error:
         raise ExportError(f"Cannot read {name}: {error}") from error
 
 
-def _cells(sheet: Sheet, columns: Columns) -> pl.DataFrame:
-    rows = sheet.cells.with_row_index("row", offset=1).filter(
-        pl.any_horizontal(pl.exclude("row").is_not_null())
+def _cells(sheet: Sheet, columns: Columns, *, allow_others: bool = True) -> pl.DataFrame:
+    rows = sheet.cells.with_row_index("_row", offset=1).filter(
+        pl.any_horizontal(pl.exclude("_row").is_not_null())
     )
+    if rows.is_empty():
+        raise ExportError(f"it is empty. Its headers are {', '.join(columns)}.")
     header, rows = rows.row(0)[1:], rows.slice(1)
     positions = locate(header, columns)
     if lacking := missing(positions, columns):
@@ -84,16 +103,19 @@ def _cells(sheet: Sheet, columns: Columns) -> pl.DataFrame:
     width = max(place for place, cell in enumerate(header, 1) if cell)
     spills = pl.any_horizontal(False, *(pl.col(name).is_not_null() for name in rows.columns[width + 1 :]))
     if sheet.widths is not None:
-        spills |= pl.lit(sheet.widths.gather(rows["row"] - 1) > len(header))
+        spills |= pl.lit(sheet.widths.gather(rows["_row"] - 1) > len(header))
     _refuse(rows, spills, "has more cells than there are headers; quote any cell that holds the separator")
+    for place, name in () if allow_others else enumerate(column_names(header)):
+        if place not in positions.values() and (header[place] or rows.to_series(place + 1).count()):
+            raise ExportError(f"it has an unknown column, {name!r}. Its headers are {', '.join(columns)}.")
     blank = pl.lit(None, pl.String)
     return rows.select(
-        "row", **{field: pl.nth(positions[field] + 1) if field in positions else blank for field in columns}
+        "_row", **{field: pl.nth(positions[field] + 1) if field in positions else blank for field in columns}
     )
 
 
 def _refuse(rows: pl.DataFrame, is_wrong: pl.Expr, fault: str) -> None:
-    for row in rows.filter(is_wrong)["row"]:
+    for row in rows.filter(is_wrong)["_row"]:
         raise ExportError(f"row {row} {fault}.")
 
 
@@ -117,7 +139,42 @@ def _aliases(cells: pl.DataFrame, sources: list[str]) -> pl.DataFrame:
     )
     other_group = pl.col("group") != pl.col("group").drop_nulls().first().over("name")
     _refuse(cells, other_group, "gives a name another group than an earlier row does")
-    return cells.drop("row").unique(maintain_order=True)
+    return cells.drop("_row").unique(maintain_order=True)
+
+
+def _categories(cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rules and the hierarchy. A category is spelled as in the first row that has it."""
+    category, parent = pl.col("category"), pl.col("parent")
+    conditions = pl.exclude("_row", "category", "parent")
+    _refuse(cells, category.is_null(), "needs a category")
+    _refuse(
+        cells,
+        pl.any_horizontal(spelling(pl.col("category", "parent")) == UNCLASSIFIED),
+        f"names a category {UNCLASSIFIED!r}, which stands for none",
+    )
+    names = pl.concat([cells["category"], cells["parent"]]).drop_nulls().to_frame()
+    names = names.with_columns(key=spelling(category)).unique("key", keep="first", maintain_order=True)
+    as_first = spelling(pl.col("category", "parent")).replace(names["key"], names["category"])
+    cells = cells.with_columns(as_first, spelling(conditions))
+    parents: dict[str, str] = {}
+    for row, child, above in cells.drop_nulls("parent").select("_row", category, parent).iter_rows():
+        if parents.setdefault(child, above) != above:
+            raise ExportError(
+                f"row {row} gives {child!r} a second parent, {above!r}, after {parents[child]!r}. Keep one."
+            )
+    ancestors = pl.Series([_ancestors(name, parents) for name in names["category"]], dtype=pl.List(pl.String))
+    rules = cells.filter(pl.any_horizontal(conditions.is_not_null())).drop("_row", "parent")
+    return rules, names.select(category, ancestors=ancestors)
+
+
+def _ancestors(category: str, parents: dict[str, str]) -> list[str]:
+    path = [category]
+    while parent := parents.get(path[0]):
+        if parent in path:
+            cycle = " > ".join([parent, *path[: path.index(parent) + 1]])
+            raise ExportError(f"its parents form a cycle, {cycle}. Remove one of them.")
+        path.insert(0, parent)
+    return path[:-1]
 
 
 def _rates(cells: pl.DataFrame) -> pl.DataFrame:
@@ -151,4 +208,4 @@ def _rates_to(rates: pl.DataFrame, currency: str) -> pl.DataFrame:
     rates = rates.filter(pl.col("to").fill_null(currency) == currency)
     is_foreign = (pl.col("currency") == currency) & (pl.col("rate") != 1)
     _refuse(rates, is_foreign, f"has a rate for {currency} itself, so these are rates to another currency")
-    return rates.drop("row")
+    return rates.drop("_row")

@@ -10,6 +10,7 @@ from ...schemas.month import Month
 from ...schemas.tables import core
 from ..ledger import fingerprint
 from ..store import Store
+from .categories import categorised
 from .derive import Derived
 from .lines import lines_of, new_items
 from .money import refuse_lines_in_other_currencies
@@ -78,19 +79,21 @@ def _month_fingerprints(
     months = space.collect(
         f"""
         SELECT month, count(*) FILTER (piece IS NULL OR piece = basket), bit_xor(hash(hash(o), piece)),
-            list(DISTINCT coalesce(piece, basket) // {ROWS_PER_LOAD})
+            list(DISTINCT coalesce(piece, basket) // {ROWS_PER_LOAD}), list(DISTINCT supplier_id)
         FROM orders o LEFT JOIN (SELECT lead, version AS piece FROM pieces) ON lead = basket
         WHERE total IS NOT NULL GROUP BY month""",
         orders=derived.orders,
         pieces=derived.pieces,
     )
     fingerprints, sizes, sources = {}, {}, defaultdict(list)
-    for day, orders, digest, loads in months.iter_rows():
+    for day, orders, digest, loads, suppliers in months.iter_rows():
         month = Month.of(day)
         sources[month] = [stage for stage in derived.stages if stage.delivery.load_id in loads]
         made_from = [stage.folder.name for stage in sources[month]]
+        # A rule for one supplier concerns only the months in which it was paid.
+        rules = derived.category_rules.filter(pl.col("supplier_id").is_in(suppliers).fill_null(True))
         fingerprints[month] = fingerprint(
-            VERSION, core.ORDER_LINES.schema, digest, made_from, masters, sources_settings
+            VERSION, core.ORDER_LINES.schema, digest, made_from, masters, sources_settings, rules.to_dicts()
         )
         sizes[month] = orders
     return fingerprints, sizes, sources
@@ -121,7 +124,7 @@ def _write_batch(
     staged = space.parquet(files_of(stages, "lines"), empty_frames()["lines"])
     lines = space.collect(lines_of(batch, staged, derived.pieces, derived.masters, derived.sources))
     refuse_lines_in_other_currencies(lines)
-    store.append(core.ORDER_LINES, lines)
+    store.append(core.ORDER_LINES, categorised(lines, derived.category_rules))
     baskets = lines.group_by("version").agg(lines=pl.len(), accounted=pl.col("amount").sum())
     orders = space.collect(batch).join(baskets, on="version", how="left", maintain_order="left")
     remainder = pl.col("total") - pl.col("accounted").fill_null(0)

@@ -16,6 +16,10 @@ OLD_LOG = "deliveries.json"
 def migrate(build: Connection) -> None:
     """No column is renamed or retyped, so the declarations do the rest. Deliveries are read again."""
     build.execute("DELETE FROM meta.ledger WHERE kind = 'inputs' AND name LIKE 'core%'")
+    # A review may keep the old lines in the books for a while.
+    build.execute("""
+        CREATE OR REPLACE TABLE core.order_lines AS
+        SELECT *, CASE WHEN category <> 'unclassified' THEN 'given' END AS category_basis FROM core.order_lines""")
 
 
 def journal_entries(project: Project, databases: Sequence[Connection]) -> Iterator[Entry]:

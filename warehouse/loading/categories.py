@@ -1,0 +1,133 @@
+"""Applies the user's categories file: its rules to lines that have no category, and its hierarchy."""
+
+import re
+from collections.abc import Callable
+
+import polars as pl
+
+from ...schemas.tables import core
+from ...schemas.tables.columns import UNCLASSIFIED
+from .identity.names import spelling
+
+_PAIRS = {"value": pl.String, "pattern": pl.String}
+_WORD_BREAK = r"[^\p{L}\p{M}\p{N}]"
+
+
+def with_supplier_ids(rules: pl.DataFrame, names: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """Each rule once for every supplier that it names, by id; and the names that fit no supplier.
+
+    `names` has each `name` that a `supplier_id` goes by.
+    """
+    names = names.select("supplier_id", value=spelling(pl.col("name"))).drop_nulls().unique()
+    pairs = _whole_matches(names["value"].unique(), rules["supplier"].drop_nulls().unique())
+    # A card terminal's star is no wildcard.
+    is_exact = pl.col("value") == pl.col("pattern")
+    pairs = pairs.filter(is_exact | ~is_exact.any().over("pattern"))
+    ids = pairs.join(names, on="value").select("supplier_id", supplier="pattern").unique().sort("supplier_id")
+    named = rules.join(ids, on="supplier", how="left", maintain_order="left_right")
+    is_unknown = pl.col("supplier").is_not_null() & pl.col("supplier_id").is_null()
+    known = named.filter(~is_unknown).drop("supplier")
+    return known, named.filter(is_unknown)["supplier"].unique(maintain_order=True).to_list()
+
+
+def categorised(lines: pl.DataFrame, rules: pl.DataFrame) -> pl.DataFrame:
+    """`lines`, of which those without a category have that of the first rule that fits."""
+    conditions = [name for name in rules.columns if name != "category" and rules[name].count()]
+    if not conditions:
+        return lines
+    rules, lines = rules.with_row_index("_rule"), lines.with_row_index("_line")
+    values = lines.filter(pl.col("category_basis").is_null()).select(
+        "_line", **{name: _value(name) for name in conditions}
+    )
+    met = {name: _conditions_met(values.select("_line", name), rules[name]) for name in conditions}
+    fitting = []
+    # Rules with the same kinds of condition take one join, however many they are.
+    for is_set, alike in rules.group_by(pl.col(conditions).is_not_null().name.prefix("_has_")):
+        first, *others = used = [name for name, is_used in zip(conditions, is_set, strict=True) if is_used]
+        candidates = met[first]
+        for name in others:
+            candidates = candidates.join(met[name], on="_line")
+        fitting.append(candidates.join(alike, on=used).select("_line", "_rule", "category"))
+    firsts = pl.concat(fitting).sort("_rule").unique("_line", keep="first")
+    found = firsts.select("_line", "category", category_basis=pl.lit("rule"))
+    return lines.update(found, on="_line").drop("_line")
+
+
+def every_category(hierarchy: pl.DataFrame, used: pl.Series) -> pl.DataFrame:
+    """The rows of core.categories. An exported category has the parents of the file's, whatever its case."""
+    category, path = pl.col("category"), pl.col("path")
+    names = (
+        pl.concat([hierarchy["category"], used]).unique().sort().to_frame().filter(category != UNCLASSIFIED)
+    )
+    ancestors = hierarchy.select("ancestors", key=spelling(category))
+    rows = (
+        names.with_columns(key=spelling(category))
+        .join(ancestors, on="key", how="left", maintain_order="left")
+        .with_columns(path=pl.concat_list(pl.col("ancestors").fill_null([]), category))
+        .with_columns(parent=pl.col("ancestors").list.last(), top_category=path.list.first())
+    )
+    return core.CATEGORIES.conform(rows)
+
+
+def _value(condition: str) -> pl.Expr:
+    """What a line has for a condition to test."""
+    match condition:
+        case "supplier_id":
+            return pl.col("supplier_id")
+        case "description":
+            return spelling(pl.col("description"))
+        case "item":
+            return spelling(pl.coalesce("item_number", "description"))
+        case dimension:
+            return spelling(pl.col("dimensions").str.json_path_match(f"$.{dimension}"))
+
+
+def _conditions_met(lines: pl.DataFrame, patterns: pl.Series) -> pl.DataFrame:
+    """Each `_line`, once with each of `patterns` that its value fits."""
+    name = patterns.name
+    if name == "supplier_id":
+        return lines
+    values, patterns = lines[name].drop_nulls().unique(), patterns.drop_nulls().unique()
+    pairs = _search(values, patterns, _words) if name == "description" else _whole_matches(values, patterns)
+    return (
+        lines.rename({name: "value"}).join(pairs, on="value").select("_line", pl.col("pattern").alias(name))
+    )
+
+
+def _whole_matches(values: pl.Series, patterns: pl.Series) -> pl.DataFrame:
+    has_star = patterns.str.contains("*", literal=True)
+    equal = values.filter(values.is_in(patterns.filter(~has_star).implode()))
+    wild = _search(values, patterns.filter(has_star), lambda pattern: [f"^{_regex(pattern)}$"])
+    return pl.concat([pl.DataFrame({"value": equal, "pattern": equal}), wild])
+
+
+def _search(values: pl.Series, patterns: pl.Series, regexes: Callable[[str], list[str]]) -> pl.DataFrame:
+    """Each value with each pattern of whose regexes it fits all.
+
+    One pass finds every pattern's longest plain part, so a regex is tried only on the few values that have it.
+    """
+    anchors = {pattern: max(re.split(r"[* ]", pattern), key=len) for pattern in patterns}
+    every = values.to_frame("value")
+    holding = {"": every}
+    if parts := sorted({*anchors.values()} - {""}):
+        hits = every.with_columns(anchor=pl.col("value").str.extract_many(parts, overlapping=True))
+        hits = hits.explode("anchor").drop_nulls().unique()
+        holding |= {str(anchor): rows.select("value") for (anchor,), rows in hits.group_by("anchor")}
+    found = (
+        holding[anchor]
+        .filter(pl.col("value").str.contains(regex) for regex in regexes(pattern))
+        .with_columns(pattern=pl.lit(pattern))
+        for pattern, anchor in anchors.items()
+        if anchor in holding
+    )
+    return pl.concat([pl.DataFrame(schema=_PAIRS), *found])
+
+
+def _words(pattern: str) -> list[str]:
+    """Whole words, so that `pen` finds no pension."""
+    start, end = f"(?:^|{_WORD_BREAK})", f"(?:$|{_WORD_BREAK})"
+    return [start * word[0].isalnum() + _regex(word) + end * word[-1].isalnum() for word in pattern.split()]
+
+
+def _regex(pattern: str) -> str:
+    return ".*".join(map(pl.escape_regex, re.split(r"\*+", pattern)))
