@@ -57,10 +57,11 @@ def test_lines_carry_their_contract_and_dimensions_and_orders_those_that_their_l
 
 
 def test_a_headers_dimensions_reach_its_lines_and_a_void_line_is_left_out_aloud(tmp_path):
-    shop = Shop(tmp_path, ORDERS_AND_LINES.replace('orders*"', 'orders*"\ndimensions = { site = "site" }'))
+    # `schema` is also a keyword of polars' struct.
+    shop = Shop(tmp_path, ORDERS_AND_LINES.replace('orders*"', 'orders*"\ndimensions = { schema = "site" }'))
     shop.drop("lines.csv", f"{LINE_HEADER},status", "1,pen,6,Open", "1,ink,4,Void")
     summary = shop.deliver("orders.csv", f"{ORDER_HEADER},site", "1,2024-01-05,6,b,Co,A,Oslo")
-    assert shop.rows("SELECT amount, dimensions->>'site', is_off_contract FROM core.order_lines") == [
+    assert shop.rows("SELECT amount, dimensions->>'schema', is_off_contract FROM core.order_lines") == [
         (6, "Oslo", None)
     ]
     assert any("Rows worth 4.00 in lines.csv" in sentence for sentence in summary.sentences())

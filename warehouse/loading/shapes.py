@@ -197,10 +197,9 @@ def _versions(rows: pl.DataFrame, dimensions: list[str]) -> pl.DataFrame:
 
 
 def _as_json(dimensions: list[str]) -> pl.Expr:
-    values = {name.removeprefix(DIMENSION): pl.col(name) for name in dimensions}
-    return (pl.struct(**values).struct.json_encode() if values else pl.lit(None, pl.String)).alias(
-        "dimensions"
-    )
+    values = [pl.col(name).alias(name.removeprefix(DIMENSION)) for name in dimensions]
+    encoded = pl.struct(values).struct.json_encode() if values else pl.lit(None, pl.String)
+    return encoded.alias("dimensions")
 
 
 def _lines(rows: pl.DataFrame, dimensions: list[str]) -> pl.DataFrame:
