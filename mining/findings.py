@@ -51,7 +51,7 @@ def _gather(
     for entity in ENTITY_TABLES:
         for own_id, ids in tables[entity].select(f"{entity}_id", "former_ids").drop_nulls().iter_rows():
             former_ids.setdefault(own_id, []).extend(ids)
-    since, trivial, rows = dict(previous.iter_rows()), TRIVIAL * year["spend"].sum(), []
+    since, trivial, rows = dict(previous.iter_rows()), TRIVIAL * Decimal(year["spend"].sum()), []
     for place, finder in enumerate(finders):
         for finding in finder.find(tables[f"finder_{place}"], month):
             own_id, *other_ids = _ids(finding, month, former_ids)

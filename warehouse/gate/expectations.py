@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from typing import Any
+from typing import Any, cast
 
 import great_expectations as gx
 import polars as pl
@@ -11,7 +11,7 @@ from great_expectations.data_context.types.base import (
     InMemoryStoreBackendDefaults,
     ProgressBarsConfig,
 )
-from great_expectations.exceptions import GreatExpectationsError
+from great_expectations.exceptions.exceptions import GreatExpectationsError
 from great_expectations.expectations.core.expect_column_values_to_be_between import (
     ExpectColumnValuesToBeBetween,
 )
@@ -70,7 +70,7 @@ def validate(suite: gx.ExpectationSuite, rows: pl.DataFrame, result_format: Any)
     )
     context = gx.get_context(project_config=config, mode="ephemeral")
     batch = context.data_sources.add_pandas("spendtide").read_dataframe(rows.to_pandas())
-    result: Json = batch.validate(suite, result_format=result_format).to_json_dict()
+    result = cast(Json, batch.validate(suite, result_format=result_format).to_json_dict())
     for one in result["results"]:
         one["expectation_config"]["kwargs"].pop("batch_id", None)
     result["results"].sort(key=lambda one: one["expectation_config"]["meta"]["name"])

@@ -27,6 +27,6 @@ def few_buyers(results: Results) -> Section:
         "At {found:,} of {examined:count:company:companies}, ordering has moved to a few buyers "
         "while colleagues went quiet."
     )
-    shares = dict.fromkeys(("Share before", "Share now"), "percent")
+    shares = {"Share before": "percent", "Share now": "percent"}
     listing = Listing("Companies, and their top buyers' share of orders", _CHANNELLED, formats=shares)
     return Section(Words(answer, **counts), [[listing]])

@@ -24,7 +24,7 @@ def savings(results: Results) -> Section:
     window = counted(results.settings.consolidation.window_months, "month")
     no_spread = Nothing("No company uses more than one named supplier in a category.", [CONSOLIDATION])
     no_excess = Nothing("No price was above its reference.", [PRICES])
-    prices = dict.fromkeys(("Price", "Reference"), "price")
+    prices = {"Price": "price", "Reference": "price"}
     rows = [
         [Listing(f"Most suppliers in one category over {window}", _SCATTERED, no_spread, most=5)],
         [Listing("Prices above their reference this month", _PRICES, no_excess, prices, most=5)],
