@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cache
 
 import polars as pl
 
@@ -77,13 +78,19 @@ class Table:
         return pl.Schema({column.name: column.type.polars for column in self.columns})
 
     def empty(self) -> pl.DataFrame:
-        return pl.DataFrame(schema=self.schema)
+        return _empty(self).clone()
 
     def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The declared columns, in order and of the declared types. Nullable ones may be left out."""
         if frame.is_empty():
             return self.empty()
         return frame.select(_conformed(column, column.name in frame.columns) for column in self.columns)
+
+
+@cache
+def _empty(table: Table) -> pl.DataFrame:
+    """polars takes milliseconds to build one, and a run asks for many."""
+    return pl.DataFrame(schema=table.schema)
 
 
 def _conformed(column: Column, present: bool) -> pl.Expr:
