@@ -5,63 +5,89 @@ import polars as pl
 from scipy import sparse
 
 NEIGHBOURS = 30
-SHARPNESS = 4
-"""The power of its similarity by which a neighbour's vote is weighed."""
-DOUBT = 0.06
-"""A vote for none of them, which only close neighbours outweigh."""
-TAG_WEIGHT = 0.4
+TAG_WEIGHT, TAG_WORDS_WEIGHT = 0.15, 0.2
+"""The parts of a likeness that come from an equal tag and from shared words in it. The text has the rest."""
 _STEM = 5
-_BLOCK_CELLS = 5_000_000
+_BLOCK = 2_000
 
 
 def nearest_labels(known: pl.DataFrame, unknown: pl.DataFrame) -> pl.DataFrame:
-    """For each `unknown` row: the likeliest `label`, and a `score` from 0 to 1.
+    """For each `unknown` row: the likeliest `label`, NULL if no row is like it, and a `score` from 0 to 1.
 
     Both frames have a `text` and a `tag`, such as who wrote it, and `known` has a `label` and a `weight`.
+    Each row is labelled by a ridge regression on its nearest neighbours. Unlike a vote, that counts a crowd
+    of near copies as little more than one.
     """
-    both = pl.concat([known.select("text", "tag"), unknown.select("text", "tag")]).with_row_index("row")
-    words = pl.col("text").str.to_lowercase().str.extract_all(r"\p{L}[\p{L}\d]+|\d+")
-    stems = words.list.eval(pl.element().str.head(_STEM))
+    from sparse_dot_topn import sp_matmul_topn
+
+    vectors = _vectors(pl.concat([known.select("text", "tag"), unknown.select("text", "tag")]))
+    theirs, ours = vectors[: known.height], vectors[known.height :]
+    nearest = sparse.coo_array(sp_matmul_topn(ours, theirs.T.tocsr(), NEIGHBOURS, sort=True))
+    penalties = 1 / (1 + np.log(known["weight"].to_numpy()))
+    edges = np.searchsorted(nearest.row, np.arange(0, unknown.height + _BLOCK, _BLOCK))
+    parts = [
+        _coefficients(nearest.row[part], nearest.data[part], theirs[columns], penalties[columns])
+        for part in map(slice, edges, edges[1:])
+        if (columns := nearest.col[part]).size
+    ]
+    votes = pl.DataFrame(
+        {"row": nearest.row, "label": known["label"].gather(nearest.col), "vote": np.concatenate([[], *parts])}
+    )
+    vote = pl.col("vote")
+    best = (
+        votes.group_by("row", "label")
+        .agg(vote.sum().round(4))
+        .sort("row", -vote, "label")
+        .group_by("row")
+        .agg(pl.first("label"), score=(vote.first() - vote.shift(-1).first().fill_null(0).clip(0) / 2))
+    )
+    rows = pl.DataFrame({"row": np.arange(unknown.height, dtype=nearest.row.dtype)})
+    return rows.join(best, on="row", how="left", maintain_order="left").select(
+        "label", pl.col("score").fill_null(0).clip(0, 1)
+    )
+
+
+def _vectors(rows: pl.DataFrame) -> sparse.csr_matrix:
+    """Of length one, so that a row with only a tag, or only a text, is wholly like an equal one."""
+    from sklearn.preprocessing import normalize
+
+    def words(column: str) -> pl.Expr:
+        return pl.col(column).str.to_lowercase().str.extract_all(r"\p{L}[\p{L}\d]+|\d+")
+
+    stems = words("text").list.eval(pl.element().str.head(_STEM))
     pairs = stems.list.eval(pl.element() + " " + pl.element().shift(-1))
-    texts = _tf_idf(
-        both.select("row", term=pl.concat_list(words.list.eval("=" + pl.element()), stems, pairs)).explode(
-            "term"
-        ),
-        both.height,
+    terms = (
+        (1 - TAG_WEIGHT - TAG_WORDS_WEIGHT, pl.concat_list(words("text").list.eval("=" + pl.element()), stems, pairs)),
+        (TAG_WEIGHT, pl.concat_list("tag")),
+        (TAG_WORDS_WEIGHT, words("tag")),
     )
-    tags = _tf_idf(both.select("row", term="tag"), both.height)
-    vectors = sparse.csr_array(sparse.hstack([(1 - TAG_WEIGHT) ** 0.5 * texts, TAG_WEIGHT**0.5 * tags]))
-    theirs = vectors[: known.height].T.tocsr()
-    labels, codes = np.unique(known["label"].to_numpy(), return_inverse=True)
-    weights = (1 + np.log(known["weight"].to_numpy())).astype(np.float32)
-    best, scores = [], []
-    for start in range(known.height, both.height, step := max(1, _BLOCK_CELLS // known.height)):
-        block = vectors[start : start + step]
-        # A row with only a tag, or only a text, is as like an equal one as it can be.
-        own = np.maximum(block.multiply(block).sum(axis=1), 1e-9)[:, None]
-        votes = _votes((block @ theirs).toarray() / own, codes, weights, len(labels))
-        best.append(votes.argmax(axis=1))
-        scores.append(votes.max(axis=1) / (votes.sum(axis=1) + DOUBT))
-    return pl.DataFrame(
-        {"label": labels[np.concatenate(best)], "score": np.concatenate(scores).round(4)},
-        {"label": pl.String, "score": pl.Float64},
-    )
+    parts = [weight**0.5 * _tf_idf(rows.select(term=found)) for weight, found in terms]
+    return sparse.csr_matrix(normalize(sparse.hstack(parts)))
 
 
-def _tf_idf(terms: pl.DataFrame, rows: int) -> sparse.csr_array:
+def _tf_idf(lists: pl.DataFrame) -> sparse.csr_array:
     from sklearn.feature_extraction.text import TfidfTransformer
 
-    held = terms.drop_nulls().unique().select("row", column=pl.col("term").rank("dense"))
-    shape = (rows, int(held["column"].max() or 0) + 1)  # type: ignore[arg-type]
-    counts = sparse.csr_array(
-        (np.ones(held.height, np.float32), (held["row"].to_numpy(), held["column"].to_numpy())), shape
-    )
+    held = lists.with_row_index("row").explode("term").drop_nulls().unique()
+    rows, columns = held.select("row", pl.col("term").rank("dense")).to_numpy().T
+    counts = sparse.csr_array((np.ones(held.height), (rows, columns)), (lists.height, columns.max(initial=0) + 1))
     return sparse.csr_array(TfidfTransformer().fit_transform(counts))
 
 
-def _votes(similarity: np.ndarray, codes: np.ndarray, weights: np.ndarray, labels: int) -> np.ndarray:
-    count = min(NEIGHBOURS, similarity.shape[1])
-    nearest = np.argpartition(-similarity, count - 1, axis=1)[:, :count]
-    strength = np.take_along_axis(similarity, nearest, axis=1) ** SHARPNESS * weights[nearest]
-    cells = np.arange(len(similarity))[:, None] * labels + codes[nearest]
-    return np.bincount(cells.ravel(), strength.ravel(), len(similarity) * labels).reshape(-1, labels)
+def _coefficients(
+    rows: np.ndarray, likeness: np.ndarray, neighbours: sparse.csr_matrix, penalties: np.ndarray
+) -> np.ndarray:
+    """Of each neighbour, in the regression of the row that it is near. `rows` is sorted."""
+    _, starts, own = np.unique(rows, return_index=True, return_inverse=True)
+    place = np.arange(len(rows)) - starts[own]
+    # With columns of its own for each regression, one product gives all their Gram matrices and nothing else.
+    terms = neighbours.tocoo()
+    _, columns = np.unique(own[terms.row] * terms.shape[1] + terms.col, return_inverse=True)
+    apart = sparse.csr_array((terms.data, (terms.row, columns)))
+    products = (apart @ apart.T).tocoo()
+    grams = np.tile(np.eye(NEIGHBOURS), (len(starts), 1, 1))
+    grams[own[products.row], place[products.row], place[products.col]] = products.data
+    grams[own, place, place] += penalties
+    targets = np.zeros((len(starts), NEIGHBOURS, 1))
+    targets[own, place, 0] = likeness
+    return np.linalg.solve(grams, targets)[own, place, 0]
