@@ -7,6 +7,7 @@ from ..schemas.errors import SettingsError
 from ..schemas.step import Step
 from .analyses import (
     association_rules,
+    categories,
     class_rules,
     concentration,
     consolidation,
@@ -33,6 +34,7 @@ ANALYSES = [
     concentration.ANALYSIS,
     recommendations.ANALYSIS,
     association_rules.ANALYSIS,
+    categories.ANALYSIS,
 ]
 
 

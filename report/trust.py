@@ -11,13 +11,14 @@ _UNSCORED = (
     "No score this month: it takes earlier predictions that have come due, with outcomes of both kinds."
 )
 _MEANINGS = {
+    "accuracy": "Accuracy is the share that were given the right category; only the sure ones are used.",
     "roc_auc": "ROC AUC is how often one that fell silent had a higher risk than one that did not; 0.5 is chance.",
     "hit_rate": "The hit rate is the share who then bought from their list; NDCG also rewards a high place on it.",
 }
 _SCORES = """
     WITH named AS (
-        SELECT *, replace(replace(replace(replace(metric, 'roc_auc', 'ROC AUC'), 'hit_rate', 'Hit rate'),
-            'ndcg', 'NDCG'), '@', ' at ') AS name
+        SELECT *, replace(replace(replace(replace(replace(replace(metric, 'roc_auc', 'ROC AUC'),
+            'hit_rate', 'Hit rate'), 'ndcg', 'NDCG'), '@', ' at '), 'accuracy', 'Accuracy'), '_', ' ') AS name
         FROM model_scores WHERE model = {}
     )
     SELECT name || ': ' || who AS label, value, is_quiet FROM (

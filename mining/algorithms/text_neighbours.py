@@ -31,7 +31,11 @@ def nearest_labels(known: pl.DataFrame, unknown: pl.DataFrame) -> pl.DataFrame:
         if (columns := nearest.col[part]).size
     ]
     votes = pl.DataFrame(
-        {"row": nearest.row, "label": known["label"].gather(nearest.col), "vote": np.concatenate([[], *parts])}
+        {
+            "row": nearest.row,
+            "label": known["label"].gather(nearest.col),
+            "vote": np.concatenate([[], *parts]),
+        }
     )
     vote = pl.col("vote")
     best = (
@@ -57,7 +61,10 @@ def _vectors(rows: pl.DataFrame) -> sparse.csr_matrix:
     stems = words("text").list.eval(pl.element().str.head(_STEM))
     pairs = stems.list.eval(pl.element() + " " + pl.element().shift(-1))
     terms = (
-        (1 - TAG_WEIGHT - TAG_WORDS_WEIGHT, pl.concat_list(words("text").list.eval("=" + pl.element()), stems, pairs)),
+        (
+            1 - TAG_WEIGHT - TAG_WORDS_WEIGHT,
+            pl.concat_list(words("text").list.eval("=" + pl.element()), stems, pairs),
+        ),
         (TAG_WEIGHT, pl.concat_list("tag")),
         (TAG_WORDS_WEIGHT, words("tag")),
     )
@@ -70,7 +77,9 @@ def _tf_idf(lists: pl.DataFrame) -> sparse.csr_array:
 
     held = lists.with_row_index("row").explode("term").drop_nulls().unique()
     rows, columns = held.select("row", pl.col("term").rank("dense")).to_numpy().T
-    counts = sparse.csr_array((np.ones(held.height), (rows, columns)), (lists.height, columns.max(initial=0) + 1))
+    counts = sparse.csr_array(
+        (np.ones(held.height), (rows, columns)), (lists.height, columns.max(initial=0) + 1)
+    )
     return sparse.csr_array(TfidfTransformer().fit_transform(counts))
 
 

@@ -6,7 +6,9 @@ from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.columns import UNCLASSIFIED
 from ...schemas.tables.core import ORDER_LINES, ORDERS
-from ...schemas.tables.items import DESCRIPTIONS, GIVEN, LINES
+from ...schemas.tables.features import LEARNED_CATEGORIES
+from ...schemas.tables.items import DESCRIPTIONS, LINES
+from .descriptions import meanings
 
 _ORDER = ("source", "order_id")
 
@@ -18,32 +20,36 @@ _ORDER = ("source", "order_id")
             ORDER_LINES, [c for c in LINES.column_names if c in ORDER_LINES.column_names], where="is_spend"
         ),
         "descriptions": Read(DESCRIPTIONS),
+        "learned": Read(LEARNED_CATEGORIES),
     },
     writes=[LINES],
 )
-def lines(month: Month, orders: pl.DataFrame, lines: pl.DataFrame, descriptions: pl.DataFrame) -> Outputs:
-    meanings = descriptions.select(
-        "description",
-        inferred="category",
-        inferred_basis="category_basis",
-        article=pl.when(pl.col("kind") == "article").then("wording"),
-        is_charge=pl.col("kind") == "charge",
-    )
+def lines(
+    month: Month, orders: pl.DataFrame, lines: pl.DataFrame, descriptions: pl.DataFrame, learned: pl.DataFrame
+) -> Outputs:
     amount, quantity, total, original = (
         pl.col(name).cast(pl.Float64) for name in ("amount", "quantity", "total", "original_total")
     )
     # The amount, unlike the listed unit price, is after any discount.
     is_priced = ~pl.col("is_allocated") & (amount * quantity > 0) & (total != 0)
-    is_given = pl.col("category") != UNCLASSIFIED
-    # A description that has a category elsewhere gives this line only an inferred one.
-    basis = pl.col("inferred_basis").replace({GIVEN: "same wording", "none": None}).fill_null(UNCLASSIFIED)
+    learned = learned.select("supplier_id", "description", learned="category")
+    is_bare = pl.col("category") == UNCLASSIFIED
+    is_learned = is_bare & pl.col("learned").is_not_null()
+    category = pl.when(is_learned).then("learned").otherwise("category")
     return {
         LINES: lines.join(orders, on=_ORDER)
-        .join(meanings, on="description", how="left")
+        .join(meanings(descriptions), on="description", how="left")
+        .join(learned, on=("supplier_id", "description"), how="left", nulls_equal=True)
         .with_columns(
             pl.col("is_charge").fill_null(False),
-            category=pl.when(is_given).then("category").otherwise(pl.col("inferred").fill_null(UNCLASSIFIED)),
-            category_basis=pl.when(is_given).then(pl.lit(GIVEN)).otherwise(basis),
+            category=category,
+            category_basis=pl.when(is_learned)
+            .then(pl.lit("learned"))
+            .otherwise(pl.col("category_basis").fill_null(UNCLASSIFIED)),
+            # So that suppliers of one kind of thing can be compared before it has a category.
+            buying_group=pl.coalesce(
+                pl.when(is_bare & ~is_learned).then(f"{UNCLASSIFIED}: " + pl.col("suggestion")), category
+            ),
             currency="original_currency",
             unit=pl.col("unit").str.to_lowercase().fill_null(""),
             price=pl.when(is_priced).then(amount / quantity * (original / total)).round(6),

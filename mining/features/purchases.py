@@ -4,19 +4,24 @@ import polars as pl
 
 from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
-from ...schemas.tables.items import GIVEN, LINES, PURCHASES
+from ...schemas.tables.items import LINES, PURCHASES
 
 _WHO = ("company_id", "buyer_id", "supplier_id")
 _WHAT = ("category", "description", "article", "is_charge", "unit", "is_activity", "currency", "price")
 
 
 @step(
-    reads={"lines": Read(LINES, (*_WHO, *_WHAT, "category_basis", "order_date", "quantity", "amount"))},
+    reads={
+        "lines": Read(
+            LINES, (*_WHO, *_WHAT, "buying_group", "category_basis", "order_date", "quantity", "amount")
+        )
+    },
     writes=[PURCHASES],
 )
 def purchases(month: Month, lines: pl.DataFrame) -> Outputs:
     return {
-        PURCHASES: lines.group_by(*_WHO, *_WHAT, is_inferred=pl.col("category_basis") != GIVEN)
+        PURCHASES: lines.with_columns(category="buying_group")
+        .group_by(*_WHO, *_WHAT, is_inferred=~pl.col("category_basis").is_in(["given", "rule"]))
         .agg(
             quantity=pl.when(pl.col("quantity").count() > 0).then(pl.col("quantity").sum()),
             spend=pl.col("amount").sum(),

@@ -20,29 +20,25 @@ from .columns import (
     text,
 )
 
-CATEGORY_BASES = ("given", "same wording", "similar wording", "own wording", "none")
-"""From the best evidence to the worst."""
-GIVEN = CATEGORY_BASES[0]
-
 DESCRIPTION = text("description", "What was bought, as an order line words it")
 ARTICLE = text("article", "The description in a standard form, which equivalent items share")
 UNIT = text("unit", "The unit of the quantity in lower case, or '' if the line gives none")
 CURRENCY = text("currency", "The currency that the orders were placed in")
 QUANTITY = Column("quantity", Type.DECIMAL, "Units bought")
 PRICE = Column("price", Type.DECIMAL, "The price of one unit", unit="original currency")
+_SUGGESTION = text("suggestion", "The description's head word, as a name for its kind of thing").optional()
 _IS_CHARGE = flag("is_charge", "It is freight, a fee or an adjustment, and not goods")
 
 DESCRIPTIONS = Table(
     "features.descriptions",
-    "One description seen up to a month, with the article and the category that it stands for.",
+    "One description seen up to a month, with the article that it stands for.",
     key=("month", "description"),
     columns=(
         MONTH,
         DESCRIPTION,
         text("kind", "Only an article is ever equivalent to another", "article", "vague", "charge"),
         text("wording", "The description in a standard form; articles that share it are equivalent"),
-        CATEGORY.named("category", "The category for lines with this description and none of their own"),
-        text("category_basis", "Where the category comes from; all but given are inferred", *CATEGORY_BASES),
+        _SUGGESTION,
     ),
 )
 
@@ -64,7 +60,8 @@ LINES = Table(
         DESCRIPTION.optional(),
         ARTICLE.optional(),
         CATEGORY,
-        text("category_basis", "Where the category comes from", *CATEGORY_BASES[:-1], UNCLASSIFIED),
+        text("category_basis", "Where the category comes from", "given", "rule", "learned", UNCLASSIFIED),
+        text("buying_group", "The category or, where it has none, 'unclassified: ' and its suggestion"),
         _IS_CHARGE,
         text("contract", "The contract's number or flag, as exported").optional(),
         flag("is_off_contract", "It is on no contract; NULL where the source does not say").optional(),
@@ -87,11 +84,11 @@ PURCHASES = Table(
         COMPANY_ID,
         BUYER_ID,
         SUPPLIER_ID,
-        CATEGORY,
+        CATEGORY.named("category", "The lines' buying_group"),
         DESCRIPTION.optional(),
         ARTICLE.optional(),
         _IS_CHARGE,
-        flag("is_inferred", "The category is not the lines' own"),
+        flag("is_inferred", "The category is learned or suggested"),
         UNIT,
         CURRENCY,
         PRICE.named("price", "The price of one unit; NULL if allocated, free or without quantity").optional(),

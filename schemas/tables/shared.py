@@ -31,7 +31,7 @@ MODEL_SCORES = Table(
         number("value", "The model's score"),
         text("baseline", "The simple rule that it has to beat"),
         number("baseline_value", "That rule's score on the same cases"),
-        count("cases", "The buyers or suppliers scored"),
+        count("cases", "How many were scored"),
     ),
 )
 

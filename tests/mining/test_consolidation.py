@@ -19,7 +19,6 @@ from spendtide.mining.features.purchases import purchases
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.columns import UNCLASSIFIED, UNKNOWN
 from spendtide.schemas.tables.core import ORDER_LINES, ORDERS
-from spendtide.schemas.tables.items import DESCRIPTIONS
 from spendtide.schemas.tables.shared import NOTES
 from support.steps import inputs_of, make_settings, run_steps
 
@@ -160,28 +159,10 @@ def test_the_cover_is_as_small_as_brute_force_finds():
         assert cover.bit_count() == fewest.bit_count()
 
 
-def test_categories_are_inferred_marked_and_kept_until_better_evidence_comes():
-    bare = ["paper copy A4 500 sheets", "Copy paper A3", "Garden hose 20 m", "Desk lamp 9 W", "Freight"]
-    tables = analyse(
-        line("a", 1, month=11),
-        *(
-            line("b", 1, month=month, description=text, category=UNCLASSIFIED)
-            for text in bare
-            for month in (11, 12)
-        ),
-        line("a", 1, description="Desk lamps, 9W", category="Lighting"),
-        line("a", 1, description="Copy paper A3 glossy", category="Photo"),
-    )
-
-    def inferred(month):
-        rows = tables[DESCRIPTIONS].filter(month=date(2024, month, 1))
-        return [rows.filter(description=text).select("category", "category_basis").row(0) for text in bare]
-
-    kept = [("Office", "same wording"), ("Office", "similar wording"), ("Hose", "own wording")]
-    assert inferred(11) == [*kept, ("Lamp", "own wording"), (UNCLASSIFIED, "none")]
-    assert inferred(12) == [*kept, ("Lighting", "same wording"), (UNCLASSIFIED, "none")]
-    office = tables[SUPPLIER_CONSOLIDATION].filter(category="Office")
-    assert office.select("spend", "inferred_spend").row(0) == (50, 40)
+def test_suppliers_of_unclassified_things_are_compared_under_a_name_that_says_so():
+    hose = {"description": "Garden hose 20 m", "category": UNCLASSIFIED}
+    tables = analyse(*twice("a", 50, **hose), *twice("b", 40, **hose))
+    assert acme(tables, "category", "inferred_spend", "saving") == ("unclassified: Hose", 1800, 200)
 
 
 def test_price_variance_is_against_other_companies_weighted_by_quantity():

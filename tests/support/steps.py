@@ -1,6 +1,7 @@
 """Running steps over frames in memory, without a warehouse."""
 
 import polars as pl
+from spendtide.mining.analyses.categories.step import category_examples, learned_categories
 from spendtide.mining.features.descriptions import descriptions
 from spendtide.mining.features.lines import lines
 from spendtide.schemas.settings.project import Settings
@@ -44,6 +45,8 @@ def _completed(tables):
         "order_date": "month",
     }
     own = filled(tables[ORDER_LINES], ORDER_LINES, **who, **flags, **numbers, **plain)
+    given = pl.when(pl.col("category") != "unclassified").then(pl.col("category_basis").fill_null("given"))
+    own = own.with_columns(category_basis=given)
     orders = tables.get(ORDERS, own.unique(["source", "order_id"]))
     money = {
         "total": 1,
@@ -57,7 +60,8 @@ def run_steps(steps, tables, months, settings=None):
     """`tables` maps Table to frame, and a frame needs only the columns read. Returns it with the outputs."""
     tables, settings = {NOTES: NOTES.empty()} | tables, settings or make_settings()
     if ORDER_LINES in tables:
-        steps = [descriptions, lines, *(step for step in steps if step is not descriptions)]
+        first = [descriptions, category_examples, learned_categories, lines]
+        steps = [*first, *(step for step in steps if step not in first)]
         tables |= _completed(tables)
     for month in months:
         for step in steps:

@@ -68,7 +68,7 @@ def _prices(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         )
 
 
-_IN_CATEGORY = lines_where("o.company_id = f.company_id AND o.category = (f.figures->>'category')")
+_IN_CATEGORY = lines_where("o.company_id = f.company_id AND o.buying_group = (f.figures->>'category')")
 _OF_ARTICLE = lines_where("""
     o.company_id = f.company_id AND o.supplier_id = f.supplier_id AND o.article = (f.figures->>'article')
     AND o.unit = (f.figures->>'unit') AND o.currency = (f.figures->>'currency') AND o.is_activity""")

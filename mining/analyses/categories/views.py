@@ -1,0 +1,27 @@
+"""How much of the spend has a category, and what to classify next."""
+
+from ....schemas.view import Listing, Nothing, Results, Section, Words, view
+
+_SHARES = """
+    SELECT sum(amount) FILTER (category_basis IN ('given', 'rule')) / sum(amount) AS known,
+        sum(amount) FILTER (category_basis = 'learned') / sum(amount) AS learned,
+        sum(amount) FILTER (category_basis = 'unclassified') AS unclassified
+    FROM features.lines WHERE month = this_month() AND amount > 0"""
+_LARGEST = """
+    SELECT supplier_id, supplier_name "Supplier", description "Description", suggestion "Perhaps", spend "Spend"
+    FROM unclassified_spend ORDER BY spend DESC, supplier_id, description"""
+
+
+@view("Categories", "Is it known what was bought?", ("supplier",))
+def categories(results: Results) -> Section:
+    shares = results.row(_SHARES)
+    if not any(shares.values()):
+        return Section("Nothing was bought in this month.")
+    parts = {
+        "known": "{known:percent} of this month's purchases came with a category.",
+        "learned": "{learned:percent} took the category of like purchases.",
+        "unclassified": "Purchases of {unclassified:money} have no category yet.",
+    }
+    answer = Words(" ".join(part for name, part in parts.items() if shares[name]), **shares)
+    largest = Listing("Largest purchases without a category", _LARGEST, Nothing("There are none."), most=5)
+    return Section(answer, [[largest]] if shares["unclassified"] else [])
