@@ -64,7 +64,8 @@ def main():
             sure = told.filter(IS_SURE)
     body = f"""
 Trained on {split[0].height:,} of the Australian Government's contract notices (AusTender, CC BY), which the buying
-agencies gave {split[0]["category"].n_unique()} UNSPSC codes, and tested on {told.height:,} later ones. The method and its threshold were
+agencies gave {split[0]["category"].n_unique()} UNSPSC codes, and tested on
+{told.height:,} later ones. The method and its threshold were
 chosen on a month between the two. It gives {sure.height / told.height:.1%} of the test lines a category, and
 {sure.select(is_right.mean()).item():.1%} of those are right. `benchmarks/paper_categories.py` writes this section.
 

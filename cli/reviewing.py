@@ -8,7 +8,14 @@ from ..schemas.errors import SettingsError
 from .options import HERE, ProjectFolder
 
 if TYPE_CHECKING:
+    from ..schemas.project import Project
     from ..warehouse.store import Store
+
+_UNCLASSIFIED = """
+    SELECT sum(spend), concat_ws(', ', any_value(name), description), arg_max(suggestion, month)
+    FROM results.unclassified_spend JOIN core.suppliers USING (supplier_id)
+    WHERE month > (SELECT max(month) FROM meta.ledger WHERE kind = 'step') - INTERVAL 12 MONTH
+    GROUP BY supplier_id, description ORDER BY 1 DESC, 2 LIMIT 5"""
 
 
 def unload(file: str, /, *more: str, undo: bool = False, project: ProjectFolder = HERE) -> None:
@@ -91,3 +98,20 @@ def _list_reviews(folder: Path, only: str | None) -> None:
             say(f"  {choice}: {meaning}. Total spend would be {currency} {total:,.2f}.")
         say()
     say("Answer with `spendtide review ID CHOICE [--always]`." if reviews.height else "No open reviews.")
+    if not only:
+        _list_unclassified(project)
+
+
+def _list_unclassified(project: "Project") -> None:
+    from ..warehouse.published import open_published
+    from .terminal import say
+
+    with open_published(project) as warehouse:
+        is_analysed = warehouse.sql("FROM duckdb_tables() WHERE table_name = 'unclassified_spend'").height
+        rows = warehouse.sql(_UNCLASSIFIED).rows() if is_analysed else []
+    if rows:
+        say("\nThe largest purchases of the last twelve months without a category:", style="bold")
+        for spend, what, suggestion in rows:
+            perhaps = f" (perhaps {suggestion})" if suggestion else ""
+            say(f"  {project.settings.currency} {spend:,.2f}: {what}{perhaps}")
+        say("A rule in the categories file gives them one. results.unclassified_spend has more.")

@@ -1,4 +1,3 @@
-import polars as pl
 import pytest
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.core import ORDER_LINES, SUPPLIERS
@@ -17,6 +16,5 @@ def test_four_in_five_learned_categories_are_right_and_most_lines_get_one(refere
     tested = found.join(lines.filter(split="test").select("order_id", "truth"), on="order_id")
     learned = tested.filter(category_basis="learned")
     assert tested.height == 4_500
-    print(learned.height / tested.height, learned.select(pl.col("category") == pl.col("truth")).mean().item())
     assert learned.height >= 0.6 * tested.height
     assert (learned["category"] == learned["truth"]).mean() >= 0.8
