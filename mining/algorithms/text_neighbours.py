@@ -91,7 +91,7 @@ def _coefficients(
     place = np.arange(len(rows)) - starts[own]
     # With columns of its own for each regression, one product gives all their Gram matrices and nothing else.
     terms = neighbours.tocoo()
-    _, columns = np.unique(own[terms.row] * terms.shape[1] + terms.col, return_inverse=True)
+    _, columns = np.unique(own[terms.row] * (terms.col.max() + 1) + terms.col, return_inverse=True)
     apart = sparse.csr_array((terms.data, (terms.row, columns)))
     products = (apart @ apart.T).tocoo()
     grams = np.tile(np.eye(NEIGHBOURS), (len(starts), 1, 1))
