@@ -1,8 +1,13 @@
 """Suppliers across their spellings. None of these names is from the data that the rules were tuned on."""
 
+import re
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
+from scipy.cluster.hierarchy import DisjointSet
+from spendtide.warehouse.loading.identity import links as linking
+from spendtide.warehouse.loading.identity.kept import kept_links
 from spendtide.warehouse.loading.identity.links import link_names
 from support.projects import answer, ingest
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
@@ -25,9 +30,12 @@ APART = [
     ["Maria Jensen", "Marie Jensen", "Maria Jansen"],
     ["Korvath Advisory Ltd", "Korvath Legal Ltd", "Korvath Ltd"],
     ["Harbour Property 101 Ltd", "Harbour Property 102 Ltd"],
+    ["VEND0001", "VEND0002", "Carte Blanche", "Blanche", "MP Fencing", "Fencing"],
     ["City of Dayton", "City of Denton", "School District 214", "School District 215"],
 ]
 NAMES = [name for names in (*ONE, *APART) for name in names]
+CARD_NAMES = (Path(__file__).parents[1] / "fixtures" / "card_names.txt").read_text(encoding="utf-8")
+CARDS = dict(re.findall(r"\[(\w+)\]\n([^[]+)", CARD_NAMES))
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +67,32 @@ def test_a_processor_that_no_list_has_is_learned_from_its_many_merchants():
     assert [({link.name, link.to}, link.evidence) for link in links] == [
         ({"QXP*Bolt Bikes", "Bolt Bikes"}, "payment processor")
     ]
+
+
+@pytest.mark.parametrize("country", CARDS)
+def test_card_statements_of_other_countries(country):
+    merchants = [line.split("|") for line in CARDS[country].splitlines()]
+    joined = DisjointSet(names := [name for merchant in merchants for name in merchant])
+    for link in link_names(sorted(names)).links:
+        if link.is_sure:
+            joined.merge(link.name, link.to)
+    assert [own for own in joined.subsets() if not any(own <= {*merchant} for merchant in merchants)] == []
+    chains = [merchant for merchant in merchants if merchant[1:]]
+    assert sum(max(map(joined.subset_size, chain)) for chain in chains) >= 0.8 * sum(map(len, chains))
+
+
+def test_only_new_names_are_parsed_and_the_links_are_those_of_a_fresh_start(tmp_path, monkeypatch):
+    file, parsed, parse = tmp_path / "names", [], linking.parse
+    old, new = NAMES[::2], NAMES[1::2]
+    first, fresh = kept_links(file, old, ()), link_names(old + new)
+    monkeypatch.setattr(linking, "parse", lambda name, *more: parsed.append(name) or parse(name, *more))
+    with monkeypatch.context() as patch:
+        patch.delattr(linking, "commonness")
+        assert kept_links(file, old, ()) == first
+    assert kept_links(file, old + new, ()) == fresh
+    assert parsed == new
+    file.write_bytes(file.read_bytes()[:-20])
+    assert kept_links(file, old + new, ()) == fresh
 
 
 def test_joins_are_listed_and_the_aliases_file_undoes_them_takes_patterns_and_gives_groups(tmp_path):

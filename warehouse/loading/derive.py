@@ -1,4 +1,4 @@
-"""Derives the orders from the staged deliveries, and writes nothing.
+"""Derives the orders from the staged deliveries, and writes nothing to the warehouse.
 
 They are resolved afresh each time, which is what makes every history equal a replay of the journal.
 """
@@ -6,6 +6,7 @@ They are resolved afresh each time, which is what makes every history equal a re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
@@ -49,7 +50,12 @@ class Derived:
 
 
 def derive(
-    space: Workspace, stages: Sequence[Stage], settings: Settings, own: UserTables, journal: Journal
+    space: Workspace,
+    stages: Sequence[Stage],
+    settings: Settings,
+    own: UserTables,
+    journal: Journal,
+    links_file: Path,
 ) -> Derived:
     questions = Questions(journal)
     reconciled = reconcile(stages, settings, questions.ask)
@@ -68,7 +74,8 @@ def derive(
         entity: space.collect(orders.mentions(entity, current, masters)) for entity in core.ENTITY_TABLES
     }
     entities = {
-        entity: _resolved(entity, space, current, rows, own, journal) for entity, rows in mentions.items()
+        entity: _resolved(entity, space, current, rows, own, journal, links_file)
+        for entity, rows in mentions.items()
     }
     rules, unknown_suppliers = with_supplier_ids(
         own.category_rules, _supplier_names(mentions["supplier"], entities["supplier"])
@@ -123,6 +130,7 @@ def _resolved(
     mentions: pl.DataFrame,
     own: UserTables,
     journal: Journal,
+    links_file: Path,
 ) -> Resolved:
     def buyers_of(mentions: pl.DataFrame) -> pl.DataFrame:
         return space.collect(
@@ -131,7 +139,7 @@ def _resolved(
             )
         )
 
-    return resolve(entity, mentions, own.aliases.filter(entity=entity), journal, buyers_of)
+    return resolve(entity, mentions, own.aliases.filter(entity=entity), journal, buyers_of, links_file)
 
 
 def _supplier_names(mentions: pl.DataFrame, suppliers: Resolved) -> pl.DataFrame:

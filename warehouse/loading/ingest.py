@@ -73,7 +73,7 @@ def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = 
     if store.ledger.get("inputs", "core") != core_fingerprint(project.settings, stages, own, journal):
         prepare(project, archive, stages, progress)
         with room_for_joins(store.connection), store.transaction():
-            _update_core(project.settings, store, stages, own, progress, result)
+            _update_core(project, store, stages, own, progress, result)
             store.save_journal()
         discard_others(project, stages)
     result.reviews = store.sql(f"FROM {meta.REVIEWS.name} ORDER BY NOT is_blocking, amount DESC, review_id")
@@ -113,7 +113,7 @@ def _record_configuration(project: Project, journal: Journal, archive: Archive, 
 
 
 def _update_core(
-    settings: Settings,
+    project: Project,
     store: Store,
     stages: list[Stage],
     own: UserTables,
@@ -121,11 +121,11 @@ def _update_core(
     result: Ingested,
 ) -> None:
     """While a review blocks, the books hold just the deliveries that they held before."""
-    journal = store.journal
+    settings, journal, links_file = project.settings, store.journal, project.private / "names.json.gz"
     booked = booking.through if (booking := journal.last(Booking)) else 0
     earlier = [stage for stage in stages if stage.delivery.load_id <= booked]
     with workspace(store.connection) as space:
-        derived = derive(space, stages, settings, own, journal)
+        derived = derive(space, stages, settings, own, journal, links_file)
         store.overwrite(meta.REVIEWS, derived.reviews)
         if not derived.reviews["is_blocking"].any():
             _book(store, space, derived, own, journal.next_load_id - 1, progress, result)
@@ -133,7 +133,7 @@ def _update_core(
     store.ledger.forget("inputs", "core")
     if earlier != stages and _has_booked_extracts(earlier, stages, journal):
         with workspace(store.connection) as space:
-            derived = derive(space, earlier, settings, own, journal)
+            derived = derive(space, earlier, settings, own, journal, links_file)
             if not derived.reviews["is_blocking"].any():
                 return _book(store, space, derived, own, booked, progress, result)
     result.is_current = False

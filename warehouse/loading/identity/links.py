@@ -22,6 +22,8 @@ PROCESSED_NAMES = 6
 CHAIN_STORES = 3
 SHORTEST_CUT, SHORTEST_TYPO = 12, 12
 NEIGHBOURS = 4
+_GLUED = re.compile(r"([^\W\d]{5,})\d{4,}")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "æ": "ae"})
 
 Words = tuple[str, ...]
 
@@ -40,20 +42,23 @@ class Linked:
     parsed: dict[str, Parsed]
     stems: dict[str, Words] = field(default_factory=dict)
     """For the names of a chain that is never written bare, its own name."""
+    processors: list[str] = field(default_factory=list)
+    """Those that were learned from the names."""
 
 
-def link_names(names: Sequence[str], given: Collection[str] = ()) -> Linked:
+def link_names(names: Sequence[str], given: Collection[str] = (), earlier: Linked | None = None) -> Linked:
     """The `given` ones are the user's: others may be linked to them, where they are bare, but never they to others."""
-    prefixes = Counter(prefix for name in names if (prefix := starred_prefix(name)))
-    learned = {p for p, count in prefixes.items() if count >= PROCESSED_NAMES and _is_processor(p, names)}
-    parsed = {name: found for name in names if (found := parse(name, PROCESSORS | learned)).words}
+    learned = _learned_processors(names)
+    known = earlier.parsed if earlier and earlier.processors == learned else {}
+    processors = PROCESSORS.union(learned)
+    parsed = {name: found for name in names if (found := known.get(name) or parse(name, processors)).words}
     parsed = {
         name: parsed[name]
         for name in sorted(parsed, key=lambda name: name not in given)
         if name not in given or not parsed[name].wrapper
     }
     index = _Index(parsed)
-    linked = Linked([], parsed)
+    linked = Linked([], parsed, processors=learned)
     for first, *others in index.spellings.values():
         linked.links += [
             Link(name, first, parsed[name].wrapper or parsed[first].wrapper or "spelling") for name in others
@@ -63,6 +68,8 @@ def link_names(names: Sequence[str], given: Collection[str] = ()) -> Linked:
         *index.cut_names(),
         *index.other_names(),
         *index.typos(),
+        *index.glued_numbers(),
+        *index.umlauts(),
     ):
         linked.links.append(Link(index.spellings[key][0], index.spellings[target][0], evidence, is_sure))
     for stem, keys in index.unnamed_chains():
@@ -75,11 +82,17 @@ def link_names(names: Sequence[str], given: Collection[str] = ()) -> Linked:
     return linked
 
 
+def _learned_processors(names: Sequence[str]) -> list[str]:
+    starred = defaultdict(list)
+    for name in names:
+        if prefix := starred_prefix(name):
+            starred[prefix].append(name)
+    return sorted(prefix for prefix, own in starred.items() if _is_processor(prefix, own))
+
+
 def _is_processor(prefix: str, names: Sequence[str]) -> bool:
     """A merchant that stars its own name follows it with references, or with a few products over and over."""
-    rests = [
-        name.partition("*")[2].casefold().split()[:1] for name in names if starred_prefix(name) == prefix
-    ]
+    rests = [name.partition("*")[2].casefold().split()[:1] for name in names]
     words = {rest[0] for rest in rests if rest and rest[0].isalpha()}
     return len(prefix) <= 3 and len(words) >= max(PROCESSED_NAMES, len(rests) / 2)
 
@@ -148,7 +161,9 @@ class _Index:
                         key,
                         "".join(tail),
                         "trading name",
-                        self._is_telling(head, ()) and self._is_telling(tail, ()),
+                        self._is_telling(head, ())
+                        and self._is_telling(tail, ())
+                        and not self._has_branches(head),
                     )
 
     def typos(self) -> Iterator[_Pair]:
@@ -163,10 +178,25 @@ class _Index:
                             same = tuple(word for word in ours if word in theirs)
                             yield key, other, "one word respelt", _information(same) >= TELLING - 1
 
+    def glued_numbers(self) -> Iterator[_Pair]:
+        """`Drogasil2291`, where `Drogasil` is known. Otherwise it may be a code, like `VEND0001`."""
+        for key, words in self.words.items():
+            if (found := _GLUED.fullmatch(words[0])) and (
+                stem := self._written_out((found[1],))
+            ) in self.words:
+                yield key, stem, "store number or reference", self._is_telling((stem,), ())
+
+    def umlauts(self) -> Iterator[_Pair]:
+        """Card terminals write `Müller` as `MUELLER`."""
+        for name, found in self.parsed.items():
+            key = found.key if name.isascii() else parse(name.lower().translate(_UMLAUTS)).key
+            if key != found.key and key in self.words and _UMLAUTS.keys() & map(ord, name.lower()):
+                yield found.key, key, "spelling", True
+
     def unnamed_chains(self) -> Iterator[tuple[Words, list[str]]]:
         """`Tesco Stores 5504` and `Tesco PFS 4203` share a rare word, which several numbered stores begin with."""
-        for word, stores in self.stores.items():
-            if stores >= CHAIN_STORES and word not in self.words and self._is_telling((word,), ()):
+        for word in self.stores:
+            if self._has_stores(word) and word not in self.words and self._is_telling((word,), ()):
                 rest = self.keys[bisect_left(self.keys, word) : bisect_left(self.keys, word + chr(0x10FFFF))]
                 keys = [key for key in rest if self.words[key][0] == word]
                 if len(keys) > 1:
@@ -198,11 +228,16 @@ class _Index:
             return False
         # A place, a trade or a surname also comes later in names. A firm's own word comes first.
         is_own = len(word) > 2 and self.trailing[word] <= self.leading[word] / 3
-        limit = (
-            EVERYWHERE if is_outlet or stem[1:] else CHAIN_RARE if self.stores[word] >= CHAIN_STORES else RARE
-        )
+        limit = EVERYWHERE if is_outlet or stem[1:] else CHAIN_RARE if self._has_stores(word) else RARE
         is_numbered = bool(rest) and rest[0].isdigit() and self.stores[word] >= CHAIN_STORES
         return is_own and (commonness(word) < min(limit, CHAIN_RARE + 0.5) or is_numbered)
+
+    def _has_stores(self, word: str) -> bool:
+        """Several numbered stores, or one beside several branches that go by their places."""
+        return self.stores[word] >= (1 if self.leading[word] >= CHAIN_STORES else CHAIN_STORES)
+
+    def _has_branches(self, name: Words) -> bool:
+        return len(name) == 1 and self.leading[name[0]] > CHAIN_STORES
 
     def _is_chain(self, word: str) -> bool:
         """`Acme` and `Acme Tools` alone may be two firms. A numbered store or further branches make them one."""

@@ -4,15 +4,27 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from .words import FILLERS, KINDS, LEGAL_FORMS, PROCESSORS
+from .words import FILLERS, KINDS, LEGAL_FORMS, PROCESSORS, STARRED_PROCESSORS
 
 _STARRED = re.compile(r"^(\w{2,6}) ?\* ?(?=[^\W\d]{2})")
 _ADDRESS = re.compile(
     r"\b(?:https?://|www[. ]|www\b)|\.(?:com|co|org|net|gov|ac|biz|info|io|[a-z]{2}$)\b[.\w/]*|\.c?$"
 )
+# What a bank or a till writes around the merchant. "CB" and "Carte" also begin names, so they need a date or number.
+_STATEMENT = re.compile(
+    r"""^(?: (?: pos\ (?:debit|purchase) | check\ ?card | debit\ card\ purchase | card\ payment\ to
+            | purchase\ authorized\ on | kartenzahlung | danke,?\ ihre?
+            | (?:paiement|achat|facture)\ (?:par\ )?(?:cb|carte)(?:\ du)?
+            | compra\ (?:com\ |no\ )?(?:cartao|debito|credito|tarjeta) | (?:cb|carte)(?=\ x?\d{4}|.*\d\d/\d\d) )
+         [\ :-]+ (?:x?\d[\d/.]{3,}\ )* )
+    | \ (?:sagt\ danke|vielen\ dank)\b | (?<!:)//.* | \ carte\ \d+x{4}.* | \ parc(?:ela)?(?=\ ?\d+/\d)""",
+    re.VERBOSE,
+)
+_OPENING_FORM = re.compile(r"^(?:sarl|eurl|sasu) ")
 _ALSO_KNOWN = re.compile(r"\b(?:t/as?|t/ a|ta|trading as|dba|d/b/a|aka|atf|as trustee for|c/o|c/-)(?:\s|$)")
 _TRUSTEE = re.compile(r"^(?:the )?trustee for ")
 _WORD = re.compile(r"#|[^\W_]+")
+_STORE_AND_TOWN = re.compile(r" \d{4,} \D+$")
 _DIGITS = re.compile(r"\d")
 _COMPOUND_FORMS = ("limited", "proprietary", "incorporated", "corporation")
 # These mark where a legal name ends. Others, such as "co" and "as", are ordinary words too.
@@ -43,31 +55,38 @@ def starred_prefix(name: str) -> str | None:
 
 
 def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
-    text = _folded(name)
+    whole = _folded(name)
+    text = _OPENING_FORM.sub("", _STATEMENT.sub("", whole)) or whole
     bare = _ADDRESS.sub(" ", text) if "." in text or "www" in text else text
     parts = [_words(part) for part in _ALSO_KNOWN.split(_TRUSTEE.sub("", bare))]
     words = parts[0] or _words(text)
     if (
         is_processed := len(words) > 1
-        and words[0] in processors
+        and (words[0] in processors or starred_prefix(text) in STARRED_PROCESSORS)
         and words[1] not in LEGAL_FORMS
         and words[1] != "#"
     ):
         words = words[1:]
     legal, *after = _split_at_legal_form(words)
-    own, is_numbered = _without_numbers(legal, is_registered=len(legal) < len(words))
+    # In `Target 2811 Denver CO`, the last word is a state.
+    ends_in_place = (
+        not after and len(words[-1:] and words[-1]) == 2 and _STORE_AND_TOWN.search(" ".join(legal))
+    )
+    is_registered = len(legal) < len(words) and not ends_in_place
+    own, is_numbered = _without_numbers(legal, is_registered)
     others = [_split_at_legal_form(part)[0] for part in (*after, *parts[1:]) if part]
     wrappers = {
         "payment processor": is_processed,
         "store number or reference": is_numbered,
         "web address": bare != text,
         "trading name": bool(others),
+        "a statement's wording": bool(_STATEMENT.search(whole)),
     }
     return Parsed(
         _without_repeat(_meaningful(own)),
         tuple(map(_meaningful, others)),
         is_numbered,
-        len(legal) < len(words),
+        is_registered,
         next((wrapper for wrapper, is_there in wrappers.items() if is_there), ""),
     )
 
@@ -80,7 +99,7 @@ def _folded(name: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    joined = re.sub(r"['’?]|(?<=\b\w)[./](?=\w\b)", "", text)
+    joined = re.sub(r"['’`?]|(?<=\b\w)[./](?=\w\b)", "", text)
     return _WORD.findall(joined)
 
 

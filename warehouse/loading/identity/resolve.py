@@ -6,6 +6,7 @@ an id, or else a registration or name, within one source. Records are then joine
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
@@ -14,11 +15,13 @@ from ...journal.entries import Identities
 from ...journal.journal import Journal
 from .aliases import alias_of, with_supplier_groups
 from .groups import Groups
+from .kept import kept_links
 from .lasting_ids import lasting_ids
-from .links import Linked, link_names
+from .links import Linked
 from .lookalikes import answered_joins
 from .names import name_key, registration_key
 from .renames import BuyersOf, renames
+from .words import OUTLETS
 
 # With this many different names, a supplier is a chain and goes by the shortest.
 CHAIN_NAMES = 3
@@ -39,7 +42,12 @@ class Resolved:
 
 
 def resolve(
-    entity: str, mentions: pl.DataFrame, aliases: pl.DataFrame, journal: Journal, buyers_of: BuyersOf
+    entity: str,
+    mentions: pl.DataFrame,
+    aliases: pl.DataFrame,
+    journal: Journal,
+    buyers_of: BuyersOf,
+    links_file: Path,
 ) -> Resolved:
     """`mentions` has source, mention, id, name, registration, first_date, last_date and orders."""
     mentions = _with_records(entity, mentions, aliases).sort("first_date", "record", "name", "mention")
@@ -57,7 +65,7 @@ def resolve(
             groups.join(alike, evidence)
     # Two ids in one system stay apart, so there is nothing to link where that is all there is.
     if entity == "supplier" and (known["id"].has_nulls() or known["source"].n_unique() > 1):
-        linked, records = _link(known, groups)
+        linked, records = _link(known, groups, links_file)
 
     def grouped() -> pl.DataFrame:
         return mentions.with_columns(group=pl.col("record").replace(groups.leaders()).fill_null(UNKNOWN))
@@ -113,7 +121,7 @@ def _sharing(mentions: pl.DataFrame, column: str) -> list[list[str]]:
     return groups.filter(pl.col("record").list.len() > 1).sort(column)["record"].to_list()
 
 
-def _link(mentions: pl.DataFrame, groups: Groups) -> tuple[Linked, dict[str, list[str]]]:
+def _link(mentions: pl.DataFrame, groups: Groups, file: Path) -> tuple[Linked, dict[str, list[str]]]:
     """Returns the links between names, and each name's records.
 
     A name that the user has given takes in longer ones, and is never itself taken for another's.
@@ -125,7 +133,7 @@ def _link(mentions: pl.DataFrame, groups: Groups) -> tuple[Linked, dict[str, lis
         named.group_by("text").agg(pl.col("record").unique(maintain_order=True)).sort("text").iter_rows()
     )
     given = {*named.filter("is_given")["text"]}
-    linked = link_names(list(records), given)
+    linked = kept_links(file, list(records), given)
     groups.link(
         [
             (one, other, link.evidence)
@@ -173,11 +181,14 @@ def _clean_name(names: list[str], linked: Linked) -> str:
     """`names` come most used first. The result keeps their case, without store numbers and the like."""
     parsed = {name: linked.parsed[name] for name in names}
     words = parsed[names[0]].words
+    starts = [found.words for found in parsed.values() if found.words == words[: len(found.words)]]
     if len({found.key for found in parsed.values()}) >= CHAIN_NAMES:
-        stems = [linked.stems[name] for name in names if name in linked.stems]
-        words = min(
-            [*stems, *(found.words for found in parsed.values() if found.words == words[: len(found.words)])],
-            key=len,
+        words = min([*(linked.stems[name] for name in names if name in linked.stems), *starts], key=len)
+    else:
+        words = min((start for start in starts if {*words[len(start) :]} <= OUTLETS), key=len)
+    if parsed[names[0]].wrapper == "web address":  # It has lost its spaces.
+        words = max(
+            [words, *(found.words for found in parsed.values() if found.key == "".join(words))], key=len
         )
     for name, found in parsed.items():
         if found.words == words and not found.wrapper:
