@@ -83,12 +83,22 @@ def mentions(entity: str, current: Relation, masters: Relation) -> Relation:
 
 
 def orders_by_buyer(entity: str, current: Relation, mentions: Relation) -> Relation:
-    """For each `group` among some mentions of that entity, the orders of each known buyer."""
+    """For each `group` among some mentions, how many of its first and last orders each known buyer placed.
+
+    Staff change over the years, so these are a quarter's orders, or eight where that is more.
+    """
     return query(
         f"""
-        SELECT "group", v.source || ':' || coalesce(buyer_id, buyer_name) AS buyer, count(*) AS orders
-        FROM versions v JOIN mentions m ON m.source = v.source AND m.mention = v.{entity}_mention
-        WHERE has_header AND coalesce(buyer_id, buyer_name) IS NOT NULL GROUP BY ALL""",
+        SELECT "group", buyer, count(*) FILTER (is_first) AS first_orders, count(*) FILTER (is_last) AS last_orders
+        FROM (
+            SELECT "group", v.source || ':' || coalesce(buyer_id, buyer_name) AS buyer,
+                order_date <= first(order_date) OVER oldest + 90 OR rank() OVER oldest <= 8 AS is_first,
+                order_date >= first(order_date) OVER newest - 90 OR rank() OVER newest <= 8 AS is_last
+            FROM versions v JOIN mentions m ON m.source = v.source AND m.mention = v.{entity}_mention
+            WHERE has_header AND coalesce(buyer_id, buyer_name) IS NOT NULL
+            WINDOW oldest AS (PARTITION BY "group" ORDER BY order_date),
+                newest AS (PARTITION BY "group" ORDER BY order_date DESC)
+        ) GROUP BY ALL""",
         versions=current,
         mentions=mentions,
     )

@@ -14,7 +14,7 @@ SAME_BUYERS = 0.6
 MOST_NAMES = 50
 
 BuyersOf = Callable[[pl.DataFrame], pl.DataFrame]
-"""For some mentions, each with a source and a group: the `orders` of each `group` and known `buyer`."""
+"""For some mentions, each with a source and a group: the `first_orders` and `last_orders` by `group` and `buyer`."""
 
 
 def renames(mentions: pl.DataFrame, buyers_of: BuyersOf) -> list[tuple[str, str]]:
@@ -57,10 +57,18 @@ def renames(mentions: pl.DataFrame, buyers_of: BuyersOf) -> list[tuple[str, str]
     if (pairs := pairs.select("group", "group_new").unique()).is_empty():
         return []
     orders = buyers_of(mentions.filter(pl.col("group").is_in([*pairs["group"], *pairs["group_new"]])))
-    shares = orders.select("group", "buyer", share=pl.col("orders") / pl.col("orders").sum().over("group"))
+
+    def shares(count: pl.Expr) -> pl.DataFrame:
+        return orders.filter(count > 0).select("group", "buyer", share=count / count.sum().over("group"))
+
     kept = (
-        pairs.join(shares, on="group")
-        .join(shares, left_on=["group_new", "buyer"], right_on=["group", "buyer"], suffix="_new")
+        pairs.join(shares(pl.col("last_orders")), on="group")
+        .join(
+            shares(pl.col("first_orders")),
+            left_on=["group_new", "buyer"],
+            right_on=["group", "buyer"],
+            suffix="_new",
+        )
         .group_by("group_new", "group")
         .agg(pl.sum("share", "share_new"))
         .filter(pl.min_horizontal("share", "share_new") >= SAME_BUYERS)
