@@ -23,7 +23,7 @@ KEPT = {
     "orders": "SELECT source, order_id, order_date, supplier_id, total, is_spend, load_id FROM core.orders",
     "lines": "SELECT source, order_id, line_number, item_number, amount FROM core.order_lines",
     "restatements": "SELECT month, restated_at, cause, spend_before, spend_after FROM meta.restatements",
-    "findings": "SELECT month, finding_id FROM results.findings",
+    "findings": "SELECT month, replace(finding_id, strftime(month, '-%Y-%m'), '') FROM results.findings",
     "own SQL step": "FROM results.so_far",
     "own Python step": "FROM results.order_counts",
 }
@@ -62,9 +62,18 @@ def old(tmp_path_factory):
     return place / "project"
 
 
+def with_the_same_suppliers(old, folder):
+    """A copy whose aliases keep `Birk Shop` from `Birk`, as format 1 did, so that no row should change."""
+    shutil.copytree(old, folder)
+    shops = rows(old, "SELECT name FROM core.suppliers WHERE name LIKE '% Shop'")
+    (folder / "aliases.csv").write_text("alias,name\n" + "".join(f"{name},{name}\n" for (name,) in shops))
+    (folder / "spendtide.toml").write_text('aliases = "aliases.csv"\n' + (old / "spendtide.toml").read_text())
+    return folder
+
+
 @pytest.fixture
 def folder(old, tmp_path):
-    return shutil.copytree(old, tmp_path / "project")
+    return with_the_same_suppliers(old, tmp_path / "project")
 
 
 def test_the_fixture_has_all_that_could_be_lost(old):
@@ -83,6 +92,27 @@ def test_a_run_upgrades_it_whole_and_the_next_has_nothing_to_do(folder, old):
     assert_upgraded(folder, old)
     assert run(folder).computed == {}
     assert_upgraded(folder, old)
+
+
+def test_new_joins_are_a_restatement_and_wake_no_dismissed_finding(old, tmp_path):
+    settings = (folder := shutil.copytree(old, tmp_path / "project")) / "spendtide.toml"
+    [(finding,)] = rows(old, "SELECT finding_id FROM results.findings WHERE supplier_id = 'shop:birk'")
+    as_released = settings.read_text()
+    settings.write_text(as_released.replace("dismissed = [", f'dismissed = ["{finding}", '))
+    assert run(folder).problem is None
+    assert rows(folder, "SELECT supplier_id, former_ids FROM core.suppliers WHERE name = 'Birk'") == [
+        ("cards:birkshop", ["shop:birk"])
+    ]
+    restated = (
+        "SELECT month(month), spend_after - spend_before FROM meta.restatements WHERE cause LIKE '%upgraded%'"
+    )
+    assert rows(folder, restated) == [(1, 0), (2, 0), (3, 0)]
+    duplicates = "SELECT supplier_id FROM results.findings WHERE kind = 'duplicate'"
+    assert rows(folder, duplicates) == []
+    # It is the old id that hides it.
+    settings.write_text(as_released)
+    run(folder)
+    assert rows(folder, duplicates) == [("cards:birkshop",)]
 
 
 def test_an_unloaded_file_stays_out_until_it_is_put_back(folder, old):
@@ -120,7 +150,7 @@ def test_an_upgrade_that_is_killed_midway_is_finished_by_the_next_run(folder, ol
     # One moment from each stretch of the upgrade.
     moments = {1 + int((part + chance.random()) * changes / KILLS) for part in range(KILLS)}
     for moment in sorted(moments):
-        killed = shutil.copytree(old, tmp_path / f"killed at {moment}")
+        killed = with_the_same_suppliers(old, tmp_path / f"killed at {moment}")
         assert ingest_until(killed, moment) == moment
         assert_kept(killed, old)
         if chance.random() < 0.5:
