@@ -215,5 +215,5 @@ def _joins(mentions: pl.DataFrame, groups: Groups) -> pl.DataFrame:
         if why := within if record in seen else groups.evidence.get(record):
             rows.append((entity_id, source, exported, why[0], first_text[why[1]]))
         seen.add(record)
-    schema = dict.fromkeys(("entity_id", "source", "exported_as", "evidence", "joined_to"), pl.String)
-    return pl.DataFrame(rows, schema, orient="row")
+    columns = ["entity_id", "source", "exported_as", "evidence", "joined_to"]
+    return pl.DataFrame(rows, dict.fromkeys(columns, pl.String), orient="row")
