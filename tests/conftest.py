@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -7,6 +8,9 @@ import pytest
 from filelock import FileLock
 from spendtide.simulator import simulate
 from support.projects import run
+
+# As the command does: the libraries hold millions of lasting objects.
+gc.set_threshold(100_000)
 
 REFERENCE_DATA = Path(
     os.environ.get("SPENDTIDE_REFERENCE_DATA", Path(__file__).parents[2] / "shared" / "data")

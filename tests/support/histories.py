@@ -445,6 +445,7 @@ def play(history, folder):
     outcome = Outcome()
     (folder / "inbox").mkdir(parents=True)
     (folder / "spendtide.toml").write_text(history.settings)
+    projects.declare_tables(folder)
     try:
         for exports in history.runs:
             _drop(exports, folder / "inbox", history.clears_inbox)

@@ -1,10 +1,14 @@
 """Making, running and querying projects."""
 
 import shutil
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import pytest
 from spendtide.flows import runner
 from spendtide.flows.tracker import Tracker
+from spendtide.schemas.errors import ExportError
 from spendtide.schemas.month import Month
 from spendtide.schemas.project import Project
 from spendtide.warehouse.loading.reviews import record_answer
@@ -20,6 +24,24 @@ def example_project(name, reference_data, tmp_path):
     for file in (reference_data / "orders" / name).iterdir():
         shutil.copyfile(file, folder / "inbox" / file.name)
     return folder
+
+
+def declare_tables(folder):
+    """Gives a new project its empty tables. Declaring them takes a third of a tiny project's first run."""
+    private = folder / ".spendtide"
+    if not private.exists():
+        private.mkdir(mode=0o700)
+        (private / "build.duckdb").write_bytes(_empty_build())
+
+
+@cache
+def _empty_build():
+    """As a run leaves it that finds the inbox empty."""
+    with TemporaryDirectory() as folder:
+        shutil.copy(EXAMPLES / "birmingham" / "spendtide.toml", folder)
+        with pytest.raises(ExportError):
+            ingest(Path(folder))
+        return Project.open(Path(folder)).build.read_bytes()
 
 
 def run(folder, through=None, report=False, **request):

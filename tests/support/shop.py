@@ -1,7 +1,7 @@
 """Small hand-written projects."""
 
 import polars as pl
-from support.projects import ingest, query
+from support.projects import declare_tables, ingest, query
 
 ORDERS_AND_LINES = """
 [sources.shop.orders]
@@ -29,6 +29,7 @@ class Shop:
         self.folder = folder
         (folder / "inbox").mkdir(parents=True, exist_ok=True)
         self.configure(sources, settings)
+        declare_tables(folder)
 
     def configure(self, sources=ORDERS_AND_LINES, settings=""):
         self.write("spendtide.toml", 'currency = "DKK"', settings, sources)
