@@ -10,7 +10,7 @@ demo: | $(UV)
 	$(RUN) --no-dev spendtide demo
 
 test: | $(UV)
-	$(PYTEST) -n 2 -m "not system and not reference"
+	$(PYTEST) -n 2 --dist loadfile -m "not system and not reference"
 
 test-system: | $(UV)
 	$(PYTEST) -m system

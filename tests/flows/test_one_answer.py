@@ -14,7 +14,7 @@ from support.simulated import bare_copy, deliver_through
 
 
 @pytest.fixture
-def market(long_market, tmp_path):
+def long_copy(long_market, tmp_path):
     return shutil.copytree(long_market.folder, tmp_path / "market")
 
 
@@ -57,28 +57,28 @@ def test_month_by_month_equals_a_backfill_and_later_orders_change_no_earlier_res
     assert_same_tables(tables(folder), tables(long_market.folder))
 
 
-def test_a_second_run_computes_nothing(market):
-    summary = run(market)
+def test_a_second_run_computes_nothing(long_copy):
+    summary = run(long_copy)
     assert summary.loads.is_empty() and summary.computed == {}
 
 
 @pytest.mark.system
-def test_a_late_correction_redoes_its_month_onward_and_equals_a_rebuild(market, long_market):
+def test_a_late_correction_redoes_its_month_onward_and_equals_a_rebuild(long_copy, long_market):
     corrected = long_market.months[1]  # The last month's window has passed it.
-    correct_an_order(market, corrected)
-    ingest(market)
-    states = query(market, "SELECT state FROM meta.months ORDER BY month")["state"].to_list()
+    correct_an_order(long_copy, corrected)
+    ingest(long_copy)
+    states = query(long_copy, "SELECT state FROM meta.months ORDER BY month")["state"].to_list()
     assert states == ["analysed"] + ["stale"] * 13
     # A range that ends earlier still takes the later months that were made stale.
-    assert list(run(market, str(long_market.months[0])).computed) == long_market.months[1:]
-    assert_same_tables(tables(market), rebuilt(market))
+    assert list(run(long_copy, str(long_market.months[0])).computed) == long_market.months[1:]
+    assert_same_tables(tables(long_copy), rebuilt(long_copy))
 
 
-def test_force_redoes_its_range_and_finds_the_same(market, long_market):
+def test_force_redoes_its_range_and_finds_the_same(long_copy, long_market):
     month = long_market.months[-2]
-    summary = run(market, str(month), start=month, force=True)
+    summary = run(long_copy, str(month), start=month, force=True)
     assert summary.computed == {month: [step.name for step in STEPS]}
-    assert_same_tables(tables(market), tables(long_market.folder))
+    assert_same_tables(tables(long_copy), tables(long_market.folder))
 
 
 def test_a_changed_setting_redoes_only_the_step_that_takes_it(market):
@@ -92,29 +92,29 @@ def test_a_new_version_of_a_step_is_stale(market, monkeypatch):
     assert {name for names in run(market).computed.values() for name in names} == {STEPS[0].name}
 
 
-def test_an_interrupted_run_publishes_nothing_and_the_next_one_resumes(market, long_market):
+def test_an_interrupted_run_publishes_nothing_and_the_next_one_resumes(market, small_market):
     class Interrupter(Tracker):
         def task(self, name, work):
-            if name == f"segments {long_market.months[-1]}":
+            if name == f"segments {small_market.months[-1]}":
                 raise KeyboardInterrupt
             return work()
 
-    correct_an_order(market, long_market.months[-2])
+    correct_an_order(market, small_market.months[-2])
     with pytest.raises(KeyboardInterrupt):
         runner.run(Project.open(market), runner.Request(), Interrupter())
-    assert_same_tables(tables(market), tables(long_market.folder))
-    assert list(run(market).computed) == [long_market.months[-1]]
+    assert_same_tables(tables(market), tables(small_market.folder))
+    assert list(run(market).computed) == [small_market.months[-1]]
     assert_same_tables(tables(market), rebuilt(market))
 
 
-def test_a_month_that_is_not_there_is_a_problem_but_the_others_are_published(market, long_market):
-    summary = run(market, str(long_market.months[-1] + 1))
-    assert "is not complete" in summary.problem and summary.newest == long_market.months[-1]
+def test_a_month_that_is_not_there_is_a_problem_but_the_others_are_published(market, small_market):
+    summary = run(market, str(small_market.months[-1] + 1))
+    assert "is not complete" in summary.problem and summary.newest == small_market.months[-1]
 
 
-def test_complete_through_takes_later_results_away(market, long_market):
+def test_complete_through_takes_later_results_away(market, small_market):
     settings = market / "spendtide.toml"
-    settings.write_text(f'complete_through = "{long_market.months[-2]}"\n{settings.read_text()}')
+    settings.write_text(f'complete_through = "{small_market.months[-2]}"\n{settings.read_text()}')
     assert run(market).computed == {}
     newest = {rows["month"].max() for rows in tables(market, ("features", "results")).values() if rows.height}
-    assert max(newest) == long_market.months[-2].first_day
+    assert max(newest) == small_market.months[-2].first_day

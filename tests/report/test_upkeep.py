@@ -57,8 +57,22 @@ class Killer(Tracker):
         return result
 
 
+@pytest.fixture(scope="module")
+def rebuilt_reports(reported, tmp_path_factory):
+    """With the late order, from nothing but the journal and the files."""
+    shop = Shop(shutil.copytree(reported, tmp_path_factory.mktemp("rebuilt") / "shop"), STATEMENTS)
+    add_late_order(shop)
+    ingest(shop.folder)
+    (shop.folder / ".spendtide" / "build.duckdb").unlink()
+    shutil.rmtree(shop.folder / ".spendtide" / "staged")
+    shutil.rmtree(shop.folder / "reports")
+    run(shop.folder, report=True)
+    write_report(Project.open(shop.folder), Month(2024, 2))
+    return reports(shop.folder)
+
+
 @pytest.mark.parametrize("stage", ["ingest", "check months", "segments 2024-03", "publish", "report 2024-02"])
-def test_after_a_kill_the_next_run_leaves_every_report_equal_to_a_rebuilds(shop, stage):
+def test_after_a_kill_the_next_run_leaves_every_report_equal_to_a_rebuilds(shop, rebuilt_reports, stage):
     add_late_order(shop)
     with pytest.raises(KeyboardInterrupt):
         runner.run(Project.open(shop.folder), runner.Request(), Killer(stage))
@@ -66,12 +80,7 @@ def test_after_a_kill_the_next_run_leaves_every_report_equal_to_a_rebuilds(shop,
     run(shop.folder, report=True)
     resumed = reports(shop.folder)
     assert all("Latecomer" in page for page in resumed.values())
-    (shop.folder / ".spendtide" / "build.duckdb").unlink()
-    shutil.rmtree(shop.folder / ".spendtide" / "staged")
-    shutil.rmtree(shop.folder / "reports")
-    run(shop.folder, report=True)
-    write_report(Project.open(shop.folder), Month(2024, 2))
-    assert resumed == reports(shop.folder)
+    assert resumed == rebuilt_reports
 
 
 def test_only_outdated_reports_are_drawn_again(shop):

@@ -53,7 +53,7 @@ def drop(shop, name, role, rows):
     return len(body)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.system) for n in (1, 2, 3))])
 def test_any_history_equals_its_replay_and_a_clean_rebuild(tmp_path, seed):
     chance, shop, log, sizes = random.Random(seed), Shop(tmp_path, MERGED), [], []
     for turn in range(10):
