@@ -13,11 +13,13 @@ _UNSCORED = (
 _MEANINGS = {
     "accuracy": "Accuracy is the share that were given the right category; only the sure ones are used.",
     "roc_auc": "ROC AUC is how often one that fell silent had a higher risk than one that did not; 0.5 is chance.",
+    "hold_rate": "The hold rate is the share of rules that kept half their confidence over the next three months.",
     "hit_rate": "The hit rate is the share who then bought from their list; NDCG also rewards a high place on it.",
 }
 _SCORES = """
     WITH named AS (
-        SELECT *, replace(replace(replace(replace(replace(replace(metric, 'roc_auc', 'ROC AUC'),
+        SELECT *, replace(replace(replace(replace(replace(replace(replace(metric, 'roc_auc', 'ROC AUC'),
+            'hold_rate', 'Hold rate'),
             'hit_rate', 'Hit rate'), 'ndcg', 'NDCG'), '@', ' at '), 'accuracy', 'Accuracy'), '_', ' ') AS name
         FROM model_scores WHERE model = {}
     )

@@ -14,6 +14,10 @@ class RuleSettings(Section):
     """The fewest buyers whose baskets must bear a rule out."""
     max_buyer_share: float = Field(default=0.5, gt=0, le=1)
     """The largest share of those baskets that may come from one buyer."""
+    min_month_share: float = Field(default=0.66, ge=0, le=1)
+    """The lowest share of the window's months, and of its last three, that must bear a rule out."""
+    false_discovery_rate: float = Field(default=0.05, gt=0, le=1)
+    """The share of the significant rules that may be chance, given how many rules were tried."""
     min_confidence: float = Field(default=0.25, ge=0, le=1)
     """The lowest share of baskets with the antecedent that also hold the consequent."""
     min_lift: float = Field(default=1.2, ge=1)

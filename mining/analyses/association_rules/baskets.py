@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from ....schemas.month import Month
 from ....schemas.tables.columns import UNCLASSIFIED, UNKNOWN
 
 
@@ -17,11 +18,27 @@ class Baskets:
     ids: pl.Series
     buyers: np.ndarray | None
     """A number for each basket's buyer, or None if the data names no buyers."""
-    reach: np.ndarray
-    """For each column, how many baskets could have held it: an item is only in its supplier's orders."""
+    months: np.ndarray
+    """The first day of each basket's month."""
+    sellers: np.ndarray
+    """A number for each order's supplier. A buyer's month could hold anything, so those all have 0."""
 
     def __len__(self) -> int:
         return len(self.matrix.indptr) - 1
+
+    def since(self, month: Month) -> "Baskets":
+        kept = self.months >= np.datetime64(month.first_day)
+        if kept.all():
+            return self
+        buyers = None if self.buyers is None else self.buyers[kept]
+        return Baskets(self.matrix[kept], self.ids, buyers, self.months[kept], self.sellers[kept])
+
+    def reach(self) -> np.ndarray:
+        """For each column, how many baskets could have held it: an item is only in its supplier's orders."""
+        reach = np.zeros(len(self.ids), np.int64)
+        orders = np.bincount(self.sellers)[self.sellers]
+        reach[self.matrix.indices] = np.repeat(orders, np.diff(self.matrix.indptr))
+        return reach
 
     def widely_bought(self, min_buyers: int) -> sparse.csr_array:
         """A copy of the matrix with the columns emptied that fewer buyers hold."""
@@ -34,23 +51,35 @@ class Baskets:
         matrix.eliminate_zeros()
         return matrix
 
-    def backers(self, itemsets: pl.Series) -> pl.DataFrame:
-        """For each list of columns, how many `buyers` hold them all, and the top one's share."""
-        if self.buyers is None or itemsets.is_empty():
-            unknown = pl.DataFrame(schema={"buyers": pl.Int64, "top_buyer_share": pl.Float64})
-            return unknown.clear(len(itemsets))
+    def counts(self, sets: pl.Series) -> np.ndarray:
+        """How many baskets hold each list of ids, which need not be among theirs."""
+        wanted = sets.to_list()
+        columns = self.ids.is_in({member for members in wanted for member in members}).arg_true()
+        column = dict(zip(self.ids.gather(columns), columns, strict=True))
+        known = [row for row, members in enumerate(wanted) if column.keys() >= set(members)]
+        itemsets = pl.Series([[column[member] for member in wanted[row]] for row in known])
+        counts = np.zeros(len(wanted), np.int64)
+        counts[known] = self.tallies(itemsets, np.zeros(len(self), np.int32))[0].sum(axis=1)
+        return counts
+
+    def tallies(self, itemsets: pl.Series, *groupings: np.ndarray) -> list[sparse.csr_array]:
+        """How many baskets hold each list of columns (a row) in each group (a column), by each grouping.
+
+        A grouping gives each basket a number, from 0.
+        """
+        if itemsets.is_empty():
+            return [sparse.csr_array((0, groups.max() + 1)) for groups in groupings]
         # A shorter set repeats its last column, which changes nothing.
         lengths = itemsets.list.len().to_numpy().astype(np.int64)[:, None]
         starts = lengths.cumsum(axis=0) - lengths
         padded = itemsets.explode().to_numpy()[starts + np.minimum(np.arange(lengths.max()), lengths - 1)]
         sets, which = np.unique(np.sort(padded), axis=0, return_inverse=True)
         itemset, basket = self._holders(sets)
-        by_buyer = sparse.csr_array((np.ones(len(basket)), (itemset, self.buyers[basket])))
-        backers = {
-            "buyers": np.diff(by_buyer.indptr).astype(np.int64),
-            "top_buyer_share": by_buyer.max(axis=1).toarray() / by_buyer.sum(axis=1),
-        }
-        return pl.DataFrame(backers)[which.ravel()]
+        ones = np.ones(len(basket), np.int64)
+        return [
+            sparse.csr_array((ones, (itemset, groups[basket])), (len(sets), groups.max() + 1))[which.ravel()]
+            for groups in groupings
+        ]
 
     def _holders(self, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each pair of a set and a basket that holds it, sifted from the baskets with its rarest column."""
@@ -78,9 +107,7 @@ def order_baskets(lines: pl.DataFrame) -> Baskets | None:
     orders, matrix = _grouped(lines, ("source", "order_id"), held)
     _, buyers = _numbered(orders["buyer_id"])
     _, supplier = _numbered(orders["supplier_id"])
-    reach = np.zeros(len(ids), np.int64)
-    reach[matrix.indices] = np.repeat(np.bincount(supplier)[supplier], np.diff(matrix.indptr))
-    return Baskets(matrix, ids, None if named.is_empty() else buyers, reach)
+    return Baskets(matrix, ids, None if named.is_empty() else buyers, orders["month"].to_numpy(), supplier)
 
 
 def buyer_month_baskets(trade: pl.DataFrame, column: str) -> Baskets | None:
@@ -92,7 +119,7 @@ def buyer_month_baskets(trade: pl.DataFrame, column: str) -> Baskets | None:
     ids, held = _numbered(bought[column])
     months, matrix = _grouped(bought, ("buyer_id", "month"), held)
     _, buyers = _numbered(months["buyer_id"])
-    return Baskets(matrix, ids, buyers, np.full(len(ids), len(months)))
+    return Baskets(matrix, ids, buyers, months["month"].to_numpy(), np.zeros(len(months), np.int32))
 
 
 def _numbered(ids: pl.Series) -> tuple[pl.Series, np.ndarray]:

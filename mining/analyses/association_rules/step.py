@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.special import betaincinv
 
 from ....schemas.month import Month
 from ....schemas.settings.project import Settings
@@ -13,20 +12,23 @@ from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.core import ITEMS, SUPPLIERS
 from ....schemas.tables.features import TRADE
 from ....schemas.tables.items import LINES
+from ....schemas.tables.shared import MODEL_SCORES
 from ....schemas.wording import counted
 from ...algorithms.itemsets import frequent_itemsets, pair_counts
 from ...algorithms.rules import rules_from_itemsets
 from .baskets import Baskets, buyer_month_baskets, order_baskets
+from .evidence import MEMBERS, well_founded
+from .grading import HORIZON, graded
 from .tables import ASSOCIATION_RULES, TOPICS
 
 MOST_PAIRS = 2_000
 """The minimum count rises until about this many pairs are frequent, which bounds the search."""
+POPULAR = 150
+"""This many things make several times `MOST_PAIRS` pairs."""
 MOST_TIED_PAIRS = 100_000
 """When ties at that count leave more pairs than this, the count rises past them."""
 LONG_BASKET = 1_000
 """A basket with more things is a stock list. Its pairs alone run to half a million."""
-DOUBT = 0.01
-"""The chance that a rule's true confidence is below the bound by which it is judged."""
 
 SENTENCES = {
     "item": "{}% of orders{} with {} also have {}.",
@@ -41,14 +43,14 @@ NEEDS = {
 
 
 def _window(settings: Settings) -> int:
-    return settings.rules.window_months
+    return max(settings.rules.window_months, HORIZON)
 
 
 @step(
     reads={
         "lines": Read(
             LINES,
-            ("source", "order_id", "buyer_id", "supplier_id", "item_id"),
+            ("month", "source", "order_id", "buyer_id", "supplier_id", "item_id"),
             months=_window,
             where="is_activity",
             coded=True,
@@ -58,8 +60,14 @@ def _window(settings: Settings) -> int:
         ),
         "items": Read(ITEMS, ("item_id", "supplier_id", "item_number", "name"), months=None),
         "suppliers": Read(SUPPLIERS, ("supplier_id", "name"), months=None),
+        "earlier": Read(
+            ASSOCIATION_RULES,
+            ("month", "level", "rank", "antecedent", "consequent", "confidence"),
+            months=HORIZON,
+            before=True,
+        ),
     },
-    writes=[ASSOCIATION_RULES],
+    writes=[ASSOCIATION_RULES, MODEL_SCORES],
     settings=["rules"],
 )
 def association_rules(
@@ -69,16 +77,22 @@ def association_rules(
     trade: pl.DataFrame,
     items: pl.DataFrame,
     suppliers: pl.DataFrame,
+    earlier: pl.DataFrame,
 ) -> Outputs:
     levels = {
         "item": (order_baskets(lines), _item_names(items, suppliers)),
         "category": (buyer_month_baskets(trade, "category"), _names(trade, "category", "category")),
         "supplier": (buyer_month_baskets(trade, "supplier_id"), _names(suppliers, "supplier_id", "name")),
     }
-    found, unanswered, reasons = [], {}, {}
+    found, scores, unanswered, reasons = [], [], {}, {}
+    stated_in = month - HORIZON
     for level, (baskets, names) in levels.items():
         topic = TOPICS[level]
-        if baskets is None:
+        if baskets:
+            due = earlier.filter(month=stated_in.first_day, level=level)
+            scores += graded(stated_in, level, due, baskets.since(stated_in + 1))
+            baskets = baskets.since(month - (rules.window_months - 1))
+        if not baskets:
             unanswered[topic] = f"No purchase in the window up to {month} names {NEEDS[level]}."
             continue
         itemsets, remarks = _itemsets(baskets, rules)
@@ -92,28 +106,21 @@ def association_rules(
             reasons[topic] = " ".join(remarks)
     return {
         ASSOCIATION_RULES: pl.concat(found) if found else ASSOCIATION_RULES.empty(),
+        MODEL_SCORES: pl.DataFrame(scores),
         **notes(unanswered, reasons),
     }
 
 
 def _best_rules(itemsets: pl.DataFrame, baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
     rules = rules_from_itemsets(itemsets, len(baskets), settings.min_confidence)
-    # No rule has more witnesses than baskets, so this spares counting the buyers of hopeless ones.
-    rules = _convincing(rules.filter(pl.col("lift") >= settings.min_lift), witnesses=pl.col("count"))
-    rules = rules.hstack(
-        baskets.backers(rules.select(pl.concat_list("antecedent", "consequent")).to_series())
-    )
-    if baskets.buyers is not None:
-        rules = rules.filter(
-            pl.col("buyers") >= settings.min_buyers, pl.col("top_buyer_share") <= settings.max_buyer_share
-        )
-        rules = _convincing(rules, witnesses=pl.col("buyers"))
+    rules = well_founded(rules.filter(pl.col("lift") >= settings.min_lift), baskets, settings)
 
     # Any two items of one supplier have a high lift, merely by sharing its orders. That earns no rank.
-    usual = pl.col("consequent_count") / pl.Series(baskets.reach).gather(rules["consequent"])
+    usual = pl.col("consequent_count") / pl.Series(baskets.reach()).gather(rules["consequent"])
     gain = pl.col("least_confidence") - pl.max_horizontal("shorter_confidence", usual)
     ranked = rules.sort(-gain.round(9), "antecedent", "consequent")
-    varied = ranked.filter(pl.int_range(pl.len()).over("consequent") < settings.max_per_consequent)
+    once = ranked.filter(MEMBERS.list.sort().is_first_distinct())
+    varied = once.filter(pl.int_range(pl.len()).over("consequent") < settings.max_per_consequent)
     return varied.head(settings.max_rules).with_row_index("rank", offset=1)
 
 
@@ -124,7 +131,7 @@ def _itemsets(baskets: Baskets, settings: RuleSettings) -> tuple[pl.DataFrame, l
         remarks.append(
             f"Not searched: {counted(listed, 'thing')} seldom bought outside baskets of over {LONG_BASKET:,}."
         )
-    counts = np.sort(pair_counts(matrix, settings.min_baskets).data)
+    counts = _highest_pair_counts(matrix, settings.min_baskets)
     min_count = int(counts[-MOST_PAIRS]) if len(counts) > MOST_PAIRS else settings.min_baskets
     if np.count_nonzero(counts >= min_count) > MOST_TIED_PAIRS:
         remarks.append(
@@ -134,6 +141,16 @@ def _itemsets(baskets: Baskets, settings: RuleSettings) -> tuple[pl.DataFrame, l
     # Other ties stay in. A long list ordered again and again ties so many that triples would explode.
     is_crowded = np.count_nonzero(counts >= min_count) > 2 * MOST_PAIRS
     return frequent_itemsets(matrix, min_count, 2 if is_crowded else settings.max_length), remarks
+
+
+def _highest_pair_counts(matrix: sparse.csr_array, floor: int) -> np.ndarray:
+    """Sorted counts from `floor` up. Lower ones may be missing where more than `MOST_PAIRS` remain."""
+    held = matrix.sum(axis=0)
+    # The pairs among the most popular things give a higher floor, which spares pairing the rest.
+    popular = np.sort(pair_counts(matrix[:, held.argsort()[-POPULAR:]], floor).data)
+    if len(popular) > MOST_PAIRS:
+        floor = int(popular[-MOST_PAIRS - 1])
+    return np.sort(pair_counts(matrix[:, held >= floor], floor).data)
 
 
 def _drop_listed_only(matrix: sparse.csr_array, min_baskets: int) -> int:
@@ -148,23 +165,13 @@ def _drop_listed_only(matrix: sparse.csr_array, min_baskets: int) -> int:
     return int(dropped)
 
 
-def _convincing(rules: pl.DataFrame, witnesses: pl.Expr) -> pl.DataFrame:
-    """The rules that beat every shorter one even at the Clopper-Pearson lower bound of their confidence.
-
-    A buyer repeats itself from basket to basket, so the bound takes each witness as one success.
-    """
-    successes = rules.select(witnesses).to_series().to_numpy()
-    failures = successes / rules["confidence"].to_numpy() - successes
-    bounded = rules.with_columns(least_confidence=pl.Series(betaincinv(successes, failures + 1, DOUBT)))
-    return bounded.filter(pl.col("least_confidence") > pl.col("shorter_confidence"))
-
-
 def _why_none(baskets: Baskets, settings: RuleSettings) -> str:
     if baskets.matrix.nnz == len(baskets):
         return f"None of the {len(baskets):,} baskets holds two different things."
     return (
         f"In {len(baskets):,} baskets, nothing goes together clearly more often than by chance, "
-        f"at least {settings.min_baskets} times and for at least {settings.min_buyers} independent buyers."
+        f"at least {settings.min_baskets} times, for at least {settings.min_buyers} independent buyers "
+        f"and in at least {settings.min_month_share:.0%} of the months."
     )
 
 
@@ -190,23 +197,25 @@ def _item_names(items: pl.DataFrame, suppliers: pl.DataFrame) -> pl.DataFrame:
 
 def _described(rules: pl.DataFrame, level: str, baskets: Baskets, names: pl.DataFrame) -> pl.DataFrame:
     """Column numbers become ids, and each rule gets its sentence."""
-    named = baskets.ids.to_frame("id").join(names, on="id", how="left", maintain_order="left")
+    used = rules.select(MEMBERS.explode().unique().sort()).to_series()
+    named = baskets.ids.gather(used).to_frame("id").join(names, on="id", how="left", maintain_order="left")
+    consequent = used.search_sorted(rules["consequent"])
     quoted = named.select(pl.format("“{}”", pl.coalesce("name", "id"))).to_series()
 
     def antecedent_as(labels: pl.Series) -> pl.Expr:
-        return pl.col("antecedent").list.eval(pl.element().replace_strict(np.arange(len(labels)), labels))
+        return pl.col("antecedent").list.eval(pl.element().replace_strict(used, labels))
 
     return rules.with_columns(
         level=pl.lit(level),
         rule=pl.format(
             SENTENCES[level],
             pl.col("count") * 100 // pl.col("antecedent_count"),
-            (" to " + named["seller"].gather(rules["consequent"])).fill_null(""),
+            (" to " + named["seller"].gather(consequent)).fill_null(""),
             antecedent_as(quoted).list.join(" and "),
-            quoted.gather(rules["consequent"]),
+            quoted.gather(consequent),
         ),
-        antecedent=antecedent_as(baskets.ids),
-        consequent=baskets.ids.gather(rules["consequent"]),
+        antecedent=antecedent_as(named["id"]),
+        consequent=named["id"].gather(consequent),
         baskets="count",
         all_baskets=len(baskets),
     )

@@ -27,5 +27,7 @@ ASSOCIATION_RULES = Table(
         count("baskets", "Baskets that hold both"),
         count("all_baskets", "Baskets of this level in the window"),
         count("buyers", "Buyers behind the baskets that hold both; NULL if no order names one").optional(),
+        count("months", "Months with a basket that holds both"),
+        share("least_confidence", "The 99% lower bound of the confidence, by which rules are ranked"),
     ),
 )
