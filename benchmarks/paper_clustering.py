@@ -1,4 +1,4 @@
-"""The thesis's table 4.2 beside ours, and UFP-ONC beside scikit-learn on nine labelled sets."""
+"""The thesis's table 4.2 beside ours, and UFP-ONC beside scikit-learn on labelled sets."""
 
 import numpy as np
 from harness import DATA, table, write_section
@@ -113,6 +113,56 @@ The first three columns search K in 2..25. `UFPONC` and scikit-learn's `Gaussian
 """
 
 
+def synthetic(kind, seed):
+    random = np.random.default_rng(seed)
+    clusters, width = random.integers(3, 8), random.integers(2, 6)
+    draw = {
+        "unequal": random.standard_normal,
+        "skewed": lambda shape: random.gamma(2, 0.5**0.5, shape),
+        "heavy-tailed": lambda shape: random.standard_t(4, shape) * 0.5**0.5,
+    }[kind]
+    groups = []
+    for size in random.integers(30, 250, clusters):
+        rotation = np.linalg.qr(random.normal(size=(width, width)))[0]
+        rows = draw((size, width)) * random.uniform(0.4, 1.6, width) @ rotation
+        groups.append(rows + random.uniform(0, 30 / width**0.75, width))
+    return scale(np.vstack(groups)), np.repeat(range(clusters), [len(group) for group in groups])
+
+
+def choices(rows, labels, most):
+    search = UFPONC(max_clusters=most).fit(rows)
+    by_default = search.labels_
+    by_bic = search.set_params(criterion="bic").ranked()[0]
+    partitions = (KMeans(k, n_init=5, random_state=0).fit_predict(rows) for k in range(2, most + 1))
+    sample = {"sample_size": SILHOUETTE_ROWS, "random_state": 0}
+    found = (
+        by_default,
+        UFPONC(by_bic).fit_predict(rows),
+        max(partitions, key=lambda partition: silhouette_score(rows, partition, **sample)),
+    )
+    return [adjusted_rand_score(labels, partition) for partition in found]
+
+
+def criteria():
+    paths = sorted(DATA.glob("clustering*/*.csv"), key=lambda path: path.name)
+    real = [choices(*labelled(path), SEARCHED[-1]) for path in paths]
+    results = {"11 tuning sets": real[::2], "10 other sets": real[1::2], "All 21": real}
+    for first, kind in enumerate(("unequal", "skewed", "heavy-tailed")):
+        results[f"5 synthetic, {kind}"] = [
+            choices(*synthetic(kind, seed), 12) for seed in range(first, 15, 3)
+        ]
+    lines = ([name, *(f"{mean:.2f}" for mean in np.mean(sets, axis=0))] for name, sets in results.items())
+    return f"""
+Mean adjusted Rand index on 21 z-scored sets of the same suite, with K searched in 2..25. `separated_bic` was tuned on
+every other set in alphabetical order; its lower limit on K was set with the other results already known.
+The synthetic sets have 3 to 7 clusters of unequal size and shape, drawn from
+normal, gamma or Student's t distributions, with K searched in 2..12.
+
+{table(["Sets", "UFP-ONC, `separated_bic`", "UFP-ONC, `bic`", "KMeans + silhouette"], lines)}
+"""
+
+
 if __name__ == "__main__":
     write_section("papers.md", "Partition clustering: the thesis's table 4.2", table_4_2())
     write_section("papers.md", "Choosing the number of clusters", nine_sets())
+    write_section("papers.md", "Separated BIC beside BIC", criteria())

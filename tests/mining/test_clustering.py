@@ -18,6 +18,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from spendtide.mining.algorithms import UFPONC, EMClustering, FuzzyCMeans, KMeansClustering, KNNClustering
 from spendtide.mining.algorithms.clustering.gaussians import Gaussians
 from spendtide.mining.algorithms.clustering.methods import METHODS
+from spendtide.mining.algorithms.clustering.overlap import ridgeline_ratio
 from spendtide.mining.algorithms.clustering.points import Points
 from spendtide.mining.algorithms.clustering.prototypes import Prototypes
 from spendtide.mining.algorithms.clustering.validity import CRITERIA, validity
@@ -128,12 +129,37 @@ def test_bic_and_silhouette_match_scikit_learns_on_crisp_clusters():
     assert criteria["fuzzy_silhouette"] == pytest.approx(silhouette_score(rows, labels), abs=1e-4)
 
 
+@pytest.mark.parametrize("apart", [1.5, 3, 6])
+def test_the_ridgeline_ratio_matches_the_density_along_a_line(apart):
+    shapes = Gaussians(np.array([0.4, 0.6]), np.array([[0.0, 7], [apart, 7]]), np.array([np.eye(2)] * 2))
+    line = np.linspace(-1, apart + 1, 2001)
+    density = 0.4 * np.exp(-(line**2) / 2) + 0.6 * np.exp(-((line - apart) ** 2) / 2)
+    turns = density[1:-1][np.diff(np.sign(np.diff(density))) != 0]
+    expected = turns[1] / turns[0] if len(turns) == 3 else 1
+    assert ridgeline_ratio(shapes, np.array([0, 1])) == pytest.approx(expected, rel=0.03)
+
+
+def test_skewed_clusters_that_bic_cuts_up_stay_whole():
+    labels = np.repeat([0, 1], 300)
+    rows = np.random.default_rng(0).gamma(2, size=(600, 2)) + 20 * labels[:, None]
+    fitted = UFPONC(max_clusters=4, n_init=1).fit(rows)
+    assert adjusted_rand_score(labels, fitted.labels_) == 1
+    assert fitted.validity_[4]["bic"] < fitted.validity_[2]["bic"]
+
+
+def test_bic_chooses_when_no_fit_has_valleys():
+    rows = np.random.default_rng(0).gamma(2, size=(600, 1))
+    fitted = UFPONC(min_clusters=3, max_clusters=5, n_init=1).fit(rows)
+    assert not any("separated_bic" in values for values in fitted.validity_.values())
+    assert fitted.ranked() == sorted(fitted.validity_, key=lambda k: fitted.validity_[k]["bic"])
+
+
 @every_method
 def test_the_planted_number_of_clusters_is_found_and_each_k_has_every_criterion(estimator):
     rows, labels = blobs()
     fitted = estimator(max_clusters=6).fit(rows)
     assert adjusted_rand_score(labels, fitted.labels_) == 1
-    assert {k: set(values) for k, values in fitted.validity_.items()} == {
+    assert {k: {*values, "separated_bic"} for k, values in fitted.validity_.items()} == {
         k: set(CRITERIA) for k in range(2, 7)
     }
 

@@ -67,7 +67,8 @@ class UFPONC(FuzzyClustering):
     A first layer (`init`: "k-means", or "fcm" as published) places the centres, best of `n_init` starts.
     Fuzzy maximum likelihood then gives each cluster its own size and shape, which are in
     `model_.weights` and `model_.covariances`. Without `n_clusters`, each K from `min_clusters` to
-    `max_clusters` is tried and `criterion` chooses.
+    `max_clusters` is tried and `criterion` chooses: by default the lowest BIC among the fits that have a
+    valley in density between every two clusters, or among all if none has.
 
     Three terms keep covariances sound. `pooled_prior` adds that many pseudo-rows per column, with the
     pooled covariance, to each cluster. `shrinkage` moves each covariance that share of the way to the
@@ -88,7 +89,7 @@ class UFPONC(FuzzyClustering):
         max_clusters: int = 10,
         *,
         min_clusters: int = 2,
-        criterion: str = "bic",
+        criterion: str = "separated_bic",
         init: str = "k-means",
         pooled_prior: float = 1.0,
         shrinkage: float = 0.0,

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .gaussians import Gaussians, Regularisation
 from .model import Fit
+from .overlap import separate_groups
 from .points import Array, Points
 from .validity import CRITERIA, validity
 
@@ -26,6 +27,8 @@ class Candidate:
     sizes: NDArray[np.intp]
     """(K,) The rows that each cluster wins."""
     validity: dict[str, float]
+    groups: int
+    """How many groups of its clusters have valleys in density between them."""
 
 
 class FuzzyClustering(ClusterMixin, BaseEstimator, ABC):
@@ -62,6 +65,7 @@ class FuzzyClustering(ClusterMixin, BaseEstimator, ABC):
         rows = given[_row_order(given)]
         points = Points(rows, origin=np.median(rows, axis=0))
         self.candidates_ = {clusters: self._candidate(points, clusters) for clusters in self._range(rows)}
+        _add_separated_bic(self.candidates_)
         self.validity_ = {clusters: tried.validity for clusters, tried in self.candidates_.items()}
         self.n_clusters_ = self.ranked()[0]
         if np.count_nonzero(self.candidates_[self.n_clusters_].sizes) == 1 < self.n_clusters_:
@@ -85,12 +89,17 @@ class FuzzyClustering(ClusterMixin, BaseEstimator, ABC):
         return self._memberships(self._checked(X, reset=False))
 
     def ranked(self) -> list[int]:
-        """Each K tried, best first by `criterion`. Those that leave a cluster without rows come last."""
+        """Each K tried, best first by `criterion`.
+
+        Those for which it is undefined follow, by BIC. Those that leave a cluster without rows come last.
+        """
         sign = CRITERIA[self.criterion]
 
-        def rank(clusters: int) -> tuple[bool, float]:
+        def rank(clusters: int) -> tuple[bool, bool, float]:
             tried = self.candidates_[clusters]
-            return not tried.sizes.all(), sign * tried.validity.get(self.criterion, sign * np.inf)
+            values, undefined = tried.validity, self.criterion not in tried.validity
+            value = values.get("bic", np.inf) if undefined else sign * values[self.criterion]
+            return not tried.sizes.all(), undefined, value
 
         return sorted(self.candidates_, key=rank)
 
@@ -121,7 +130,22 @@ class FuzzyClustering(ClusterMixin, BaseEstimator, ABC):
         if not isinstance(shapes, Gaussians):
             shapes = Gaussians.of_partition(memberships, points, Regularisation())
         sizes = np.bincount(memberships.argmax(axis=0), minlength=clusters)
-        return Candidate(fit, sizes, validity(points, memberships, fit.model.centres, shapes))
+        criteria = validity(points, memberships, fit.model.centres, shapes)
+        return Candidate(fit, sizes, criteria, separate_groups(memberships, shapes))
+
+
+def _add_separated_bic(candidates: dict[int, Candidate]) -> None:
+    """BIC rewards cutting up a cluster that is not Gaussian, so admit only fits whose clusters stand apart.
+
+    A very coarse fit can pass that test too, so K must be at least half the groups in the lowest BIC's fit.
+    """
+    scored = {clusters: tried for clusters, tried in candidates.items() if "bic" in tried.validity}
+    if not scored:
+        return
+    groups = min(scored.values(), key=lambda tried: (not tried.sizes.all(), tried.validity["bic"])).groups
+    for clusters, tried in scored.items():
+        if tried.groups == clusters >= groups / 2:
+            tried.validity["separated_bic"] = tried.validity["bic"]
 
 
 def _row_order(rows: Array) -> NDArray[np.intp]:

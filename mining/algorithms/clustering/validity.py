@@ -12,6 +12,7 @@ SILHOUETTE_ROWS = 1000
 LOWEST, HIGHEST = 1, -1
 CRITERIA = {
     "bic": LOWEST,
+    "separated_bic": LOWEST,  # compares fits, so the search adds it
     "fuzzy_hypervolume": LOWEST,
     "partition_density": HIGHEST,
     "average_partition_density": HIGHEST,
