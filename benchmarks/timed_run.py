@@ -17,7 +17,8 @@ seconds = {}
 def timed_task(tracker, name, work):
     started = time.perf_counter()
     result = work()
-    seconds[name] = time.perf_counter() - started
+    if not name.startswith("analyse "):  # Its steps are timed one by one.
+        seconds[name] = time.perf_counter() - started
     return result
 
 
@@ -26,7 +27,7 @@ if __name__ == "__main__":
     if only == ["features"]:
         runner.steps_of = lambda analyses: [step for step in STEPS if step.name in FEATURES]
         runner.update_reports = lambda *arguments, **options: None
-    Tracker.task = timed_task
+    Tracker.task = Tracker.step = timed_task
     sys.argv[1:] = ["run", "--no-prefect", "--project", folder]
     atexit.register(lambda: print(json.dumps(seconds)))
     main()

@@ -137,7 +137,8 @@ def _analyse(plan: Plan, request: Request, tracker: Tracker) -> dict[Month, list
     for done, month in enumerate(months):
         tracker.progress("Analysing months", done, len(months))
         if not is_done(month):
-            computed[month] = _analyse_month(plan, month, request.forces(month), tracker)
+            work = partial(_analyse_month, plan, month, request.forces(month), tracker)
+            computed[month] = tracker.task(f"analyse {month}", work)
     tracker.progress("Analysing months", len(months), len(months))
     return computed
 
@@ -148,7 +149,7 @@ def _analyse_month(plan: Plan, month: Month, force: bool, tracker: Tracker) -> l
     with plan.store.transaction():
         for step in plan.steps:
             if force or not plan.is_fresh(step, month):
-                tracker.task(f"{step.name} {month}", partial(plan.compute, step, month))
+                tracker.step(f"{step.name} {month}", partial(plan.compute, step, month))
                 computed.append(step.name)
     return computed
 

@@ -38,10 +38,10 @@ def analyse_on_dask(
     with _client(plan.settings.dask) as client:
         for start in range(0, len(months), MONTHS_TOGETHER):
             tracker.progress("Analysing months", start, len(months))
+            together = months[start : start + MONTHS_TOGETHER]
+            jobs = _work_through(client, plan, together, is_forced, tracker)
             with plan.store.transaction():
-                done += _work_through(
-                    client, plan, months[start : start + MONTHS_TOGETHER], is_forced, tracker
-                )
+                done += tracker.task(f"analyse {together[0]} to {together[-1]}", partial(list, jobs))
     tracker.progress("Analysing months", len(months), len(months))
     computed: dict[Month, list[str]] = {}
     for month, place in sorted(done):
@@ -75,7 +75,7 @@ def _work_through(
         for future in [future for future in running if future.done()]:
             job = running.pop(future)
             month, step = job[0], plan.steps[job[1]]
-            tracker.task(f"{step.name} {month}", partial(_save, plan, step, month, future))
+            tracker.step(f"{step.name} {month}", partial(_save, plan, step, month, future))
             unfinished.remove(job)
             yield job
 

@@ -134,8 +134,16 @@ class Tracker:
     """Receives a run's progress and ignores it. The terminal's and Prefect's trackers override what they need."""
 
     def task(self, name: str, work: Callable[[], Result]) -> Result:
-        """Does one unit of work, such as `ingest` or `segments 2024-03`."""
+        """Does one unit of work, such as `ingest` or `analyse 2024-03`."""
         return work()
+
+    def step(self, name: str, work: Callable[[], None]) -> None:
+        """Does a part of one, such as `segments 2024-03`. A Prefect task would cost more than most steps do."""
+        try:
+            work()
+        except Exception as error:
+            error.add_note(f"In the step {name}.")
+            raise
 
     def progress(self, activity: str, done: int, total: int) -> None:
         """Called as a long activity advances."""

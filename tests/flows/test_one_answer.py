@@ -94,7 +94,7 @@ def test_a_new_version_of_a_step_is_stale(market, monkeypatch):
 
 def test_an_interrupted_run_publishes_nothing_and_the_next_one_resumes(market, small_market):
     class Interrupter(Tracker):
-        def task(self, name, work):
+        def step(self, name, work):
             if name == f"segments {small_market.months[-1]}":
                 raise KeyboardInterrupt
             return work()

@@ -71,7 +71,7 @@ def rebuilt_reports(reported, tmp_path_factory):
     return reports(shop.folder)
 
 
-@pytest.mark.parametrize("stage", ["ingest", "check months", "segments 2024-03", "publish", "report 2024-02"])
+@pytest.mark.parametrize("stage", ["ingest", "check months", "analyse 2024-03", "publish", "report 2024-02"])
 def test_after_a_kill_the_next_run_leaves_every_report_equal_to_a_rebuilds(shop, rebuilt_reports, stage):
     add_late_order(shop)
     with pytest.raises(KeyboardInterrupt):

@@ -22,7 +22,7 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed_midway(s
     killed = []
 
     class Killer(Tracker):
-        def task(self, name, work):
+        def step(self, name, work):
             if name == f"supplier_features {small_market.months[1]}":
                 killed.append(min(client.run(os.getpid).values()))
                 os.kill(killed[0], signal.SIGKILL)

@@ -41,7 +41,7 @@ def test_serve_runs_a_backfill_with_a_task_for_each_step_and_month(served):
     def tasks():
         return {task["name"] for task in served.find("task_runs", flow_runs={"id": {"any_": [run["id"]]}})}
 
-    assert eventually(lambda: {"ingest", f"trade {first}", f"segments {second}", "publish"} <= tasks())
+    assert eventually(lambda: {"ingest", f"analyse {first}", f"analyse {second}", "publish"} <= tasks())
 
 
 def test_serve_runs_the_month_before_the_scheduled_time(served):
