@@ -20,7 +20,7 @@ from .analyses import (
     supplier_loss,
 )
 from .features.steps import FEATURES
-from .findings import findings_step
+from .findings.step import findings_step
 
 ANALYSES = [
     spend_figures.ANALYSIS,

@@ -10,6 +10,8 @@ from typing import Any
 import polars as pl
 
 from ..schemas.analysis import Analysis
+from ..schemas.finding import how_sure
+from ..schemas.wording import Wording
 from ..warehouse.ledger import fingerprint
 from .resolved import ShownSection, resolve
 from .results import MonthResults
@@ -59,20 +61,25 @@ def content_of(
 
 
 def shown_findings(results: MonthResults, most_of_a_kind: int = MOST_OF_A_KIND) -> list[dict[str, Any]]:
-    """The largest of each kind, in order of rank, each with its `finding` and `amount` in words."""
+    """The first of each kind and story, in order of rank and in words."""
     shown, kinds = [], Counter()
     for row in results.sql("FROM findings ORDER BY rank").iter_rows(named=True):
         kinds[row["kind"]] += 1
-        if kinds[row["kind"]] <= most_of_a_kind:
-            # The findings of a month that is stale since an upgrade have only their sentence.
-            if row.get("template"):
-                subject = {name: row[name] for name in ("amount", "company_id", "supplier_id")}
-                row["finding"] = results.wording.format(
-                    row["template"], **json.loads(row["figures"]) | subject
-                )
-            amount = "" if row["amount"] is None else results.wording.format_field(row["amount"], "money")
-            shown.append(
-                {name: row[name] for name in ("finding", "status", "since_month")}
-                | {"rank": len(shown) + 1, "amount": amount}
-            )
+        if kinds[row["kind"]] <= most_of_a_kind and not row.get("part_of"):
+            shown.append(worded(row, results.wording) | {"rank": len(shown) + 1})
     return shown
+
+
+def worded(finding: dict[str, Any], wording: Wording) -> dict[str, Any]:
+    """A row of results.findings, with today's names in its sentences."""
+    amount = "" if finding["amount"] is None else wording.format_field(finding["amount"], "money")
+    # The findings of a month that is stale since an upgrade have only their sentence.
+    if not finding.get("templates"):
+        return finding | {"amount": amount}
+    values = json.loads(finding["figures"]) | {
+        name: finding[name] for name in ("amount", "company_id", "supplier_id")
+    }
+    sentences = {
+        part: wording.format(text, **values) for part, text in json.loads(finding["templates"]).items()
+    }
+    return finding | sentences | {"amount": amount, "how_sure": how_sure(finding["confidence"])}

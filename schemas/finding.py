@@ -1,7 +1,7 @@
 """A finding is data: a kind, a subject, a period and figures. It is worded when it is shown."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -12,12 +12,32 @@ from .month import Month
 from .step import Read
 from .tables.columns import UNKNOWN
 
+SURE, LIKELY, POSSIBLE = 0.9, 0.6, 0.25
+"""Confidences, for findings that have no probability of their own."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    means: str
+    """What a finding's amount is, as a phrase: "Paid above the reference price this month"."""
+    action: str
+    """What to do next, as a template."""
+    orders: str
+    """A query for the orders behind the findings `f` of this kind; see `orders_where`."""
+    is_event: bool = False
+    """It happens in one month. Another month's is another finding."""
+    for_marketplace: bool = False
+    """It matters to whoever runs a marketplace. For a buyer it comes after the rest."""
+
 
 @dataclass(frozen=True)
 class Finding:
-    kind: str
+    """Its templates are for `Wording` to fill in from the figures, `amount`, `company_id` and `supplier_id`."""
+
+    kind: Kind
     template: str
-    """The sentence, for `Wording` to fill in from the figures, `amount`, `company_id` and `supplier_id`."""
+    """What happened."""
     amount: Decimal | float | None
     figures: Mapping[str, Any] = field(default_factory=dict)
     company_id: str | None = None
@@ -26,8 +46,14 @@ class Finding:
     """What else tells it from others of its kind. Never a month or an amount."""
     first_month: Month | None = None
     """Where its period begins, if before the month in which it is found."""
-    is_event: bool = False
-    """It happened in this month. Another month's is another finding."""
+    why: str = ""
+    """The cause, as far as the orders show it."""
+    confidence: float = LIKELY
+    """The chance that it is what it seems, and not chance or a quirk of the data."""
+    at_stake: Decimal | float | None = None
+    """The money that acting on it could move in a year, if that is not its amount."""
+    stories: Sequence[tuple[str, ...]] = ()
+    """Of findings that share one of these, the first is listed and the rest are part of it."""
 
 
 def finding_id(kind: str, subject: tuple[str, ...]) -> str:
@@ -35,14 +61,18 @@ def finding_id(kind: str, subject: tuple[str, ...]) -> str:
     return f"{kind}-{hashlib.sha256(chr(0x1F).join(subject).encode()).hexdigest()[:10]}"
 
 
+def how_sure(confidence: float) -> str:
+    return "sure" if confidence >= 0.8 else "likely" if confidence >= 0.5 else "possible"
+
+
 @dataclass(frozen=True)
 class Finder:
-    """Turns what one table holds into findings."""
+    """Turns what one table holds into findings. `find` gets its rows, the month, and each of `also` by name."""
 
     read: Read
-    find: Callable[[pl.DataFrame, Month], Iterator[Finding]]
-    orders: Mapping[str, str]
-    """For each kind, a query for the orders behind the findings `f` of that kind; see `orders_where`."""
+    find: Callable[..., Iterator[Finding]]
+    kinds: Sequence[Kind]
+    also: Mapping[str, Read] = field(default_factory=dict)
 
 
 def largest_first(rows: pl.DataFrame, amount: str | pl.Expr) -> list[dict[str, Any]]:

@@ -56,9 +56,9 @@ def _comments(table: Table, kind: str = "TABLE") -> Iterator[str]:
 
 def declare_finding_orders(connection: Connection, finders: Iterable[Finder]) -> None:
     kinds = [
-        f"(WITH f AS NOT MATERIALIZED (FROM {FINDINGS.name} WHERE kind = {literal(kind)}) {query})"
+        f"(WITH f AS NOT MATERIALIZED (FROM {FINDINGS.name} WHERE kind = {literal(kind.name)}) {kind.orders})"
         for finder in finders
-        for kind, query in finder.orders.items()
+        for kind in finder.kinds
     ]
     declare_view(connection, FINDING_ORDERS, " UNION ALL ".join(kinds))
 

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field, PositiveInt, ValidationError, field_validator, model_validator
@@ -36,6 +36,8 @@ class Settings(Section):
     """The last month to analyse, taken as complete; later months are held back. By default, judged from the orders."""
     accept_months: tuple[MonthSetting, ...] = ()
     """Months to analyse even though they look cut short or the gate would block them."""
+    perspective: Literal["buyer", "marketplace"] | None = None
+    """Whose findings lead. By default `marketplace` if a source is `outside`, else `buyer`."""
     dismissed: tuple[str, ...] = ()
     """The `finding_id` of each finding that you do not want to see again."""
     aliases: str | None = None
@@ -70,6 +72,11 @@ class Settings(Section):
     """Which prices and savings count."""
     recommendations: RecommendationSettings = RecommendationSettings()
     """What buyers are shown."""
+
+    @property
+    def leading_perspective(self) -> str:
+        has_outside = any(source.channel == "outside" for source in self.sources.values())
+        return self.perspective or ("marketplace" if has_outside else "buyer")
 
     @property
     def user_files(self) -> dict[str, str]:

@@ -3,7 +3,7 @@ from datetime import date
 import polars as pl
 from spendtide.mining.analyses.controls.findings import FINDERS
 from spendtide.mining.analyses.controls.tables import LIKELY_DUPLICATES
-from spendtide.mining.findings import findings_step
+from spendtide.mining.findings.step import findings_step
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.core import COMPANIES, SUPPLIERS
 from spendtide.schemas.tables.findings import FINDINGS

@@ -4,10 +4,20 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ....schemas.finding import Finder, Finding, figures, largest_first, orders_where
+from ....schemas.finding import Finder, Finding, Kind, figures, largest_first, orders_where
 from ....schemas.month import Month
 from ....schemas.step import Read
 from .tables import BUYER_CONCENTRATION
+
+CHANNELLED = Kind(
+    "channelled",
+    "The company's spend in three months",
+    "Ask {company_id:company} whether it has centralised its ordering, or whether the quiet buyers need help.",
+    orders_where(
+        "o.company_id = f.company_id AND o.channel = 'marketplace' AND o.is_activity AND o.buyer_id <> '(unknown)'"
+    ),
+    for_marketplace=True,
+)
 
 
 def _channelled(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
@@ -18,10 +28,7 @@ def _channelled(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     )
     for row in largest_first(rows.filter("channelled"), "spend_3m"):
         shown = figures(row, "top_buyers", "top_share", "top_share_before", "dormant_buyers")
-        yield Finding("channelled", template, row["amount"], shown, row["company_id"], first_month=month - 2)
+        yield Finding(CHANNELLED, template, row["amount"], shown, row["company_id"], first_month=month - 2)
 
 
-_ORDERS = orders_where(
-    "o.company_id = f.company_id AND o.channel = 'marketplace' AND o.is_activity AND o.buyer_id <> '(unknown)'"
-)
-FINDERS = [Finder(Read(BUYER_CONCENTRATION), _channelled, {"channelled": _ORDERS})]
+FINDERS = [Finder(Read(BUYER_CONCENTRATION), _channelled, [CHANNELLED])]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ....schemas.finding import Finder, Finding, figures, largest_first, lines_where
+from ....schemas.finding import Finder, Finding, Kind, figures, largest_first, lines_where
 from ....schemas.month import Month
 from ....schemas.step import Read
 from ....schemas.tables.columns import UNCLASSIFIED
@@ -15,9 +15,26 @@ SCATTERED_SUPPLIERS, SCATTERED_HHI = 10, 2_500
 # Smaller gaps between prices are ordinary.
 PRICE_GAP = 1.1
 
+_IN_CATEGORY = lines_where("o.company_id = f.company_id AND o.buying_group = (f.figures->>'category')")
+_OF_ARTICLE = lines_where("""
+    o.company_id = f.company_id AND o.supplier_id = f.supplier_id AND o.article = (f.figures->>'article')
+    AND o.unit = (f.figures->>'unit') AND o.currency = (f.figures->>'currency') AND o.is_activity""")
+SAVING = Kind(
+    "saving",
+    "What the purchases would have cost less",
+    "Move these articles to {target_supplier_id:supplier}, or ask the others to match its prices.",
+    _IN_CATEGORY,
+)
+SCATTERED = Kind(
+    "scattered", "The spend with the smallest suppliers", "Name preferred suppliers for it.", _IN_CATEGORY
+)
+DEAR = Kind(
+    "price_gap", "Paid above the reference price this month", "Ask for the reference price.", _OF_ARTICLE
+)
+
 
 def _consolidation(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    def finding(kind: str, template: str, row: dict) -> Finding:
+    def finding(kind: Kind, template: str, row: dict) -> Finding:
         shown = figures(row, "category", "target_supplier_id", "suppliers", "tail_suppliers", "spend")
         return Finding(
             kind,
@@ -35,7 +52,7 @@ def _consolidation(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             "{target_supplier_id:supplier} what it sells for less; it uses {suppliers:count:supplier} "
             "for {spend:money}."
         )
-        yield finding("saving", template, row)
+        yield finding(SAVING, template, row)
     scattered = rows.filter(
         pl.col("saving").is_null(),
         pl.col("tail_suppliers") >= SCATTERED_SUPPLIERS,
@@ -47,7 +64,7 @@ def _consolidation(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             "{company_id:company} bought {category} from {suppliers:,} suppliers in a year; the "
             "{tail_suppliers:,} smallest share only {amount:money} of {spend:money}."
         )
-        yield finding("scattered", template, row)
+        yield finding(SCATTERED, template, row)
 
 
 def _prices(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
@@ -63,16 +80,10 @@ def _prices(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         }
         shown = figures(row, "description", "reference", "article", "unit", "currency") | prices
         about = (row["article"], row["unit"], row["currency"])
-        yield Finding(
-            "price_gap", template, row["amount"], shown, row["company_id"], row["supplier_id"], about
-        )
+        yield Finding(DEAR, template, row["amount"], shown, row["company_id"], row["supplier_id"], about)
 
 
-_IN_CATEGORY = lines_where("o.company_id = f.company_id AND o.buying_group = (f.figures->>'category')")
-_OF_ARTICLE = lines_where("""
-    o.company_id = f.company_id AND o.supplier_id = f.supplier_id AND o.article = (f.figures->>'article')
-    AND o.unit = (f.figures->>'unit') AND o.currency = (f.figures->>'currency') AND o.is_activity""")
 FINDERS = [
-    Finder(Read(SUPPLIER_CONSOLIDATION), _consolidation, {"saving": _IN_CATEGORY, "scattered": _IN_CATEGORY}),
-    Finder(Read(PRICE_VARIANCE), _prices, {"price_gap": _OF_ARTICLE}),
+    Finder(Read(SUPPLIER_CONSOLIDATION), _consolidation, [SAVING, SCATTERED]),
+    Finder(Read(PRICE_VARIANCE), _prices, [DEAR]),
 ]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ....schemas.finding import Finder, Finding, figures, largest_first, orders_where
+from ....schemas.finding import Finder, Finding, Kind, figures, largest_first, orders_where
 from ....schemas.month import Month
 from ....schemas.step import Read
 from .step import USUAL_MONTHS
@@ -13,6 +13,10 @@ from .tables import MOVERS
 # Whoever orders in fewer months of the year has no usual level to leave.
 REGULAR_MONTHS = 9
 _WHO = {"company": "Spend by {company_id:company}", "supplier": "Spend with {supplier_id:supplier}"}
+_ROLE = "CASE WHEN o.month = f.month THEN 'subject' ELSE 'comparison' END"
+_ORDERS = " UNION ALL ".join(orders_where(f"o.{entity}_id = f.{entity}_id", role=_ROLE) for entity in _WHO)
+RISE = Kind("rise", "The month's spend above the usual", "Check that the largest orders were meant.", _ORDERS)
+FALL = Kind("fall", "The month's spend below the usual", "Check that no orders are missing.", _ORDERS)
 
 
 def _movers(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
@@ -23,7 +27,7 @@ def _movers(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     # Where a company and a supplier trade only with each other, that is one move.
     once = notable.sort("entity", "rank").unique(["spend", "change"], keep="first")
     for row in largest_first(once, pl.col("change").abs()):
-        kind, side = ("rise", "above") if row["change"] > 0 else ("fall", "below")
+        kind, side = (RISE, "above") if row["change"] > 0 else (FALL, "below")
         template = (
             f"{_WHO[row['entity']]} was {{spend:money}} this month against a usual {{usual_spend:money}}, "
             f"far {side} any month of the past year."
@@ -39,6 +43,4 @@ def _movers(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         )
 
 
-_ROLE = "CASE WHEN o.month = f.month THEN 'subject' ELSE 'comparison' END"
-_ORDERS = " UNION ALL ".join(orders_where(f"o.{entity}_id = f.{entity}_id", role=_ROLE) for entity in _WHO)
-FINDERS = [Finder(Read(MOVERS), _movers, {"rise": _ORDERS, "fall": _ORDERS})]
+FINDERS = [Finder(Read(MOVERS), _movers, [RISE, FALL])]

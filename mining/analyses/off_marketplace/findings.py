@@ -1,69 +1,106 @@
 """Who goes round the marketplace, and which suppliers are paid outside it."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import polars as pl
 
-from ....schemas.finding import Finder, Finding, figures, largest_first, orders_where
+from ....schemas.finding import (
+    LIKELY,
+    POSSIBLE,
+    SURE,
+    Finder,
+    Finding,
+    Kind,
+    figures,
+    largest_first,
+    orders_where,
+)
 from ....schemas.month import Month
 from ....schemas.step import Read
 from . import tables
 
-# For each reason: the kind, who can act on it, and what to say of them.
-_KINDS = {
-    tables.BYPASSED: (
+
+class _Case(NamedTuple):
+    kind: Kind
+    entity: str
+    """Who can act on it."""
+    words: str
+    confidence: float
+
+
+def _case(name: str, entity: str, words: str, action: str, confidence: float) -> _Case:
+    condition = f"o.{entity}_id = f.{entity}_id AND o.reason = (f.figures->>'reason')"
+    orders = orders_where(condition, tables.OFF_MARKETPLACE_ORDERS.name)
+    return _Case(Kind(name, "Invoiced outside the marketplace", action, orders), entity, words, confidence)
+
+
+_CASES = {
+    tables.BYPASSED: _case(
         "bypassed",
         "company",
         "went round the marketplace for {amount:money} of items sold there",
+        "Ask its buyers why they order these items directly.",
+        SURE,
     ),
-    tables.NOT_USED: (
+    tables.NOT_USED: _case(
         "not_using_marketplace",
         "company",
-        "does not use the marketplace, yet paid its suppliers {amount:money}",
+        "does not use the marketplace, yet paid suppliers who sell there {amount:money}",
+        "Get its buyers started on the marketplace.",
+        SURE,
     ),
-    tables.NEVER_THERE: (
+    tables.NEVER_THERE: _case(
         "not_on_marketplace",
         "supplier",
         "has never been on the marketplace, and invoiced {amount:money}",
+        "Invite it to the marketplace, if what it sells can be put in a catalogue.",
+        LIKELY,
     ),
-    tables.NOT_SOLD: (
+    tables.NOT_SOLD: _case(
         "not_in_catalogue",
         "supplier",
         "invoiced {amount:money} for items that it has not sold on the marketplace",
+        "Ask it to add those items to its catalogue.",
+        LIKELY,
     ),
-    tables.ITEMS_UNKNOWN: (
+    tables.ITEMS_UNKNOWN: _case(
         "paid_outside",
         "supplier",
         "is on the marketplace, but invoiced {amount:money} outside it",
+        "Look at the largest invoices: their lines do not say whether the marketplace sells the same.",
+        POSSIBLE,
     ),
 }
 
 
 def _outside(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     months = rows["month"].unique().sort()
-    for reason, (kind, entity, words) in _KINDS.items():
+    for reason, case in _CASES.items():
+        own = f"{case.entity}_id"
+        other = "supplier" if case.entity == "company" else "company"
+        pairs = rows.filter(reason=reason).group_by(own, other_id=f"{other}_id")
         totals = (
-            rows.filter(reason=reason)
-            .group_by(f"{entity}_id")
-            .agg(pl.col("spend").sum(), now=pl.col("spend").filter(month=month.first_day).sum())
+            pairs.agg(pl.col("spend").sum(), now=pl.col("spend").filter(month=month.first_day).sum())
+            .sort(-pl.col("spend"), "other_id")
+            .group_by(own)
+            .agg(pl.sum("spend", "now"), largest=pl.first("other_id"), most=pl.first("spend"))
         )
+        way = "went to" if other == "supplier" else "was paid by"
         for row in largest_first(totals.filter(pl.col("now") > 0), "spend"):
             latest = " in {months:count:month}, {now:money} of it" * (row["now"] != row["amount"])
+            part = "All of it" if row["most"] == row["amount"] else "The largest part, {most:money},"
             yield Finding(
-                kind,
-                f"{{{entity}_id:{entity}}} {words}{latest} this month.",
+                case.kind,
+                f"{{{own}:{case.entity}}} {case.words}{latest} this month.",
                 row["amount"],
-                {"months": len(months), "now": row["now"], "reason": reason},
+                figures(row, "now", "largest", "most") | {"months": len(months), "reason": reason},
                 first_month=Month.of(months[0]),
-                **figures(row, f"{entity}_id"),
+                why=f"{part} {way} {{largest:{other}}}.",
+                confidence=case.confidence,
+                at_stake=row["amount"] * 12 / len(months),
+                **figures(row, own),
             )
 
 
-_ORDERS = {
-    kind: orders_where(
-        f"o.{entity}_id = f.{entity}_id AND o.reason = (f.figures->>'reason')",
-        tables.OFF_MARKETPLACE_ORDERS.name,
-    )
-    for kind, entity, _ in _KINDS.values()
-}
-FINDERS = [Finder(Read(tables.OFF_MARKETPLACE, months=12), _outside, _ORDERS)]
+FINDERS = [Finder(Read(tables.OFF_MARKETPLACE, months=12), _outside, [case.kind for case in _CASES.values()])]

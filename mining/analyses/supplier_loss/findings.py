@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ....schemas.finding import Finder, Finding, figures, largest_first, orders_where
+from ....schemas.finding import Finder, Finding, Kind, figures, largest_first, orders_where
 from ....schemas.month import Month
 from ....schemas.step import Read
 from . import tables
@@ -13,9 +13,33 @@ from .tables import SUPPLIER_STATUS
 # A loss is news for this many months.
 NEWS_MONTHS = 3
 
+_ITS_TRADE = orders_where("o.supplier_id = f.supplier_id AND o.channel = 'marketplace'")
+_LAST_YEAR = "Its trade in the twelve months to its last order"
+LOST = Kind(
+    "supplier_lost",
+    _LAST_YEAR,
+    "Ask {supplier_id:supplier} why it stopped.",
+    _ITS_TRADE,
+    for_marketplace=True,
+)
+MOVED = Kind(
+    "supplier_moved",
+    _LAST_YEAR,
+    "Ask {supplier_id:supplier} what would bring it back.",
+    _ITS_TRADE,
+    for_marketplace=True,
+)
+AT_RISK = Kind(
+    "supplier_at_risk",
+    f"{_LAST_YEAR}, times the risk",
+    "Get in touch with {supplier_id:supplier}.",
+    _ITS_TRADE,
+    for_marketplace=True,
+)
+
 
 def _losses(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    def finding(kind: str, template: str, row: dict) -> Finding:
+    def finding(kind: Kind, template: str, row: dict) -> Finding:
         shown = figures(row, "last_order_date", "successor_id", "spend_at_stake", "loss_risk", "indicator_1")
         since = Month.of(row["last_order_date"]) - 11
         return Finding(
@@ -37,16 +61,14 @@ def _losses(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         if row["successor_id"]:
             why = "; {successor_id:supplier} seems to have taken over"
         template = " has had no order since {last_order_date}, after {amount:money} in its last year"
-        yield finding("supplier_lost", f"{template}{why}.", row)
+        yield finding(LOST, f"{template}{why}.", row)
     for row in largest_first(rows.filter(status=tables.MOVED), "spend_at_stake"):
         template = " left the marketplace after {last_order_date} with {amount:money} of yearly trade"
-        yield finding("supplier_moved", f"{template}, and still invoices outside it.", row)
+        yield finding(MOVED, f"{template}, and still invoices outside it.", row)
     expected = (pl.col("spend_at_stake").cast(pl.Float64) * pl.col("loss_risk")).round(2)
     for row in largest_first(rows.filter(status=tables.AT_RISK), expected):
         template = ", worth {spend_at_stake:money} a year, has a {loss_risk:.0%} risk of falling silent"
-        yield finding("supplier_at_risk", template + (": {indicator_1}." if row["indicator_1"] else "."), row)
+        yield finding(AT_RISK, template + (": {indicator_1}." if row["indicator_1"] else "."), row)
 
 
-_ITS_TRADE = orders_where("o.supplier_id = f.supplier_id AND o.channel = 'marketplace'")
-_KINDS = ("supplier_lost", "supplier_moved", "supplier_at_risk")
-FINDERS = [Finder(Read(SUPPLIER_STATUS), _losses, dict.fromkeys(_KINDS, _ITS_TRADE))]
+FINDERS = [Finder(Read(SUPPLIER_STATUS), _losses, [LOST, MOVED, AT_RISK])]

@@ -1,0 +1,1 @@
+"""The one list that the findings of every analysis come to."""
