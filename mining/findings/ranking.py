@@ -18,7 +18,7 @@ def ranked(rows: list[Row]) -> list[Row]:
         else:
             told |= dict.fromkeys(row["stories"], row["finding_id"])
             (trailing if row["is_aside"] else leading).append(row)
-    return [row | {"rank": rank} for rank, row in enumerate([*_varied([*leading, *trailing]), *repeats], 1)]
+    return [row | {"rank": rank} for rank, row in enumerate([*_varied(leading), *trailing, *repeats], 1)]
 
 
 def _weight(row: Row) -> float:

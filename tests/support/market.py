@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import polars as pl
 from spendtide.schemas.month import Month
-from spendtide.schemas.tables.core import COVERAGE, ITEMS, ORDER_LINES, ORDERS
+from spendtide.schemas.tables.core import COVERAGE, ENTITY_TABLES, ITEMS, ORDER_LINES, ORDERS
 from support.steps import make_settings, run_steps
 
 _CHANNELS = {"market": "marketplace", "invoices": "outside"}
@@ -20,6 +20,7 @@ def order(
     source="market",
     item=None,
     category="unclassified",
+    **more,
 ):
     day = date.fromisoformat(day) if isinstance(day, str) else day
     return {
@@ -34,14 +35,14 @@ def order(
         "item_id": item and f"{supplier}/{item}",
         "description": item,
         "category": category,
-    }
+    } | more
 
 
-def analysed(steps, orders, through=None, **settings):
-    """Each order has one line, and each source covers the months from its first order on."""
-    rows = pl.DataFrame(
-        orders, schema_overrides={"total": pl.Decimal(38, 6), "item_id": pl.String, "description": pl.String}
-    )
+def core_tables(orders, through=None):
+    """And the months. An order has one line, a source covers all months from its first, and ids are names."""
+    types = ORDER_LINES.schema | ORDERS.schema
+    names = dict.fromkeys(name for row in orders for name in row)
+    rows = pl.DataFrame(orders, schema={name: types[name] for name in names})
     rows = rows.with_columns(
         order_id=pl.int_range(pl.len()).cast(pl.String),
         amount="total",
@@ -60,6 +61,7 @@ def analysed(steps, orders, through=None, **settings):
         rows.drop_nulls("item_id")
         .group_by("item_id", "supplier_id", "description")
         .agg(first_month=pl.min("month"))
+        .with_columns(name="description")
     )
     tables = {
         ORDERS: rows,
@@ -67,6 +69,15 @@ def analysed(steps, orders, through=None, **settings):
         ITEMS: items,
         COVERAGE: coverage.filter(pl.col("month") >= pl.col("start")),
     }
+    for entity, table in ENTITY_TABLES.items():
+        firsts = rows.group_by(f"{entity}_id").agg(first_month=pl.min("month"))
+        tables[table] = table.conform(firsts.with_columns(name=f"{entity}_id"))
+    return tables, months
+
+
+def analysed(steps, orders, through=None, **settings):
+    """The last month's rows of what `steps` write."""
+    tables, months = core_tables(orders, through)
     outputs = run_steps(steps, tables, months, make_settings(**settings))
     return {
         table: rows.filter(month=months[-1].first_day)

@@ -66,7 +66,12 @@ def learned_categories(
 
     examples = examples.join(described.select("description", "article"), on="description", how="left")
     suppliers = suppliers.filter(pl.col("supplier_id") != UNKNOWN)
-    kept = decided.sort("month").drop("month").unique(PAIR, keep="last").join(bare, on=PAIR, how="semi", nulls_equal=True)
+    kept = (
+        decided.sort("month")
+        .drop("month")
+        .unique(PAIR, keep="last")
+        .join(bare, on=PAIR, how="semi", nulls_equal=True)
+    )
     open_ = bare.join(kept, on=PAIR, how="anti", nulls_equal=True)
     told = likeliest(open_, examples, suppliers)
     # Freight from a paper merchant is not paper.

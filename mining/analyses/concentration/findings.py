@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ....schemas.finding import Finder, Finding, Kind, figures, largest_first, orders_where
+from ....schemas.finding import SURE, Finder, Finding, Kind, figures, largest_first, orders_where
 from ....schemas.month import Month
 from ....schemas.step import Read
 from .tables import BUYER_CONCENTRATION
@@ -22,13 +22,22 @@ CHANNELLED = Kind(
 
 def _channelled(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     template = (
-        "At {company_id:company}, {top_buyers} buyers now place {top_share:.0%} of the orders, up from "
-        "{top_share_before:.0%}, while {dormant_buyers:count:colleague} went quiet; it spent "
-        "{amount:money} in three months."
+        "At {company_id:company}, the busiest {top_buyers:count:buyer} placed {top_share:.0%} of the last three "
+        "months' orders, up from {top_share_before:.0%}; the company spent {amount:money} in them."
     )
     for row in largest_first(rows.filter("channelled"), "spend_3m"):
-        shown = figures(row, "top_buyers", "top_share", "top_share_before", "dormant_buyers")
-        yield Finding(CHANNELLED, template, row["amount"], shown, row["company_id"], first_month=month - 2)
+        yield Finding(
+            CHANNELLED,
+            template,
+            row["amount"],
+            figures(row, "top_buyers", "top_share", "top_share_before", "dormant_buyers"),
+            row["company_id"],
+            first_month=month - 2,
+            why="{dormant_buyers:count:colleague} went quiet, while its volume held up.",
+            confidence=SURE,
+            # Only the share that changed hands depends on the few.
+            at_stake=4 * float(row["amount"]) * (row["top_share"] - row["top_share_before"]),
+        )
 
 
 FINDERS = [Finder(Read(BUYER_CONCENTRATION), _channelled, [CHANNELLED])]

@@ -1,10 +1,22 @@
 """Suppliers that are lost, have moved off the marketplace, or are at risk."""
 
 from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
 
 import polars as pl
 
-from ....schemas.finding import Finder, Finding, Kind, figures, largest_first, orders_where
+from ....schemas.finding import (
+    LIKELY,
+    POSSIBLE,
+    SURE,
+    Finder,
+    Finding,
+    Kind,
+    figures,
+    largest_first,
+    orders_where,
+)
 from ....schemas.month import Month
 from ....schemas.step import Read
 from . import tables
@@ -38,37 +50,62 @@ AT_RISK = Kind(
 )
 
 
-def _losses(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    def finding(kind: Kind, template: str, row: dict) -> Finding:
-        shown = figures(row, "last_order_date", "successor_id", "spend_at_stake", "loss_risk", "indicator_1")
-        since = Month.of(row["last_order_date"]) - 11
-        return Finding(
-            kind,
-            "{supplier_id:supplier}" + template,
-            row["amount"],
-            shown,
-            supplier_id=row["supplier_id"],
-            first_month=since,
-        )
+_SHOWN = (
+    "last_order_date", "successor_id", "spend_at_stake", "loss_risk", "indicator_1", "longest_gap_days", "outside_spend"
+)  # fmt: skip
+_SILENCE, _LONGEST_GAP = pl.col("silent_days"), pl.col("longest_gap_days")
 
-    recent = rows.filter(pl.col("status_since") > (month - NEWS_MONTHS).first_day, status=tables.LOST)
-    # A supplier that came for one job, or trades on under another name, is no loss.
-    real = recent.filter(
-        ~pl.col("loss_reason").fill_null("").is_in([tables.SHORT_LIVED, tables.POSSIBLY_RENAMED])
+
+def _losses(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
+    is_news = (pl.col("status_since") > (month - NEWS_MONTHS).first_day) | (
+        _SILENCE - _LONGEST_GAP <= NEWS_MONTHS * 30
     )
-    for row in largest_first(real, "spend_at_stake"):
-        why = "; its customers have stopped ordering too" * (row["loss_reason"] == tables.CUSTOMERS_LEFT)
+    # A supplier that has paused for longer before, came for one job, or trades on under another name, is no loss.
+    lost = rows.filter(
+        is_news,
+        _SILENCE > _LONGEST_GAP,
+        ~pl.col("loss_reason").fill_null("").is_in([tables.SHORT_LIVED, tables.POSSIBLY_RENAMED]),
+        status=tables.LOST,
+    )
+    for row in largest_first(lost, "spend_at_stake"):
+        why = "It had never paused for more than {longest_gap_days:.0f} days."
         if row["successor_id"]:
-            why = "; {successor_id:supplier} seems to have taken over"
-        template = " has had no order since {last_order_date}, after {amount:money} in its last year"
-        yield finding(LOST, f"{template}{why}.", row)
+            why += " {successor_id:supplier} seems to have taken over."
+        elif row["loss_reason"] == tables.CUSTOMERS_LEFT:
+            why += " Its customers have stopped ordering from others too."
+        # By chance, the last of n gaps is the longest once in n times.
+        chance = 1 - 1 / row["order_days"]
+        confidence = chance * (SURE if row["silent_days"] > 2 * row["longest_gap_days"] else LIKELY)
+        words = " has had no order since {last_order_date}, after {amount:money} in its last year."
+        yield _finding(LOST, row, words, why, confidence)
     for row in largest_first(rows.filter(status=tables.MOVED), "spend_at_stake"):
-        template = " left the marketplace after {last_order_date} with {amount:money} of yearly trade"
-        yield finding(MOVED, f"{template}, and still invoices outside it.", row)
+        words = " left the marketplace after {last_order_date}, with {amount:money} of yearly trade."
+        why = "It has lately invoiced {outside_spend:money} outside it." * bool(row["outside_spend"])
+        yield _finding(
+            MOVED, row, words, why, SURE if row["silent_days"] > row["longest_gap_days"] else POSSIBLE
+        )
     expected = (pl.col("spend_at_stake").cast(pl.Float64) * pl.col("loss_risk")).round(2)
     for row in largest_first(rows.filter(status=tables.AT_RISK), expected):
-        template = ", worth {spend_at_stake:money} a year, has a {loss_risk:.0%} risk of falling silent"
-        yield finding(AT_RISK, template + (": {indicator_1}." if row["indicator_1"] else "."), row)
+        words = ", worth {spend_at_stake:money} a year, has a {loss_risk:.0%} risk of falling silent."
+        why = "The strongest sign: {indicator_1}." * bool(row["indicator_1"])
+        yield _finding(AT_RISK, row, words, why, row["loss_risk"], at_stake=row["spend_at_stake"])
+
+
+def _finding(
+    kind: Kind, row: dict[str, Any], words: str, why: str, confidence: float, at_stake: Decimal | None = None
+) -> Finding:
+    return Finding(
+        kind,
+        "{supplier_id:supplier}" + words,
+        row["amount"],
+        figures(row, *_SHOWN),
+        supplier_id=row["supplier_id"],
+        first_month=Month.of(row["last_order_date"]) - 11,
+        why=why,
+        confidence=confidence,
+        at_stake=at_stake,
+        stories=[("less", row["supplier_id"])],
+    )
 
 
 FINDERS = [Finder(Read(SUPPLIER_STATUS), _losses, [LOST, MOVED, AT_RISK])]

@@ -84,7 +84,9 @@ def supplier_status(
         suppliers = suppliers.join(facts, on="supplier_id", how="left")
     suppliers = with_reasons(month, with_status(month, suppliers, outside_is_covered, supplier_loss), trade)
     return {
-        SUPPLIER_STATUS: suppliers.with_columns(explanation=explanation()),
+        SUPPLIER_STATUS: suppliers.with_columns(
+            explanation=explanation(), longest_gap_days=pl.col("gap_lengths").list.max()
+        ),
         MODEL_SCORES: scores(cases, earlier),
     } | notes(shortage, _limits(history, trade, outside_is_covered))
 

@@ -2,7 +2,7 @@
 
 from ....schemas.step import Topic
 from ....schemas.table import Table
-from ....schemas.tables.columns import MONTH, SUPPLIER_ID, day, money, share, text
+from ....schemas.tables.columns import MONTH, SUPPLIER_ID, day, money, number, share, text
 from ....schemas.tables.suppliers import AT_STAKE, LAST_ORDER, ORDER_DAYS, SILENCE, USUAL_GAP
 
 STATUS, RISK = Topic("supplier status"), Topic("loss risk")
@@ -31,6 +31,7 @@ SUPPLIER_STATUS = Table(
         LAST_ORDER,
         SILENCE,
         USUAL_GAP.optional(),
+        number("longest_gap_days", "The longest that it has gone between two orders", "days").optional(),
         ORDER_DAYS,
         share("loss_risk", "The probability of no order in the next 90 days (silence_days)").optional(),
         text("indicator_1", "What does most to make that risk higher, or lower, than average").optional(),

@@ -1,0 +1,64 @@
+"""An analysis's findings on hand-written orders, with the orders behind them."""
+
+from contextlib import closing
+
+import polars as pl
+import pytest
+from spendtide.mining.catalogue import STEPS
+from spendtide.mining.findings.step import findings_step
+from spendtide.schemas.tables.core import ORDERS
+from spendtide.schemas.tables.findings import FINDINGS
+from spendtide.schemas.tables.items import LINES
+from spendtide.warehouse.database import connect
+from spendtide.warehouse.ddl import declare, declare_finding_orders
+from support.market import core_tables
+from support.steps import make_settings, run_steps
+
+
+class Found:
+    """`orders` are those of `support.market.order`. Only the steps that are needed are run."""
+
+    def __init__(self, analysis, orders, through=None, tables=None, **settings):
+        self.finders = analysis.finders
+        core, months = core_tables(orders, through)
+        last = findings_step(self.finders)
+        needed = [last]
+        for step in reversed(STEPS):
+            reads = (read for user in needed for read in user.reads.values() if not read.before)
+            if any(read.table in step.writes and read.table not in (tables or ()) for read in reads):
+                needed.append(step)
+        steps = needed[::-1]
+        self.tables = run_steps(steps, core | (tables or {}), months, make_settings(**settings))
+        self.findings = self.tables[FINDINGS].filter(month=months[-1].first_day)
+
+    @property
+    def kinds(self):
+        return self.findings["kind"].to_list()
+
+    def assert_finding(self, kind, sentence, amount):
+        """The first of a kind says `sentence`, with its cause, and `amount` is SQL that recomputes its amount.
+
+        That SQL has the orders behind it, with their `role`, and their lines' `quantity` and `price`.
+        """
+        finding = self.findings.filter(kind=kind).row(0, named=True)
+        assert " ".join(filter(None, (finding["finding"], finding["why"]))) == sentence
+        assert finding["action"] and finding["amount_means"]
+        with closing(connect()) as connection:
+            declare(connection, *self.tables)
+            for table, rows in self.tables.items():
+                connection.register(
+                    "given", rows.select(pl.col(n) for n in rows.columns if n in table.column_names)
+                )
+                connection.execute(f"INSERT INTO {table.name} BY NAME FROM given")
+            declare_finding_orders(connection, self.finders)
+            behind = f"""
+                SELECT o.*, b.role, l.quantity, l.price FROM results.finding_orders b
+                JOIN {ORDERS.name} o USING (source, order_id) LEFT JOIN {LINES.name} l USING (source, order_id)
+                WHERE b.finding_id = ? AND b.month = ?"""
+            query = f"SELECT count(*), ({amount})::DOUBLE FROM ({behind})"
+            orders, recomputed = connection.execute(
+                query, [finding["finding_id"], finding["month"]]
+            ).fetchone()
+        assert orders > 0
+        assert recomputed == (finding["amount"] and pytest.approx(float(finding["amount"]), abs=0.01))
+        return finding
