@@ -7,14 +7,17 @@ from functools import partial
 from itertools import dropwhile
 
 from ..mining.catalogue import ANALYSES, steps_of
+from ..mining.features.internal import unmatched
 from ..schemas.analysis import Analysis
 from ..schemas.errors import ExportError, JournalError, MonthError, SettingsError
 from ..schemas.month import Month
 from ..schemas.project import Project
 from ..schemas.step import Step
 from ..schemas.table import Table
+from ..schemas.tables.core import SUPPLIERS
 from ..schemas.tables.findings import FINDING_ORDERS, FINDINGS
 from ..schemas.tables.shared import SHARED_TABLES
+from ..schemas.wording import listed
 from ..warehouse.ddl import declare_finding_orders, declare_latest
 from ..warehouse.journal.entries import Run
 from ..warehouse.loading.ingest import ingest
@@ -98,7 +101,7 @@ def _update(
             summary.computed = _analyse(plan, request, tracker)
         with store.transaction():
             plan.record_months()
-        summary.notices += plan.notices()
+        summary.notices += plan.notices() + _unknown_internal(store, project.settings.internal_suppliers)
     with store.transaction():
         summary.newest = max(store.ledger.analysed_months(), default=None)
         tables = [*_tables(steps), *SHARED_TABLES]
@@ -114,6 +117,14 @@ def _update(
     finish_upgrade(project)
     update_reports(project, summary, tracker, analyses, write=request.analyse and request.report)
     return summary
+
+
+def _unknown_internal(store: Store, names: Sequence[str]) -> list[str]:
+    if names and (unknown := unmatched(store.sql(f"FROM {SUPPLIERS.name}"), names)):
+        return [
+            f"These `internal_suppliers` match no supplier's name, id or group: {listed(unknown, most=10)}."
+        ]
+    return []
 
 
 def _tables(steps: Sequence[Step]) -> list[Table]:

@@ -40,6 +40,8 @@ class Settings(Section):
     """Whose findings lead. By default `marketplace` if a source is `outside`, else `buyer`."""
     dismissed: tuple[str, ...] = ()
     """The `finding_id` of each finding that you do not want to see again."""
+    internal_suppliers: tuple[str, ...] = ()
+    """The names, ids or groups of suppliers that are part of your organisation. Their prices are not compared."""
     aliases: str | None = None
     """A CSV or Excel file that joins buyers, companies or suppliers, or keeps them apart."""
     rates: str | None = None
