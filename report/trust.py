@@ -14,6 +14,8 @@ _MEANINGS = {
     "accuracy": "Accuracy is the share that were given the right category; only the sure ones are used.",
     "roc_auc": "ROC AUC is how often one that fell silent had a higher risk than one that did not; 0.5 is chance.",
     "hold_rate": "The hold rate is the share of rules that kept half their confidence over the next three months.",
+    "stability": "Stability is 1 if those who shared a segment last month still do, and 0 by chance.",
+    "variance_explained": "Variance explained is how much of the differences in spend the segments account for.",
     "hit_rate": "The hit rate is the share who then bought from their list; NDCG also rewards a high place on it.",
 }
 _SCORES = """
@@ -23,7 +25,7 @@ _SCORES = """
             'hit_rate', 'Hit rate'), 'ndcg', 'NDCG'), '@', ' at '), 'accuracy', 'Accuracy'), '_', ' ') AS name
         FROM model_scores WHERE model = {}
     )
-    SELECT name || ': ' || who AS label, value, is_quiet FROM (
+    SELECT upper(name[1]) || name[2:] || ': ' || who AS label, value, is_quiet FROM (
         SELECT metric, name, 'the model' AS who, value, false AS is_quiet FROM named
         UNION SELECT metric, name, baseline, baseline_value, true FROM named
     ) ORDER BY metric, is_quiet, who"""
@@ -73,7 +75,7 @@ def _score(results: Results, model: Model) -> Block:
     if scores.is_empty():
         return Remark(model.title, Nothing(_UNSCORED, model.topics))
     meanings = [text for name, text in _MEANINGS.items() if scores["metric"].str.starts_with(name).any()]
-    scored = "Predictions of {predicted_month:%B %Y}, for {cases:count:" + model.case + "}."
+    scored = model.output + " of {predicted_month:%B %Y}, for {cases:count:" + model.case + "}."
     caption = Words(" ".join([scored, *meanings]), **scores.row(0, named=True))
     return Bars(
         model.title, _SCORES.format(literal(model.name)), "Score (baselines in grey)", "{value:.3f}", caption

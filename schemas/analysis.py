@@ -18,6 +18,8 @@ class Model:
     """What it is scored on, such as a supplier."""
     topics: Sequence[Topic] = ()
     """The notes that can say why it has no score."""
+    output: str = "Predictions"
+    """What it makes, as the report calls it."""
 
 
 @dataclass(frozen=True)

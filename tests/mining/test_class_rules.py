@@ -74,6 +74,17 @@ def test_each_monthly_segment_gets_its_own_rule():
     ]
 
 
+def test_a_rule_that_is_often_wrong_does_not_explain_a_segment():
+    # Half of those with small orders are in "a", and nobody else: a lift of 5, and a coin's toss.
+    panel = [row(n, NOW, typical_order_12m=400 if n < 40 else 2000) for n in range(200)]
+    labels = {"month": NOW.first_day, "entity": "supplier", "basis": "monthly"}
+    segments = [labels | {"segment_id": name, "name": name} for name in "ab"]
+    members = [labels | {"entity_id": str(n), "segment_id": "a" if n < 20 else "b"} for n in range(200)]
+    rules, notes = computed(panel, {SEGMENTS: pl.DataFrame(segments), SEGMENT_MEMBERS: pl.DataFrame(members)})
+    assert rules["outcome"].to_list() == ["b"]
+    assert "No short rule" in notes["rules for supplier segment a"]
+
+
 @pytest.mark.parametrize(
     ("panel", "reason"),
     [

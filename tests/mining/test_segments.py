@@ -6,13 +6,14 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from pydantic import ValidationError
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, r2_score
+from spendtide.mining.algorithms.clustering.gaussians import Gaussians
 from spendtide.mining.algorithms.clustering.methods import METHODS
 from spendtide.mining.algorithms.clustering.prototypes import Prototypes
-from spendtide.mining.analyses.segments.fitting import reason_to_refit
-from spendtide.mining.analyses.segments.model import Scaling, Segmenter, SegmentModel, centre_rows
-from spendtide.mining.analyses.segments.naming import NAMES, lasting_names, segment_id
+from spendtide.mining.analyses.segments.model import Scaling, Segmenter, centre_rows
+from spendtide.mining.analyses.segments.naming import lasting_names, names_hold
 from spendtide.mining.analyses.segments.rows import moves, transitions
+from spendtide.mining.analyses.segments.scores import adjusted_rand_index
 from spendtide.mining.analyses.segments.step import segments
 from spendtide.mining.analyses.segments.tables import (
     CLUSTER_VALIDITY,
@@ -22,16 +23,15 @@ from spendtide.mining.analyses.segments.tables import (
     SEGMENT_TRANSITIONS,
     SEGMENTS,
 )
-from spendtide.mining.analyses.segments.traits import populations
+from spendtide.mining.analyses.segments.words import PACES, SIZES, SPENDS, Name, parsed, segment_id
 from spendtide.schemas.month import Month
 from spendtide.schemas.settings.project import Settings
 from spendtide.schemas.settings.segments import Method, SegmentSettings
 from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.features import BUYER_MONTHLY
-from spendtide.schemas.tables.shared import NOTES
+from spendtide.schemas.tables.shared import MODEL_SCORES, NOTES
 
 JANUARY = Month(2024, 1)
-SETTINGS = Settings.model_construct(segments=SegmentSettings(max_segments=4))
 # Orders a month, and their size.
 HABITS = {"a": (30, 20), "b": (2, 5000), "c": (2, 30)}
 
@@ -55,6 +55,7 @@ def panel(habits, month, tenure):
         month=month.first_day,
         source=pl.lit("all"),
         counterparties=1,
+        orders_3m=3 * pl.col("orders"),
         tenure_months=tenure,
         typical_order_12m="size",
     ).with_columns(
@@ -71,7 +72,9 @@ def compute(habits, month=JANUARY, before=None, tenure=20, method="ufp-onc"):
     inputs = {
         name: (before or {}).get(read.table, read.table.empty()) for name, read in segments.reads.items()
     }
-    settings = Settings.model_construct(segments=SegmentSettings(max_segments=4, method=method))
+    settings = Settings.model_construct(
+        segments=SegmentSettings(min_segments=3, max_segments=5, method=method)
+    )
     return segments.compute(month, settings, inputs | {"buyer": panel(habits, month, tenure)})
 
 
@@ -99,23 +102,65 @@ def test_habits_become_named_segments_on_both_bases(january):
     for (_,), members in january[SEGMENT_MEMBERS].group_by("basis"):
         assert adjusted_rand_score(members["entity_id"].str.head(1), members["segment_id"]) == 1
     assert {segment_of(january)[buyer] for buyer in ("a00", "b00", "c00")} == {
-        "frequent-small-orders",
-        "occasional-large-orders",
-        "occasional-small-orders",
+        "low-spend-frequent-mid-sized-orders",
+        "high-spend-regular-very-large-orders",
+        "minimal-spend-regular-mid-sized-orders",
     }
 
 
 def test_a_profile_adds_up_its_members(january):
     sizes = buyers().filter(orders=30)["size"]
-    profile = monthly(january, SEGMENTS).filter(name="frequent small orders").row(0, named=True)
+    profile = (
+        monthly(january, SEGMENTS).filter(name="low spend, frequent mid-sized orders").row(0, named=True)
+    )
     assert (profile["members"], profile["orders"], profile["median_orders_per_year"]) == (20, 7200, 360)
     assert profile["spend"] == 360 * sizes.sum()
     assert profile["median_order_size"] == Decimal(sizes.median())
+    assert (profile["low_order_size"], profile["high_order_size"]) == (sizes.sort()[1], sizes.sort()[-2])
+    assert profile["advice"].startswith("Move to a catalogue")
 
 
-def test_the_chosen_k_has_the_least_hypervolume(january):
-    volumes = monthly(january, CLUSTER_VALIDITY).filter(criterion="fuzzy_hypervolume").sort("value")
-    assert volumes.select("clusters", "chosen").rows() == [(3, True), (4, False)]
+def test_a_giant_has_a_segment_of_its_own(january):
+    habits = with_habit(buyers(), "a00", size=9000)
+    members = monthly(compute(habits, JANUARY + 1, january), SEGMENT_MEMBERS)
+    assert members.filter(segment_id="top-spend")["entity_id"].to_list() == ["a00"]
+
+
+def test_a_member_far_from_every_centre_fits_none_however_sure_its_membership():
+    wide = Gaussians(np.array([0.5, 0.5]), np.array([[0.0], [2.0]]), np.array([[[0.1]], [[9.0]]]))
+    segmenter = Segmenter(Scaling(["x"], [0], [1]), centre_rows(wide))
+    members = segmenter.assign(pl.DataFrame({"x": np.expm1([4.0, 6.0])}))
+    assert members.select("membership", "fits_none").rows() == [(1, False), (1, True)]
+
+
+def test_a_member_near_a_border_stays_where_it_was():
+    ids = pl.Series(["low", "high"])
+    centres = centre_rows(Prototypes(np.array([[0.0], [2.0]]))).with_columns(segment_id=ids, name=ids)
+    rows, previous = pl.DataFrame({"x": np.expm1([1.1, 1.1, 1.5])}), pl.Series(["low", None, "low"])
+    members = Segmenter(Scaling(["x"], [0], [1]), centres).assign(rows, previous)
+    assert members["segment_id"].to_list() == ["low", "high", "high"]
+
+
+def test_scores_agree_with_scikit_learn(january):
+    february = compute(with_habit(buyers(), "c00", orders=30, size=20), JANUARY + 1, january)
+    now = monthly(february, SEGMENT_MEMBERS)
+    logs = now.select(pl.col("spend").cast(float).log1p(), "segment_id")
+    fitted = logs.select(pl.mean("spend").over("segment_id"))
+    assert dict(february[MODEL_SCORES].select("metric", "value").rows()) == pytest.approx(
+        {
+            "stability": adjusted_rand_score(
+                monthly(january, SEGMENT_MEMBERS)["segment_id"], now["segment_id"]
+            ),
+            "variance_explained": r2_score(logs["spend"], fitted),
+        },
+        abs=1e-6,
+    )
+    assert adjusted_rand_index(pl.DataFrame({"a": [1, 1], "b": [2, 2]})) == 1
+
+
+def test_the_chosen_k_has_the_best_criterion(january):
+    criteria = monthly(january, CLUSTER_VALIDITY).filter(criterion="separated_bic").sort("value")
+    assert criteria.select("clusters", "chosen").row(0) == (3, True)
 
 
 def test_nobody_is_new_in_the_first_month(january):
@@ -144,6 +189,7 @@ def test_a_window_that_is_still_filling_is_not_movement():
 
 def test_transitions_count_those_who_stay_move_enter_return_and_leave(january):
     habits = with_habit(with_habit(buyers(21), "c00", orders=30, size=20), "b00|c20", orders=0)
+    habits = with_habit(habits, "a20", orders=360)
     tenure = pl.when(buyer_id="a20").then(0).otherwise(21)
     moves = compute(habits, JANUARY + 1, january, tenure)[SEGMENT_TRANSITIONS]
     a, b, c = (segment_of(january)[buyer] for buyer in ("a00", "b00", "c00"))
@@ -201,16 +247,15 @@ def test_the_stored_model_assigns_as_the_estimator_does(method):
     assert members["membership"].to_numpy() == pytest.approx(fitted.memberships_.max(axis=1), abs=1e-4)
 
 
-def test_a_name_that_has_become_untrue_forces_a_refit(january):
-    model = SegmentModel.from_rows(
-        *(monthly(january, table) for table in (SEGMENT_MODELS, SEGMENT_CENTRES, CLUSTER_VALIDITY))
-    )
-    population = populations(panel(buyers(), JANUARY, 20), "buyer", JANUARY)["monthly"]
-    members = model.segmenter.assign(population)
-    grown = members.with_columns(order_size=pl.when(orders=360).then(9000).otherwise("order_size"))
+def test_a_name_that_has_become_untrue_changes_without_a_refit_or_a_move(january):
+    def renamed(rows):
+        old = {"name": "low spend, frequent mid-sized orders"}
+        return rows.with_columns(pl.col("name").replace(old["name"], "high spend, rare orders"))
 
-    assert reason_to_refit(model, members, "buyer", SETTINGS.segments) is None
-    assert reason_to_refit(model, grown, "buyer", SETTINGS.segments) == "a segment no longer matched its name"
+    february = compute(buyers(), JANUARY + 1, january | {SEGMENT_CENTRES: renamed(january[SEGMENT_CENTRES])})
+    assert_frame_equal(february[SEGMENTS].drop("month"), january[SEGMENTS].drop("month"))
+    assert set(february[SEGMENT_MODELS]["fitted_month"]) == {JANUARY.first_day}
+    assert february[SEGMENT_TRANSITIONS]["moved"].sum() == 0
 
 
 def test_too_few_buyers_get_a_reason_and_the_model_waits(january):
@@ -242,23 +287,48 @@ def test_centres_without_covariances_can_share_a_segment():
     assert members["membership"].to_list() == pytest.approx([2 / (2 + 1 / 64), 1])
 
 
-def names(*positions, old=()):
-    traits = ("orders_per_year", "order_size", "counterparties")
-    overlaps = pl.DataFrame({"segment": range(len(old)), "old_name": old})
-    return lasting_names([dict(zip(traits, at, strict=True)) for at in positions], "supplier", overlaps)
+def members_of(name, count=10, **given):
+    plain = {"spend_ratio": 0.5, "orders_per_year": 2.0, "size_ratio": 3.0, "counterparties": 1.0}
+    rows = pl.DataFrame([plain | given | {"name": name}] * count)
+    return rows.with_columns(spend_per_year="spend_ratio")
 
 
-def test_similar_segments_are_told_apart_by_a_third_trait():
-    assert names((1, -1, 0), (1, -1, 2)) == ["frequent small orders", "frequent small orders, many buyers"]
+def names(*parts, old=None):
+    members = pl.concat(parts)
+    return lasting_names(members, "supplier", old and pl.Series([old] * members.height))
+
+
+def test_a_word_that_is_untrue_of_the_money_is_left_out():
+    assert names(members_of("a")) == {"a": "mid spend, rare large orders"}
+    # One member in eleven, with over a third of the money.
+    busy = members_of("a", 1, orders_per_year=500.0, spend_ratio=3.0)
+    assert names(members_of("a"), busy) == {"a": "mid spend, large orders"}
+    assert not names_hold(
+        pl.concat([members_of("a"), busy]).with_columns(name=pl.lit("mid spend, rare orders")), "buyer"
+    )
+
+
+def test_similar_segments_are_told_apart_by_a_detail_or_else_a_number():
+    assert names(members_of("a"), members_of("b", counterparties=9.0)) == {
+        "a": "mid spend, rare large orders, few buyers",
+        "b": "mid spend, rare large orders, many buyers",
+    }
+    second = names(members_of("a"), members_of("b", spend_ratio=0.6))["a"]
+    assert (second, segment_id(second)) == (
+        "mid spend, rare large orders (2)",
+        "mid-spend-rare-large-orders-2",
+    )
+    assert parsed(second, "supplier") == Name(SPENDS[2], PACES[0], SIZES[2])
 
 
 def test_an_old_name_is_kept_only_while_it_is_true():
-    assert names((0.3, -1, 0), old=["frequent small orders"]) == ["frequent small orders"]
-    assert names((0.9, 1, 0), old=["frequent small orders"]) == ["frequent large orders"]
+    old = "mid spend, rare large orders"
+    assert names(members_of("a", orders_per_year=5.0), old=old) == {"a": old}
+    assert names(members_of("a", orders_per_year=9.0), old=old) == {"a": "mid spend, occasional large orders"}
 
 
-def test_every_name_has_an_id_of_its_own():
-    assert len({segment_id(name.text("buyer")) for name in NAMES}) == len(NAMES)
+def test_a_low_maximum_lowers_the_default_minimum():
+    assert SegmentSettings(max_segments=3).min_segments == 3
 
 
 def test_an_empty_range_of_segments_is_refused():

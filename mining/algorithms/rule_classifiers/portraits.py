@@ -28,7 +28,7 @@ CONDITION_COST = 0.03
 MIN_LIFT = 1.5
 
 
-def portrait(table: pl.DataFrame, members: np.ndarray) -> list[tuple[Range, ...]]:
+def portrait(table: pl.DataFrame, members: np.ndarray, min_confidence: float = 0) -> list[tuple[Range, ...]]:
     """Rules for the rows where `members` holds, best first. `table` is numeric. Noise gives none."""
     min_rows = max(MIN_ROWS, math.ceil(MIN_SHARE * members.sum()))
     conditions = [one for column in table for one in _thresholds(column, members, min_rows)]
@@ -43,7 +43,7 @@ def portrait(table: pl.DataFrame, members: np.ndarray) -> list[tuple[Range, ...]
         np.vstack([block for _, block in covers(items, found.itemsets)]),
         found.lengths,
         min_rows,
-        min_confidence=min(MIN_LIFT * base, (1 + base) / 2),
+        min_confidence=max(min_confidence, min(MIN_LIFT * base, (1 + base) / 2)),
     )
     return [
         _merged([conditions[item] for item in found.itemsets[place]]) for place in choice.covering(classes)

@@ -21,8 +21,11 @@ QUIET_MONTHS = 3
 MIN_ORDERS = 3
 # Rules are found in a sample of this size, and their figures counted on everyone.
 SAMPLE_ROWS = 4000
+# A segment is a function of its traits, so its rules must be right. Loss is a matter of odds.
+MIN_CONFIDENCE = {SEGMENT: 0.8, SUPPLIER_LOSS: 0.0}
 
 _SEGMENT_WORDS = {
+    "spend_per_year": "spend a year",
     "orders_per_year": "orders a year",
     "order_size": "typical order",
     "lines_per_order": "lines per order",
@@ -59,9 +62,13 @@ class Question:
 
     def rules(self) -> Iterator[dict[str, object]]:
         sample = np.random.default_rng(0).permutation(len(self.members))[:SAMPLE_ROWS]
-        for rank, conditions in enumerate(portrait(self.traits[sample], self.members[sample]), start=1):
+        least, rank = MIN_CONFIDENCE[self.subject], 0
+        for conditions in portrait(self.traits[sample], self.members[sample], least):
             meets = passing(conditions, self.traits)
             covered, hits = int(meets.sum()), int((meets & self.members).sum())
+            if hits < least * covered:
+                continue
+            rank += 1
             yield {
                 "subject": self.subject,
                 "entity": self.entity,

@@ -17,11 +17,17 @@ from .tables import CLUSTER_VALIDITY, SEGMENT_CENTRES, SEGMENT_MODELS
 
 # z-scores would blow a trait that hardly varies up into one that decides segments.
 SMALLEST_SCALE = 0.2
+# Segments are to follow the money first, and habits second.
+WEIGHTS = {"spend_per_year": 2.0}
+# Further than this from every centre, in scaled traits, a member fits no segment.
+FAR = 3.0
+# Members on a border would otherwise move back and forth: another segment must be this many times as likely.
+LOYALTY = 3.0
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """z-scores of log(1 + trait), so that giants do not decide everything."""
+    """Weighted z-scores of log(1 + trait)."""
 
     traits: list[str]
     means: list[float]
@@ -30,7 +36,7 @@ class Scaling:
     @classmethod
     def of(cls, population: pl.DataFrame, traits: list[str]) -> Self:
         logs = np.log1p(population.select(traits).to_numpy())
-        scales = np.maximum(logs.std(axis=0), SMALLEST_SCALE)
+        scales = np.maximum(logs.std(axis=0), SMALLEST_SCALE) / [WEIGHTS.get(one, 1) for one in traits]
         return cls(traits, _stored(logs.mean(axis=0)), _stored(scales))
 
     def apply(self, population: pl.DataFrame) -> Array:
@@ -43,22 +49,35 @@ class Segmenter:
     centres: pl.DataFrame
     """Rows of SEGMENT_CENTRES, in order. Several centres may belong to one segment."""
 
-    def assign(self, population: pl.DataFrame) -> pl.DataFrame:
-        """Adds segment_id, name, membership, and misfit: the squared distance from its segment's middle."""
-        rows = self._measured(self.scaling.apply(population))
+    def assign(self, population: pl.DataFrame, previous: pl.Series | None = None) -> pl.DataFrame:
+        """Adds segment_id, name, membership, fits_none, and misfit: the squared distance from its segment.
+
+        `previous` has each member's segment_id of last month, if any.
+        """
+        scaled = self.scaling.apply(population)
+        rows = self._measured(scaled)
         clusters = self._clusters()
         by_centre = clusters.memberships(Points(rows, origin=np.zeros(rows.shape[1])))
         segments = self.centres.select("segment_id", "name").unique(maintain_order=True)
         belongs = segments["segment_id"].to_numpy()[:, None] == self.centres["segment_id"].to_numpy()
         by_segment = belongs @ by_centre
-        winners = by_segment.argmax(axis=0)
+        odds = by_segment
+        if previous is not None:
+            was_in = np.array([previous.eq_missing(one).to_numpy() for one in segments["segment_id"]])
+            odds = np.where(was_in, LOYALTY * by_segment, by_segment)
+        winners, everyone = odds.argmax(axis=0), np.arange(len(rows))
         if isinstance(clusters, Prototypes):
             # A map's units sit on the rows they were fitted to, so any later month would look like drift.
             clusters = Prototypes(belongs @ clusters.centres / belongs.sum(axis=1, keepdims=True))
         return population.hstack(segments[winners]).with_columns(
-            membership=by_segment.max(axis=0),
-            misfit=clusters.squared_distances(rows)[winners, np.arange(len(rows))],
+            membership=by_segment[winners, everyone],
+            misfit=clusters.squared_distances(rows)[winners, everyone],
+            # Memberships add up to 1 however far away a member is, and a wide Gaussian calls everything near.
+            fits_none=Prototypes(self._positions()).squared_distances(scaled).min(axis=0) > FAR**2,
         )
+
+    def _positions(self) -> Array:
+        return np.array(self.centres["position"].to_list())
 
     def _measured(self, rows: Array) -> Array:
         """`rows` in a space where the model's metric is Euclidean."""
@@ -68,7 +87,7 @@ class Segmenter:
         return rows @ axes * np.sqrt(np.maximum(squares, 0))
 
     def _clusters(self) -> Gaussians | Prototypes:
-        positions = self._measured(np.array(self.centres["position"].to_list()))
+        positions = self._measured(self._positions())
         if self.centres["covariance"].has_nulls():
             return Prototypes(positions, self.centres["fuzziness"][0])
         covariances = np.reshape(self.centres["covariance"].to_list(), (*positions.shape, -1))
@@ -85,6 +104,7 @@ class Baseline:
     orders: int
     largest_share: float
     misfit: float
+    variance_explained: float | None
 
 
 @dataclass(frozen=True)

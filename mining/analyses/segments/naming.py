@@ -1,121 +1,116 @@
-"""Plain-language names, such as "frequent small orders". A segment's id is its name without spaces."""
+"""Gives each segment a name that is true of its members and of their money, and keeps it while it is."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import count, product
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from .model import Scaling
-
-# Each word, and the z-score that it stands for.
-PACES = {"rare": -1.4, "occasional": -0.7, "regular": 0.0, "frequent": 0.9, "very frequent": 2.0}
-SIZES = {"very small": -2.0, "small": -1.0, "mid-sized": 0.0, "large": 1.0, "very large": 2.0}
-DETAILS = {
-    "many {others}": ("counterparties", 1),
-    "few {others}": ("counterparties", -1),
-    "many lines": ("lines_per_order", 1),
-    "few lines": ("lines_per_order", -1),
-}
-# A detail is true from this z-score on, and is added to tell two segments apart.
-DETAIL_FROM = 0.3
-DETAIL_COST = 0.2
-FALSE_DETAIL_COST = 100.0
-# An old name is kept while it costs no more than this over the best one.
-LEEWAY = 0.4
-# Beyond this much over the best name, a name misleads: about one and a half words out.
-MISLEADING = 1.5
-# The share of two segments' members that they must have in common to be the same segment.
-LEAST_OVERLAP = 0.25
-
-Position = Mapping[str, float]
+from .words import DETAILS, PACES, SIZES, SPENDS, Name, Word, numbered, parsed, segment_id
 
 
 @dataclass(frozen=True)
-class Name:
-    pace: str
-    size: str
-    detail: str
-
-    def text(self, entity: str) -> str:
-        detail = self.detail.format(others="buyers" if entity == "supplier" else "suppliers")
-        return f"{self.pace} {self.size} orders" + (f", {detail}" if detail else "")
-
-    def cost(self, position: Position) -> float:
-        """How badly it describes a segment at `position`, in squared z-scores."""
-        cost = _miss(PACES, self.pace, position["orders_per_year"])
-        cost += _miss(SIZES, self.size, position["order_size"])
-        if not self.detail:
-            return cost
-        trait, direction = DETAILS[self.detail]
-        strength = direction * position.get(trait, 0.0)
-        return cost + (DETAIL_COST / (1 + strength) if strength >= DETAIL_FROM else FALSE_DETAIL_COST)
+class Leeway:
+    spend: float
+    """The share of a segment's spend that its name may be untrue of."""
+    members: float
+    median: float
+    """The factor by which a median may lie outside its word's range."""
 
 
-NAMES = [Name(*words) for words in product(PACES, SIZES, ["", *DETAILS])]
+# A name is harder to get than to keep, so that one on a border does not change every month.
+TO_GET = Leeway(spend=0.06, members=0.15, median=1)
+TO_KEEP = Leeway(spend=0.08, members=0.2, median=1.5)
+# The share of two segments' members that they must have in common to be the same segment.
+LEAST_OVERLAP = 0.25
 
 
-def segment_id(name: str) -> str:
-    return re.sub(r"\W+", "-", name)
+class Segment:
+    """Its members, as far as names go."""
+
+    def __init__(self, members: pl.DataFrame) -> None:
+        columns = {word.column for word in (*SPENDS, *PACES, *SIZES, *DETAILS)} & set(members.columns)
+        self.values = {column: members[column].to_numpy() for column in columns}
+        self.medians = {column: np.median(values) for column, values in self.values.items()}
+        self.spend = members["spend_per_year"].to_numpy()
+
+    def suggests(self, word: Word, factor: float = 1) -> bool:
+        low, high = word.median
+        return low / factor <= self.medians.get(word.column, np.nan) < high * factor
+
+    def bears(self, name: Name, leeway: Leeway) -> bool:
+        untrue = np.zeros(len(self.spend), bool)
+        for word in name.words:
+            if not self.suggests(word, leeway.median):
+                return False
+            untrue |= (self.values[word.column] < word.member[0]) | (
+                self.values[word.column] > word.member[1]
+            )
+        return untrue.mean() <= leeway.members and self.spend[untrue].sum() <= leeway.spend * self.spend.sum()
+
+    def fullest_name(self) -> Name:
+        """Where not all three words are true together, size goes first and spend last."""
+        choices = ([*filter(self.suggests, words), None] for words in (SPENDS, PACES, SIZES))
+        return next(name for words in product(*choices) if self.bears(name := Name(*words), TO_GET))
 
 
-def named(
-    centres: pl.DataFrame, members: pl.DataFrame, scaling: Scaling, entity: str, old_names: pl.Series | None
-) -> pl.DataFrame:
-    """`centres` with names and ids in place of the numbers by which they and `members` know segments."""
-    positions = _positions(members, scaling)
-    numbers, segment = np.unique(members["segment_id"], return_inverse=True)
-    overlaps = pl.DataFrame({"segment": segment, "old_name": old_names}).drop_nulls()
-    names = lasting_names([positions[number] for number in numbers], entity, overlaps)
-    return centres.with_columns(
-        segment_id=pl.col("segment_id").replace_strict(numbers, [segment_id(name) for name in names]),
-        name=pl.col("segment_id").replace_strict(numbers, names),
+def names_hold(members: pl.DataFrame, entity: str) -> bool:
+    return all(_keeps(segment, text, entity) for text, segment in _segments(members).items())
+
+
+def renamed(rows: pl.DataFrame, names: dict[Any, str]) -> pl.DataFrame:
+    """Centres or members, with the new `names` and their ids in place of the old."""
+    ids = {label: segment_id(text) for label, text in names.items()}
+    return rows.with_columns(
+        segment_id=pl.col("name").replace_strict(ids), name=pl.col("name").replace_strict(names)
     )
 
 
-def any_name_misleads(members: pl.DataFrame, scaling: Scaling, entity: str) -> bool:
-    """Whether some segment's pace or order size is now far from what its name says."""
-    by_text = {name.text(entity): name for name in NAMES}
-    for text, position in _positions(members, scaling).items():
-        pace = min(PACES, key=lambda word: _miss(PACES, word, position["orders_per_year"]))
-        size = min(SIZES, key=lambda word: _miss(SIZES, word, position["order_size"]))
-        best = Name(pace, size, "").cost(position)
-        if replace(by_text[text], detail="").cost(position) > best + MISLEADING:
-            return True
-    return False
+def lasting_names(members: pl.DataFrame, entity: str, old_names: pl.Series | None) -> dict[Any, str]:
+    """A distinct name for each segment: that of the old one it continues, if still true, else its fullest."""
+    segments = _segments(members)
+    fullest = {label: segment.fullest_name() for label, segment in segments.items()}
+    names: dict[Any, str] = {}
+    for label, old in _heirs(members["name"], old_names):
+        name = parsed(old, entity)
+        says_enough = name and len(name.words) >= len(fullest[label].words)
+        is_free = label not in names and old not in names.values()
+        if is_free and says_enough and _keeps(segments[label], old, entity):
+            names[label] = old
+    for label in sorted(segments.keys() - names.keys(), key=lambda one: (-segments[one].spend.mean(), one)):
+        twins = [segments[other] for other in segments if other != label and fullest[other] == fullest[label]]
+        text = _told_apart(fullest[label], segments[label], twins).text(entity)
+        names[label] = next(one for n in count(1) if (one := numbered(text, n)) not in names.values())
+    return names
 
 
-def lasting_names(positions: Sequence[Position], entity: str, overlaps: pl.DataFrame) -> list[str]:
-    """A distinct name for each segment: that of the old one it continues, if still true, else the best free.
-
-    `overlaps` has a row for each member of both models: its `segment` by number, and its `old_name`.
-    """
-    from scipy.optimize import linear_sum_assignment  # slow to load, and needed only in a refit
-
-    texts = [name.text(entity) for name in NAMES]
-    costs = np.array([[name.cost(position) for name in NAMES] for position in positions])
-    shared = np.zeros_like(costs)
-    for segment, old_name, members in overlaps.group_by("segment", "old_name").len().iter_rows():
-        shared[segment, texts.index(old_name)] = members
-    jaccard = shared / np.maximum(shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared, 1)
-    inherits = (jaccard >= LEAST_OVERLAP) & (costs <= costs.min(axis=1, keepdims=True) + LEEWAY)
-    # A name that can be inherited beats any that cannot, and goes to the heir with the most in common.
-    _, chosen = linear_sum_assignment(np.where(inherits, -FALSE_DETAIL_COST * jaccard, costs))
-    return [texts[index] for index in chosen]
+def _segments(members: pl.DataFrame) -> dict[Any, Segment]:
+    return {label: Segment(rows) for (label,), rows in members.partition_by("name", as_dict=True).items()}
 
 
-def _positions(members: pl.DataFrame, scaling: Scaling) -> dict[Any, Position]:
-    """Each segment's medians, by its name. They describe members better than a centre does."""
-    scores, names = scaling.apply(members), members["name"]
-    return {
-        name: dict(zip(scaling.traits, np.median(scores[(names == name).to_numpy()], axis=0), strict=True))
-        for name in names.unique()
-    }
+def _keeps(segment: Segment, text: str, entity: str) -> bool:
+    name = parsed(text, entity)
+    return name is not None and segment.bears(name, TO_KEEP)
 
 
-def _miss(words: Mapping[str, float], word: str, score: float) -> float:
-    within_range = min(max(score, min(words.values())), max(words.values()))
-    return float(within_range - words[word]) ** 2
+def _heirs(labels: pl.Series, old_names: pl.Series | None) -> Iterator[tuple[Any, str]]:
+    """Each segment with an old name whose members it shares, closest first by Jaccard's index."""
+    if old_names is None:
+        return
+    shared = pl.col("len")
+    overlaps = pl.DataFrame({"label": labels, "old": old_names}).group_by("label", "old").len()
+    overlaps = overlaps.with_columns(
+        shared / (shared.sum().over("label") + shared.sum().over("old") - shared)
+    )
+    yield from overlaps.filter(shared >= LEAST_OVERLAP).sort(-shared, "label", "old").drop("len").iter_rows()
+
+
+def _told_apart(name: Name, segment: Segment, twins: list[Segment]) -> Name:
+    """With a detail that is true of `segment` and of none of its `twins`, if it has any."""
+    for word in DETAILS if twins else ():
+        detailed = replace(name, detail=word)
+        if segment.bears(detailed, TO_GET) and not any(twin.suggests(word) for twin in twins):
+            return detailed
+    return name

@@ -1,7 +1,7 @@
 """The step: for each entity and basis, keep or refit the model, and assign this month's members."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -10,10 +10,20 @@ from ....schemas.settings.segments import SegmentSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.table import Table
 from ....schemas.tables.features import PANELS
-from .fitting import InseparableError, fit_clusters, fitting_sample, largest_share, misfit, reason_to_refit
+from ....schemas.tables.shared import MODEL_SCORES
+from .fitting import (
+    InseparableError,
+    fit_clusters,
+    fitting_sample,
+    has_room_for_giants,
+    largest_share,
+    misfit,
+    reason_to_refit,
+)
 from .model import Baseline, Scaling, Segmenter, SegmentModel, centre_rows
-from .naming import named
+from .naming import lasting_names, names_hold, renamed
 from .rows import moves, profiles, transitions, with_origins
+from .scores import scores, spend_explained
 from .tables import (
     CLUSTER_VALIDITY,
     SEGMENT_CENTRES,
@@ -23,7 +33,8 @@ from .tables import (
     SEGMENTS,
     topic_of,
 )
-from .traits import PANEL_COLUMNS, TRAITS, WINDOW_MONTHS, populations
+from .traits import PANEL_COLUMNS, TRAITS, WINDOW_MONTHS, populations, usual_order, with_ratios
+from .words import GIANT, TOP_SPEND, segment_id
 
 
 @step(
@@ -44,6 +55,7 @@ from .traits import PANEL_COLUMNS, TRAITS, WINDOW_MONTHS, populations
         CLUSTER_VALIDITY,
         SEGMENT_MODELS,
         SEGMENT_CENTRES,
+        MODEL_SCORES,
     ),
     settings=("segments",),
 )
@@ -58,9 +70,13 @@ def segments(
 ) -> Outputs:
     parts: dict[Table, list[pl.DataFrame]] = defaultdict(list)
     reasons = {}
-    for entity, panel in panels.items():
-        for basis, population in populations(panel, entity, month).items():
-            job = Segmentation(month, entity, basis, population, segments)
+    everyone = {entity: populations(panel, entity, month) for entity, panel in panels.items()}
+    usual = {basis: usual_order(by_basis[basis] for by_basis in everyone.values()) for basis in TRAITS}
+    for entity, by_basis in everyone.items():
+        for basis, population in by_basis.items():
+            job = Segmentation(
+                month, entity, basis, *_giants_apart(population, usual[basis], segments), segments
+            )
             state = [rows.filter(entity=entity, basis=basis) for rows in (models, centres, validity)]
             model = None if state[0].is_empty() else SegmentModel.from_rows(*state)
             try:
@@ -71,8 +87,23 @@ def segments(
                 outputs = model.to_rows() if model else {}
             labels = {"month": pl.lit(month.first_day), "entity": pl.lit(entity), "basis": pl.lit(basis)}
             for table, rows in outputs.items():
-                parts[table].append(table.conform(rows.with_columns(**labels)))
+                parts[table].append(rows if table.is_shared else table.conform(rows.with_columns(**labels)))
     return {table: pl.concat(frames) for table, frames in parts.items()} | notes(reasons)
+
+
+def _giants_apart(
+    population: pl.DataFrame, usual_order: float | None, settings: SegmentSettings
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Those to cluster, and the giants in their segment. They are too few for any method to be sure to see."""
+    rows = with_ratios(population, usual_order)
+    is_giant = (pl.col("spend_ratio") >= GIANT).fill_null(False) & has_room_for_giants(settings)
+    return rows.filter(~is_giant), rows.filter(is_giant).with_columns(
+        segment_id=pl.lit(segment_id(TOP_SPEND)),
+        name=pl.lit(TOP_SPEND),
+        membership=1.0,
+        misfit=pl.lit(None, pl.Float64),
+        fits_none=False,
+    )
 
 
 @dataclass(frozen=True)
@@ -83,10 +114,12 @@ class Segmentation:
     entity: str
     basis: str
     population: pl.DataFrame
+    """Without the giants."""
+    giants: pl.DataFrame
     settings: SegmentSettings
 
     def _obstacle(self) -> str | None:
-        count, settings = self.population.height, self.settings
+        count, settings = self.population.height + self.giants.height, self.settings
         if count < settings.min_entities:
             return (
                 f"No segments: they need at least {settings.min_entities} (segments.min_entities), and the "
@@ -99,14 +132,22 @@ class Segmentation:
     def outputs(self, model: SegmentModel | None, last_month: pl.DataFrame) -> Outputs:
         if obstacle := self._obstacle():
             raise InseparableError(obstacle)
-        by_old_model = model.segmenter.assign(self.population) if model else None
-        if model is None or by_old_model is None:
+        previous = self.population.join(last_month, on="entity_id", how="left", maintain_order="left")
+        kept = model.segmenter.assign(self.population, previous["segment_id"]) if model else None
+        by_old_model = None if kept is None else self._with_giants(kept)
+        if model is None or kept is None or by_old_model is None:
             model, members = self._fitted("there was no model yet", None)
-        elif reason := reason_to_refit(model, by_old_model, self.entity, self.settings):
-            model, members = self._fitted(reason, by_old_model["name"])
-        else:
+        elif reason := reason_to_refit(model, by_old_model, self.settings):
+            model, members = self._fitted(reason, kept["name"])
+        elif names_hold(kept, self.entity):
             members = by_old_model
-        outputs = {SEGMENTS: profiles(members, TRAITS[self.basis]), SEGMENT_MEMBERS: members}
+        else:
+            names = lasting_names(kept, self.entity, kept["name"])
+            segmenter = replace(model.segmenter, centres=renamed(model.segmenter.centres, names))
+            model, members = replace(model, segmenter=segmenter), self._with_giants(renamed(kept, names))
+        outputs = {SEGMENTS: profiles(members, self.entity, TRAITS[self.basis]), SEGMENT_MEMBERS: members}
+        if self.basis == "monthly":
+            outputs[MODEL_SCORES] = scores(self.month, self.entity, members, last_month)
         if self.basis == "monthly" and by_old_model is not None and not last_month.is_empty():
             moved = moves(last_month, members, by_old_model)
             outputs |= {
@@ -115,16 +156,19 @@ class Segmentation:
             }
         return outputs | model.to_rows()
 
+    def _with_giants(self, clustered: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat([clustered, self.giants])
+
     def _fitted(self, reason: str, old_names: pl.Series | None) -> tuple[SegmentModel, pl.DataFrame]:
         """A new model, and the members as it assigns them."""
         scaling = Scaling.of(self.population, list(TRAITS[self.basis]))
-        clusters, validity = fit_clusters(scaling.apply(fitting_sample(self.population)), self.settings)
+        clusters, validity = fit_clusters(fitting_sample(self.population), scaling, self.settings)
         centres = centre_rows(clusters)
         members = Segmenter(scaling, centres).assign(self.population)
         # A centre that wins nobody is no segment.
         centres = centres.filter(pl.col("segment_id").is_in(members["segment_id"].implode()))
-        segmenter = Segmenter(scaling, named(centres, members, scaling, self.entity, old_names))
-        members = segmenter.assign(self.population)
+        segmenter = Segmenter(scaling, renamed(centres, lasting_names(members, self.entity, old_names)))
+        members = self._with_giants(segmenter.assign(self.population))
         orders = int(members["orders"].sum())
         baseline = Baseline(
             self.settings.method,
@@ -133,5 +177,6 @@ class Segmentation:
             orders,
             largest_share(members),
             misfit(members),
+            spend_explained(members),
         )
         return SegmentModel(segmenter, baseline, validity), members

@@ -9,6 +9,10 @@ def topic_of(entity: str, basis: str) -> Topic:
     return Topic(f"{entity} segments, {basis}")
 
 
+def model_of(entity: str) -> str:
+    return f"{entity}_segments"
+
+
 BASES = ("monthly", "total")
 NEW, RETURNED, INACTIVE = "(new)", "(returned)", "(inactive)"
 
@@ -24,19 +28,27 @@ SEGMENTS = Table(
         ENTITY,
         BASIS,
         SEGMENT_ID,
-        text("name", "How its members trade, compared with others of their kind"),
+        text("name", "How its members trade, in words that are true of nine tenths of its spend"),
         count("members", "Buyers, companies or suppliers in it"),
         share("member_share", "Its share of all that are segmented"),
         count("orders", "Its members' orders in the period"),
         money("spend", "Its members' spend in the period"),
         money("median_spend", "The median member's spend in the period"),
-        number("median_orders_per_year", "The median member's pace since its first order", "orders a year"),
+        number("median_orders_per_year", "The median member's pace over the period", "orders a year"),
         money("median_order_size", "The median of members' median orders; of their means, on basis total"),
         number("median_lines_per_order", "The median member's lines in an order"),
         number(
             "median_counterparties",
             "The median member's suppliers (a supplier's buyers) in a month with orders; basis monthly only",
         ).optional(),
+        share("spend_share", "Its share of the spend of all that are segmented").optional(),
+        money("low_spend", "The 10th percentile of members' spend").optional(),
+        money("high_spend", "The 90th percentile of members' spend").optional(),
+        count("low_orders", "The 10th percentile of members' orders").optional(),
+        count("high_orders", "The 90th percentile of members' orders").optional(),
+        money("low_order_size", "The 10th percentile of members' order sizes").optional(),
+        money("high_order_size", "The 90th percentile of members' order sizes").optional(),
+        text("advice", "What a segment like this is usually good for").optional(),
     ),
 )
 
@@ -52,6 +64,8 @@ SEGMENT_MEMBERS = Table(
         SEGMENT_ID,
         share("membership", "How clearly it belongs to this segment and no other"),
         text("moved_from", "Last month's segment, if its trade has moved it; basis monthly only").optional(),
+        money("spend", "Its spend in the period").optional(),
+        flag("fits_none", "Whether it lies far from every segment, this one being the likeliest").optional(),
     ),
 )
 
@@ -102,6 +116,9 @@ SEGMENT_MODELS = Table(
         Column("traits", Type.TEXT_LIST, "What is clustered, in the order of every other list"),
         Column("means", Type.FLOAT_LIST, "Subtracted from log(1 + trait)"),
         Column("scales", Type.FLOAT_LIST, "What the difference is divided by"),
+        share(
+            "variance_explained", "The share of the variance in log spend that it explained then"
+        ).optional(),
     ),
 )
 

@@ -3,6 +3,8 @@
 Every trait is a rate or a size. A count would grow while the window fills, and look like movement.
 """
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from ....schemas.month import Month
@@ -10,11 +12,11 @@ from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
 
 WINDOW_MONTHS = 12
 TRAITS = {
-    "monthly": ("orders_per_year", "order_size", "lines_per_order", "counterparties"),
-    "total": ("orders_per_year", "order_size", "lines_per_order"),
+    "monthly": ("spend_per_year", "orders_per_year", "order_size", "lines_per_order", "counterparties"),
+    "total": ("spend_per_year", "orders_per_year", "order_size", "lines_per_order"),
 }
 PANEL_COLUMNS = (
-    *("month", "source", "orders", "counterparties", "tenure_months"),
+    *("month", "source", "orders", "counterparties", "tenure_months", "orders_3m"),
     *("orders_12m", "spend_12m", "lines_12m", "typical_order_12m"),
     *("orders_total", "spend_total", "lines_total"),
 )
@@ -22,12 +24,11 @@ PANEL_COLUMNS = (
 
 def populations(panel: pl.DataFrame, entity: str, month: Month) -> dict[str, pl.DataFrame]:
     """For each basis, those with an order in its period, in id order, from twelve months of the panel."""
-    window = panel.rename({f"{entity}_id": "entity_id"}).filter(
-        pl.col("source") == ALL_SOURCES, pl.col("entity_id") != UNKNOWN
-    )
+    window = panel.rename({f"{entity}_id": "entity_id"}).filter(pl.col("source") == ALL_SOURCES)
     now = window.filter(pl.col("month") == month.first_day)
     breadth = window.filter(pl.col("orders") > 0).group_by("entity_id").agg(pl.mean("counterparties"))
-    months = pl.col("tenure_months") + 1
+    # The period is the same for all: by its own tenure, a newcomer's one order would be twelve a year.
+    months = pl.lit(now["tenure_months"].max(), pl.Int64) + 1
     monthly = _population(now, "12m", months.clip(upper_bound=WINDOW_MONTHS), pl.col("typical_order_12m"))
     total = _population(now, "total", months, pl.col("spend_total") / pl.col("orders_total"))
     return {
@@ -36,15 +37,33 @@ def populations(panel: pl.DataFrame, entity: str, month: Month) -> dict[str, pl.
     }
 
 
+def usual_order(populations: Iterable[pl.DataFrame]) -> float | None:
+    """The median of members' order sizes, weighted by their orders: one yardstick for every entity."""
+    sizes = pl.concat(rows.select("order_size", "orders") for rows in populations)
+    sizes = sizes.filter(pl.col("order_size") > 0).sort("order_size")
+    return next(iter(sizes.filter(2 * pl.col("orders").cum_sum() >= pl.sum("orders"))["order_size"]), None)
+
+
+def with_ratios(population: pl.DataFrame, usual_order: float | None) -> pl.DataFrame:
+    """Adds spend over the average member's, and order size over the usual order. Neither has a currency."""
+    spend = pl.col("spend_per_year")
+    return population.with_columns(
+        spend_ratio=(spend / spend.mean()).fill_nan(None),
+        size_ratio=pl.col("order_size") / pl.lit(usual_order, pl.Float64),
+    )
+
+
 def _population(now: pl.DataFrame, period: str, months: pl.Expr, order_size: pl.Expr) -> pl.DataFrame:
-    orders = pl.col(f"orders_{period}")
-    return now.filter(orders > 0).select(
+    orders, spend = pl.col(f"orders_{period}"), pl.col(f"spend_{period}")
+    return now.filter(orders > 0, pl.col("entity_id") != UNKNOWN).select(
         "entity_id",
         is_new=pl.col("tenure_months") == 0,
+        is_quiet=pl.col("orders_3m") == 0,
         orders=orders,
-        spend=pl.col(f"spend_{period}"),
+        spend=spend,
         orders_per_year=12 * orders / months,
         # Credits can outweigh orders.
+        spend_per_year=12 * spend.cast(pl.Float64).clip(lower_bound=0) / months,
         order_size=order_size.cast(pl.Float64).clip(lower_bound=0),
         lines_per_order=pl.col(f"lines_{period}") / orders,
     )

@@ -8,19 +8,20 @@ from .tables import INACTIVE, NEW, RETURNED, topic_of
 _SILHOUETTE = ("fuzzy_silhouette", "Silhouette", "Higher")
 _DAVIES_BOULDIN = ("davies_bouldin", "Davies-Bouldin index", "Lower")
 CRITERIA = {
-    "ufp-onc": ("fuzzy_hypervolume", "Fuzzy hypervolume", "Lower"),
+    "ufp-onc": ("separated_bic", "BIC", "Lower"),
     "em": ("bic", "BIC", "Lower"),
     **dict.fromkeys(("fcm", "knn", "fuzzy-knn", "k-means"), _SILHOUETTE),
     **dict.fromkeys(("som", "neural-gas", "rough-som"), _DAVIES_BOULDIN),
 }
 """What each method chooses the number of segments by, its label, and which values are better."""
 
+_LARGEST = 3
 _ENDS = f"WHEN '{NEW}' THEN 'New' WHEN '{RETURNED}' THEN 'Back' WHEN '{INACTIVE}' THEN 'Out' ELSE 'Former'"
 
 
 @view("Segments", "Who trades alike?")
 def who_trades_alike(results: Results) -> Section:
-    answer = "Segments group those with an order in the last twelve months by how they trade."
+    answer = "Segments group those with an order in the last twelve months by what they spend and how."
     return Section(answer, [row for entity in ENTITIES for row in _of_entity(results, entity)])
 
 
@@ -40,7 +41,7 @@ def _of_entity(results: Results, entity: str) -> list[list[Block]]:
         f"""SELECT segment_id, letter || ' · ' || name "Segment",
             (SELECT rule FROM class_rules r WHERE r.entity = s.entity AND outcome = name AND rank = 1
             AND subject = 'segment') "Often recognised by",
-            members "Members", orders "Orders", spend "Spend in 12 months"
+            members "Members", orders "Orders", spend "Spend in 12 months", advice "Usually good for"
         FROM {_lettered(entity)} s ORDER BY letter""",
         Nothing(f"No recent order names a {entity}.", [topic_of(entity, "monthly")]),
         most=None,
@@ -54,7 +55,23 @@ def _of_entity(results: Results, entity: str) -> list[list[Block]]:
     profiles = Chart(
         "Profiles", query, charts.profiles(rows, results.settings.currency), caption, width=THIRD_WIDTH
     )
-    return [[table], [profiles, _flows(results, entity), _choice(results, entity), *_map(results, entity)]]
+    drawn = [profiles, _flows(results, entity), _choice(results, entity), *_map(results, entity)]
+    return [[table], [_ranges(entity)], drawn]
+
+
+def _ranges(entity: str) -> Listing:
+    def between(figure: str) -> str:
+        return f"format('{{:,.0f}} to {{:,.0f}}', low_{figure}::DOUBLE, high_{figure}::DOUBLE)"
+
+    query = f"""
+        SELECT letter "Segment", {between("spend")} "Spend", {between("orders")} "Orders",
+            {between("order_size")} "Order size", largest "Largest members", strays "Fit no segment"
+        FROM {_lettered(entity)} JOIN (
+            SELECT segment_id, count(*) FILTER (fits_none) AS strays,
+                array_to_string(list(entity_name ORDER BY spend DESC, entity_id)[:{_LARGEST}], '; ') AS largest
+            FROM segment_members WHERE {_of(entity)} GROUP BY 1
+        ) USING (segment_id) ORDER BY letter"""
+    return Listing("Their members: ranges leave out the lowest and highest tenth", query, most=None)
 
 
 def _flows(results: Results, entity: str) -> Block:
@@ -84,6 +101,8 @@ def _choice(results: Results, entity: str) -> Block:
     title = "Choice of the number of segments"
     model = results.row(f"SELECT method, fitted_month FROM segment_models WHERE {_of(entity)}")
     criterion, label, better = CRITERIA[model["method"]]
+    # Only well separated fits have a separated BIC, and real purchases often give none.
+    criterion = criterion.removeprefix("separated_")
     query = (
         f"SELECT clusters, value, chosen FROM cluster_validity WHERE {_of(entity)} AND criterion = "
         f"'{criterion}' ORDER BY 1"
@@ -91,8 +110,8 @@ def _choice(results: Results, entity: str) -> Block:
     if (rows := results.sql(query)).height == 1:
         return Remark(title, f"There was no choice: only {rows['clusters'].item()} segments could be tried.")
     caption = (
-        f"{better} is better, unless one segment takes most members. Orange is in use, "
-        f"fitted by {model['method']} in {model['fitted_month']:%B %Y}."
+        f"{better} is better, unless segments overlap, explain too little of spend, or one takes most members. "
+        f"Orange is in use, fitted by {model['method']} in {model['fitted_month']:%B %Y}."
     )
     unmeasured = Nothing(f"{label} could not be measured for this fit.")
     return Chart(title, query, charts.choice_of_k(label), caption, unmeasured, THIRD_WIDTH)
