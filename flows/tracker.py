@@ -101,6 +101,8 @@ class Summary:
             yield f"These aliases match no name or id in the orders: {listed(unused, most=10)}."
         if unknown := self.ingested.unknown_rule_suppliers:
             yield f"These suppliers in the categories file match none in the orders: {listed(unknown, most=10)}."
+        if unknown := self.ingested.unknown_in_contracts:
+            yield f"No order has these, so their rows in the contracts file cover nothing: {listed(unknown, most=10)}."
         if (small := self.ingested.reviews.filter(~pl.col("is_blocking"))).height:
             yield (
                 f"{counted(small.height, 'open review')}, about {self.currency} {small['amount'].sum():,.2f} in all, "

@@ -100,9 +100,11 @@ def orders_where(
     return _behind(f"NULL, {role}", table, f"{condition} AND {period}")
 
 
-def lines_where(condition: str, role: str = "'subject'", period: str = IN_PERIOD) -> str:
+def lines_where(
+    condition: str, role: str = "'subject'", period: str = IN_PERIOD, table: str = "features.lines"
+) -> str:
     """The same for lines `o`."""
-    return _behind(f"o.line_number, {role}", "features.lines", f"{condition} AND {period}")
+    return _behind(f"o.line_number, {role}", table, f"{condition} AND {period}")
 
 
 def _behind(columns: str, table: str, condition: str) -> str:

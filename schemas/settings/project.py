@@ -48,6 +48,8 @@ class Settings(Section):
     """A CSV or Excel file of exchange rates: `currency`, `date`, `rate` (the worth of one unit) and optionally `to`."""
     categories: str | None = None
     """A CSV or Excel file of [rules and parents](categories.md) for categories."""
+    contracts: str | None = None
+    """A CSV or Excel file of [contracts](questions/contracts.md): their scope, dates, ceilings and prices."""
     fiscal_year_start: int = Field(default=1, ge=1, le=12, strict=True)
     """The number of the fiscal year's first month. A fiscal year is named by the calendar year in which it ends."""
     review_threshold: float = Field(default=0.005, ge=0)
@@ -83,7 +85,8 @@ class Settings(Section):
     @property
     def user_files(self) -> dict[str, str]:
         """The path of each table that the user keeps, by its setting."""
-        return {name: path for name in ("aliases", "rates", "categories") if (path := getattr(self, name))}
+        names = ("aliases", "rates", "categories", "contracts")
+        return {name: path for name in names if (path := getattr(self, name))}
 
     @property
     def dimensions(self) -> list[str]:

@@ -145,7 +145,42 @@ COVERAGE = Table(
     columns=(MONTH, SOURCE, CHANNEL),
 )
 
-TABLES = (ORDERS, ORDER_LINES, BUYERS, COMPANIES, SUPPLIERS, ITEMS, COVERAGE)
+CONTRACT_NAME = text("contract", "The contract, as the contracts file names it")
+
+CONTRACTS = Table(
+    "core.contracts",
+    "One contract of the contracts file.",
+    key=("contract",),
+    columns=(
+        CONTRACT_NAME,
+        day("start_date", "Its first day"),
+        day("end_date", "Its last day").optional(),
+        money("ceiling", "The most that may be spent under it").optional(),
+        flag("is_renewed", "Later contracts take over all that it covers"),
+        day("first_month", "The month of its first day"),
+    ),
+    partition="first_month",
+)
+
+CONTRACT_TERMS = Table(
+    "core.contract_terms",
+    "Something that a contract covers: the lines with this supplier, category, item and description. NULL is any.",
+    key=(),
+    columns=(
+        CONTRACT_NAME,
+        SUPPLIER_ID.optional(),
+        text("category", "A category that the file names, or one beneath it").optional(),
+        ITEM_ID.optional(),
+        text("description", "The description, as order lines spell it").optional(),
+        Column("agreed_price", Type.DECIMAL, "The price of one unit", unit="its currency", nullable=True),
+        text("agreed_currency", "The currency of that price"),
+        text("agreed_unit", "The unit that the price is for, in lower case").optional(),
+        day("first_month", "The first month in which the contract has begun and orders have what it names"),
+    ),
+    partition="first_month",
+)
+
+TABLES = (ORDERS, ORDER_LINES, BUYERS, COMPANIES, SUPPLIERS, ITEMS, COVERAGE, CONTRACTS, CONTRACT_TERMS)
 """Those that are stored by month, which steps can read."""
 
 _PARENT = text("parent", "The category's parent, as the categories file gives it").optional()

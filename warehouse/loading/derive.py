@@ -46,6 +46,7 @@ class Derived:
     category_rules: pl.DataFrame
     """As in the user's tables, with a `supplier_id` in place of each supplier."""
     unknown_rule_suppliers: list[str]
+    supplier_names: pl.DataFrame
     reviews: pl.DataFrame
 
 
@@ -77,9 +78,8 @@ def derive(
         entity: _resolved(entity, space, current, rows, own, journal, links_file)
         for entity, rows in mentions.items()
     }
-    rules, unknown_suppliers = with_supplier_ids(
-        own.category_rules, _supplier_names(mentions["supplier"], entities["supplier"])
-    )
+    supplier_names = _supplier_names(mentions["supplier"], entities["supplier"])
+    rules, unknown_suppliers = with_supplier_ids(own.category_rules, supplier_names)
     ids = {entity: space.frame(resolved.ids) for entity, resolved in entities.items()}
     unused = sorted(
         {*own.aliases["alias"].drop_nulls()}.difference(*(e.used_aliases for e in entities.values()))
@@ -119,6 +119,7 @@ def derive(
         unused,
         rules,
         unknown_suppliers,
+        supplier_names,
         reviews,
     )
 

@@ -23,6 +23,7 @@ from . import inbox, orders
 from .accounts import skipped_rows, unmended_rows
 from .categories import every_category
 from .changes import changes_since_booking
+from .contracts import write_contracts
 from .derive import Derived, derive
 from .extracts import admit_extracts
 from .identity.lookalikes import name_reviews, proposals
@@ -48,6 +49,7 @@ class Ingested:
     """In the new files: each reason why orders are not spend, their number and their total."""
     unused_aliases: list[str] = field(default_factory=list)
     unknown_rule_suppliers: list[str] = field(default_factory=list)
+    unknown_in_contracts: list[str] = field(default_factory=list)
     is_current: bool = True
     """False if a review keeps `core` from following the present settings."""
 
@@ -90,6 +92,7 @@ def core_fingerprint(settings: Settings, stages: Sequence[Stage], own: UserTable
         own.rates.rows(),
         own.category_rules.to_dicts(),
         own.hierarchy.rows(),
+        own.contracts.rows(),
         journal.all(Answer),
     )
     return fingerprint(VERSION, [stage.folder.name for stage in stages], _loading(settings), tables)
@@ -176,6 +179,7 @@ def _book(
     rewritten = write_changed_months(store, space, derived, progress)
     used = store.sql("SELECT DISTINCT category FROM core.order_lines")["category"]
     store.overwrite(core.CATEGORIES, every_category(own.hierarchy, used))
+    result.unknown_in_contracts = write_contracts(store, own.contracts, derived.supplier_names)
     store.overwrite(meta.LOADS, loads)
     store.overwrite(meta.REJECTED_ROWS, unmended_rows(space, derived.stages, loads, derived.versions))
     store.overwrite(meta.SKIPPED_ROWS, space.collect(skipped_rows(space, derived.stages)))

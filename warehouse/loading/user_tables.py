@@ -1,4 +1,4 @@
-"""The user's own tables: aliases, exchange rates and categories. They are read afresh on every run."""
+"""The user's own tables: aliases, exchange rates, categories and contracts. They are read afresh on every run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import polars as pl
 
 from ...schemas.errors import ExportError, SettingsError
 from ...schemas.project import Project
+from ...schemas.table import Type
 from ...schemas.tables.columns import ENTITIES, UNCLASSIFIED
 from ...schemas.tables.inputs import CATEGORY_FILE_COLUMNS
 from ..reading.dates import parse_dates
@@ -29,6 +30,16 @@ _ALIASES = {
     "group": ("group", "supplier_group", ""),
 }
 _RATES = {"currency": ("currency",), "date": ("date", "month", ""), "rate": ("rate",), "to": ("to", "")}
+_CONTRACTS = {
+    "contract": ("contract",),
+    "supplier": ("supplier", "group", "supplier_group", ""),
+    "start": ("start", "start_date"),
+    "end": ("end", "end_date", ""),
+    **{
+        name: (name, "")
+        for name in ("category", "ceiling", "item", "description", "price", "unit", "currency", "note")
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,8 @@ class UserTables:
     """category, supplier, description, item and each dimension (null for any), in the file's order"""
     hierarchy: pl.DataFrame
     """category, ancestors (topmost first)"""
+    contracts: pl.DataFrame
+    """The file's columns, each row with its contract's start, end and ceiling"""
 
 
 def read_user_tables(project: Project) -> UserTables:
@@ -52,6 +65,13 @@ def read_user_tables(project: Project) -> UserTables:
         _read(project, settings.rates, _RATES, lambda cells: _rates_to(_rates(cells), settings.currency)),
         # To ignore a misspelt condition would be to widen its rules.
         *_read(project, settings.categories, columns, _categories, allow_others=False),
+        _read(
+            project,
+            settings.contracts,
+            _CONTRACTS,
+            lambda cells: _contracts(cells, settings.currency),
+            allow_others=False,
+        ),
     )
 
 
@@ -177,22 +197,77 @@ def _ancestors(category: str, parents: dict[str, str]) -> list[str]:
     return path[:-1]
 
 
-def _rates(cells: pl.DataFrame) -> pl.DataFrame:
-    text = pl.col("rate")
+def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
+    _refuse(cells, pl.col("contract").is_null(), "needs a contract")
+    days = _dates(pl.concat([cells["start"], cells["end"]]))
+    values = {
+        "start": days.head(cells.height),
+        "end": days.tail(cells.height),
+        **{name: _numbers(cells, name, Type.DECIMAL.polars) for name in ("ceiling", "price")},
+    }
+    for name, column in values.items():
+        is_unread = pl.col(name).is_not_null() & pl.lit(column.is_null())
+        _refuse(cells, is_unread, f"has a value for {name} that cannot be read")
+    rows = cells.with_columns(
+        pl.col("contract").first().over(spelling(pl.col("contract"))),
+        spelling(pl.col("supplier", "category", "item")),
+        # Beside an item's number, a description is only its label.
+        description=pl.when(pl.col("item").is_null()).then(spelling(pl.col("description"))),
+        unit=pl.col("unit").str.to_lowercase(),
+        currency=pl.col("currency").str.to_uppercase(),
+        **values,
+    )
+    for name in ("start", "end", "ceiling"):
+        stated = pl.col(name).drop_nulls().first().over("contract")
+        _refuse(rows, pl.col(name) != stated, f"gives its contract another {name} than an earlier row does")
+        rows = rows.with_columns(stated)
+    price, own_currency = pl.col("price"), pl.col("currency").fill_null(currency)
+    conditions = ("supplier", "category", "item", "description")
+    first_price = price.drop_nulls().first().over("contract", *conditions, "unit", own_currency)
+    faults = {
+        "needs a start": pl.col("start").is_null(),
+        "ends before it starts": pl.col("end") < pl.col("start"),
+        "needs a ceiling above zero": pl.col("ceiling") <= 0,
+        "needs a price above zero": price <= 0,
+        "has a price, but no item or description": price.is_not_null()
+        & pl.coalesce("item", "description").is_null(),
+        "gives a second price for the same item": price != first_price,
+        "needs a three-letter currency": ~own_currency.str.contains("^[A-Z]{3}$"),
+        f"has a currency but no price; a ceiling is in {currency}": price.is_null()
+        & (own_currency != currency),
+    }
+    for fault, is_wrong in faults.items():
+        _refuse(rows, is_wrong, fault)
+    return rows.with_columns(currency=own_currency).drop("_row", "note")
+
+
+def _numbers(cells: pl.DataFrame, name: str, dtype: pl.DataType) -> pl.Series:
+    """Null where a cell is no number."""
+    text = pl.col(name)
     grouped = text.str.contains(r"^[1-9]\d{0,2},\d{3}$")
     has_decimal_commas = (text.str.contains(",") & ~grouped).any()
     _refuse(
-        cells, grouped & ~has_decimal_commas, "has a rate that may be in thousands; write it with a point"
+        cells,
+        grouped & ~has_decimal_commas,
+        f"has a {name} that may be in thousands; write it with a point or no mark",
     )
+    return cells.select(text.str.replace(",", ".").cast(dtype, strict=False)).to_series()
+
+
+def _dates(texts: pl.Series) -> pl.Series:
     try:
-        days = parse_dates(cells["date"])
+        return parse_dates(texts)
     except ExportError as error:
         raise ExportError("its dates can be read in more than one way. Write them as YYYY-MM-DD.") from error
+
+
+def _rates(cells: pl.DataFrame) -> pl.DataFrame:
+    rate, days = _numbers(cells, "rate", RATE), _dates(cells["date"])
     rates = cells.with_columns(
         pl.col("currency", "to").str.to_uppercase(),
         # A rate without a date holds from the beginning.
         date=pl.when(pl.col("date").is_null()).then(date.min).otherwise(days),
-        rate=text.str.replace(",", ".").cast(RATE, strict=False),
+        rate=rate,
     )
     _refuse(
         rates, ~pl.col("currency").fill_null("").str.contains("^[A-Z]{3}$"), "needs a three-letter currency"

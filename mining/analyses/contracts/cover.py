@@ -1,0 +1,69 @@
+"""Holds order lines against the contracts file."""
+
+import polars as pl
+
+from ....schemas.tables.columns import UNKNOWN
+
+# A price this little above the agreed is rounding.
+ROUNDING = 0.005
+
+_CONDITIONS = ("supplier_id", "category", "item_id", "description")
+
+
+def against_contracts(lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:
+    """`lines` with their `contract` in the file, `bypassed_contract` and `overpaid`, and all judged on or off."""
+    names = contracts["contract"]
+    named = (
+        pl.col("contract").str.to_lowercase().replace_strict(names.str.to_lowercase(), names, default=None)
+    )
+    lines = lines.with_columns(named=named).drop("contract").with_row_index("line")
+    terms = terms.join(contracts.select("contract", "start_date", "end_date"), on="contract")
+    fits = _fits(lines, terms, _CONDITIONS).filter((pl.col("named") == pl.col("contract")).fill_null(True))
+    is_comparable = (pl.col("currency") == pl.col("agreed_currency")) & (
+        (pl.col("unit") == "") | (pl.col("unit") == pl.col("agreed_unit")).fill_null(True)
+    )
+    covered = _best(fits.with_columns(agreed_price=pl.when(is_comparable).then("agreed_price")))
+    price, agreed = pl.col("price").cast(pl.Float64), pl.col("agreed_price").cast(pl.Float64)
+    excess = (pl.col("amount").cast(pl.Float64) * (1 - agreed / price)).round(2)
+    lines = lines.join(
+        covered.select("line", "contract", "agreed_price"), on="line", how="left"
+    ).with_columns(
+        contract=pl.coalesce("named", "contract"),
+        is_off_contract=pl.col("is_off_contract").fill_null(pl.col("contract").is_null()),
+        overpaid=pl.when(price > agreed * (1 + ROUNDING))
+        .then(excess)
+        .otherwise(0)
+        .cast(lines["amount"].dtype),
+    )
+    return lines.join(_bypassed(lines, terms), on="line", how="left")
+
+
+def _bypassed(lines: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:
+    """Goods off contract that a contract covers with another supplier. A learned category is too weak to say so."""
+    loose = lines.filter(
+        "is_off_contract",
+        ~pl.col("is_charge"),
+        pl.col("contract").is_null(),
+        pl.col("supplier_id") != UNKNOWN,
+    ).with_columns(category=pl.when(pl.col("category_basis") != "learned").then("category"))
+    # An item's number means nothing at another supplier.
+    goods = terms.filter(pl.col("item_id").is_null(), pl.coalesce("category", "description").is_not_null())
+    goods = goods.drop("supplier_id").unique()
+    fits = _fits(loose.drop("contract", "agreed_price"), goods, ("category", "description"))
+    return _best(fits).select("line", bypassed_contract="contract")
+
+
+def _fits(lines: pl.DataFrame, terms: pl.DataFrame, conditions: tuple[str, ...]) -> pl.DataFrame:
+    """Each line with each term that it meets on its day. Terms with the same kinds of condition take one join."""
+    pairs = [lines.clear().join(terms.clear(), on=conditions)]
+    for is_set, alike in terms.group_by(pl.col(conditions).is_not_null().name.prefix("has_")):
+        used = [name for name, is_used in zip(conditions, is_set, strict=True) if is_used]
+        pairs.append(lines.join(alike, on=used).select(pairs[0].columns))
+    day = pl.col("order_date")
+    return pl.concat(pairs).filter(day >= pl.col("start_date"), (day <= pl.col("end_date")).fill_null(True))
+
+
+def _best(fits: pl.DataFrame) -> pl.DataFrame:
+    """For each line: a term with a price before one without, then the newest contract, then the higher price."""
+    order = (pl.col("agreed_price").is_not_null(), "start_date", "agreed_price", "contract")
+    return fits.sort(order).unique("line", keep="last")

@@ -1,0 +1,168 @@
+"""Contracts that are bypassed, overpaid, or near their end or ceiling."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+
+from ....schemas.finding import LIKELY, POSSIBLE, SURE, Finder, Finding, Kind, figures, largest_first
+from ....schemas.month import Month
+from ....schemas.step import Read
+from ...features.ages import months_since
+from . import off_contract
+from .off_contract import judged_lines, last
+from .tables import CONTRACT_ITEMS, CONTRACT_USE
+
+# An end is near this many months ahead.
+NOTICE_MONTHS = 3
+# A ceiling is near from this share on.
+NEAR_CEILING = Decimal("0.8")
+# At this many times the agreed price, the order probably counts packs where the contract counts pieces.
+OTHER_UNIT = 3
+
+_NAME = "(f.figures->>'contract')"
+_UNDER_IT = judged_lines(f"o.contract = {_NAME} AND NOT o.is_off_contract")
+BYPASSED = Kind(
+    "contract_bypassed",
+    "Spend with other suppliers in the period; not a saving",
+    "Ask the buyers why, and move these orders to contract {contract}.",
+    judged_lines(f"o.bypassed_contract = {_NAME}"),
+)
+OVERPAID = Kind(
+    "above_agreed_price",
+    "Paid above the agreed prices in the period",
+    "Check the units on these orders, then claim the difference under contract {contract}.",
+    judged_lines(f"o.contract = {_NAME} AND o.overpaid <> 0"),
+)
+ENDING = Kind(
+    "contract_ending",
+    "Spend under the contract in up to twelve months",
+    "Renew or retender {contract}, and add its successor to the contracts file.",
+    _UNDER_IT,
+)
+CEILING = Kind(
+    "contract_ceiling",
+    "Spend under the contract so far",
+    "Have the ceiling of {contract} raised, or retender it.",
+    _UNDER_IT,
+)
+
+
+def _breaches(items: pl.DataFrame, month: Month) -> Iterator[Finding]:
+    elsewhere = items.drop_nulls("bypassed_contract").with_columns(contract="bypassed_contract")
+    for row in _by_contract(elsewhere, "off_contract_spend", "supplier_id", month):
+        words = (
+            f"{{amount:money}} went to other suppliers in {last(row['months'])}, "
+            "for what contract {contract} covers."
+        )
+        why = "{top:supplier} had " + ("{top_amount:money} of it." if row["parts"] > 1 else "all of it.")
+        yield _breach(BYPASSED, row, words, why, LIKELY, month)
+    for row in _by_contract(items.filter(pl.col("overpaid") != 0), "overpaid", "item_id", month):
+        agreed = row["overpriced_spend"] - row["amount"]
+        if agreed <= 0:
+            continue
+        row["above"] = float(row["amount"] / agreed)
+        words = (
+            f"{{amount:money}} was paid above the prices of contract {{contract}} in {last(row['months'])}."
+        )
+        why = "Those lines cost {above:percent} more than agreed."
+        if row["top"]:
+            why += " {top:item} makes up " + ("{top_amount:money}." if row["parts"] > 1 else "all of it.")
+        yield _breach(OVERPAID, row, words, why, POSSIBLE if row["above"] + 1 >= OTHER_UNIT else SURE, month)
+
+
+def _by_contract(items: pl.DataFrame, amount: str, part: str, month: Month) -> list[dict[str, Any]]:
+    """Each contract's `amount`, its `top` part, and the months since it first had any."""
+    if items.is_empty():
+        return []
+    parts = items.group_by("contract", part).agg(
+        pl.col("overpriced_spend").sum(), amount=pl.col(amount).sum(), age=months_since("month", month).max()
+    )
+    contracts = (
+        parts.sort("amount", part)
+        .group_by("contract")
+        .agg(
+            pl.col("amount", "overpriced_spend").sum(),
+            top=pl.col(part).last(),
+            top_amount=pl.col("amount").last(),
+            parts=pl.len(),
+            months=pl.col("age").max() + 1,
+        )
+    )
+    return largest_first(contracts, "amount")
+
+
+def _breach(
+    kind: Kind, row: dict[str, Any], words: str, why: str, confidence: float, month: Month
+) -> Finding:
+    return Finding(
+        kind,
+        words,
+        row["amount"],
+        {name: value for name, value in row.items() if name != "amount"},
+        about=(row["contract"],),
+        first_month=month - (row["months"] - 1),
+        why=why,
+        confidence=confidence,
+        stories=[("price", row["top"])] if kind is OVERPAID and row["top"] else (),
+    )
+
+
+def _limits(contracts: pl.DataFrame, month: Month) -> Iterator[Finding]:
+    if contracts.is_empty():
+        return
+    contracts = contracts.with_columns(
+        months=(months_since("counted_from", month) + 1).clip(upper_bound=12),
+        months_left=-months_since("end_date", month),
+    )
+    for row in largest_first(contracts, "spend_12m"):
+        pace, left = row["spend_12m"] / row["months"], row["months_left"]
+        shared = {
+            "about": (row["contract"],),
+            "at_stake": 12 * pace,
+            "stories": [("renewal", row["contract"])],
+        }
+        values = figures(row, "contract", "end_date", "ceiling", "months", "counted_from") | {"pace": pace}
+        if row["ceiling"] and (confidence := _confidence_of_ceiling(row, pace)):
+            why = f"Spend under it has averaged {{pace:money}} a month over {last(row['months'])}."
+            if Month.of(row["start_date"]) < Month.of(row["counted_from"]):
+                why += " Orders before {counted_from} are not counted."
+            yield Finding(
+                CEILING,
+                "Contract {contract} has used {amount:money} of its ceiling of {ceiling:money} ({share:percent}).",
+                row["used"],
+                values | {"share": float(row["used"] / row["ceiling"])},
+                first_month=Month.of(row["counted_from"]),
+                why=why,
+                confidence=confidence,
+                **shared,
+            )
+        if left is not None and left <= NOTICE_MONTHS and not row["is_renewed"]:
+            yield Finding(
+                ENDING,
+                f"Contract {{contract}} {'ends' if left > 0 else 'ended'} on {{end_date}}, "
+                f"with {{amount:money}} spent under it in {last(row['months'])}.",
+                row["spend_12m"],
+                values,
+                first_month=month - (row["months"] - 1),
+                why="The contracts file has no successor for all that it covers.",
+                confidence=LIKELY,
+                **shared,
+            )
+
+
+def _confidence_of_ceiling(row: dict[str, Any], pace: Decimal) -> float | None:
+    """None unless it is passed, or is near and will be reached before the contract ends."""
+    room, left = row["ceiling"] - row["used"], row["months_left"]
+    if room < 0:
+        return SURE
+    is_near = row["used"] >= NEAR_CEILING * row["ceiling"] or room <= NOTICE_MONTHS * pace
+    return LIKELY if is_near and (left is None or room < left * pace) else None
+
+
+FINDERS = [
+    off_contract.FINDER,
+    Finder(Read(CONTRACT_ITEMS, months=12), _breaches, [BYPASSED, OVERPAID]),
+    Finder(Read(CONTRACT_USE), _limits, [ENDING, CEILING]),
+]

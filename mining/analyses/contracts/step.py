@@ -1,0 +1,75 @@
+"""What is bought off contract, by the `contract` field or else the contracts file, and each contract's use."""
+
+import polars as pl
+
+from ....schemas.month import Month
+from ....schemas.step import Outputs, Read, notes, step
+from ....schemas.tables.core import CONTRACT_TERMS, CONTRACTS
+from ....schemas.tables.items import LINES
+from .cover import against_contracts
+from .tables import CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_LINES, CONTRACT_USE, OFF_CONTRACT, TERMS
+
+_FILE = "list your contracts in a `contracts` file"
+_NOTHING_SAYS = (
+    f"Nothing says which of the month's orders are on contract. Map the `contract` field, or {_FILE}."
+)
+_NO_TERMS = (
+    f"No contract is known to have begun. To check suppliers, prices, end dates and ceilings, {_FILE}."
+)
+
+
+@step(
+    reads={
+        "lines": Read(LINES),
+        "contracts": Read(CONTRACTS, months=None),
+        "terms": Read(CONTRACT_TERMS, months=None),
+        "earlier": Read(CONTRACT_USE, ("month", "contract", "spend"), months=None, before=True),
+    },
+    writes=[CONTRACT_LINES, CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_USE],
+)
+def contract_compliance(
+    month: Month, lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.DataFrame, earlier: pl.DataFrame
+) -> Outputs:
+    if contracts.height:
+        lines = against_contracts(lines, contracts, terms)
+        return _totals(lines) | {CONTRACT_USE: _use(month, lines, contracts, earlier)}
+    silent = lines.filter(pl.col("is_off_contract").is_null())["source"].unique().sort()
+    none = pl.lit(None, pl.String)
+    lines = lines.drop_nulls("is_off_contract").with_columns(
+        contract=none, bypassed_contract=none, overpaid=0
+    )
+    if lines.is_empty():
+        return notes({OFF_CONTRACT: _NOTHING_SAYS, TERMS: _NO_TERMS})
+    left_out = f"Sources that do not map `contract` are left out: {', '.join(silent)}."
+    return _totals(lines) | notes({TERMS: _NO_TERMS}, {OFF_CONTRACT: left_out} if len(silent) else None)
+
+
+def _totals(lines: pl.DataFrame) -> Outputs:
+    amount, overpaid = pl.col("amount"), pl.col("overpaid")
+    sums = {"spend": amount.sum(), "off_contract_spend": amount.filter("is_off_contract").sum()}
+    item = ("supplier_id", "item_id", "contract", "bypassed_contract")
+    items = lines.group_by(item).agg(
+        overpaid.sum(), overpriced_spend=amount.filter(overpaid != 0).sum(), **sums
+    )
+    return {
+        CONTRACT_LINES: lines,
+        CONTRACT_COMPLIANCE: lines.group_by("company_id", "category").agg(**sums),
+        CONTRACT_ITEMS: items.sort(item),
+    }
+
+
+def _use(month: Month, lines: pl.DataFrame, contracts: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
+    spend = pl.col("spend")
+    spent = lines.filter(~pl.col("is_off_contract")).group_by("contract").agg(spend=pl.col("amount").sum())
+    current = (
+        contracts.join(spent, on="contract", how="left")
+        .filter((pl.col("end_date") >= month.first_day).fill_null(True) | spend.is_not_null())
+        .with_columns(spend.fill_null(0), month=month.first_day)
+    )
+    history = pl.concat([earlier, current.select(earlier.columns)], how="vertical_relaxed")
+    totals = history.group_by("contract").agg(
+        used=spend.sum(),
+        spend_12m=spend.filter(pl.col("month") > (month - 12).first_day).sum(),
+        counted_from=pl.col("month").min(),
+    )
+    return current.join(totals, on="contract")

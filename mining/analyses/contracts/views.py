@@ -1,0 +1,63 @@
+"""Spend off contract, and the state of each contract."""
+
+from ....schemas.view import ACCENT, Chart, Listing, Nothing, Results, Section, Words, view
+from .tables import OFF_CONTRACT, TERMS
+
+
+def _last(months: int) -> str:
+    return f"month > this_month() - INTERVAL {months} MONTH AND month <= this_month()"
+
+
+_SUMS = "sum(spend) AS spend, sum(off_contract_spend) AS off_contract"
+_SHARE = "CASE WHEN sum(spend) > 0 THEN sum(off_contract_spend) / sum(spend) END"
+_YEAR = f"""
+    SELECT {_SUMS}, {_SHARE} AS share, date_diff('month', min(month), this_month()) + 1 AS months,
+        max(month) = this_month() AS is_current
+    FROM results.contract_compliance WHERE {_last(12)}"""
+_TREND = f"""
+    SELECT strftime(month, '%Y-%m') AS month, share
+    FROM (SELECT month, {_SHARE} AS share FROM results.contract_compliance WHERE {_last(24)} GROUP BY 1) ORDER BY 1"""
+_TREND_SPEC = {
+    "mark": {"type": "bar", "color": ACCENT},
+    "encoding": {
+        "x": {
+            "field": "month",
+            "type": "ordinal",
+            "title": "Month",
+            "axis": {"labelOverlap": True, "labelAngle": 0},
+        },
+        "y": {"field": "share", "type": "quantitative", "title": "Share of spend", "axis": {"format": "%"}},
+    },
+}
+_COMPANIES = f"""
+    SELECT company_id, name "Company", sum(off_contract_spend) "Off contract", {_SHARE} "Of its spend"
+    FROM results.contract_compliance JOIN core.companies USING (company_id) WHERE {_last(12)}
+    GROUP BY 1, 2 HAVING "Off contract" > 0 ORDER BY 3 DESC, 1"""
+_CONTRACTS = f"""
+    WITH items AS (FROM results.contract_items WHERE {_last(12)})
+    SELECT contract "Contract", end_date::VARCHAR "Ends", used "Used", ceiling "Ceiling",
+        (SELECT coalesce(sum(spend), 0) FROM items WHERE bypassed_contract = c.contract) "Bought elsewhere",
+        (SELECT coalesce(sum(overpaid), 0) FROM items WHERE items.contract = c.contract) "Above agreed prices"
+    FROM contract_use c ORDER BY end_date NULLS LAST, contract"""
+
+
+@view("Contracts", "What is bought off contract, and are contracts kept?")
+def contracts(results: Results) -> Section:
+    year = results.row(_YEAR)
+    if not year["is_current"]:
+        return Section(Nothing("The month has no spend to hold against contracts.", [OFF_CONTRACT]))
+    answer = "{off_contract:money} of {spend:money} was bought off contract in the last {months:count:month}"
+    answer += "." if year["share"] is None else " ({share:percent})."
+    companies = Listing(
+        "Off contract in that time, by company",
+        _COMPANIES,
+        Nothing("No company bought off contract."),
+        {"Of its spend": "percent"},
+    )
+    listing = Listing(
+        "Contracts by their end, with what went astray in up to twelve months",
+        _CONTRACTS,
+        Nothing("No contract of the file is in force.", [TERMS]),
+    )
+    trend = Chart("Off contract, by month", _TREND, _TREND_SPEC)
+    return Section(Words(answer, **year), [[trend, companies], [listing]])

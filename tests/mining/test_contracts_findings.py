@@ -1,0 +1,134 @@
+"""Findings about contracts, on hand-worked orders."""
+
+from datetime import date
+
+import polars as pl
+import pytest
+from spendtide.mining.analyses import contracts
+from spendtide.mining.analyses.contracts.tables import CONTRACT_COMPLIANCE, CONTRACT_USE
+from spendtide.schemas.tables.core import CONTRACT_TERMS, CONTRACTS
+from spendtide.schemas.tables.shared import NOTES
+from support.findings import Found
+from support.market import order
+
+JANUARY = date(2024, 1, 1)
+
+
+def flagged(off_by_month):
+    """Each month 1,000 goes on gloves, of which the given part is off contract, and 100 on tape, all off."""
+    orders = []
+    for number, off in enumerate(off_by_month, 1):
+        day = date(2024, number, 10)
+        orders += [
+            order(day, 1000 - off, item="Gloves", is_off_contract=False),
+            order(day, off, item="Gloves", is_off_contract=True),
+            order(day, 100, company="Lab", item="Tape", is_off_contract=True),
+        ]
+    return Found(contracts.ANALYSIS, orders)
+
+
+def test_a_rise_names_what_left_its_contract():
+    flagged([0, 10, 20, 700, 800, 900]).assert_finding(
+        "off_contract_rise",
+        "DKK 2,700 was bought off contract in the last 3 months, 82% of spend, up from 10% in the 3 before. "
+        "DKK 2,400 of it went on items that had been bought mostly on contract. "
+        "It grew most at Co (+DKK 2,370) and on Gloves (+DKK 2,370).",
+        "sum(total)",
+    )
+
+
+def test_one_large_order_is_no_trend():
+    flagged([20, 10, 30, 0, 900, 0]).assert_finding(
+        "off_contract",
+        "DKK 1,560 was bought off contract in the last 6 months, 24% of spend. "
+        "It is largest at Co (DKK 960) and on Gloves (DKK 960).",
+        "sum(total)",
+    )
+
+
+def test_without_field_or_file_it_says_what_would_let_it_look():
+    found = Found(contracts.ANALYSIS, [order("2024-01-10")])
+    state, note = found.tables[NOTES].filter(topic="off-contract spend").select("state", "note").row(0)
+    assert (found.kinds, state) == ([], "could not look")
+    assert "`contract` field" in note and "`contracts` file" in note
+
+
+@pytest.fixture(scope="module")
+def filed():
+    def contract(name, start, end=None, ceiling=None):
+        dates = {"start_date": start, "end_date": end, "first_month": JANUARY}
+        return {"contract": name, "ceiling": ceiling, "is_renewed": False} | dates
+
+    listed = [
+        contract("Office", date(2024, 1, 5), date(2024, 4, 30)),
+        contract("Vans", JANUARY, ceiling=1000),
+    ]
+    terms = pl.DataFrame(
+        [
+            ("Office", "Acme", "Paper", None, None, None),
+            ("Office", "Acme", None, "Acme/Pens", 10, "box"),
+            ("Vans", "Hire", None, None, None, None),
+        ],
+        schema=["contract", "supplier_id", "category", "item_id", "agreed_price", "agreed_unit"],
+        orient="row",
+    ).with_columns(agreed_currency=pl.lit("DKK"), first_month=JANUARY)
+    orders = [
+        order("2024-01-04", 70, "Bolt", category="Paper"),  # Before the contract.
+        order("2024-01-10", 500, category="Paper"),
+        order("2024-01-10", 300, "Bolt", category="Paper"),
+        order("2024-02-10", 200, "Corner", category="Paper"),
+        order("2024-02-10", 40, "Corner", category="Food"),
+        order("2024-01-10", 100, item="Pens", quantity=10, unit="box"),
+        order("2024-02-10", 240, item="Pens", quantity=20, unit="Box"),
+        order("2024-02-11", -24, item="Pens", quantity=-2, unit="box"),
+        order("2024-02-12", 90, item="Pens", quantity=1, unit="crate"),
+        order("2024-01-10", 400, "Hire"),
+        order("2024-02-10", 500, "Hire"),
+    ]
+    tables = {
+        CONTRACTS: CONTRACTS.conform(pl.DataFrame(listed)),
+        CONTRACT_TERMS: CONTRACT_TERMS.conform(terms),
+    }
+    return Found(contracts.ANALYSIS, orders, tables=tables)
+
+
+def test_the_file_decides_what_is_on_contract(filed):
+    sums = filed.tables[CONTRACT_COMPLIANCE].select(pl.col("spend", "off_contract_spend").sum())
+    assert sums.row(0) == (2416, 70 + 300 + 200 + 40)
+    assert filed.tables[CONTRACT_USE]["used"].to_list() == [600, 400, 906, 900]
+
+
+def test_buying_elsewhere(filed):
+    filed.assert_finding(
+        "contract_bypassed",
+        "DKK 500 went to other suppliers in the last 2 months, for what contract Office covers. "
+        "Bolt had DKK 300 of it.",
+        "sum(total)",
+    )
+
+
+def test_prices_above_the_agreed_are_net_of_returns_and_in_the_same_unit(filed):
+    filed.assert_finding(
+        "above_agreed_price",
+        "DKK 36.00 was paid above the prices of contract Office in the last month. "
+        "Those lines cost 20% more than agreed. Pens makes up all of it.",
+        "sum((price - 10) * quantity)",
+    )
+
+
+def test_a_contract_near_its_end(filed):
+    filed.assert_finding(
+        "contract_ending",
+        "Contract Office ends on 2024-04-30, with DKK 906 spent under it in the last 2 months. "
+        "The contracts file has no successor for all that it covers.",
+        "sum(total)",
+    )
+
+
+def test_a_contract_near_its_ceiling(filed):
+    filed.assert_finding(
+        "contract_ceiling",
+        "Contract Vans has used DKK 900 of its ceiling of DKK 1,000 (90%). "
+        "Spend under it has averaged DKK 450 a month over the last 2 months.",
+        "sum(total)",
+    )

@@ -1,0 +1,89 @@
+"""The user's contracts file, from its cells to `core`."""
+
+from datetime import date
+
+import pytest
+from spendtide.schemas.errors import ExportError
+from spendtide.schemas.project import Project
+from spendtide.warehouse.loading.user_tables import read_user_tables
+from support.projects import ingest
+from support.shop import Shop
+
+SOURCE = """
+[sources.shop.lines]
+files = "inbox/*"
+[sources.shop.lines.columns]
+order_date = "date"
+supplier_name = "supplier"
+item_number = "item"
+description = "text"
+category_name = "category"
+amount = "amount"
+"""
+HEADER = "contract,supplier,category,start,end,ceiling,item,description,price"
+
+
+def test_names_become_what_lines_have_and_a_change_is_a_new_revision(tmp_path):
+    files = 'contracts = "contracts.csv"\ncategories = "categories.csv"\naliases = "aliases.csv"'
+    shop = Shop(tmp_path, SOURCE, files)
+    shop.write("categories.csv", "category,parent", "Paper,Office")
+    shop.write("aliases.csv", "name,group", "Acme,Big", "Bolt,Big")
+    rows = [
+        "A,big,office,2023-06-15,2024-06-30,5000,,,",
+        "a,ACME,,,,,p1,Any label,2.50",
+        "A,Acme,,,,,,blue  INK,4",
+        "B,Nobody,,2023-01-01,2023-12-31,,,,",
+        "C,Nobody,,2024-01-01,,,,,",
+        "C,Bolt,,,,,p1,,1",
+    ]
+    shop.write("contracts.csv", HEADER, *rows)
+    summary = shop.deliver(
+        "lines.csv",
+        "date,supplier,item,text,category,amount",
+        "2024-01-10,Acme,P1,Pad,Paper,10",
+        "2024-02-10,Acme,I1,Blue ink,Ink,10",
+        "2024-03-10,Bolt,B1,Pad,Paper,10",
+    )
+    assert "supplier 'nobody' and item 'p1'" in str(summary.sentences())
+    assert shop.rows("SELECT contract, end_date, ceiling, is_renewed FROM core.contracts ORDER BY 1") == [
+        ("A", date(2024, 6, 30), 5000, False),
+        ("B", date(2023, 12, 31), None, True),
+        ("C", None, None, False),
+    ]
+    terms = """
+        SELECT s.name, category, i.item_number, t.description, agreed_price, month(t.first_month)
+        FROM core.contract_terms t JOIN core.suppliers s USING (supplier_id) LEFT JOIN core.items i USING (item_id)
+        WHERE category IS DISTINCT FROM 'Office' ORDER BY ALL"""
+    assert shop.rows(terms) == [
+        ("Acme", "Paper", None, None, None, 1),
+        ("Acme", None, "P1", None, 2.5, 1),
+        ("Acme", None, None, "Blue ink", 4, 2),
+        ("Bolt", "Paper", None, None, None, 3),
+    ]
+    revisions = "FROM meta.ledger WHERE kind = 'rows' AND name = 'core.contract_terms' ORDER BY month"
+    before = shop.rows(revisions)
+    shop.write("contracts.csv", HEADER, *(row.replace("INK,4", "INK,5") for row in rows))
+    ingest(shop.folder)
+    assert [old == new for old, new in zip(before, shop.rows(revisions), strict=True)] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("rows", "fault"),
+    [
+        (["contract,start,suplier", "A,2024-01-01,x"], "unknown column, 'suplier'"),
+        ([HEADER, ",Acme,,2024-01-01,,,,,"], "row 2 needs a contract"),
+        ([HEADER, "A,Acme,,,,,,,"], "row 2 needs a start"),
+        ([HEADER, "A,Acme,,2024-01-01,soon,,,,"], "row 2 has a value for end that cannot be read"),
+        ([HEADER, "A,Acme,,01/02/2024,,,,,"], "more than one way"),
+        ([HEADER, "A,Acme,,2024-01-01,2023-01-01,,,,"], "row 2 ends before it starts"),
+        ([HEADER, 'A,Acme,,2024-01-01,,"250,000",,,'], "row 2 has a ceiling that may be in thousands"),
+        ([HEADER, "A,Acme,,2024-01-01,,5,,,", "A,Bolt,,,,6,,,"], "row 3 gives its contract another ceiling"),
+        ([HEADER, "A,Acme,,2024-01-01,,,,,5"], "row 2 has a price, but no item"),
+        ([HEADER, "A,Acme,,2024-01-01,,,x,,5", "A,Acme,,,,,X,,6"], "row 3 gives a second price"),
+    ],
+)
+def test_a_faulty_file_is_refused(tmp_path, rows, fault):
+    shop = Shop(tmp_path, SOURCE, 'contracts = "contracts.csv"')
+    shop.write("contracts.csv", *rows)
+    with pytest.raises(ExportError, match=f"Cannot read contracts.csv: .*{fault}"):
+        read_user_tables(Project.open(shop.folder))

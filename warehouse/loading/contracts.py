@@ -1,0 +1,78 @@
+"""Writes the user's contracts file to `core`, with its names turned into the values that order lines have."""
+
+import polars as pl
+
+from ...schemas.tables.core import CONTRACT_TERMS, CONTRACTS
+from ..store import Store
+from .categories import with_supplier_ids
+from .identity.names import spelling
+
+_CONDITIONS = ("supplier", "category", "item", "description")
+# A successor may start this long after a contract's end.
+_RENEWAL_GAP = pl.duration(days=31)
+
+# For a column of the file: each `name` that it may hold, the value that this stands for, and since when.
+_KNOWN = {
+    "category": "SELECT unnest(path) AS name, category AS value, NULL::DATE AS since FROM core.categories",
+    "item": """
+        SELECT coalesce(item_number, description) AS name, item_id AS value, first_month AS since, supplier_id AS seller
+        FROM core.items""",
+    "description": """
+        SELECT description AS name, description AS value, min(month) AS since FROM core.order_lines GROUP BY ALL""",
+}
+
+
+def write_contracts(store: Store, rows: pl.DataFrame, supplier_names: pl.DataFrame) -> list[str]:
+    """Returns what the file names and no order has."""
+    rows = rows.with_columns(first_month=pl.col("start").dt.month_start())
+    # A row without any condition only states its contract's dates and ceiling.
+    covering = rows.filter(pl.any_horizontal(pl.col(_CONDITIONS).is_not_null()))
+    contracts = rows.unique("contract").with_columns(
+        start_date="start", end_date="end", is_renewed=pl.col("contract").is_in(_renewed(covering).implode())
+    )
+    store.replace(CONTRACTS, contracts.sort("contract"))
+    terms, unknown = _terms(store, covering, supplier_names) if covering.height else (covering, [])
+    store.replace(CONTRACT_TERMS, terms)
+    return unknown
+
+
+def _renewed(rows: pl.DataFrame) -> pl.Series:
+    """The contracts whose every row a later one takes over: by its category, whoever supplies it, or its supplier."""
+    subject = pl.coalesce("category: " + pl.col("category"), "supplier", "item", "description")
+    covered = rows.select("contract", "start", "end", subject=subject).unique()
+    takes_over = (
+        (pl.col("start_next") > pl.col("start"))
+        & (pl.col("start_next") <= pl.col("end") + _RENEWAL_GAP)
+        & (pl.col("end_next") > pl.col("end")).fill_null(True)
+    )
+    pairs = covered.join(covered, on="subject", suffix="_next")
+    subjects = pairs.group_by("contract", "subject").agg(is_taken=takes_over.any())
+    return subjects.filter(pl.col("is_taken").all().over("contract"))["contract"]
+
+
+def _terms(store: Store, rows: pl.DataFrame, supplier_names: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """A term counts only from the first order with what it names, so that later orders change no earlier month."""
+    rows, suppliers = with_supplier_ids(rows, supplier_names)
+    unknown = [f"supplier {name!r}" for name in suppliers]
+    firsts = store.sql("SELECT supplier_id, first_month AS since FROM core.suppliers")
+    rows = _no_earlier(rows.join(firsts, on="supplier_id", how="left"))
+    for column, query in _KNOWN.items():
+        if not rows[column].count():
+            continue
+        known = store.sql(query).with_columns(spelling(pl.col("name")))
+        named = rows.drop_nulls(column)
+        found = named.join(known, left_on=column, right_on="name")
+        if column == "item":
+            found = found.filter((pl.col("seller") == pl.col("supplier_id")).fill_null(True))
+        missing = named.join(found, on=(column, "supplier_id"), how="anti", nulls_equal=True)
+        unknown += [f"{column} {name!r}" for name in missing[column].unique().sort()]
+        found = _no_earlier(found).with_columns(pl.col("value").alias(column)).select(rows.columns)
+        rows = pl.concat([rows.filter(pl.col(column).is_null()), found])
+    terms = rows.rename(
+        {"item": "item_id"} | {name: f"agreed_{name}" for name in ("price", "currency", "unit")}
+    )
+    return CONTRACT_TERMS.conform(terms).unique().sort(pl.all()), unknown
+
+
+def _no_earlier(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(pl.max_horizontal("first_month", "since")).drop("since")
