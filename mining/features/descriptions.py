@@ -7,7 +7,7 @@ from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.core import ORDER_LINES
 from ...schemas.tables.items import DESCRIPTIONS
 from .charges import is_charge
-from .wording import head_word, kind, wording
+from .wording import VAGUE, head_word, kind, wording
 
 
 @step(
@@ -40,4 +40,5 @@ def meanings(descriptions: pl.DataFrame) -> pl.DataFrame:
         "suggestion",
         article=pl.when(pl.col("kind") == "article").then("wording"),
         is_charge=pl.col("kind") == "charge",
+        is_thing=(pl.col("kind") != "charge") & ~pl.col("wording").str.contains(VAGUE.pattern),
     )

@@ -9,6 +9,7 @@ from ...schemas.tables.core import ORDER_LINES, ORDERS
 from ...schemas.tables.features import LEARNED_CATEGORIES
 from ...schemas.tables.items import DESCRIPTIONS, LINES
 from .descriptions import meanings
+from .wording import NUMBERED
 
 _ORDER = ("source", "order_id")
 
@@ -17,7 +18,9 @@ _ORDER = ("source", "order_id")
     reads={
         "orders": Read(ORDERS, (*_ORDER, "total", "original_total", "original_currency"), where="is_spend"),
         "lines": Read(
-            ORDER_LINES, [c for c in LINES.column_names if c in ORDER_LINES.column_names], where="is_spend"
+            ORDER_LINES,
+            ["item_number", *(c for c in LINES.column_names if c in ORDER_LINES.column_names)],
+            where="is_spend",
         ),
         "descriptions": Read(DESCRIPTIONS),
         "learned": Read(LEARNED_CATEGORIES),
@@ -36,12 +39,15 @@ def lines(
     is_bare = pl.col("category") == UNCLASSIFIED
     is_learned = is_bare & pl.col("learned").is_not_null()
     category = pl.when(is_learned).then("learned").otherwise("category")
+    # A number makes "Gauze" one thing, but not "Sundries".
+    is_numbered = pl.col("item_number").is_not_null() & pl.col("is_thing").fill_null(True)
     return {
         LINES: lines.join(orders, on=_ORDER)
         .join(meanings(descriptions), on="description", how="left")
         .join(learned, on=("supplier_id", "description"), how="left", nulls_equal=True)
         .with_columns(
             pl.col("is_charge").fill_null(False),
+            article=pl.coalesce("article", pl.when(is_numbered).then(NUMBERED + pl.col("item_id"))),
             category=category,
             category_basis=pl.when(is_learned)
             .then(pl.lit("learned"))

@@ -8,6 +8,11 @@ from ...schemas.tables.items import LINES, PURCHASES
 
 _WHO = ("company_id", "buyer_id", "supplier_id")
 _WHAT = ("category", "description", "article", "is_charge", "unit", "is_activity", "currency", "price")
+# A line counted in money has a sum for its quantity, and so no price that another could undercut.
+_UNIT = pl.col("unit")
+_IS_SUM = _UNIT.str.contains(r"\b(dollars?|euros?|kroner|amount|lump ?sum)\b|^[$€£]$") | (
+    _UNIT.eq(pl.col("currency").str.to_lowercase())
+)
 
 
 @step(
@@ -20,7 +25,9 @@ _WHAT = ("category", "description", "article", "is_charge", "unit", "is_activity
 )
 def purchases(month: Month, lines: pl.DataFrame) -> Outputs:
     return {
-        PURCHASES: lines.with_columns(category="buying_group")
+        PURCHASES: lines.with_columns(
+            pl.when(~_IS_SUM).then(pl.col("article", "price")), category="buying_group"
+        )
         .group_by(*_WHO, *_WHAT, is_inferred=~pl.col("category_basis").is_in(["given", "rule"]))
         .agg(
             quantity=pl.when(pl.col("quantity").count() > 0).then(pl.col("quantity").sum()),

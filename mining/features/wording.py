@@ -16,12 +16,15 @@ _FILLERS = {"of", "the", "and"}
 _MODIFIERS = re.compile(
     r"black|white|red|blue|green|yellow|pink|grey|brown|small|medium|large|assorted|new|set|pack|.{1,2}"
 )
-_VAGUE = re.compile(
+VAGUE = re.compile(
     r"\b(misc|miscellaneous|sundry|various|diverse|supplies|good|service|consultancy|consulting|expense"
-    r"|quote|quotation|invoice|order|contract|attached|agreed|adjustment|donation|donated)\b"
+    r"|quote|quotation|invoice|order|contract|attached|agreed|adjustment|donation|donated"
+    r"|reimburse\w*|refund|stipend|honorari\w+|allowance|diem)\b"
 )
 _PLACEHOLDERS = {"item", "product", "article", "part", "line", "other", "material", "no", "x"}
 _TOKEN = re.compile(r"(?:\w|(?<=\d)[./:-](?=\d)|(?<!\w)\.(?=\d)|(?<![\w-])-(?=\d+ ?°))+|[%+]")
+NUMBERED = "item:"
+"""How the article of an item begins that only its number identifies. No wording begins so."""
 FEWEST_WORDS = 3
 """Without a number, fewer words name a kind of thing (office chair) and not one thing."""
 
@@ -45,7 +48,7 @@ def kind(description: str) -> str:
     text = " ".join(tokens)
     named = [word for word in words(description) if word not in _PLACEHOLDERS]
     is_exact = len(set(tokens) - _FILLERS) >= FEWEST_WORDS or any(letter.isdigit() for letter in text)
-    return "article" if named and is_exact and not _VAGUE.search(text) else "vague"
+    return "article" if named and is_exact and not VAGUE.search(text) else "vague"
 
 
 def words(description: str) -> list[str]:

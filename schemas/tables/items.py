@@ -21,7 +21,10 @@ from .columns import (
 )
 
 DESCRIPTION = text("description", "What was bought, as an order line words it")
-ARTICLE = text("article", "The description in a standard form, which equivalent items share")
+ARTICLE = text(
+    "article",
+    "The standard wording that equivalent items share; if that is too short, `item:` and the item_id",
+)
 UNIT = text("unit", "The unit of the quantity in lower case, or '' if the line gives none")
 CURRENCY = text("currency", "The currency that the orders were placed in")
 QUANTITY = Column("quantity", Type.DECIMAL, "Units bought")

@@ -92,6 +92,11 @@ NO_SAVING = {
         *twice("cheap", 50, description="Freight 20 kg"),
     ],
     "a vague line": [*twice("dear", 90, description="Laptop"), *twice("cheap", 50, description="Laptop")],
+    "a reimbursement": [
+        *twice("dear", 8, description="Reimbursement for learn & earn"),
+        *twice("cheap", 5, description="Reimbursement for learn & earn"),
+    ],
+    "a sum of money": [*twice("dear", 8, unit="US Dollar"), *twice("cheap", 5, unit="US Dollar")],
     "one other company's price": [
         line("cheap", 5, description=PENS),
         *twice("cheap", 40, company_id="rival"),

@@ -1,6 +1,7 @@
 """The largest price gaps and savings on real shipments, recomputed from the order lines in SQL.
 
-The SQL knows nothing of articles: it compares lines whose descriptions are the same text.
+The SQL knows nothing of articles: it compares lines whose descriptions are the same text, less
+those of the programme's own warehouse.
 """
 
 import pytest
@@ -15,6 +16,7 @@ WITH asked AS (
     SELECT *, round(amount / quantity, 6) AS price, month > this_month - INTERVAL 6 MONTH AS is_recent
     FROM core.order_lines, asked
     WHERE description = wanted AND is_activity AND amount > 0
+        AND supplier_id NOT IN (SELECT supplier_id FROM core.suppliers WHERE name = 'SCMS from RDC')
         AND month <= this_month AND month > this_month - to_months(months)
 ), usual AS (
     SELECT median(DISTINCT price) AS usual FROM seen
@@ -99,3 +101,10 @@ def test_every_saving_is_the_sum_of_its_items(example):
     ).row(0)
     assert max(stated) > 0
     assert stated == pytest.approx(itemised, abs=0.01)
+
+
+def test_a_move_that_rwanda_has_made_is_no_saving(example):
+    """It left Mylan at 20 for Emcure at 18 in May."""
+    sql = """SELECT count(*) FROM results.consolidation_items
+        WHERE month = '2015-08-01' AND company_id = 'shipments:rwanda' AND saving > 0"""
+    assert query(example("usaid"), sql).item() == 0

@@ -1,89 +1,227 @@
-"""Savings, scattered categories and prices above their reference."""
+"""Savings, prices above their reference, and prices that have crept up."""
 
 from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+from typing import Any
 
 import polars as pl
 
-from ....schemas.finding import Finder, Finding, Kind, figures, largest_first, lines_where
+from ....schemas.finding import (
+    IN_PERIOD,
+    LIKELY,
+    SURE,
+    Finder,
+    Finding,
+    Kind,
+    figures,
+    largest_first,
+    lines_where,
+)
 from ....schemas.month import Month
 from ....schemas.step import Read
-from ....schemas.tables.columns import UNCLASSIFIED
-from .tables import PRICE_VARIANCE, SUPPLIER_CONSOLIDATION
+from ....schemas.tables.columns import UNKNOWN
+from .prices import FIRST_DESCRIPTION, GOODS
+from .suppliers import GROUP
+from .tables import (
+    CONSOLIDATION_ITEMS,
+    OWN_PRICE,
+    OWN_REFERENCE,
+    PRICE_CHANGES,
+    PRICE_VARIANCE,
+    SUPPLIER_CONSOLIDATION,
+)
 
-# A category is scattered when this many suppliers share its tail, and none dominates.
-SCATTERED_SUPPLIERS, SCATTERED_HHI = 10, 2_500
-# Smaller gaps between prices are ordinary.
-PRICE_GAP = 1.1
+# Smaller gaps between prices, and smaller rises in a year, are ordinary.
+PRICE_GAP, PRICE_RISE = 1.1, 1.05
+LEAST_SAVING = 0.02
+"""A smaller share of what the articles cost is not worth a move."""
+ONE_SOURCE = 0.4
+"""The confidence in a low price that only one supplier has: it may be a transfer price, or on other terms."""
 
-_IN_CATEGORY = lines_where("o.company_id = f.company_id AND o.buying_group = (f.figures->>'category')")
-_OF_ARTICLE = lines_where("""
-    o.company_id = f.company_id AND o.supplier_id = f.supplier_id AND o.article = (f.figures->>'article')
-    AND o.unit = (f.figures->>'unit') AND o.currency = (f.figures->>'currency') AND o.is_activity""")
+_PRICED = "o.is_activity AND o.price > 0"
+_OF_ARTICLE = f"""
+    o.supplier_id = coalesce(f.supplier_id, '{UNKNOWN}') AND o.article = (f.figures->>'article')
+    AND o.unit = (f.figures->>'unit') AND o.currency = (f.figures->>'currency') AND {_PRICED}"""
 SAVING = Kind(
     "saving",
     "What the purchases would have cost less",
     "Move these articles to {target_supplier_id:supplier}, or ask the others to match its prices.",
-    _IN_CATEGORY,
-)
-SCATTERED = Kind(
-    "scattered", "The spend with the smallest suppliers", "Name preferred suppliers for it.", _IN_CATEGORY
+    lines_where(
+        f"""o.company_id = f.company_id AND o.buying_group = (f.figures->>'category') AND {_PRICED}""",
+        "CASE WHEN o.supplier_id = (f.figures->>'target_supplier_id') THEN 'comparison' ELSE 'subject' END",
+    )
+    + f"""
+    WHERE EXISTS (
+        FROM {CONSOLIDATION_ITEMS.name} i
+        WHERE i.month = f.month AND i.company_id = o.company_id AND i.category = o.buying_group
+            AND i.article = o.article AND i.unit = o.unit AND i.currency = o.currency
+            AND o.supplier_id IN (i.supplier_id, i.target_supplier_id) AND i.saving > 0)""",
 )
 DEAR = Kind(
-    "price_gap", "Paid above the reference price this month", "Ask for the reference price.", _OF_ARTICLE
+    "price_gap",
+    "Paid above the reference price this month",
+    "Check the price against what was agreed, and ask for the reference price.",
+    lines_where(f"o.company_id = coalesce(f.company_id, '{UNKNOWN}') AND {_OF_ARTICLE}"),
+)
+CREEP = Kind(
+    "price_creep",
+    "Paid above last year's price, on this year's quantity",
+    "Ask what justifies the rise, and get a competing quote.",
+    lines_where(
+        _OF_ARTICLE,
+        "CASE WHEN o.month >= f.first_month THEN 'subject' ELSE 'comparison' END",
+        f"({IN_PERIOD} OR o.month + INTERVAL 1 YEAR BETWEEN f.first_month AND f.month)",
+    )
+    + f"""
+    WHERE EXISTS (
+        FROM {PRICE_CHANGES.name} c
+        WHERE c.month = f.month AND c.company_id = o.company_id AND c.supplier_id = o.supplier_id
+            AND c.article = o.article AND c.unit = o.unit AND c.currency = o.currency)""",
 )
 
 
-def _consolidation(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    def finding(kind: Kind, template: str, row: dict) -> Finding:
-        shown = figures(row, "category", "target_supplier_id", "suppliers", "tail_suppliers", "spend")
-        return Finding(
-            kind,
+def _savings(rows: pl.DataFrame, month: Month, items: pl.DataFrame) -> Iterator[Finding]:
+    saving, largest = pl.col("saving"), ("description", "supplier_id", "price", "benchmark_price")
+    evidence = (
+        items.filter(saving > 0)
+        .sort("saving", "supplier_id", *GOODS)
+        .group_by(GROUP)
+        .agg(
+            pl.last(*largest),
+            articles=pl.n_unique("article"),
+            is_worthwhile=saving.sum() >= LEAST_SAVING * pl.sum("paid"),
+            is_seconded=2 * saving.filter("has_second_source").sum() > saving.sum(),
+            is_own=2 * saving.filter(pl.col("benchmark") == OWN_PRICE).sum() > saving.sum(),
+        )
+    )
+    template = (
+        "{company_id:company} would have paid {amount:money} less for {category} over {months:count:month} "
+        "by buying {articles:count:article} from {target_supplier_id:supplier}."
+    )
+    for row in largest_first(rows.join(evidence.filter("is_worthwhile"), on=GROUP), "saving"):
+        why = (
+            "The largest part is “{description}”, at {price:money} from {dear_supplier_id:supplier} "
+            "against {benchmark_price:money}."
+            if row["articles"] > 1
+            else "“{description}” costs {price:money} from {dear_supplier_id:supplier} against {benchmark_price:money}."
+        )
+        if not row["is_seconded"]:
+            why += (
+                " Most of the saving rests on prices that no other supplier comes near, so check the terms."
+            )
+        months = _months(row["first_month"], month)
+        shown = figures(
+            row, "category", "target_supplier_id", "articles", "description", "price", "benchmark_price"
+        )
+        yield Finding(
+            SAVING,
             template,
             row["amount"],
-            shown,
+            shown | {"months": months, "dear_supplier_id": row["supplier_id"]},
             row["company_id"],
             about=(row["category"],),
             first_month=Month.of(row["first_month"]),
+            why=why,
+            confidence=(SURE if row["is_own"] else LIKELY) if row["is_seconded"] else ONE_SOURCE,
+            at_stake=_in_a_year(row["amount"], months),
         )
 
-    for row in largest_first(rows, "saving"):
-        template = (
-            "{company_id:company} could save {amount:money} a year on {category} by buying from "
-            "{target_supplier_id:supplier} what it sells for less; it uses {suppliers:count:supplier} "
-            "for {spend:money}."
+
+def _gaps(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
+    dear = rows.filter(pl.col("price") > PRICE_GAP * pl.col("reference_price"))
+    for row in largest_first(_unknown_as_null(dear, "company_id", "supplier_id"), "variance"):
+        payer = "{company_id:company}" if row["company_id"] else "You"
+        paid = "paid {supplier_id:supplier}" if row["supplier_id"] else "paid"
+        why = (
+            "The reference is the average paid for {reference_quantity:,.10g} in the months before."
+            if row["reference"] == OWN_REFERENCE
+            else "Other companies have lately bought {reference_quantity:,.10g} at that average."
         )
-        yield finding(SAVING, template, row)
-    scattered = rows.filter(
-        pl.col("saving").is_null(),
-        pl.col("tail_suppliers") >= SCATTERED_SUPPLIERS,
-        pl.col("hhi") < SCATTERED_HHI,
-        pl.col("category") != UNCLASSIFIED,
+        yield Finding(
+            DEAR,
+            f"{payer} {paid} "
+            "{price:price} each for “{description}”, against {reference_price:price}: {amount:money} more this month.",
+            row["amount"],
+            _article(row, "price", "reference_price")
+            | {"reference": row["reference"], "reference_quantity": float(row["reference_quantity"])},
+            row["company_id"],
+            row["supplier_id"],
+            tuple(row[name] for name in GOODS),
+            why=why,
+            stories=[("price", row["article"])],
+        )
+
+
+def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
+    """Both prices are weighted by each company's quantity now, so a shift between companies is no rise."""
+    quantity = pl.col("quantity")
+    articles = rows.group_by("supplier_id", *GOODS, "first_month").agg(
+        FIRST_DESCRIPTION,
+        pl.sum("quantity", "earlier_quantity", "price_effect", "quantity_effect"),
+        *(
+            ((pl.col(name) * quantity).sum() / quantity.sum()).alias(name)
+            for name in ("price", "earlier_price")
+        ),
+        is_repeated=pl.col("is_repeated").any() | (pl.len() > 1),
+        is_steady=(pl.col("lowest_price") > pl.col("earlier_price")).all(),
     )
-    for row in largest_first(scattered, "tail_spend"):
+    rise = pl.col("price").cast(pl.Float64) / pl.col("earlier_price").cast(pl.Float64)
+    risen = articles.filter("is_repeated", rise >= PRICE_RISE).with_columns(rise=rise - 1)
+    for row in largest_first(_unknown_as_null(risen, "supplier_id"), "price_effect"):
+        months = _months(row["first_month"], month)
         template = (
-            "{company_id:company} bought {category} from {suppliers:,} suppliers in a year; the "
-            "{tail_suppliers:,} smallest share only {amount:money} of {spend:money}."
+            "“{description}”"
+            + (" from {supplier_id:supplier}" if row["supplier_id"] else "")
+            + " cost {price:price} each over {months:count:month}, up {rise:percent} from "
+            "{earlier_price:price} a year before: {amount:money} more."
         )
-        yield finding(SCATTERED, template, row)
+        why = (
+            "That is price alone. Among those who bought it in both periods, the quantity went "
+            "from {earlier_quantity:,.10g} to {quantity:,.10g}, which makes another {quantity_effect:change}."
+            if row["quantity"] != row["earlier_quantity"]
+            else "Those who bought it in both periods took the same quantity."
+        )
+        quantities = {name: float(row[name]) for name in ("quantity", "earlier_quantity")}
+        yield Finding(
+            CREEP,
+            template,
+            row["amount"],
+            _article(row, "price", "earlier_price")
+            | figures(row, "rise", "quantity_effect")
+            | quantities
+            | {"months": months},
+            supplier_id=row["supplier_id"],
+            about=tuple(row[name] for name in GOODS),
+            first_month=Month.of(row["first_month"]),
+            why=why,
+            confidence=SURE if row["is_steady"] else LIKELY,
+            at_stake=_in_a_year(row["amount"], months),
+            stories=[("price", row["article"])],
+        )
 
 
-def _prices(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    template = (
-        "{company_id:company} paid {supplier_id:supplier} {price:price} each for “{description}”, against "
-        "{reference_price:price} ({reference}): {amount:money} more this month."
-    )
-    for row in largest_first(
-        rows.filter(pl.col("price") > PRICE_GAP * pl.col("reference_price")), "variance"
-    ):
-        prices = {
-            name: {"amount": row[name], "currency": row["currency"]} for name in ("price", "reference_price")
-        }
-        shown = figures(row, "description", "reference", "article", "unit", "currency") | prices
-        about = (row["article"], row["unit"], row["currency"])
-        yield Finding(DEAR, template, row["amount"], shown, row["company_id"], row["supplier_id"], about)
+def _months(first: date, month: Month) -> int:
+    return len(Month.of(first).through(month))
+
+
+def _in_a_year(amount: Decimal, months: int) -> Decimal:
+    """A month or two says too little to be multiplied up in full."""
+    return amount * 12 / max(months, 3)
+
+
+def _article(row: dict[str, Any], *prices: str) -> dict[str, Any]:
+    priced = {name: {"amount": row[name], "currency": row["currency"]} for name in prices}
+    return figures(row, "description", *GOODS) | priced
+
+
+def _unknown_as_null(rows: pl.DataFrame, *ids: str) -> pl.DataFrame:
+    """A price is worth knowing even where the export does not say who paid or who was paid."""
+    return rows.with_columns(pl.col(ids).replace(UNKNOWN, None))
 
 
 FINDERS = [
-    Finder(Read(SUPPLIER_CONSOLIDATION), _consolidation, [SAVING, SCATTERED]),
-    Finder(Read(PRICE_VARIANCE), _prices, [DEAR]),
+    Finder(Read(SUPPLIER_CONSOLIDATION), _savings, [SAVING], {"items": Read(CONSOLIDATION_ITEMS)}),
+    Finder(Read(PRICE_VARIANCE), _gaps, [DEAR]),
+    Finder(Read(PRICE_CHANGES), _creep, [CREEP]),
 ]

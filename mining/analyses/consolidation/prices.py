@@ -1,10 +1,22 @@
 """Which purchases can be compared, and at what prices."""
 
+from collections.abc import Sequence
+
 import polars as pl
+
+from ...features.internal import internal_ids
 
 GOODS = ("article", "unit", "currency")
 """Prices are compared only where all of these agree."""
 FIRST_DESCRIPTION = pl.col("description").min()
+NAME = pl.coalesce("description", "article")
+TOTALS = (pl.col("quantity").sum(), (pl.col("quantity") * pl.col("price")).sum().alias("value"))
+IS_REPEATED = pl.min("first_day") < pl.max("last_day")
+
+
+def is_external(suppliers: pl.DataFrame, internal_suppliers: Sequence[str]) -> pl.Expr:
+    """What an organisation charges itself is no market price."""
+    return ~pl.col("supplier_id").cast(pl.String).is_in(internal_ids(suppliers, internal_suppliers))
 
 
 def comparable(purchases: pl.DataFrame, max_ratio: float) -> pl.DataFrame:

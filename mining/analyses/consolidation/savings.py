@@ -10,6 +10,10 @@ from .suppliers import GROUP
 POSITION = (*GROUP, "supplier_id", *GOODS)
 """A purchase belongs to one position, and a position moves to one target: nothing is saved twice."""
 
+MOVED_SHARE = 0.25
+"""A position has been left once this share of its quantity has since been bought for less elsewhere."""
+
+_BUYING = (*GROUP, *GOODS)
 _OFFER = ("supplier_id", *GOODS)
 _QUANTITY = pl.col("quantity").sum()
 _AVERAGE = pl.col("spend").sum() / _QUANTITY
@@ -39,6 +43,45 @@ def alternatives(
         )
         .drop("evidence")
         .collect()
+    )
+
+
+def still_open(options: pl.DataFrame, purchases: pl.DataFrame) -> pl.DataFrame:
+    """The `alternatives`, with nothing to gain or lose on a position that the company has already left."""
+    positions = options.select(*POSITION, "quantity", "price").unique()
+    bought = purchases.filter("is_activity", pl.col("price") > 0).join(positions, on=_BUYING, how="semi")
+    last = bought.group_by(POSITION).agg(last_month=pl.max("month"), is_current=pl.col("is_recent").any())
+    monthly = bought.group_by(*_BUYING, "month", other="supplier_id").agg(units=_QUANTITY, paid=_AVERAGE)
+    share_since = pl.sum("units").cast(pl.Float64) / pl.first("quantity").cast(pl.Float64)
+    left = (
+        positions.join(last, on=POSITION)
+        .join(monthly, on=_BUYING)
+        .filter(pl.col("month") > pl.col("last_month"), pl.col("paid") < pl.col("price"))
+        .group_by(POSITION)
+        .agg(is_left=(share_since >= MOVED_SHARE) | ~pl.first("is_current"))
+    )
+    return options.join(left, on=POSITION, how="left").with_columns(
+        pl.col("saving", "extra_cost") * (~pl.col("is_left").fill_null(False)).cast(int)
+    )
+
+
+def with_evidence(moves: pl.DataFrame, recent: pl.DataFrame) -> pl.DataFrame:
+    """Whether a second supplier bears each benchmark out, and what the company pays for the article now."""
+    recent = recent.join(moves, on=GOODS, how="semi")
+    asked = (
+        recent.filter(pl.col("supplier_id") != UNKNOWN)
+        .group_by(*GOODS, other="supplier_id")
+        .agg(asked=_AVERAGE)
+    )
+    is_third = (pl.col("other") != pl.col("target_supplier_id")) & (pl.col("other") != pl.col("supplier_id"))
+    is_near = 2 * pl.col("asked") <= pl.col("price") + pl.col("benchmark_price")
+    seconded = (
+        moves.join(asked, on=GOODS).group_by(POSITION).agg(has_second_source=(is_third & is_near).any())
+    )
+    return (
+        moves.join(seconded, on=POSITION)
+        .join(recent.group_by(_BUYING).agg(usual_price=_AVERAGE), on=_BUYING, how="left")
+        .with_columns(pl.col("usual_price").fill_null(pl.col("price")))
     )
 
 

@@ -7,9 +7,11 @@ from ....schemas.settings.consolidation import ConsolidationSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNCLASSIFIED, UNKNOWN
 from ....schemas.tables.items import DESCRIPTIONS, PURCHASES
+from ...features.internal import SUPPLIER_NAMES
 from ...features.shares import SPREAD, supplier_shares
-from .prices import FIRST_DESCRIPTION, comparable
-from .savings import POSITION, alternatives
+from ...features.wording import NUMBERED
+from .prices import FIRST_DESCRIPTION, comparable, is_external
+from .savings import POSITION, alternatives, still_open, with_evidence
 from .suppliers import GROUP, article_sellers, covers
 from .tables import (
     CONSOLIDATION,
@@ -37,15 +39,24 @@ _HOLDING = (*GROUP, "supplier_id", "article")
             PURCHASES, months=lambda settings: settings.consolidation.window_months, coded=True
         ),
         "descriptions": Read(DESCRIPTIONS, ("wording", "description"), coded=True),
+        "suppliers": SUPPLIER_NAMES,
     },
     writes=[SUPPLIER_CONSOLIDATION, CONSOLIDATION_BUYERS, CONSOLIDATION_ITEMS],
-    settings=["consolidation"],
+    settings=["consolidation", "internal_suppliers"],
 )
 def supplier_consolidation(
-    month: Month, consolidation: ConsolidationSettings, purchases: pl.DataFrame, descriptions: pl.DataFrame
+    month: Month,
+    consolidation: ConsolidationSettings,
+    internal_suppliers: tuple[str, ...],
+    purchases: pl.DataFrame,
+    descriptions: pl.DataFrame,
+    suppliers: pl.DataFrame,
 ) -> Outputs:
+    external = is_external(suppliers, internal_suppliers)
     purchases = purchases.with_columns(
-        is_recent=pl.col("month") > (month - consolidation.recent_months).first_day
+        # One supplier's item number does not say who else sells the thing.
+        pl.when(~pl.col("article").cat.starts_with(NUMBERED)).then("article"),
+        is_recent=pl.col("month") > (month - consolidation.recent_months).first_day,
     )
     market = _by_price(purchases)
     rows = market.filter(pl.col("company_id") != UNKNOWN, pl.col("category") != UNCLASSIFIED)
@@ -56,9 +67,10 @@ def supplier_consolidation(
     bought = rows.filter(~pl.col("is_charge")).group_by(_HOLDING).agg(_SPEND).filter(pl.col("spend") > 0)
     bought = bought.join(shares, on=(*GROUP, "supplier_id"), how="semi")
     sellers = article_sellers(bought, shares, _on_sale(market))
-    priced = comparable(market, consolidation.max_price_ratio)
+    priced = comparable(market.filter(external), consolidation.max_price_ratio)
     options = alternatives(priced, rows.filter("is_return"), shares, consolidation)
-    targets = _targets(shares, sellers, options)
+    options = still_open(options, purchases.filter(external))
+    targets = _targets(shares.with_columns(is_external=external), sellers, options)
     moves = options.join(targets, on=_TARGET, how="semi")
     summary = _summary(rows, shares, covers(bought, sellers, shares), targets)
 
@@ -68,11 +80,9 @@ def supplier_consolidation(
     )
     savings = _buyer_savings(purchases, priced, moves)
     return {
-        SUPPLIER_CONSOLIDATION: summary.with_columns(
-            first_month=(month - (consolidation.window_months - 1)).first_day
-        ),
+        SUPPLIER_CONSOLIDATION: summary.with_columns(first_month=purchases["month"].min()),
         CONSOLIDATION_BUYERS: _buyers(purchases, shares, movable, savings, summary),
-        CONSOLIDATION_ITEMS: _items(moves, descriptions),
+        CONSOLIDATION_ITEMS: _items(with_evidence(moves, priced.filter("is_recent")), descriptions),
     } | _limits(summary)
 
 
@@ -97,11 +107,13 @@ def _targets(shares: pl.DataFrame, sellers: pl.DataFrame, options: pl.DataFrame)
     gains = options.group_by(_TARGET).agg(pl.sum("saving", "extra_cost"))
     is_compared = pl.col("saving").is_not_null().any().over(GROUP)
     return (
-        shares.select(*GROUP, "place", target_supplier_id="supplier_id", target_share="share")
+        shares.select(*GROUP, "place", "is_external", target_supplier_id="supplier_id", target_share="share")
         .join(reach, on=_TARGET, how="left")
         .join(gains, on=_TARGET, how="left")
         .with_columns(pl.when(is_compared).then(pl.col("saving", "extra_cost").fill_null(0)))
-        .sort("saving", "reach", "place", descending=[True, True, False], nulls_last=True)
+        .sort(
+            "is_external", "saving", "reach", "place", descending=[True, True, True, False], nulls_last=True
+        )
         .unique(GROUP, keep="first")
     )
 
@@ -174,7 +186,7 @@ def _buyers(
 def _items(moves: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
     names = descriptions.group_by(article="wording").agg(FIRST_DESCRIPTION)
     return (
-        moves.filter(pl.col("price") != pl.col("benchmark_price"))
+        moves.filter(pl.col("saving") + pl.col("extra_cost") > 0)
         .join(names, on="article")
         .with_columns(benchmark=pl.when("is_own").then(pl.lit(OWN_PRICE)).otherwise(pl.lit(POOLED_PRICE)))
     )

@@ -21,6 +21,7 @@ from ....schemas.tables.items import ARTICLE, CURRENCY, DESCRIPTION, PRICE, QUAN
 
 CONSOLIDATION, SAVING = Topic("supplier consolidation"), Topic("saving")
 MOVABLE_SPEND, PRICES = Topic("movable spend"), Topic("price variance")
+LAST_YEAR = Topic("prices against last year")
 OWN_PRICE = "this company's recent price"
 POOLED_PRICE = "recent average across companies"
 OTHERS_REFERENCE = "other companies' recent average"
@@ -34,13 +35,13 @@ _SAVING = money("saving", "The gain from moving what the target sells for less; 
 
 SUPPLIER_CONSOLIDATION = Table(
     "results.supplier_consolidation",
-    "One company's suppliers in one category over the last twelve months, and what fewer would save.",
+    "One company's suppliers in one category over up to twelve months, and what fewer would save.",
     key=("month", "company_id", "category"),
     columns=(
         MONTH,
         COMPANY_ID,
         CATEGORY,
-        day("first_month", "The month in which the window begins"),
+        day("first_month", "The window's first month with purchases"),
         _SUPPLIERS,
         _SPEND,
         money("inferred_spend", "The part of the spend whose category is inferred from descriptions"),
@@ -99,6 +100,10 @@ CONSOLIDATION_ITEMS = Table(
         text("benchmark", "Whose price that is", OWN_PRICE, POOLED_PRICE),
         money("saving", "quantity x (price - benchmark_price), if the target is cheaper"),
         money("extra_cost", "quantity x (benchmark_price - price), if it is dearer"),
+        flag(
+            "has_second_source", "A third supplier's recent price is at least halfway down to the benchmark"
+        ),
+        money("usual_price", "The company's recent average for it across suppliers, or else `price`"),
     ),
 )
 
@@ -121,5 +126,51 @@ PRICE_VARIANCE = Table(
         text("reference", "Whose price that is", OTHERS_REFERENCE, OWN_REFERENCE),
         QUANTITY.named("reference_quantity", "The units behind the reference"),
         money("variance", "(price - reference_price) x quantity, at the orders' rates; positive is dearer"),
+    ),
+)
+
+PRICE_CHANGES = Table(
+    "results.price_changes",
+    "One article that a company bought from a supplier both lately and in the same months of last year.",
+    key=("month", "company_id", "supplier_id", "article", "unit", "currency"),
+    columns=(
+        MONTH,
+        COMPANY_ID,
+        SUPPLIER_ID,
+        ARTICLE,
+        DESCRIPTION,
+        UNIT,
+        CURRENCY,
+        day("first_month", "The first of the recent months"),
+        QUANTITY,
+        replace(PRICE, meaning="The price paid, weighted by quantity"),
+        PRICE.named("lowest_price", "The lowest price paid"),
+        QUANTITY.named("earlier_quantity", "Units bought in the same months of last year"),
+        PRICE.named("earlier_price", "The price paid then"),
+        flag("is_repeated", "It was bought on several days in both periods"),
+        money("price_effect", "(price - earlier_price) x quantity, at this year's rates"),
+        money("quantity_effect", "(quantity - earlier_quantity) x earlier_price, at this year's rates"),
+    ),
+)
+
+REALISED_SAVINGS = Table(
+    "results.realised_savings",
+    "One article on which a company was shown a saving in the past twelve months, and what has come of it.",
+    key=("month", "company_id", "category", "article", "unit", "currency"),
+    columns=(
+        MONTH,
+        COMPANY_ID,
+        CATEGORY,
+        ARTICLE,
+        DESCRIPTION,
+        UNIT,
+        CURRENCY,
+        day("found_month", "The month in which the saving was found"),
+        _TARGET,
+        money("saving", "The saving as it then stood"),
+        money("usual_price", "What the company then paid for the article, across suppliers"),
+        money("benchmark_price", "What the target then asked"),
+        QUANTITY.named("quantity", "Units bought since"),
+        money("realised", "quantity x (usual_price - the price paid since); negative if it has paid more"),
     ),
 )

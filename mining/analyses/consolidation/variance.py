@@ -7,15 +7,25 @@ from ....schemas.settings.consolidation import ConsolidationSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.items import PURCHASES
-from .prices import FIRST_DESCRIPTION, GOODS, backed, comparable, within
+from ...features.internal import SUPPLIER_NAMES
+from .prices import (
+    FIRST_DESCRIPTION,
+    GOODS,
+    IS_REPEATED,
+    NAME,
+    TOTALS,
+    backed,
+    comparable,
+    is_external,
+    within,
+)
 from .tables import OTHERS_REFERENCE, OWN_REFERENCE, PRICE_VARIANCE, PRICES
 
 NO_REFERENCE = (
-    "Nothing bought this month has an exact description, a price and a recent price to compare with."
+    "Nothing bought this month is identified exactly and has both a price and a recent one to compare."
 )
 
 _BUYING = ("company_id", *GOODS)
-_TOTALS = (pl.col("quantity").sum(), (pl.col("quantity") * pl.col("price")).sum().alias("value"))
 
 
 @step(
@@ -26,21 +36,29 @@ _TOTALS = (pl.col("quantity").sum(), (pl.col("quantity") * pl.col("price")).sum(
             months=lambda settings: settings.consolidation.recent_months,
             coded=True,
         ),
+        "suppliers": SUPPLIER_NAMES,
     },
     writes=[PRICE_VARIANCE],
-    settings=["consolidation"],
+    settings=["consolidation", "internal_suppliers"],
 )
-def price_variance(month: Month, consolidation: ConsolidationSettings, purchases: pl.DataFrame) -> Outputs:
-    priced = comparable(purchases, consolidation.max_price_ratio)
-    priced = priced.filter(pl.col("company_id") != UNKNOWN)
+def price_variance(
+    month: Month,
+    consolidation: ConsolidationSettings,
+    internal_suppliers: tuple[str, ...],
+    purchases: pl.DataFrame,
+    suppliers: pl.DataFrame,
+) -> Outputs:
+    priced = comparable(
+        purchases.filter(is_external(suppliers, internal_suppliers)), consolidation.max_price_ratio
+    )
     is_now = pl.col("month") == month.first_day
     references = pl.concat([_others(priced, consolidation.min_companies), _own(priced.filter(~is_now))])
     excess = pl.col("value") - pl.col("quantity") * pl.col("reference_price")
     variances = (
-        priced.filter(is_now, pl.col("supplier_id") != UNKNOWN)
+        priced.filter(is_now)
         .group_by(*_BUYING, "supplier_id")
-        .agg(*_TOTALS, FIRST_DESCRIPTION, paid=pl.col("spend").sum())
-        .with_columns(price=pl.col("value") / pl.col("quantity"))
+        .agg(*TOTALS, FIRST_DESCRIPTION, paid=pl.col("spend").sum())
+        .with_columns(NAME, price=pl.col("value") / pl.col("quantity"))
         .join(references, on=_BUYING)
         .filter(
             pl.col("value") > 0,
@@ -56,12 +74,13 @@ def price_variance(month: Month, consolidation: ConsolidationSettings, purchases
 
 def _others(priced: pl.DataFrame, min_companies: int) -> pl.DataFrame:
     totals = pl.col("quantity", "value")
-    by_company = priced.group_by(_BUYING).agg(_TOTALS).filter(pl.len().over(GOODS) > min_companies)
+    named = priced.filter(pl.col("company_id") != UNKNOWN)
+    by_company = named.group_by(_BUYING).agg(TOTALS).filter(pl.len().over(GOODS) > min_companies)
     return _reference(by_company.with_columns(totals.sum().over(GOODS) - totals), OTHERS_REFERENCE)
 
 
 def _own(earlier: pl.DataFrame) -> pl.DataFrame:
-    totals = earlier.group_by(_BUYING).agg(*_TOTALS, is_repeated=pl.min("first_day") < pl.max("last_day"))
+    totals = earlier.group_by(_BUYING).agg(*TOTALS, is_repeated=IS_REPEATED)
     return _reference(totals.filter("is_repeated"), OWN_REFERENCE)
 
 

@@ -1,6 +1,7 @@
-"""The largest savings, the most scattered categories and the dearest prices."""
+"""The largest savings, what came of earlier ones, and the dearest prices."""
 
-from ....schemas.view import Headline, Listing, Nothing, Results, Section, Words, view
+from ....schemas.month import Month
+from ....schemas.view import Headline, Listing, Nothing, Remark, Results, Section, Words, view
 from ....schemas.wording import counted
 from .tables import CONSOLIDATION, PRICES, SAVING
 
@@ -17,11 +18,26 @@ _PRICES = """
         {currency: currency, amount: price} "Price", {currency: currency, amount: reference_price} "Reference",
         variance "Excess"
     FROM price_variance WHERE variance > 0 ORDER BY variance DESC, company_id, supplier_id, article, unit"""
+_RISES = """
+    SELECT company_id, supplier_id, description "Article", company_name "Company", supplier_name "Supplier",
+        {currency: currency, amount: price} "Price", {currency: currency, amount: earlier_price} "Last year",
+        price_effect "From price", quantity_effect "From quantity"
+    FROM price_changes WHERE price > earlier_price
+    ORDER BY price_effect DESC, company_id, supplier_id, article, unit, currency"""
+_REALISED = """
+    SELECT company_id, company_name "Company", category "Category",
+        strftime(min(found_month), '%Y-%m') "First found", sum(saving) "Saving", sum(realised) "Realised"
+    FROM realised_savings GROUP BY company_id, company_name, category
+    ORDER BY sum(saving) DESC, company_id, category"""
 
 
 @view("Savings", "Could a buyer use fewer suppliers and pay less?", ("company", "category"))
 def savings(results: Results) -> Section:
-    window = counted(results.settings.consolidation.window_months, "month")
+    first = results.sql("SELECT min(first_month) FROM supplier_consolidation").item()
+    months = (
+        len(Month.of(first).through(results.month)) if first else results.settings.consolidation.window_months
+    )
+    window = counted(months, "month")
     no_spread = Nothing("No company uses more than one named supplier in a category.", [CONSOLIDATION])
     no_excess = Nothing("No price was above its reference.", [PRICES])
     prices = {"Price": "price", "Reference": "price"}
@@ -29,6 +45,18 @@ def savings(results: Results) -> Section:
         [Listing(f"Most suppliers in one category over {window}", _SCATTERED, no_spread, most=5)],
         [Listing("Prices above their reference this month", _PRICES, no_excess, prices, most=5)],
     ]
+    if results.row("FROM price_changes WHERE price > earlier_price LIMIT 1"):
+        formats = {"Price": "price", "Last year": "price", "From price": "change", "From quantity": "change"}
+        rows.append([Listing("Prices above the same months of last year", _RISES, formats=formats, most=5)])
+    earlier = results.row("SELECT sum(saving) AS found, sum(realised) AS realised FROM realised_savings")
+    if earlier["found"]:
+        outcome = (
+            "{realised:money} has since been realised."
+            if earlier["realised"] > 0
+            else "nothing has been realised on balance."
+        )
+        line = Words("Of {found:money} in savings found in earlier months, " + outcome, **earlier)
+        rows += [[Remark("Follow-through", line)], [Listing("Savings found earlier", _REALISED, most=5)]]
     if not (saving := results.sql("SELECT sum(saving) FROM supplier_consolidation").item()):
         return Section(
             Nothing("No saving was found on articles whose prices compare.", [CONSOLIDATION, SAVING]), rows

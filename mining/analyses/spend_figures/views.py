@@ -35,19 +35,23 @@ _PARETO = f"""
     UNION ALL SELECT 0, 0, false ORDER BY 1"""
 _SUPPLIERS = """
     SELECT supplier_id, supplier_name "Supplier", spend_12m "Spend", share "Share" FROM supplier_abc ORDER BY rank"""
-_CATEGORIES = """
-    SELECT category "Category", spend_12m "With named suppliers", suppliers "Suppliers"
-    FROM supplier_concentration WHERE category IS NOT NULL ORDER BY spend_12m DESC, category"""
+_LAST_YEAR = "results.spend_cube WHERE month BETWEEN this_month() - INTERVAL 11 MONTH AND this_month()"
+_CATEGORIES = f"""
+    SELECT category "Category", spend "Spend", coalesce(suppliers, 0) "Named suppliers"
+    FROM (SELECT category, sum(spend) AS spend FROM {_LAST_YEAR} GROUP BY category)
+    LEFT JOIN (SELECT category, suppliers FROM supplier_concentration) USING (category)
+    ORDER BY spend DESC, category"""
 _NO_SUPPLIERS = Nothing("No named supplier has spend in the last twelve months.", [CLASSES])
 
 
 @view("Spend", "Where does the money go?")
 def spend(results: Results) -> Section:
+    period = _period(results)
     rows = [
-        [_over_time(results), _pareto(results)],
+        [_over_time(results), _pareto(results, period)],
         [
-            Listing("Largest suppliers, last twelve months", _SUPPLIERS, _NO_SUPPLIERS, {"Share": "percent"}),
-            Listing("Largest categories, last twelve months", _CATEGORIES, _NO_SUPPLIERS),
+            Listing(f"Largest suppliers, {period}", _SUPPLIERS, _NO_SUPPLIERS, {"Share": "percent"}),
+            Listing(f"Largest categories, {period}", _CATEGORIES),
         ],
     ]
     totals = results.row("""
@@ -72,6 +76,13 @@ def spend(results: Results) -> Section:
         ),
     ]
     return Section(Words(answer, **totals), rows, headlines)
+
+
+def _period(results: Results) -> str:
+    """Twelve months, unless the history is shorter."""
+    first = results.sql("SELECT min(month) FROM results.spend_cube WHERE month <= this_month()").item()
+    months = len(Month.of(first).through(results.month)) if first else 1
+    return "last twelve months" if months >= 12 else f"last {months} months" if months > 1 else "this month"
 
 
 def _change(change: Decimal | None, size: str, earlier: str) -> str:
@@ -115,8 +126,8 @@ def _over_time(results: Results) -> Block:
     return Chart(title, _BY_MONTH, spec, caption)
 
 
-def _pareto(results: Results) -> Block:
-    title = "Spend by supplier, last twelve months"
+def _pareto(results: Results, period: str) -> Block:
+    title = f"Spend by supplier, {period}"
     counts = results.row("""
         SELECT count(*) AS suppliers, count(*) FILTER (abc = 'A') AS few,
             max(cumulative_share) FILTER (abc = 'A') AS share

@@ -1,0 +1,68 @@
+"""What has come of the savings that were found: each month's purchases are added to last month's account."""
+
+import polars as pl
+
+from ....schemas.month import Month
+from ....schemas.settings.consolidation import ConsolidationSettings
+from ....schemas.step import Outputs, Read, step
+from ....schemas.tables.items import PURCHASES
+from ...features.internal import SUPPLIER_NAMES
+from .prices import GOODS, is_external, within
+from .suppliers import GROUP
+from .tables import CONSOLIDATION_ITEMS, REALISED_SAVINGS
+
+FOLLOWED_MONTHS = 12
+
+_KEY = (*GROUP, *GOODS)
+
+
+@step(
+    reads={
+        "followed": Read(REALISED_SAVINGS, before=True),
+        "found": Read(CONSOLIDATION_ITEMS, before=True),
+        "purchases": Read(
+            PURCHASES, (*_KEY, "supplier_id", "price", "quantity", "spend"), where="is_activity"
+        ),
+        "suppliers": SUPPLIER_NAMES,
+    },
+    writes=[REALISED_SAVINGS],
+    settings=["consolidation", "internal_suppliers"],
+)
+def realised_savings(
+    month: Month,
+    consolidation: ConsolidationSettings,
+    internal_suppliers: tuple[str, ...],
+    followed: pl.DataFrame,
+    found: pl.DataFrame,
+    purchases: pl.DataFrame,
+    suppliers: pl.DataFrame,
+) -> Outputs:
+    followed = followed.filter(pl.col("found_month") >= (month - FOLLOWED_MONTHS).first_day)
+    new = (
+        found.filter(pl.col("saving") > 0)
+        .join(followed, on=_KEY, how="anti")
+        .group_by(*_KEY, "month", "description", "target_supplier_id", "benchmark_price")
+        .agg(pl.sum("saving"), pl.min("usual_price"))
+        .with_columns(found_month="month", quantity=0, realised=0)
+    )
+    accounts = pl.concat([followed, REALISED_SAVINGS.conform(new)])
+    if accounts.is_empty():
+        return {}
+    quantity, usual = pl.col("quantity"), pl.col("usual_price")
+    # A fall below the benchmark is the market's doing, and no part of the saving.
+    floor = pl.min_horizontal("benchmark_price", usual)
+    since = (
+        purchases.filter(pl.col("price") > 0, is_external(suppliers, internal_suppliers))
+        .join(accounts.select(*_KEY, "usual_price", "benchmark_price"), on=_KEY)
+        .with_columns(price=pl.col("spend") / quantity)
+        .filter(within(consolidation.max_price_ratio, "price", "usual_price"))
+        .group_by(_KEY)
+        .agg(
+            units=quantity.sum(), gain=(quantity * usual - pl.max_horizontal("spend", quantity * floor)).sum()
+        )
+    )
+    return {
+        REALISED_SAVINGS: accounts.join(since, on=_KEY, how="left").with_columns(
+            quantity + pl.col("units").fill_null(0), pl.col("realised") + pl.col("gain").fill_null(0)
+        )
+    }

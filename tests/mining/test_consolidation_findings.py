@@ -1,0 +1,91 @@
+from decimal import Decimal
+
+import pytest
+from spendtide.mining.analyses.consolidation import ANALYSIS
+from spendtide.mining.analyses.consolidation.realised import realised_savings
+from spendtide.mining.analyses.consolidation.tables import REALISED_SAVINGS
+from spendtide.schemas.month import Month
+from spendtide.schemas.tables.columns import UNKNOWN
+from spendtide.schemas.tables.core import ORDER_LINES
+from support.findings import Found
+from support.market import order
+from support.steps import run_steps
+
+PAPER = "Copy paper A4"
+
+
+def bought(month, supplier, price, quantity=10, item=PAPER, number=None):
+    """On two days."""
+    given = {"item": item, "category": "Office", "quantity": Decimal(quantity), "item_number": number}
+    return [order(f"{month}-0{day}", price * quantity, supplier, **given) for day in (1, 2)]
+
+
+DEAR_AND_CHEAP = [*bought("2024-01", "Dear", 50), *bought("2024-01", "Cheap", 40)]
+
+
+@pytest.fixture(scope="module")
+def found():
+    gauze = {"item": "Gauze", "number": "G1"}
+    return Found(
+        ANALYSIS,
+        [
+            *DEAR_AND_CHEAP,
+            *bought("2024-02", "Dear", 50, 5),
+            *bought("2024-02", "Cheap", 40, 15),
+            *bought("2024-01", UNKNOWN, 10, **gauze),
+            *bought("2024-02", UNKNOWN, 15, **gauze),
+        ],
+    )
+
+
+def test_a_saving_names_its_real_window_and_is_doubted_on_one_source(found):
+    finding = found.assert_finding(
+        "saving",
+        "Co would have paid DKK 300 less for Office over 2 months by buying 1 article from Cheap. "
+        "“Copy paper A4” costs DKK 50.00 from Dear against DKK 40.00. "
+        "Most of the saving rests on prices that no other supplier comes near, so check the terms.",
+        "sum(total) FILTER (role = 'subject') "
+        "- sum(quantity) FILTER (role = 'subject') * avg(price) FILTER (role = 'comparison')",
+    )
+    assert finding["confidence"] < 0.5
+
+
+def test_a_second_source_makes_a_saving_sure():
+    findings = Found(ANALYSIS, [*DEAR_AND_CHEAP, *bought("2024-01", "Third", 42, 1)]).findings
+    assert findings.select("kind", "amount", "confidence").rows() == [("saving", 204, 0.9)]
+
+
+@pytest.mark.parametrize("internal", ["Dear", "Cheap"])
+def test_an_internal_supplier_is_no_side_of_a_saving(internal):
+    assert Found(ANALYSIS, DEAR_AND_CHEAP, internal_suppliers=[internal]).kinds == []
+
+
+def test_a_move_that_has_been_made_is_no_saving():
+    assert Found(ANALYSIS, [*DEAR_AND_CHEAP, *bought("2024-02", "Cheap", 40)]).kinds == []
+
+
+def test_a_price_gap_needs_no_supplier_and_a_number_makes_up_for_a_short_description(found):
+    found.assert_finding(
+        "price_gap",
+        "Co paid DKK 15.00 each for “Gauze”, against DKK 10.00: DKK 100 more this month. "
+        "The reference is the average paid for 20 in the months before.",
+        "sum(quantity * (price - 10))",
+    )
+
+
+def test_only_the_shift_to_the_cheaper_supplier_is_realised(found):
+    features = {table: rows for table, rows in found.tables.items() if table is not ORDER_LINES}
+    rows = run_steps([realised_savings], features, [Month(2024, 1), Month(2024, 2)])[REALISED_SAVINGS]
+    # Half of February's 40 units would have come from Dear, and a quarter did.
+    assert rows.select("saving", "usual_price", "quantity", "realised").rows() == [(200, 45, 40, 100)]
+
+
+def test_price_creep_is_told_apart_from_quantity():
+    Found(ANALYSIS, [*bought("2023-01", "Acme", 50), *bought("2024-01", "Acme", 54, 15)]).assert_finding(
+        "price_creep",
+        "“Copy paper A4” from Acme cost DKK 54.00 each over 1 month, up 8% from DKK 50.00 a year "
+        "before: DKK 120 more. That is price alone. Among those who bought it in both periods, the quantity "
+        "went from 20 to 30, which makes another +DKK 500.",
+        "sum(total) FILTER (role = 'subject') "
+        "- sum(quantity) FILTER (role = 'subject') * avg(price) FILTER (role = 'comparison')",
+    )
