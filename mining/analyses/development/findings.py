@@ -1,46 +1,197 @@
-"""Companies and suppliers whose spend has left its usual range."""
+"""Spend that grows, declines or leaves its usual range, large new suppliers, and dependence on one."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
 import polars as pl
 
-from ....schemas.finding import Finder, Finding, Kind, figures, largest_first, orders_where
+from ....schemas.finding import (
+    IN_PERIOD,
+    LIKELY,
+    POSSIBLE,
+    SURE,
+    Finder,
+    Finding,
+    Kind,
+    figures,
+    largest_first,
+    lines_where,
+    orders_where,
+)
 from ....schemas.month import Month
 from ....schemas.step import Read
+from .causes import Cause, Row
 from .step import USUAL_MONTHS
-from .tables import MOVERS
+from .tables import CHANGE_KEY, CHANGE_PARTS, DEPENDENCE, NEW, SPEND_CHANGES, USUAL, YEAR
 
-# Whoever orders in fewer months of the year has no usual level to leave.
-REGULAR_MONTHS = 9
+# Eleven months of twelve.
+SURE_CHANCE = 0.004
+# The share of a supplier's spend that negotiation or a second source is assumed to move.
+CONTESTABLE = Decimal("0.1")
+
 _WHO = {"company": "Spend by {company_id:company}", "supplier": "Spend with {supplier_id:supplier}"}
-_ROLE = "CASE WHEN o.month = f.month THEN 'subject' ELSE 'comparison' END"
-_ORDERS = " UNION ALL ".join(orders_where(f"o.{entity}_id = f.{entity}_id", role=_ROLE) for entity in _WHO)
-RISE = Kind("rise", "The month's spend above the usual", "Check that the largest orders were meant.", _ORDERS)
-FALL = Kind("fall", "The month's spend below the usual", "Check that no orders are missing.", _ORDERS)
+_SHOWN = (
+    "spend", "earlier_spend", "orders", "earlier_orders", "months_up", "months_down", "sources", "counterpart_id"
+)  # fmt: skip
+_ITS = "o.supplier_id = f.supplier_id"
 
 
-def _movers(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    # A buyer's move shows in its company's.
-    notable = rows.filter(
-        "is_unusual", pl.col("entity") != "buyer", pl.col("active_months") >= REGULAR_MONTHS
+def _compared(is_subject: str, period: str) -> str:
+    role = f"CASE WHEN {is_subject} THEN 'subject' ELSE 'comparison' END"
+    in_sources = "json_contains(f.figures->'sources', to_json(o.source))"
+    return " UNION ALL ".join(
+        orders_where(f"o.{entity}_id = f.{entity}_id AND {in_sources}", role=role, period=period)
+        for entity in _WHO
     )
-    # Where a company and a supplier trade only with each other, that is one move.
-    once = notable.sort("entity", "rank").unique(["spend", "change"], keep="first")
-    for row in largest_first(once, pl.col("change").abs()):
-        kind, side = (RISE, "above") if row["change"] > 0 else (FALL, "below")
+
+
+_MONTHS = _compared("o.month = f.month", IN_PERIOD)
+_YEARS = _compared(IN_PERIOD, f"({IN_PERIOD} OR o.month + INTERVAL 1 YEAR BETWEEN f.first_month AND f.month)")
+RISE = Kind("rise", "The month's spend above the usual", "Check that the largest orders were meant.", _MONTHS)
+FALL = Kind("fall", "The month's spend below the usual", "Check that no orders are missing.", _MONTHS)
+GROWTH = Kind(
+    "growth",
+    "Spend above the same months a year before",
+    "Ask whether the demand will last, and if so negotiate or tender for the larger volume.",
+    _YEARS,
+)
+DECLINE = Kind(
+    "decline",
+    "Spend below the same months a year before",
+    "Check whether the need has shrunk or is met elsewhere, and revisit budgets and volume commitments.",
+    _YEARS,
+)
+NEW_SUPPLIER = Kind(
+    "new_supplier",
+    "Spend with it since its first order",
+    "Check that {supplier_id:supplier} was vetted and has agreed terms.",
+    orders_where(_ITS),
+)
+DEPENDENT = Kind(
+    "dependence",
+    "Spend with the supplier where it dominates",
+    "Check the terms with {supplier_id:supplier}, and line up a second source.",
+    orders_where(f"{_ITS} AND (f.figures->>'scope') = 'all'")
+    + " UNION ALL "
+    + orders_where(f"{_ITS} AND o.company_id = f.company_id")
+    + " UNION ALL "
+    + lines_where(f"{_ITS} AND (f.figures->>'scope') = 'category' AND o.category = (f.figures->>'within')"),
+)
+
+
+def _changes(rows: pl.DataFrame, month: Month, parts: pl.DataFrame) -> Iterator[Finding]:
+    parts_of = parts.sort("rank").rows_by_key(CHANGE_KEY, named=True)
+    told = []
+    for row in largest_first(rows, pl.col("change").abs()):
+        cause = Cause(row, parts_of[tuple(row[name] for name in CHANGE_KEY)])
+        # A rise that is spread over everything only repeats that the month's spend is up.
+        is_bare = row["comparison"] == USUAL and row["change"] > 0 and not (cause.who or cause.what)
+        if row["comparison"] == NEW or not (row["counterpart_id"] or is_bare):
+            told.append((row, cause))
+    of_suppliers = {
+        (row["comparison"], _story(row, row["entity_id"])): cause
+        for row, cause in told
+        if row["entity"] == "supplier"
+    }
+    for row, cause in told:
+        stories = [_story(row, row["entity_id"])]
+        if row["entity"] == "company" and cause.who:
+            its_story = _story(row, cause.who["part"])
+            its_cause = of_suppliers.get((row["comparison"], its_story))
+            # A company's change that is mostly with one supplier is told as that supplier's, if it has one.
+            if cause.mostly and its_cause:
+                continue
+            if cause.mostly or (its_cause and its_cause.mostly == row["entity_id"]):
+                stories.append(its_story)
+        yield _change(row, cause, stories, month)
+
+
+def _story(row: Row, own_id: str) -> tuple[str, ...]:
+    return ("more" if row["change"] > 0 else "less", own_id)
+
+
+def _change(row: Row, cause: Cause, stories: list[tuple[str, ...]], month: Month) -> Finding:
+    first, has_grown, why = Month.of(row["first_month"]), row["change"] > 0, cause.why
+    months = month.since(first) + 1
+    if row["comparison"] == YEAR:
+        kind, way, side = (GROWTH, "grew", "up") if has_grown else (DECLINE, "fell", "down")
         template = (
-            f"{_WHO[row['entity']]} was {{spend:money}} this month against a usual {{usual_spend:money}}, "
-            f"far {side} any month of the past year."
+            f"{_WHO[row['entity']]} {way} from {{earlier_spend:money}} to {{spend:money}} in the last {{months}} "
+            f"months against a year before, and was {side} in {{months_{side}}} of them."
         )
-        subject = {f"{row['entity']}_id": row["entity_id"]}
+        confidence, at_stake = SURE if row["chance"] <= SURE_CHANCE else LIKELY, row["amount"] * 12 / months
+    elif row["comparison"] == USUAL:
+        kind, side = (RISE, "above") if has_grown else (FALL, "below")
+        template = (
+            f"{_WHO[row['entity']]} was {{spend:money}} this month against a usual {{earlier_spend:money}}, "
+            f"far {side} any of the months just before."
+        )
+        confidence, at_stake, first = LIKELY, None, month - USUAL_MONTHS
+    else:
+        kind, confidence, at_stake = NEW_SUPPLIER, LIKELY, None
+        template = (
+            "{supplier_id:supplier} is new since {since} and already among the largest suppliers, "
+            "with {amount:money} in {orders:count:order}."
+        )
+        if row["counterpart_id"]:
+            why += " It follows {counterpart_id:supplier}, and may be the same supplier under another name."
+            confidence, at_stake = POSSIBLE, row["amount"] * CONTESTABLE
+    if not row["has_all_sources"]:
+        why += " Sources that do not cover both periods are left out."
+    return Finding(
+        kind,
+        template,
+        row["amount"],
+        figures(row, *_SHOWN)
+        | cause.figures
+        | {"months": months, "since": str(Month.of(row["first_month"]))},
+        first_month=first,
+        why=why.strip(),
+        confidence=confidence,
+        at_stake=at_stake,
+        stories=stories,
+        **{f"{row['entity']}_id": row["entity_id"]},
+    )
+
+
+_SCOPES = {
+    "all": "all spend",
+    "company": "the spend by {company_id:company}",
+    "category": "the spend on {within}",
+}
+
+
+def _dependences(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
+    # One for each supplier, where it has the most money.
+    widest = rows.sort(-pl.col("spend"), "scope", "within").unique("supplier_id", keep="first")
+    for row in largest_first(widest, "spend"):
+        first = Month.of(row["first_month"])
+        months = month.since(first) + 1
         yield Finding(
-            kind,
-            template,
+            DEPENDENT,
+            f"{{supplier_id:supplier}} had {{share:percent}} of {_SCOPES[row['scope']]} in the last {{months}} "
+            "months: {amount:money}.",
             row["amount"],
-            figures(row, "spend", "usual_spend"),
-            first_month=month - USUAL_MONTHS,
-            **subject,
+            figures(row, "scope", "within", "share", "second_supplier_id", "second_spend")
+            | {"months": months},
+            company_id=row["within"] if row["scope"] == "company" else None,
+            supplier_id=row["supplier_id"],
+            about=(row["within"],) if row["scope"] == "category" else (),
+            first_month=first,
+            why="The largest other supplier, {second_supplier_id:supplier}, had {second_spend:money}."
+            if row["second_supplier_id"]
+            else "No other supplier is named there.",
+            at_stake=row["amount"] * CONTESTABLE * 12 / months,
+            stories=[("more", row["supplier_id"])],
         )
 
 
-FINDERS = [Finder(Read(MOVERS), _movers, [RISE, FALL])]
+FINDERS = [
+    Finder(
+        Read(SPEND_CHANGES, where="is_notable"),
+        _changes,
+        [RISE, FALL, GROWTH, DECLINE, NEW_SUPPLIER],
+        {"parts": Read(CHANGE_PARTS)},
+    ),
+    Finder(Read(DEPENDENCE), _dependences, [DEPENDENT]),
+]

@@ -90,6 +90,7 @@ def _movers(panel: pl.DataFrame, earlier: pl.DataFrame, month: Month) -> pl.Data
     entities = by_source.group_by("entity_id").agg(
         pl.col("spend", "orders").sum(),
         pl.col("active_months", "earlier_months").max(),
+        lowest_spend=pl.col("lowest").sum().round(2),
         usual_spend=(pl.col("recent_spend") / pl.col("usual_months") * pl.col("season")).sum().round(2),
         highest=(pl.col("highest") * pl.col("season").clip(1)).sum(),
         lowest=(pl.col("lowest") * pl.col("season").clip(None, 1)).sum(),

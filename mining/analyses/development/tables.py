@@ -1,10 +1,32 @@
-"""What changed this month."""
+"""What changed, this month and against last year, and whom the buying depends on."""
 
 from ....schemas.step import Topic
 from ....schemas.table import Column, Table, Type
-from ....schemas.tables.columns import ENTITY, ENTITY_ID, MONTH, ORDERS, SOURCE, SPEND, count, flag, money
+from ....schemas.tables.columns import (
+    CATEGORY,
+    COMPANY_ID,
+    ENTITY,
+    ENTITY_ID,
+    MONTH,
+    ORDERS,
+    SOURCE,
+    SPEND,
+    SUPPLIER_ID,
+    count,
+    day,
+    flag,
+    money,
+    number,
+    share,
+    text,
+)
+from ....schemas.tables.items import ARTICLE, DESCRIPTION, QUANTITY, UNIT
 
-MOVES = Topic("movers")
+MOVES, GROWTH = Topic("movers"), Topic("growth")
+
+YEAR, USUAL, NEW = "year", "usual", "new"
+PRICE, UNITS, OTHER_ITEMS = "price", "quantity", "other items"
+ORDER_COUNT, ORDER_SIZE = "number of orders", "size of orders"
 
 MONTHLY_CHANGES = Table(
     "results.monthly_changes",
@@ -35,8 +57,100 @@ MOVERS = Table(
         SPEND.named("spend", "Its spend this month, in sources that have earlier months"),
         money("usual_spend", "Its mean over up to six earlier months, scaled by how busy its peers are"),
         money("change", "Spend less the usual"),
+        money("lowest_spend", "Its lowest of the twelve months before, added up over sources").optional(),
         Column("orders", Type.INTEGER, "Its orders this month"),
         count("active_months", "How many of the twelve months before it ordered in"),
         flag("is_unusual", "Well beyond each of those months, of which there are at least three"),
+    ),
+)
+
+VOLUMES = Table(
+    "features.volumes",
+    "What one company bought of one article from one supplier in a month. It ties to the order totals.",
+    key=(),
+    columns=(
+        MONTH,
+        SOURCE,
+        COMPANY_ID,
+        SUPPLIER_ID,
+        CATEGORY,
+        ARTICLE.optional(),
+        DESCRIPTION.named("description", "One of the article's descriptions").optional(),
+        UNIT.optional(),
+        QUANTITY.named("quantity", "Units less returns; NULL for what has no article or no price").optional(),
+        SPEND,
+        count("orders", "Orders placed, which are counted on the row without a unit"),
+    ),
+)
+
+_CHANGE = (
+    MONTH,
+    text(
+        "comparison",
+        "Up to twelve months against a year before, an unusual month against the usual, or a large new supplier",
+        YEAR,
+        USUAL,
+        NEW,
+    ),
+    text("entity", "The kind of entity", "company", "supplier"),
+    ENTITY_ID.named("entity_id", "The id of the company or supplier"),
+)
+CHANGE_KEY = ("comparison", "entity", "entity_id")
+
+SPEND_CHANGES = Table(
+    "results.spend_changes",
+    "One of the largest changes in a company's or supplier's spend, between two periods.",
+    key=("month", *CHANGE_KEY),
+    columns=(
+        *_CHANGE,
+        day("first_month", "The first month of the period, which ends with this one"),
+        Column("sources", Type.TEXT_LIST, "The sources that are compared"),
+        flag("has_all_sources", "No source that covers part of the period is left out"),
+        SPEND.named("spend", "Its spend in the period"),
+        money("earlier_spend", "Its spend in the same months a year before, or its usual spend"),
+        money("change", "Spend less the earlier"),
+        ORDERS,
+        number("earlier_orders", "The orders behind earlier_spend"),
+        count("months_up", "Months above the same month a year before").optional(),
+        count("months_down", "Months below it").optional(),
+        share("chance", "Of so many months going its way by luck: a one-sided sign test").optional(),
+        flag("is_notable", "The change is large, and steady or unusual as its comparison requires"),
+        text("counterpart_id", "Who had the trade before it or took it over, as after a rename").optional(),
+    ),
+)
+
+CHANGE_PARTS = Table(
+    "results.change_parts",
+    "One part of a change in results.spend_changes. The parts of each breakdown add up to the change.",
+    key=("month", *CHANGE_KEY, "breakdown", "rank"),
+    columns=(
+        *_CHANGE,
+        text("breakdown", "What the change is divided by", "who", "category", "item", "how"),
+        count("rank", "Its place by size, from 1; the rest comes last"),
+        text(
+            "part",
+            "A supplier's company or a company's supplier, by id; a category; a description; or one of "
+            f"{PRICE}, {UNITS}, {OTHER_ITEMS}, {ORDER_COUNT} and {ORDER_SIZE}. NULL is the rest",
+        ).optional(),
+        money("change", "Its part of the change"),
+    ),
+)
+
+DEPENDENCE = Table(
+    "results.supplier_dependence",
+    "One supplier that has much of all spend, or most of a large company's or category's, in up to twelve months.",
+    key=("month", "supplier_id", "scope", "within"),
+    columns=(
+        MONTH,
+        SUPPLIER_ID,
+        text("scope", "What it has a share of", "all", "company", "category"),
+        text("within", "The company's id, the category, or 'all'"),
+        day("first_month", "The first month of the period"),
+        SPEND.named("spend", "Spend with the supplier there"),
+        money("scope_spend", "Spend there with all suppliers whose total is positive"),
+        share("share", "The one over the other"),
+        count("active_months", "Months with spend with it there"),
+        SUPPLIER_ID.named("second_supplier_id", "The largest other named supplier there").optional(),
+        money("second_spend", "Spend with that one").optional(),
     ),
 )

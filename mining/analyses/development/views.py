@@ -1,11 +1,21 @@
-"""Who was active, and whose spend changed most."""
+"""Who was active, whose spend changed most, and whom the buying depends on."""
 
 from ....schemas.tables.columns import ENTITIES
 from ....schemas.view import Listing, Nothing, Results, Section, view
 from ....schemas.wording import counted
-from .tables import MOVES
+from .tables import GROWTH, MOVES, YEAR
 
 _PLURALS = {"buyer": "buyers", "company": "companies", "supplier": "suppliers"}
+_DEPENDENCE = Listing(
+    "Dependence on one supplier",
+    """
+    SELECT supplier_id, supplier_name "Supplier",
+        CASE scope WHEN 'all' THEN 'All spend' ELSE coalesce(c.name, d.within) END "Of", share "Share", spend "Spend"
+    FROM supplier_dependence d LEFT JOIN core.companies c ON scope = 'company' AND c.company_id = d.within
+    ORDER BY spend DESC, supplier_id, scope, d.within""",
+    Nothing("No regular supplier dominates all spend, a large company or a large category."),
+    {"Share": "percent"},
+)
 
 
 @view("Changes", "How do buyers, companies and suppliers develop?")
@@ -21,7 +31,21 @@ def changes(results: Results) -> Section:
     answer = (
         f"Active this month: {', '.join(counts)}." if counts else "No order in this month names any of them."
     )
-    return Section(answer, [[_movers(entity)] for entity in ENTITIES])
+    listings = [_growth("supplier"), _growth("company"), *map(_movers, ENTITIES), _DEPENDENCE]
+    return Section(answer, [[listing] for listing in listings])
+
+
+def _growth(entity: str) -> Listing:
+    query = f"""
+        SELECT c.entity_id AS {entity}_id, c.entity_name "{entity.title()}",
+            strftime(first_month, '%Y-%m') "Since", earlier_spend "A year before", spend "Spend", c.change "Change",
+            CASE WHEN counterpart_id IS NOT NULL THEN 'renamed or replaced' WHEN is_notable THEN 'steady' END "Pattern",
+            p.part "Mostly from"
+        FROM spend_changes c LEFT JOIN (FROM change_parts WHERE breakdown = 'how' AND rank = 1) p
+            USING (comparison, entity, entity_id)
+        WHERE comparison = '{YEAR}' AND entity = '{entity}' ORDER BY abs(c.change) DESC, c.entity_id LIMIT 5"""
+    nothing = Nothing(f"No named {entity}'s spend differs from last year's.", [GROWTH])
+    return Listing(f"Growth and decline among {_PLURALS[entity]}", query, nothing, {"Change": "change"})
 
 
 def _movers(entity: str) -> Listing:

@@ -1,0 +1,165 @@
+"""Which changes in spend are worth explaining: against last year, against the usual month, and new suppliers."""
+
+from collections.abc import Iterator
+from math import comb
+from typing import Any
+
+import polars as pl
+
+from ....schemas.month import Month
+from ....schemas.step import Outputs, Read, notes, step
+from ....schemas.table import Type
+from ....schemas.tables.columns import UNKNOWN
+from ....schemas.tables.core import COVERAGE
+from ....schemas.tables.features import SUPPLIER_MONTHLY
+from .breakdown import counterparts, own_rows, parts, sides, totals
+from .step import MOVERS_EACH_WAY, USUAL_MONTHS
+from .tables import CHANGE_KEY, CHANGE_PARTS, GROWTH, MOVERS, NEW, SPEND_CHANGES, USUAL, VOLUMES, YEAR
+
+# Large is this share of all spend in the period, and this much of the entity's own a year before.
+LARGE, MARKED = 0.005, 0.2
+# Ten months of twelve, or six of six.
+STEADY_CHANCE = 0.02
+# Whoever orders in fewer months of the year has no usual level to leave.
+REGULAR_MONTHS = 9
+# Nor is there a level to fall from, if an earlier month was below this share of the usual.
+NEAR_ZERO = 0.25
+# Until a source has this much history, a first order is only the first that was seen.
+KNOWN_MONTHS = 6
+
+Covered = dict[str, set[Month]]
+Comparison = dict[str, Any]
+
+_COMPARISON = SPEND_CHANGES.schema | {
+    "earlier_first": pl.Date,
+    "earlier_last": pl.Date,
+    "usual_spend": Type.DECIMAL.polars,
+}
+_FROM_ORDERS = ("month", "spend", "earlier_spend", "change", "orders", "earlier_orders", "counterpart_id")
+
+
+@step(
+    reads={
+        "volumes": Read(VOLUMES, months=24),
+        "coverage": Read(COVERAGE, ("month", "source"), months=24),
+        "movers": Read(MOVERS, where="is_unusual"),
+        "suppliers": Read(SUPPLIER_MONTHLY, ("source", "supplier_id", "first_order_date", "spend_12m")),
+    },
+    writes=[SPEND_CHANGES, CHANGE_PARTS],
+)
+def spend_changes(
+    month: Month, volumes: pl.DataFrame, coverage: pl.DataFrame, movers: pl.DataFrame, suppliers: pl.DataFrame
+) -> Outputs:
+    covered: Covered = {}
+    for day, source in coverage.sort("source").select("month", "source").iter_rows():
+        covered.setdefault(source, set()).add(Month.of(day))
+    rows, length = sides(volumes), _comparable_months(covered, month)
+    chosen = [
+        *(_against_last_year(rows, covered, month, length) if length else ()),
+        *_against_usual(movers, covered, month),
+        *_new_suppliers(suppliers, covered, month),
+    ]
+    outputs = (
+        {} if length else notes({GROWTH: "No source covers both this month and the same one last year."})
+    )
+    if not chosen:
+        return outputs
+    compared = pl.DataFrame(chosen, schema=_COMPARISON).drop(_FROM_ORDERS)
+    own = own_rows(compared, rows)
+    changes = totals(compared, own)
+    changes = changes.join(counterparts(changes, own, rows, month), on=CHANGE_KEY, how="left")
+    return outputs | {SPEND_CHANGES: changes, CHANGE_PARTS: parts(changes, own)}
+
+
+def _periods(covered: Covered, sources: list[str], first: Month, earlier: list[Month]) -> Comparison:
+    left_out = (months for source, months in covered.items() if source not in sources)
+    return {
+        "sources": sources,
+        "has_all_sources": all(max(months) < first for months in left_out),
+        "first_month": first.first_day,
+        "earlier_first": earlier[0].first_day,
+        "earlier_last": earlier[-1].first_day,
+    }
+
+
+def _covering(covered: Covered, month: Month, length: int) -> list[str]:
+    needed = {month - back - year for back in range(length) for year in (0, 12)}
+    return [source for source, months in covered.items() if needed <= months]
+
+
+def _comparable_months(covered: Covered, month: Month) -> int:
+    return next((length for length in range(12, 0, -1) if _covering(covered, month, length)), 0)
+
+
+def _against_last_year(
+    rows: pl.DataFrame, covered: Covered, month: Month, length: int
+) -> Iterator[Comparison]:
+    first, sources = month - (length - 1), _covering(covered, month, length)
+    periods = _periods(covered, sources, first, (first - 12).through(month - 12))
+    is_now = pl.col("month") >= first.first_day
+    is_earlier = pl.col("month").is_between(periods["earlier_first"], periods["earlier_last"])
+    spend, change = pl.col("spend"), pl.col("change")
+    largest = (
+        rows.lazy()
+        .filter(pl.col("source").is_in(sources), is_now | is_earlier)
+        .with_columns(now=pl.when(is_now).then(spend), earlier=pl.when(is_earlier).then(spend))
+        .group_by("entity", "entity_id", pl.col("month").dt.month())
+        .agg(pl.sum("now", "earlier"))
+        .with_columns(change=pl.col("now") - pl.col("earlier"))
+        .group_by("entity", "entity_id")
+        .agg(
+            pl.sum("now", "earlier", "change"),
+            months_up=(change > 0).sum(),
+            months_down=(change < 0).sum(),
+            best=change.max(),
+            worst=change.min(),
+        )
+        .with_columns(whole=pl.sum("now").over("entity"))
+        .filter(change != 0, pl.col("entity_id") != UNKNOWN)
+        .sort(-change.abs(), "entity_id")
+        .filter(pl.int_range(pl.len()).over("entity", change > 0) < MOVERS_EACH_WAY)
+    )
+    for row in largest.collect().iter_rows(named=True):
+        size, earlier, has_grown = abs(float(row["change"])), float(row["earlier"]), row["change"] > 0
+        chance = _sign_test(
+            row["months_up" if has_grown else "months_down"], row["months_up"] + row["months_down"]
+        )
+        is_large = earlier > 0 and size >= max(LARGE * float(row["whole"]), MARKED * earlier)
+        is_lumpy = abs(row["best" if has_grown else "worst"]) > size / 2
+        is_notable = is_large and chance <= STEADY_CHANCE and not is_lumpy
+        yield row | periods | {"comparison": YEAR, "chance": chance, "is_notable": is_notable}
+
+
+def _sign_test(heads: int, tosses: int) -> float:
+    return sum(comb(tosses, count) for count in range(heads, tosses + 1)) / 2**tosses
+
+
+def _against_usual(movers: pl.DataFrame, covered: Covered, month: Month) -> Iterator[Comparison]:
+    earlier = (month - USUAL_MONTHS).through(month - 1)
+    sources = [source for source, months in covered.items() if month in months and months & {*earlier}]
+    periods = _periods(covered, sources, month, earlier)
+    # A buyer's move shows in its company's.
+    for row in movers.filter(pl.col("entity") != "buyer").iter_rows(named=True):
+        has_level = row["change"] > 0 or row["lowest_spend"] >= NEAR_ZERO * float(row["usual_spend"]) > 0
+        is_notable = has_level and row["active_months"] >= REGULAR_MONTHS
+        yield row | periods | {"comparison": USUAL, "is_notable": is_notable}
+
+
+def _new_suppliers(suppliers: pl.DataFrame, covered: Covered, month: Month) -> Iterator[Comparison]:
+    spend = pl.col("spend_12m")
+    large = (
+        suppliers.filter(pl.col("source").is_in(list(covered)))
+        .group_by("supplier_id")
+        .agg(spend.sum(), pl.min("first_order_date"), "source")
+        .filter(spend.cast(pl.Float64) >= LARGE * spend.sum().cast(pl.Float64), spend > 0)
+        .sort(-spend, "supplier_id")
+        .head(MOVERS_EACH_WAY)
+        .filter(pl.col("first_order_date") >= (month - 11).first_day, pl.col("supplier_id") != UNKNOWN)
+    )
+    for row in large.iter_rows(named=True):
+        first = Month.of(row["first_order_date"])
+        if all(first - KNOWN_MONTHS in covered[source] for source in row["source"]):
+            # It has no spend in the months before, but whoever it replaces has.
+            earlier = (first - (month.since(first) + 1)).through(first - 1)
+            subject = {"comparison": NEW, "entity": "supplier", "entity_id": row["supplier_id"]}
+            yield subject | _periods(covered, list(covered), first, earlier) | {"is_notable": True}

@@ -1,0 +1,64 @@
+"""Where one supplier has so much of the spend that it would be hard to do without."""
+
+import polars as pl
+
+from ....schemas.month import Month
+from ....schemas.step import Outputs, Read, step
+from ....schemas.tables.columns import UNCLASSIFIED, UNKNOWN
+from ....schemas.tables.features import TRADE
+from ...features.internal import SUPPLIER_NAMES, internal_ids
+from .tables import DEPENDENCE
+
+# A supplier dominates with this share of all spend, or of a company's or category's.
+OF_ALL, OF_PART = 0.3, 0.7
+# A company or category counts from this share of all spend.
+LARGE_PART = 0.05
+# One large job is no dependence.
+FEWEST_MONTHS = 6
+
+
+@step(
+    reads={
+        "trade": Read(TRADE, ("month", "company_id", "supplier_id", "category", "spend"), months=12),
+        "suppliers": SUPPLIER_NAMES,
+    },
+    writes=[DEPENDENCE],
+    settings=["internal_suppliers"],
+)
+def dependence(
+    month: Month, trade: pl.DataFrame, suppliers: pl.DataFrame, internal_suppliers: tuple[str, ...]
+) -> Outputs:
+    scope, spend, supplier = ("scope", "within"), pl.col("spend"), pl.col("supplier_id")
+    scope_spend = pl.col("scope_spend").cast(pl.Float64)
+
+    def runner_up(column: pl.Expr) -> pl.Expr:
+        is_first = pl.int_range(pl.len()) == 0
+        return pl.when(is_first).then(column.shift(-1)).otherwise(column.first()).over(scope)
+
+    return {
+        DEPENDENCE: trade.lazy()
+        .select("month", supplier, spend, "category", company="company_id", all=pl.lit("all"))
+        .unpivot(index=("month", "supplier_id", "spend"), variable_name="scope", value_name="within")
+        .group_by(*scope, supplier)
+        .agg(spend.sum(), active_months=pl.col("month").filter(spend > 0).n_unique())
+        .filter(spend > 0)
+        .with_columns(scope_spend=spend.sum().over(scope))
+        .filter(
+            scope_spend >= LARGE_PART * scope_spend.max(),
+            supplier != UNKNOWN,
+            ~pl.col("within").is_in([UNKNOWN, UNCLASSIFIED]),
+        )
+        .sort(-spend, supplier)
+        .with_columns(
+            share=spend.cast(pl.Float64) / scope_spend,
+            second_supplier_id=runner_up(supplier),
+            second_spend=runner_up(spend),
+            first_month=pl.lit(trade["month"].min()),
+        )
+        .filter(
+            pl.col("share") >= pl.when(scope="all").then(OF_ALL).otherwise(OF_PART),
+            pl.col("active_months") >= FEWEST_MONTHS,
+            ~supplier.is_in(internal_ids(suppliers, internal_suppliers)),
+        )
+        .collect()
+    }

@@ -1,0 +1,133 @@
+import polars as pl
+import pytest
+from spendtide.mining.analyses import development
+from spendtide.mining.analyses.development.tables import CHANGE_KEY, CHANGE_PARTS, DEPENDENCE, SPEND_CHANGES
+from spendtide.schemas.month import Month
+from support.findings import Found
+from support.market import order
+
+MONTHS = Month(2023, 1).through(Month(2024, 6))
+MOVE = "sum(total) FILTER (role = 'subject') - sum(total) FILTER (role = 'comparison')"
+
+
+def monthly(supplier, totals, company=None, **given):
+    """One order a month, up to the last. Each supplier has a company of its own, unless one is given."""
+    return [
+        order(month.first_day, total, supplier, company or f"{supplier}'s client", **given)
+        for month, total in zip(MONTHS[-len(totals) :], totals, strict=True)
+        if total
+    ]
+
+
+ORDERS = [
+    *monthly("Inn", [100] * 12 + [150] * 6, "Housing", category="Rooms"),
+    *monthly("Inn", [150] * 6, "Housing", category="Rooms"),
+    *monthly("Inn", [900] * 3, "Housing", category="Rooms", source="invoices"),
+    *monthly("Mill", [500] * 12 + [0] * 6, item="Copy paper A4 80g", quantity=100),
+    *monthly("Mill", [360] * 6, item="Copy paper A4 80g", quantity=60),
+    *monthly("Lumpy", [100] * 12 + [101, 101, 900, 101, 101, 101]),
+    *monthly("Old name", [200] * 11 + [0] * 7, "Parks"),
+    *monthly("New name", [200] * 7, "Parks"),
+    *monthly("Newcomer", [300] * 2, "Parks", category="Trees"),
+    *monthly("Spike", [50] * 17 + [450], category="Tools"),
+    *monthly("Drop", [80] * 17 + [10]),
+    *monthly("Fitful", [80, 1] * 8 + [80, 0]),
+]
+
+
+@pytest.fixture(scope="module")
+def found():
+    return Found(development.ANALYSIS, ORDERS, internal_suppliers=["mill"])
+
+
+def test_renames_lumps_fitful_suppliers_and_the_company_behind_a_supplier_are_not_told(found):
+    changes = found.findings.filter(pl.col("kind") != "dependence")
+    assert sorted(changes.select("kind", "supplier_id", "confidence").rows()) == [
+        ("decline", "Mill", 0.6),
+        ("fall", "Drop", 0.6),
+        ("growth", "Inn", 0.6),
+        ("new_supplier", "New name", 0.25),
+        ("new_supplier", "Newcomer", 0.6),
+        ("rise", "Spike", 0.6),
+    ]
+
+
+def test_growth_counts_only_sources_that_cover_both_periods(found):
+    finding = found.assert_finding(
+        "growth",
+        "Spend with Inn grew from DKK 600 to DKK 1,800 in the last 6 months against a year before, and was up in 6 "
+        "of them. All of the change came from Housing. All of the change was for Rooms. It had 12 orders against 6: "
+        "+DKK 600 from the number of orders and +DKK 600 from their size. Sources that do not cover both periods "
+        "are left out.",
+        MOVE,
+    )
+    assert (finding["amount"], finding["at_stake"]) == (1200, 2400)
+
+
+def test_decline_is_divided_into_price_and_quantity(found):
+    # 360 units at 6, after 600 at 5.
+    found.assert_finding(
+        "decline",
+        "Spend with Mill fell from DKK 3,000 to DKK 2,160 in the last 6 months against a year before, and was down "
+        "in 6 of them. All of the change came from Mill's client. All of the change was for Copy paper A4 80g. "
+        "It divides into +DKK 360 from prices and −DKK 1,200 from quantities. Sources that do not cover both "
+        "periods are left out.",
+        f"-({MOVE})",
+    )
+
+
+def test_rise_and_fall(found):
+    move = "sum(total) FILTER (role = 'subject') - sum(total) FILTER (role = 'comparison') / 6"
+    found.assert_finding(
+        "rise",
+        "Spend with Spike was DKK 450 this month against a usual DKK 50.00, far above any of the months just "
+        "before. All of the change came from Spike's client. All of the change was for Tools. It had 1 order "
+        "against a usual 1: +DKK 400 from their size.",
+        move,
+    )
+    found.assert_finding(
+        "fall",
+        "Spend with Drop was DKK 10.00 this month against a usual DKK 80.00, far below any of the months just "
+        "before. All of the change came from Drop's client. It had 1 order against a usual 1: −DKK 70.00 from "
+        "their size.",
+        f"-({move})",
+    )
+
+
+def test_new_supplier(found):
+    found.assert_finding(
+        "new_supplier",
+        "Newcomer is new since 2024-05 and already among the largest suppliers, with DKK 600 in 2 orders. "
+        "All of it came from Parks. All of it was for Trees.",
+        "sum(total)",
+    )
+    renamed = found.findings.filter(kind="new_supplier", supplier_id="New name")
+    assert (
+        renamed["why"]
+        .item()
+        .endswith("It follows Old name, and may be the same supplier under another name.")
+    )
+
+
+def test_dependence_leaves_out_internal_suppliers(found):
+    found.assert_finding(
+        "dependence",
+        "Lumpy had 100% of the spend by Lumpy's client in the last 12 months: DKK 2,005. "
+        "No other supplier is named there.",
+        "sum(total)",
+    )
+    dependences = found.tables[DEPENDENCE].filter(month=MONTHS[-1].first_day)
+    assert dependences.filter(supplier_id="Inn").select("within", "spend").rows() == [
+        ("Rooms", 5100),
+        ("Housing", 5100),
+    ]
+    assert "Mill" not in dependences["supplier_id"]
+    assert found.findings.filter(kind="dependence", supplier_id="Inn")["part_of"].item().startswith("growth")
+
+
+def test_every_breakdown_adds_up_to_its_change(found):
+    key = ["month", *CHANGE_KEY]
+    sums = found.tables[CHANGE_PARTS].group_by(*key, "breakdown").agg(parts=pl.sum("change"))
+    both = found.tables[SPEND_CHANGES].join(sums, on=key)
+    assert both.height == 4 * found.tables[SPEND_CHANGES].height > 0
+    assert both["parts"].equals(both["change"])
