@@ -23,6 +23,7 @@ for order, command in enumerate(
         running.run,
         running.backfill,
         running.serve,
+        running.explore,
         reviewing.review,
         reviewing.unload,
         query.status,

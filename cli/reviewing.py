@@ -1,6 +1,5 @@
 """Commands with which the user corrects the books: taking a file out, and answering a review."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,8 +25,12 @@ def unload(file: str, /, *more: str, undo: bool = False, project: ProjectFolder 
         more: Further files.
         undo: Put an unloaded file back, in its old place among the deliveries.
     """
+    from ..flows.answers import amended
+    from ..schemas.project import Project
     from ..schemas.wording import listed
     from ..warehouse.loading.inbox import printable_path
+    from .progress import watching
+    from .terminal import say
 
     names = [printable_path(name) for name in (file, *more)]
 
@@ -35,7 +38,10 @@ def unload(file: str, /, *more: str, undo: bool = False, project: ProjectFolder 
         for name in names:
             store.journal.unload(name, undo=undo)
 
-    _amend(project, change, f"{listed(names)} {'are' if more else 'is'} {'back in' if undo else 'out'}.")
+    done = f"{listed(names)} {'are' if more else 'is'} {'back in' if undo else 'out'}."
+    with watching() as tracker:
+        said = amended(Project.open(project), change, done, tracker)
+    say(said)
 
 
 def review(
@@ -49,31 +55,22 @@ def review(
     """List the open reviews, or answer one. Answer it again to change your mind.
 
     Args:
-        review_id: The review to show or to answer.
-        choice: One of its choices.
+        review_id: The review to show or to answer, or a finding's id.
+        choice: One of its choices. A finding's are dismiss and keep.
         always: Give the same answer to every review of this kind in this source, now and later.
     """
     if review_id is None or choice is None:
         if always:
             raise SettingsError("--always goes with an answer: spendtide review ID CHOICE --always")
         return _list_reviews(project, review_id)
-    from ..warehouse.loading.reviews import record_answer
-
-    def change(store: "Store") -> None:
-        record_answer(store.journal, store.sql("FROM meta.reviews"), review_id, choice, always=always)
-
-    return _amend(project, change, f"{review_id} is answered: {choice}{', always' * always}.")
-
-
-def _amend(folder: Path, change: Callable[["Store"], None], done: str) -> None:
-    from ..flows.runner import amend
+    from ..flows.answers import answer
     from ..schemas.project import Project
     from .progress import watching
     from .terminal import say
 
     with watching() as tracker:
-        summary = amend(Project.open(folder), change, tracker)
-    say(f"{done} {summary.problem or '`spendtide run` brings the results in line.'}")
+        said = answer(Project.open(project), review_id, choice, always, tracker)
+    return say(said)
 
 
 def _list_reviews(folder: Path, only: str | None) -> None:

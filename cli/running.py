@@ -1,6 +1,9 @@
 """Commands that change a project."""
 
 import shutil
+import signal
+import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -95,11 +98,12 @@ def backfill(
 
 
 def serve(*, port: int = 4200, project: ProjectFolder = HERE) -> None:
-    """Run Prefect's server and UI with the monthly schedule and the backfill form, until Ctrl-C.
+    """Run the monthly schedule, Prefect's UI with the backfill form, and the explorer, until Ctrl-C.
 
     Args:
-        port: The port on 127.0.0.1.
+        port: Prefect's port on 127.0.0.1.
     """
+    from ..flows.exploring import exploring
     from ..flows.server import HOST, lasting_server, own_server_url, password
     from ..schemas.project import Project
     from .terminal import say
@@ -110,13 +114,34 @@ def serve(*, port: int = 4200, project: ProjectFolder = HERE) -> None:
     def announce(recovered: list[str]) -> None:
         for sentence in recovered:
             say(sentence)
-        say(f"Using {own}" if own else f"Prefect UI: http://{HOST}:{port}\nPassword:   {password(opened)}")
+        say(f"Using {own}" if own else f"Prefect UI: http://{HOST}:{port}")
+        say(f"Password:   {password(opened)}\nExplorer:   {explorer}")
         say(f"Monthly runs: {opened.settings.schedule} ({opened.settings.timezone}). Ctrl-C stops.")
 
-    with lasting_server(opened, port):
+    with lasting_server(opened, port), exploring(opened) as explorer:
         from ..flows.deployments import serve_deployments
 
         serve_deployments(opened, on_ready=announce)
+
+
+def explore(*, port: int | None = None, project: ProjectFolder = HERE) -> None:
+    """Browse the spend, the findings and their orders in a local web app, until Ctrl-C.
+
+    Args:
+        port: The port on 127.0.0.1. By default 4300 or, if that is busy, any.
+    """
+    from ..flows.exploring import exploring
+    from ..flows.server import password
+    from ..schemas.project import Project
+    from .terminal import say
+
+    opened = Project.open(project)
+    # Ended by a signal, Python would leave the explorer's copy of the warehouse behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), exploring(opened, port) as address:
+        say(f"Explorer: {address}\nPassword: {password(opened)}\nCtrl-C stops.")
+        while True:
+            time.sleep(3600)
 
 
 def _launch(folder: Path, request: "Request", no_prefect: bool) -> None:

@@ -31,10 +31,10 @@ def write_table(rows: pl.DataFrame, path: Path) -> None:
     if path.suffix.lower() == ".xlsx":
         write_workbook({path.stem: rows}, path)
     else:
-        write_file(parquet_bytes(rows) if path.suffix.lower() == ".parquet" else _csv_bytes(rows), path)
+        write_file(parquet_bytes(rows) if path.suffix.lower() == ".parquet" else csv_bytes(rows), path)
 
 
-def _csv_bytes(rows: pl.DataFrame) -> bytes:
+def csv_bytes(rows: pl.DataFrame) -> bytes:
     text = pl.col(pl.String)
     guarded = pl.when(text.str.head(1).is_in(FORMULA_STARTS)).then("'" + text).otherwise(text).name.keep()
     # Without the byte-order mark, Excel takes UTF-8 for its local code page.

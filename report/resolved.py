@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from ..schemas.view import Bars, Block, Chart, Listing, Nothing, Remark, Text, View, Words
+from ..schemas.wording import Wording
 from .cells import shown
 from .drawing import bars_spec
 from .results import MonthResults
@@ -71,9 +72,12 @@ def resolve(view: View, results: MonthResults) -> ShownSection:
     return ShownSection(
         view.name,
         view.question,
-        _worded(section.answer, results),
+        worded_text(section.answer, results),
         [[resolve_block(block, results) for block in row] for row in section.rows],
-        [(h.label, _worded(h.figure, results), _worded(h.remark, results)) for h in section.headlines],
+        [
+            (h.label, worded_text(h.figure, results), worded_text(h.remark, results))
+            for h in section.headlines
+        ],
     )
 
 
@@ -92,7 +96,7 @@ def resolve_block(block: Block, results: MonthResults) -> Shown:
         case Chart():
             chart = block
     data = {"values": rows.cast({pl.Decimal: pl.Float64, pl.Date: pl.String}).to_dicts()}
-    return Figure(chart.title, {**chart.spec, "data": data}, chart.width, _worded(chart.caption, results))
+    return Figure(chart.title, {**chart.spec, "data": data}, chart.width, worded_text(chart.caption, results))
 
 
 def _absent(title: str, text: Text, results: MonthResults) -> Absent:
@@ -106,32 +110,36 @@ def _absent(title: str, text: Text, results: MonthResults) -> Absent:
         return Absent(
             title, notes[0]["note"], Absence.COULD_NOT_LOOK if is_unanswered else Absence.NONE_FOUND
         )
-    return Absent(title, text.none_found if isinstance(text, Nothing) else _worded(text, results))
+    return Absent(title, text.none_found if isinstance(text, Nothing) else worded_text(text, results))
 
 
-def _worded(text: Text, results: MonthResults) -> str:
+def worded_text(text: Text, results: MonthResults) -> str:
     if isinstance(text, Words):
         return results.wording.format(text.template, **text.values)
     return text if isinstance(text, str) else _absent("", text, results).reason
 
 
-def _table(listing: Listing, rows: pl.DataFrame, results: MonthResults) -> Table:
-    def cell(heading: str, value: Any) -> str:
-        spec = listing.formats.get(heading, "money" if isinstance(value, Decimal) else None)
-        if value is None or spec is None:
-            return shown(value, heading.lower())
-        return results.wording.format_field(value, spec)
+def cell_text(listing: Listing, heading: str, value: Any, wording: Wording) -> str:
+    spec = listing.formats.get(heading, "money" if isinstance(value, Decimal) else None)
+    return (
+        shown(value, heading.lower()) if value is None or spec is None else wording.format_field(value, spec)
+    )
 
+
+def _table(listing: Listing, rows: pl.DataFrame, results: MonthResults) -> Table:
     top = rows.head(listing.most or rows.height).select(pl.exclude("^.*_id$"))
-    cells = {column.name: [cell(column.name, value) for value in column] for column in top}
+    cells = {
+        column.name: [cell_text(listing, column.name, value, results.wording) for value in column]
+        for column in top
+    }
     filled = {name: texts for name, texts in cells.items() if any(texts)}
-    styles = {name: _style(rows.schema[name], texts) for name, texts in filled.items()}
+    styles = {name: column_style(rows.schema[name], texts) for name, texts in filled.items()}
     return Table(
         listing.title, styles, [list(row) for row in zip(*filled.values(), strict=True)], rows.height
     )
 
 
-def _style(dtype: pl.DataType, texts: list[str]) -> str:
+def column_style(dtype: pl.DataType, texts: list[str]) -> str:
     if dtype.is_numeric() or dtype == pl.Struct:
         return "number"
     if dtype == pl.Date:

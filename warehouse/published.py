@@ -1,7 +1,10 @@
 """Reading the published warehouse, as any client would."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -43,8 +46,7 @@ class Published:
 @contextmanager
 def open_published(project: Project, *, other_files: bool = True) -> Iterator[Published]:
     """Without `other_files`, a query can neither read nor write anything but the warehouse."""
-    if not project.warehouse.exists():
-        raise StorageError(f"There is no warehouse in {project.root} yet. Make it with `spendtide run`.")
+    _require_warehouse(project)
     try:
         with closing(connect(project.warehouse, read_only=True)) as connection:
             refuse_newer_format(connection)
@@ -53,3 +55,24 @@ def open_published(project: Project, *, other_files: bool = True) -> Iterator[Pu
             yield Published(connection)
     except duckdb.Error as error:
         raise StorageError(str(error)) from error
+
+
+@contextmanager
+def open_copy(project: Project) -> Iterator[Published]:
+    """For a reader that stays. While one has the file itself open, its process sees no newer one, and Windows
+    lets no run replace it. The copy may be written to, and is then thrown away.
+    """
+    _require_warehouse(project)
+    with TemporaryDirectory(prefix="spendtide-") as folder:
+        try:
+            connection = connect(shutil.copyfile(project.warehouse, Path(folder) / "copy.duckdb"))
+        except (OSError, duckdb.Error) as error:
+            raise StorageError(f"Cannot open a copy of {project.warehouse}: {error}") from error
+        with closing(connection):
+            refuse_newer_format(connection)
+            yield Published(connection)
+
+
+def _require_warehouse(project: Project) -> None:
+    if not project.warehouse.exists():
+        raise StorageError(f"There is no warehouse in {project.root} yet. Make it with `spendtide run`.")

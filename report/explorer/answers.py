@@ -1,0 +1,31 @@
+"""The report's sections, each as a page."""
+
+from ...schemas.view import Listing
+from ..resolved import Absent, resolve_block, worded_text
+from .address import Address, NotFoundError
+from .findings import turn_to_month
+from .grid import Tabulation
+from .page import Page
+from .snapshot import Snapshot
+
+
+def answer_page(at: Address, snapshot: Snapshot) -> Page:
+    month, results = turn_to_month(at, snapshot), snapshot.results
+    if not (view := snapshot.views.get(at.get("view", next(iter(snapshot.views))))):
+        raise NotFoundError(f"There is no section {at.get('view')}.")
+    section, tables, rows = view.section(results), {}, []
+    for row in section.rows:
+        rows.append([])
+        for block in row:
+            shown = resolve_block(block, results)
+            if isinstance(block, Listing) and not isinstance(shown, Absent):
+                tables[shown := str(len(tables) + 1)] = Tabulation(block)
+            rows[-1].append(shown)
+    values = {
+        "month": month,
+        "view": view,
+        "answer": worded_text(section.answer, results),
+        "rows": rows,
+        "why_stale": results.why_stale(),
+    }
+    return Page("answer.html", view.question, values, tables)
