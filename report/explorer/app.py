@@ -19,7 +19,7 @@ from ...schemas.errors import SpendtideError
 from ..drawing import svg
 from ..files import csv_bytes
 from .address import Address, NotFoundError, address
-from .answers import answer_page
+from .analyses import analysis_page
 from .findings import finding_page, findings_page
 from .grid import grid, sorted_rows
 from .guard import Guard, form_of
@@ -35,7 +35,7 @@ _PAGES = {
     "/": spend_page,
     "/findings": findings_page,
     "/finding": finding_page,
-    "/answers": answer_page,
+    "/analyses": analysis_page,
     "/order": order_page,
     "/search": search_page,
     "/reviews": reviews_page,

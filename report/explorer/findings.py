@@ -49,7 +49,9 @@ def findings_page(at: Address, snapshot: Snapshot) -> Page:
         SELECT finding_id, finding "Finding", at_stake "At stake in a year", confidence "Confidence",
             since_month "Since month"
         FROM findings WHERE part_of IS NULL AND {_undismissed(snapshot)} ORDER BY rank"""
-    ended = 'SELECT finding_id, finding "Finding", since_month "Since month" FROM ended_findings ORDER BY amount DESC, 1'
+    ended = (
+        'SELECT finding_id, finding "Finding", since_month "Since month" FROM ended_findings ORDER BY 3, 1'
+    )
     tables = {
         "findings": Tabulation(
             Listing("Most worth acting on first", listed, formats={"Confidence": "percent"}, most=PAGE_ROWS),
@@ -100,8 +102,9 @@ def finding_page(at: Address, snapshot: Snapshot) -> Page:
 def _orders(finding: dict[str, Any], role: str) -> str:
     return f"""
         SELECT source AS source_id, order_id "Order", b.line_number "Line", o.order_date "Date",
+            coalesce(l.amount, o.total) "Amount",
             o.company_id, nullif(c.name, '(unknown)') "Company", o.supplier_id, nullif(s.name, '(unknown)') "Supplier",
-            l.description "Description", coalesce(l.amount, o.total) "Amount"
+            l.description "Description"
         FROM results.finding_orders b JOIN core.orders o USING (source, order_id)
         LEFT JOIN core.order_lines l USING (source, order_id, line_number)
         JOIN core.companies c ON c.company_id = o.company_id JOIN core.suppliers s ON s.supplier_id = o.supplier_id

@@ -26,11 +26,11 @@ def order_page(at: Address, snapshot: Snapshot) -> Page:
         raise NotFoundError(f"There is no order {at.get('id')} in {at.get('source')}.")
     month = _nearest_month(Month.of(order["month"]), snapshot)
     snapshot.results.turn_to(month)
-    which = f"source = {literal(order['source'])} AND order_id = {literal(order['order_id'])} AND month = '{order['month']}'"
+    which = " AND ".join(f"{name} = {literal(str(order[name]))}" for name in ("source", "order_id", "month"))
     lines = f"""
         SELECT l.item_id, coalesce(description, item_number, 'Line ' || line_number) "Item",
-            coalesce(learned, category) "Category", quantity "Quantity", unit "Unit", unit_price "Unit price",
-            file "File", row_number "Row", amount "Amount"
+            amount "Amount", quantity "Quantity", unit "Unit", unit_price "Unit price",
+            coalesce(learned, category) "Category", file "File", row_number "Row"
         FROM (FROM core.order_lines WHERE {which}) l LEFT JOIN (SELECT load_id, file FROM meta.loads) USING (load_id)
         LEFT JOIN (SELECT line_number, category AS learned FROM features.lines WHERE {which}) USING (line_number)
         ORDER BY line_number"""
@@ -101,4 +101,4 @@ def _nearest_month(month: Month, snapshot: Snapshot) -> Month:
 
 def reviews_page(at: Address, snapshot: Snapshot) -> Page:
     reviews = snapshot.sql("FROM meta.reviews ORDER BY is_blocking DESC, amount DESC, review_id").to_dicts()
-    return Page("reviews.html", "Open questions", {"reviews": reviews})
+    return Page("reviews.html", "Open reviews", {"reviews": reviews})

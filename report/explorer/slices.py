@@ -51,7 +51,7 @@ def slice_at(address: Address, snapshot: Snapshot) -> Slice:
     key = address.get("period", str(max(snapshot.covered)))
     if not (period := snapshot.periods.get(key)):
         raise NotFoundError(
-            f"The complete months run from {min(snapshot.covered)} to {max(snapshot.covered)}, so there is no period {key}."
+            f"{key} is no period within {min(snapshot.covered)} to {max(snapshot.covered)}, the complete months."
         )
     analysed = max((month for month in snapshot.analysed if month <= period.last), default=EARLIEST)
     snapshot.results.turn_to(analysed)
@@ -81,8 +81,8 @@ def _filter(facet: Facet, value: str, snapshot: Snapshot) -> Filter:
 
 def _segment(value: str, snapshot: Snapshot) -> Filter:
     """`value` is the entity and the segment's id. Its members are those at the period's end."""
-    entity, _, own_id = value.partition(":")
-    which = f"month = this_month() AND basis = 'monthly' AND entity = {literal(entity)} AND segment_id = {literal(own_id)}"
+    entity = value.partition(":")[0]
+    which = f"month = this_month() AND basis = 'monthly' AND entity || ':' || segment_id = {literal(value)}"
     if entity not in ENTITIES or not (
         row := snapshot.results.row(f"SELECT name FROM results.segments WHERE {which}")
     ):

@@ -46,7 +46,8 @@ class Snapshot:
         )
         self.sql(f"""
             CREATE TABLE {CUBE} AS
-            SELECT month, {", ".join(summed.values())}, sum(amount) AS amount FROM {LINES} GROUP BY ALL ORDER BY month""")
+            SELECT month, {", ".join(summed.values())}, sum(amount) AS amount FROM {LINES}
+            GROUP BY ALL ORDER BY month""")
         tests = {key: f"min({column}) <> max({column})" for key, column in summed.items()} | {
             "parent": "bool_or(top_category <> category)",
             ITEM.key: f"EXISTS (FROM {ITEM.names})",

@@ -120,7 +120,7 @@ def _orders(part: Slice) -> Tabulation:
         f"LEFT JOIN {ENTITY_TABLES[entity].name} {entity} USING ({entity}_id)" for entity in named
     )
     query = f"""
-        SELECT source AS source_id, order_id "Order", order_date "Date", {names} amount "Spend" FROM (
+        SELECT source AS source_id, order_id "Order", order_date "Date", amount "Spend", {names} FROM (
             SELECT source, order_id, order_date, company_id, supplier_id, buyer_id, sum(amount) AS amount
             FROM {table} WHERE {part.condition} AND {part.period.sql} GROUP BY ALL
         ) {joins} ORDER BY amount DESC, source, order_id"""

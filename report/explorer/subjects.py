@@ -56,7 +56,8 @@ def _prices(subject: Filter, period: Period) -> Tabulation:
                 SELECT item_id, currency, nullif(unit, '') "Unit", sum(quantity) FILTER ({now}) "Quantity",
                     {price(now)} "Price", {price(before)} "Year before", sum(amount) FILTER ({now}) AS spend
                 FROM {priced} AND ({now} OR {before}) GROUP BY item_id, unit, currency HAVING spend > 0
-            ) JOIN (SELECT item_id, name FROM core.items) USING (item_id) ORDER BY spend DESC, item_id, "Unit", currency"""
+            ) JOIN (SELECT item_id, name FROM core.items) USING (item_id)
+            ORDER BY spend DESC, item_id, "Unit", currency"""
     formats = {"Price": "price", "Year before": "price", "Quantity": ",.0f"}
     return Tabulation(Listing(f"Average prices: {subject.name}", query, formats=formats), is_optional=True)
 

@@ -1,17 +1,16 @@
 """Prefect's UI in real Chromium, and who else can reach or hear from the server."""
 
 import os
-import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from spendtide.simulator import simulate
+from support.browsing import chromium_page
 from support.commands import environment
 from support.projects import query
 from support.serving import descendants, eventually, serving
@@ -36,7 +35,6 @@ def watch(event, arguments):
 
 sys.addaudithook(watch)
 """
-OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-quic"]
 LISTENING, LOOPBACK = "0A", "0100007F"
 
 
@@ -53,15 +51,8 @@ def served(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(served):
-    chromium = shutil.which("chromium")
-    assert chromium, "These tests need chromium on the PATH."
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        page = browser.new_page(viewport={"width": 1400, "height": 1100})
-        page.set_default_timeout(60_000)
+    with chromium_page(1400) as page:
         expect.set_options(timeout=60_000)
-        page.hosts = set()
-        page.on("request", lambda request: page.hosts.add(urlsplit(request.url).hostname))
         yield page
 
 

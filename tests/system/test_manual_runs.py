@@ -20,6 +20,8 @@ from support.projects import query, run
 pytestmark = pytest.mark.system
 
 FIRST_RELEASE = "c746efc"
+# Each has an upgrade step in the changelog.
+RESHAPED = {"features.descriptions"}
 
 
 @pytest.fixture
@@ -46,8 +48,8 @@ def obey(line):
             for word in words
             for file in (sorted(Path().glob(word)) if word.endswith("*.csv") else [word])
         ]
-        # These need a Prefect server, and have tests of their own.
-        if words[0] in ("serve", "demo"):
+        # These need a server, and have tests of their own.
+        if words[0] in ("serve", "explore", "demo"):
             app.parse_args(words, exit_on_error=False)
         else:
             app(words + ["--no-prefect"] * (words[0] in ("run", "backfill")), result_action="return_value")
@@ -136,7 +138,7 @@ def declared(page):
 def test_the_first_manuals_tables_settings_and_options_still_exist(first_manual, page, sample):
     today = runpy.run_path(str(ROOT / "docs" / "generate.py"))["pages"]()[page]
     assert sample in declared(first_manual[page])
-    assert declared(first_manual[page]) - declared(today) == set()
+    assert {heading for heading, _ in declared(first_manual[page]) - declared(today)} <= RESHAPED
 
 
 # What its prose and tables name and its examples do not: each name, with its parameters.

@@ -38,7 +38,7 @@ def _lettered(entity: str) -> str:
 def _of_entity(results: Results, entity: str) -> list[list[Block]]:
     table = Listing(
         f"{entity.title()} segments",
-        f"""SELECT segment_id, letter || ' · ' || name "Segment",
+        f"""SELECT entity || ':' || segment_id AS segment_id, letter || ' · ' || name "Segment",
             (SELECT rule FROM class_rules r WHERE r.entity = s.entity AND outcome = name AND rank = 1
             AND subject = 'segment') "Often recognised by",
             members "Members", orders "Orders", spend "Spend in 12 months", advice "Usually good for"

@@ -9,7 +9,7 @@ from .page import Page
 from .snapshot import Snapshot
 
 
-def answer_page(at: Address, snapshot: Snapshot) -> Page:
+def analysis_page(at: Address, snapshot: Snapshot) -> Page:
     month, results = turn_to_month(at, snapshot), snapshot.results
     if not (view := snapshot.views.get(at.get("view", next(iter(snapshot.views))))):
         raise NotFoundError(f"There is no section {at.get('view')}.")
@@ -28,4 +28,4 @@ def answer_page(at: Address, snapshot: Snapshot) -> Page:
         "rows": rows,
         "why_stale": results.why_stale(),
     }
-    return Page("answer.html", view.question, values, tables)
+    return Page("analysis.html", view.question, values, tables)
