@@ -58,13 +58,11 @@ def test_a_parent_has_its_suppliers_spend_and_a_supplier_without_one_its_own(tmp
     assert shop.rows(text) == [("Big", 2, 5), ("Cog", 1, 2)]
 
 
-def test_findings_are_the_twenty_with_most_money(recipe, sql):
+def test_findings_begin_with_the_most_money_that_is_likely_at_stake(recipe, sql):
     found = recipe("latest.findings")
-    amounts = dict(
-        sql(f"SELECT finding, amount FROM results.findings WHERE month = {NOW} AND amount > 0").rows()
-    )
+    weightiest = f"SELECT arg_max(finding, at_stake * confidence) FROM results.findings WHERE month = {NOW}"
     assert found["rank"].to_list() == list(range(1, 21))
-    assert [amounts[text] for text in found["finding"]] == sorted(amounts.values(), reverse=True)[:20]
+    assert found["finding"][0] == sql(weightiest).item()
 
 
 def test_monthly_spend_is_what_was_simulated_less_matched_invoices(recipe, sql, long_market):
