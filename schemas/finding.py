@@ -87,6 +87,8 @@ def figures(row: Mapping[str, Any], *names: str) -> dict[str, Any]:
     return {name: row[name] for name in names}
 
 
+OF_ITS_KIND = "$findings"
+"""Stands for the findings of a kind, in the query for their orders."""
 IN_PERIOD = "o.month BETWEEN f.first_month AND f.month"
 
 
@@ -108,6 +110,5 @@ def lines_where(
 
 
 def _behind(columns: str, table: str, condition: str) -> str:
-    return (
-        f"SELECT f.month, f.finding_id, o.source, o.order_id, {columns} FROM f JOIN {table} o ON {condition}"
-    )
+    selected = f"f.month, f.finding_id, o.source, o.order_id, {columns}"
+    return f"SELECT {selected} FROM {OF_ITS_KIND} f JOIN {table} o ON {condition}"

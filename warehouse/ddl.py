@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import duckdb
 
 from ..schemas.errors import SettingsError
-from ..schemas.finding import Finder
+from ..schemas.finding import OF_ITS_KIND, Finder
 from ..schemas.month import Month
 from ..schemas.table import Table
 from ..schemas.tables.core import ENTITY_TABLES, ITEMS
@@ -55,8 +55,9 @@ def _comments(table: Table, kind: str = "TABLE") -> Iterator[str]:
 
 
 def declare_finding_orders(connection: Connection, finders: Iterable[Finder]) -> None:
+    """Without a WITH clause, which DuckDB's 1.x clients cannot read in a stored view."""
     kinds = [
-        f"(WITH f AS NOT MATERIALIZED (FROM {FINDINGS.name} WHERE kind = {literal(kind.name)}) {kind.orders})"
+        kind.orders.replace(OF_ITS_KIND, f"(FROM {FINDINGS.name} WHERE kind = {literal(kind.name)})")
         for finder in finders
         for kind in finder.kinds
     ]
