@@ -1,6 +1,7 @@
 """Plays seeded delivery histories, and counts how many end on the true total."""
 
 import argparse
+import gc
 import multiprocessing
 import os
 import sys
@@ -14,7 +15,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 from support.histories import MANNERS, Outcome, history, play
 
-VERDICTS = ("right unasked", "right after asking", "wrong")
+VERDICTS = ("right unasked", "right after asking", "right after asking needlessly", "wrong")
 
 
 def judge(seed):
@@ -24,7 +25,8 @@ def judge(seed):
             outcome = play(case, Path(folder))
         except Exception as error:  # A crash is one wrong history, not the end of the count.
             outcome = Outcome(fault=f"{error!r} ({case.traits})")
-    return case.manner, seed, VERDICTS[2 if outcome.fault else bool(outcome.answers)], outcome.fault
+    place = 3 if outcome.fault else 2 if outcome.needless_question else bool(outcome.answers)
+    return case.manner, seed, VERDICTS[place], outcome.fault
 
 
 def main():
@@ -32,17 +34,21 @@ def main():
     parser.add_argument("count", nargs="?", type=int, default=1000)
     parser.add_argument("--manner", nargs="+", choices=MANNERS, help="only these, of those histories")
     parser.add_argument("--seed", nargs="+", type=int, help="only these histories")
+    parser.add_argument("--workers", type=int, default=2)
     given = parser.parse_args()
     seeds = given.seed or [s for s in range(given.count) if history(s).manner in (given.manner or MANNERS)]
     os.environ.update(ONE_THREAD)
     results = []
-    with multiprocessing.get_context("spawn").Pool(2) as pool:
+    with multiprocessing.get_context("spawn").Pool(given.workers, gc.set_threshold, [100_000]) as pool:
         for manner, seed, verdict, fault in pool.imap(judge, seeds):
             results.append((manner, seed, verdict))
+            print(seed, verdict, end="\r", file=sys.stderr)
             if fault:
                 print(f"Seed {seed}, {manner}: {fault}", file=sys.stderr)
 
-    print(f"| Manner | {' | '.join(map(str.capitalize, VERDICTS))} | Failing seeds |\n|---|--:|--:|--:|---|")
+    print(
+        f"| Manner | {' | '.join(map(str.capitalize, VERDICTS))} | Failing seeds |\n|---|--:|--:|--:|--:|---|"
+    )
     for name in (*MANNERS, "all"):
         if own := [(seed, verdict) for manner, seed, verdict in results if name in (manner, "all")]:
             counts = Counter(verdict for _, verdict in own)

@@ -20,6 +20,7 @@ from ..schemas.tables.shared import SHARED_TABLES
 from ..schemas.wording import listed
 from ..warehouse.ddl import declare_finding_orders, declare_latest
 from ..warehouse.journal.entries import Run
+from ..warehouse.ledger import fingerprint
 from ..warehouse.loading.ingest import ingest
 from ..warehouse.loading.reviews import held_back_message
 from ..warehouse.migrations import finish_upgrade
@@ -104,12 +105,7 @@ def _update(
         summary.notices += plan.notices() + _unknown_internal(store, project.settings.internal_suppliers)
     with store.transaction():
         summary.newest = max(store.ledger.analysed_months(), default=None)
-        tables = [*_tables(steps), *SHARED_TABLES]
-        if FINDINGS in tables:
-            declare_finding_orders(store.connection, [f for analysis in analyses for f in analysis.finders])
-            tables.append(FINDING_ORDERS)
-        declare_spend(store.connection, project.settings)
-        declare_latest(store.connection, tables, summary.newest, keep_unknown=keep_unknown)
+        _declare_views(project, store, analyses, summary.newest, keep_unknown)
         summary.checks = store.sql("FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL")
         store.journal.add(_run_entry(started, summary))
         store.save_journal()
@@ -125,6 +121,20 @@ def _unknown_internal(store: Store, names: Sequence[str]) -> list[str]:
             f"These `internal_suppliers` match no supplier's name, id or group: {listed(unknown, most=10)}."
         ]
     return []
+
+
+def _declare_views(
+    project: Project, store: Store, analyses: Sequence[Analysis], newest: Month | None, keep_unknown: bool
+) -> None:
+    tables = [*_tables(steps_of(analyses)), *SHARED_TABLES]
+    if FINDINGS in tables:
+        declare_finding_orders(store.connection, [f for analysis in analyses for f in analysis.finders])
+        tables.append(FINDING_ORDERS)
+    declare_spend(store.connection, project.settings)
+    # They take a fifth of a small load's time, and change only with the tables or the month.
+    if store.ledger.get("inputs", "latest") != (wanted := fingerprint(tables, newest, keep_unknown)):
+        declare_latest(store.connection, tables, newest, keep_unknown=keep_unknown)
+        store.ledger.set("inputs", "latest", None, wanted)
 
 
 def _tables(steps: Sequence[Step]) -> list[Table]:

@@ -432,6 +432,7 @@ def _csv(export, role, fields):
 
 @dataclass
 class Outcome:
+    needless_question: str | None = None
     answers: list[str] = field(default_factory=list)
     fault: str | None = None
 
@@ -454,7 +455,7 @@ def play(history, folder):
             if bool(problem) != bool(blocking):
                 raise _WrongError(f"{len(blocking)} blocking reviews, and the run's problem is {problem!r}")
             if blocking and history.is_clear:
-                raise _WrongError(f"a clear case was held back: {blocking[0]['question']}")
+                outcome.needless_question = blocking[0]["question"]
             while blocking:
                 _answer(history, folder, blocking[0], outcome)
                 blocking = _reviews(folder, blocking=True)

@@ -6,4 +6,5 @@ from support.histories import MANNERS, history, play
 
 @pytest.mark.parametrize("seed", range(len(MANNERS)), ids=list(MANNERS))
 def test_the_books_end_on_the_truth_unasked_or_after_truthful_answers(seed, tmp_path):
-    assert play(history(seed), tmp_path).fault is None
+    outcome = play(history(seed), tmp_path)
+    assert outcome.fault is None and outcome.needless_question is None
