@@ -14,6 +14,7 @@ from .analyses import (
     contracts,
     controls,
     development,
+    forecasts,
     off_marketplace,
     recommendations,
     segments,
@@ -25,6 +26,7 @@ from .findings.step import findings_step
 
 ANALYSES = [
     spend_figures.ANALYSIS,
+    forecasts.ANALYSIS,
     controls.ANALYSIS,
     off_marketplace.ANALYSIS,
     contracts.ANALYSIS,

@@ -12,6 +12,7 @@ _UNSCORED = (
 )
 _MEANINGS = {
     "accuracy": "Accuracy is the share that were given the right category; only the sure ones are used.",
+    "error": "The error is how far up to a year of forecasts of the next month were off, as a share of spend.",
     "roc_auc": "ROC AUC is how often one that fell silent had a higher risk than one that did not; 0.5 is chance.",
     "hold_rate": "The hold rate is the share of rules that kept half their confidence over the next three months.",
     "stability": "Stability is 1 if those who shared a segment last month still do, and 0 by chance.",
@@ -20,8 +21,8 @@ _MEANINGS = {
 }
 _SCORES = """
     WITH named AS (
-        SELECT *, replace(replace(replace(replace(replace(replace(replace(metric, 'roc_auc', 'ROC AUC'),
-            'hold_rate', 'Hold rate'),
+        SELECT *, replace(replace(replace(replace(replace(replace(replace(replace(metric, 'roc_auc', 'ROC AUC'),
+            'hold_rate', 'Hold rate'), 'error_', 'Error '),
             'hit_rate', 'Hit rate'), 'ndcg', 'NDCG'), '@', ' at '), 'accuracy', 'Accuracy'), '_', ' ') AS name
         FROM model_scores WHERE model = {}
     )

@@ -20,20 +20,21 @@ def listed(duplicates, **settings):
     ]
     first = {"first_month": date(2024, 1, 1), "former_ids": [["was"]]}
     tables = {
-        LIKELY_DUPLICATES: pl.DataFrame(rows),
+        LIKELY_DUPLICATES: pl.DataFrame(rows).with_columns(
+            **dict.fromkeys(["source", "order_id", "earlier_order_id", "buyer_id"], pl.lit("x")),
+            order_date="month",
+            earlier_order_date="month",
+            is_same_reference=True,
+            is_same_buyer=True,
+            grade=pl.lit("strong"),
+        ),
         COMPANIES: pl.DataFrame({"company_id": "c", "name": "Co {0}"} | first),
         SUPPLIERS: pl.DataFrame({"supplier_id": "a", "name": "Acme"} | first),
     }
     return run_steps([findings_step(FINDERS)], tables, MONTHS, make_settings(**settings))[FINDINGS]
 
 
-DUPLICATES = [
-    (1, "a", 1500),
-    (2, "a", 20),
-    (2, "b", 300),
-    (2, "(unknown)", 999),
-    (3, "a", 7),
-]  # a's third is a habit
+DUPLICATES = [(1, "a", 1500), (2, "a", 20), (2, "b", 300), (2, "(unknown)", 999)]
 
 
 def test_findings_are_sentences_ranked_by_money():

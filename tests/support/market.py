@@ -41,10 +41,10 @@ def order(
 def core_tables(orders, through=None):
     """And the months. An order has one line, a source covers all months from its first, and ids are names."""
     types = ORDER_LINES.schema | ORDERS.schema
-    names = dict.fromkeys(name for row in orders for name in row)
+    names = dict.fromkeys(["dimensions", *(name for row in orders for name in row)])
     rows = pl.DataFrame(orders, schema={name: types[name] for name in names})
     rows = rows.with_columns(
-        order_id=pl.int_range(pl.len()).cast(pl.String),
+        order_id=pl.coalesce(pl.col("^order_id$"), pl.int_range(pl.len()).cast(pl.String)),
         amount="total",
         remainder=pl.lit(0, pl.Decimal(38, 6)),
         lines=1,

@@ -1,29 +1,43 @@
 """Payments that may have been made twice, and purchases that may have been split."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
-from ....schemas.finding import Finder, Finding, Kind, figures, largest_first, orders_where
+from ....schemas.finding import (
+    LIKELY,
+    POSSIBLE,
+    SURE,
+    Finder,
+    Finding,
+    Kind,
+    figures,
+    largest_first,
+    orders_where,
+)
 from ....schemas.month import Month
 from ....schemas.step import Read
-from .tables import LIKELY_DUPLICATES, SPLIT_ORDERS
+from ....schemas.wording import listed
+from .tables import GRADES, HABIT, LIKELY_DUPLICATES, MEDIUM, SPLIT_ORDERS, STRONG, WEAK
 
-# A company that repeats amounts at a supplier in this many months of a year books rooms or seats.
-HABIT_MONTHS = 3
+# One buyer's two equal orders are as often two tickets, so only a reference makes a duplicate likely.
+_CONFIDENCE = {STRONG: SURE, MEDIUM: 0.4, WEAK: POSSIBLE}
+_IDS_SHOWN = 3
 
 _SAME_PAIR = "o.company_id = f.company_id AND o.supplier_id = f.supplier_id"
 _REPEATS = """(
-    SELECT month, company_id, supplier_id, source, order_id, 'subject' AS role FROM results.likely_duplicates
-    UNION ALL
-    SELECT month, company_id, supplier_id, earlier_source, earlier_order_id, 'comparison' FROM results.likely_duplicates
+    SELECT month, company_id, supplier_id, grade, source, order_id, 'subject' AS role FROM results.likely_duplicates
+    UNION
+    SELECT month, company_id, supplier_id, grade, earlier_source, earlier_order_id, 'comparison'
+    FROM results.likely_duplicates
 )"""
 _PIECES = "(SELECT *, unnest(order_ids) AS order_id FROM results.split_orders)"
 DUPLICATE = Kind(
     "duplicate",
     "What may have been paid a second time",
     "Compare the invoices, and ask {supplier_id:supplier} for a credit note if they are one.",
-    orders_where(_SAME_PAIR, _REPEATS, role="o.role"),
+    orders_where(f"{_SAME_PAIR} AND o.grade = (f.figures->>'grade')", _REPEATS, role="o.role"),
     is_event=True,
 )
 SPLIT = Kind(
@@ -36,42 +50,98 @@ SPLIT = Kind(
 
 
 def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    template = (
-        "{company_id:company} may have paid {supplier_id:supplier} {amount:money} twice: "
-        "{orders:count:order} repeated the amount of another within days."
+    """One for each company and supplier, of the repeats with the best evidence, so that one confidence fits all."""
+    place = pl.col("grade").cast(pl.Enum(GRADES)).to_physical()
+    best = rows.filter(pl.col("grade") != HABIT, place == place.min().over("company_id", "supplier_id"))
+    pairs = (
+        best.sort(-pl.col("total"), "source", "order_id")
+        .group_by("company_id", "supplier_id", "grade")
+        .agg(
+            pl.sum("total"),
+            orders=pl.len(),
+            order_ids="order_id",
+            earlier_order_ids="earlier_order_id",
+            days=(pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days().max(),
+            buyers=pl.col("buyer_id").unique(),
+            references_differ=pl.col("is_same_reference").eq_missing(False).all(),
+            buyers_differ=pl.col("is_same_buyer").eq_missing(False).all(),
+        )
     )
-    is_rare = pl.col("month").n_unique().over("company_id", "supplier_id") < HABIT_MONTHS
-    repeats = rows.filter(is_rare, month=month.first_day)
-    pairs = repeats.group_by("company_id", "supplier_id").agg(pl.col("total").sum(), orders=pl.len())
     for row in largest_first(pairs, "total"):
+        shown = figures(row, "grade", "orders", "order_ids", "days") | {
+            "repeats": listed(row["order_ids"], _IDS_SHOWN),
+            "originals": listed(row["earlier_order_ids"], _IDS_SHOWN),
+        }
+        if row["grade"] == MEDIUM and len(row["buyers"]) == 1:
+            shown["buyer_id"] = row["buyers"][0]
+        which = (
+            "order {repeats} repeats the amount of order {originals}"
+            if row["orders"] == 1
+            else "orders {repeats} repeat the amounts of orders {originals}"
+        )
         yield Finding(
             DUPLICATE,
-            template,
+            "{company_id:company} may have paid {supplier_id:supplier} {amount:money} twice: "
+            f"{which} {_when(row['days'])}.",
             row["amount"],
-            figures(row, "orders"),
+            shown,
             row["company_id"],
             row["supplier_id"],
+            why=f"{_evidence(row)} No later credit cancels the {'repeat' if row['orders'] == 1 else 'repeats'}.",
+            confidence=_CONFIDENCE[row["grade"]],
         )
+
+
+def _when(days: int) -> str:
+    return "within {days:count:day}" if days else "on the same day"
+
+
+def _evidence(row: dict[str, Any]) -> str:
+    if row["grade"] == STRONG:
+        return "The invoice number or reference is the same."
+    if row["grade"] == MEDIUM:
+        who = "{buyer_id:buyer}" if len(row["buyers"]) == 1 else "The same buyer"
+        return f"{who} placed both{' each time' * (row['orders'] > 1)}, and such repeats are not a habit."
+    if row["references_differ"]:
+        return "The references differ, so these may be separate purchases."
+    if row["buyers_differ"]:
+        return "The buyers differ, so these may be separate purchases."
+    return "Such repeats are not a habit, but the orders do not show that they are one purchase."
 
 
 def _splits(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     template = (
         "{buyer_id:buyer} of {company_id:company} ordered {amount:money} from {supplier_id:supplier} in "
-        "{orders} orders close together, each under the approval limit."
+        "{orders} orders, each within the approval limit."
     )
     pairs = rows.group_by("company_id", "buyer_id", "supplier_id").agg(
-        pl.col("total").sum(), orders=pl.col("order_ids").list.len().sum()
+        pl.sum("total"),
+        orders=pl.col("order_ids").list.len().sum(),
+        times=pl.len(),
+        days=(pl.col("last_order_date") - pl.col("first_order_date")).dt.total_days().max(),
     )
     for row in largest_first(pairs, "total"):
-        who = (row["company_id"], row["supplier_id"], (row["buyer_id"],))
-        yield Finding(SPLIT, template, row["amount"], figures(row, "buyer_id", "orders"), *who)
+        # A buyer who passes the limit again and again at one supplier may simply buy a lot there.
+        is_once = row["times"] == 1
+        which = (
+            "They were placed {when}, and together"
+            if is_once
+            else "{{times}} times, orders placed {when} together"
+        )
+        yield Finding(
+            SPLIT,
+            template,
+            row["amount"],
+            figures(row, "buyer_id", "orders", "times", "days"),
+            row["company_id"],
+            row["supplier_id"],
+            (row["buyer_id"],),
+            why=f"{which.format(when=_when(row['days']))} came to more than the limit.",
+            confidence=LIKELY if is_once and not row["days"] else POSSIBLE,
+        )
 
 
 FINDERS = [
-    Finder(
-        Read(LIKELY_DUPLICATES, ("month", "company_id", "supplier_id", "total"), months=12),
-        _duplicates,
-        [DUPLICATE],
-    ),
+    Finder(Read(LIKELY_DUPLICATES), _duplicates, [DUPLICATE]),
     Finder(Read(SPLIT_ORDERS), _splits, [SPLIT]),
 ]

@@ -9,61 +9,47 @@ from ....schemas.settings.controls import ControlSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.core import ORDERS
-from .tables import LIKELY_DUPLICATES, SPLIT_ORDERS, SPLITS
+from .duplicates import SAME, graded_duplicates
+from .tables import DUPLICATES, LIKELY_DUPLICATES, SPLIT_ORDERS, SPLITS
 
-# The same order on this many days of a year is a habit.
-RECURRING_DAYS = 3
-
-_SAME = ("company_id", "supplier_id", "total")
 _SPLITTER = ("source", "buyer_id", "supplier_id")
+_COLUMNS = ("source", "order_id", "order_date", "buyer_id", "dimensions", *SAME)
 
 
 @step(
     reads={
-        "recent": Read(
-            ORDERS, ("source", "order_id", "order_date", "buyer_id", *_SAME), months=2, where="is_spend"
-        ),
-        "year": Read(ORDERS, ("order_date", *_SAME), months=12, where="is_activity"),
+        "recent": Read(ORDERS, _COLUMNS, months=3, where="is_spend"),
+        "year": Read(ORDERS, ("order_date", *SAME), months=12, where="is_activity"),
+        "flagged": Read(LIKELY_DUPLICATES, ("month", "company_id", "supplier_id"), months=11, before=True),
     },
     writes=[LIKELY_DUPLICATES, SPLIT_ORDERS],
     settings=["controls"],
 )
 def order_controls(
-    month: Month, controls: ControlSettings, recent: pl.DataFrame, year: pl.DataFrame
+    month: Month, controls: ControlSettings, recent: pl.DataFrame, year: pl.DataFrame, flagged: pl.DataFrame
 ) -> Outputs:
+    now = recent.filter(pl.col("order_date") >= month.first_day)
     orders = recent.filter(pl.col("supplier_id") != UNKNOWN).sort("order_date", "source", "order_id")
-    duplicates = _duplicates(orders, year, controls.duplicate_days).filter(
-        pl.col("order_date") >= month.first_day
-    )
+    outputs = {LIKELY_DUPLICATES: graded_duplicates(month, orders, year, flagged, controls.duplicate_days)}
+    unanswered, limited = {}, {}
+    needs = {DUPLICATES: ["supplier"], SPLITS: ["buyer", "supplier"]}
     if controls.approval_limit is None:
-        why = "Set approval_limit under [controls] to look for them."
-        return {LIKELY_DUPLICATES: duplicates} | notes({SPLITS: why})
-    splits = _splits(orders, controls.approval_limit, controls.split_days)
-    return {
-        LIKELY_DUPLICATES: duplicates,
-        SPLIT_ORDERS: splits.filter(pl.col("last_order_date") >= month.first_day),
-    }
-
-
-def _duplicates(orders: pl.DataFrame, year: pl.DataFrame, days: int) -> pl.DataFrame:
-    """Find repeated payments, except recurring or credited ones."""
-    earlier = {
-        f"earlier_{name}": pl.col(name).shift().over(_SAME) for name in ("source", "order_id", "order_date")
-    }
-    repeats = (
-        orders.filter(pl.col("total") > 0, pl.struct(_SAME).is_duplicated())
-        .with_columns(**earlier)
-        .filter((pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days() <= days)
-    )
-    recurring = (
-        year.join(repeats, on=_SAME, how="semi")
-        .unique()
-        .group_by(_SAME)
-        .len()
-        .filter(pl.col("len") >= RECURRING_DAYS)
-    )
-    credited = orders.filter(pl.col("total") < 0).with_columns(-pl.col("total"))
-    return repeats.join(recurring, on=_SAME, how="anti").join(credited, on=_SAME, how="anti")
+        unanswered[SPLITS] = "Set approval_limit under [controls] to look for them."
+        del needs[SPLITS]
+    else:
+        splits = _splits(orders, controls.approval_limit, controls.split_days)
+        outputs[SPLIT_ORDERS] = splits.filter(pl.col("last_order_date") >= month.first_day)
+    for topic, entities in needs.items():
+        unchecked = now.filter(pl.any_horizontal(pl.col(f"{e}_id") == UNKNOWN for e in entities)).height
+        if unchecked == now.height:
+            unanswered[topic] = (
+                f"No order in {month} names a {' and a '.join(entities)}, so none was checked."
+            )
+        elif unchecked:
+            limited[topic] = (
+                f"The check leaves out {unchecked:,} of {now.height:,} orders, for want of a {' or '.join(entities)}."
+            )
+    return outputs | notes(unanswered, limited)
 
 
 def _splits(orders: pl.DataFrame, limit: float, days: int) -> pl.DataFrame:

@@ -10,11 +10,15 @@ from ....schemas.tables.columns import (
     ORDER_ID,
     SOURCE,
     SUPPLIER_ID,
+    count,
     day,
+    flag,
     money,
+    text,
 )
 
-SPLITS = Topic("split orders")
+DUPLICATES, SPLITS = Topic("duplicates"), Topic("split orders")
+GRADES = STRONG, MEDIUM, WEAK, HABIT = "strong", "medium", "weak", "habit"
 
 LIKELY_DUPLICATES = Table(
     "results.likely_duplicates",
@@ -32,6 +36,13 @@ LIKELY_DUPLICATES = Table(
         SOURCE.named("earlier_source", "The source of the order that it repeats"),
         ORDER_ID.named("earlier_order_id", "That order"),
         ORDER_DATE.named("earlier_order_date", "Its day"),
+        BUYER_ID.named("earlier_buyer_id", "Its buyer"),
+        flag(
+            "is_same_reference", "They have one invoice number or reference; NULL if that is not known"
+        ).optional(),
+        flag("is_same_buyer", "One buyer placed both; NULL if either names none").optional(),
+        count("like_orders", "The supplier's orders of this amount in twelve months, from any company"),
+        text("grade", "The evidence that the two are one purchase, from most to least", *GRADES),
     ),
 )
 

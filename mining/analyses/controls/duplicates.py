@@ -1,0 +1,96 @@
+"""Orders that repeat another, graded by the evidence that the two are one purchase."""
+
+import polars as pl
+
+from ....schemas.month import Month
+from ....schemas.tables.columns import UNKNOWN
+from .tables import HABIT, MEDIUM, STRONG, WEAK
+
+SAME = ("company_id", "supplier_id", "total")
+# The same order on this many days of a year is a standing one.
+RECURRING_DAYS = 3
+# An amount that a supplier has charged this often in a year is a price on its list.
+LIST_PRICE_ORDERS = 4
+# A company that repeats amounts at a supplier in this many months of a year books rooms or seats.
+HABIT_MONTHS = 3
+
+_PAIR, _PRICE = ("company_id", "supplier_id"), ("supplier_id", "total")
+# An order without an id gets a hash of its row, which is no invoice number.
+_GENERATED_ID = r"^[0-9a-f]{16}-\d+$"
+_EARLIER = ("source", "order_id", "order_date", "buyer_id", "stated")
+
+
+def graded_duplicates(
+    month: Month, orders: pl.DataFrame, year: pl.DataFrame, flagged: pl.DataFrame, days: int
+) -> pl.DataFrame:
+    """The month's repeats among `orders`, which are in order of date. `flagged` are those of earlier months."""
+    repeats = _uncredited(_repeats(orders, days), orders).filter(pl.col("order_date") >= month.first_day)
+    alike = year.join(repeats, on=_PRICE, how="semi")
+    evidence = (
+        repeats.join(alike.group_by(SAME).agg(days=pl.n_unique("order_date")), on=SAME)
+        .join(alike.group_by(_PRICE).len("like_orders"), on=_PRICE)
+        .join(flagged.group_by(_PAIR).agg(months=pl.n_unique("month")), on=_PAIR, how="left")
+        .filter(pl.col("days") < RECURRING_DAYS)
+    )
+    is_habit = (pl.col("like_orders") >= LIST_PRICE_ORDERS) | (pl.col("months") + 1 >= HABIT_MONTHS)
+    is_named = (pl.col("buyer_id") != UNKNOWN) & (pl.col("earlier_buyer_id") != UNKNOWN)
+    return evidence.with_columns(
+        is_same_buyer=pl.when(is_named).then(pl.col("buyer_id") == pl.col("earlier_buyer_id"))
+    ).with_columns(
+        grade=pl.when("is_same_reference")
+        .then(pl.lit(STRONG))
+        .when(is_habit)
+        .then(pl.lit(HABIT))
+        .when(pl.col("is_same_buyer") & pl.col("is_same_reference").is_null())
+        .then(pl.lit(MEDIUM))
+        .otherwise(pl.lit(WEAK))
+    )
+
+
+def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
+    """Each with the last equal order under its reference, or else the last equal one within `days`."""
+    stated = [pl.col("dimensions").str.json_path_match(f"$.{name}") for name in ("invoice", "reference")]
+    equal = orders.filter(pl.col("total") > 0, pl.struct(SAME).is_duplicated()).with_columns(
+        stated=pl.coalesce(map(_plain, stated)),
+        # A second order under one exported number has the id `17#2`.
+        number=_plain(pl.col("order_id").str.replace(r"#\d+$", "").str.replace(_GENERATED_ID, "")),
+    )
+    before = pl.struct(pl.col(_EARLIER).name.prefix("earlier_")).shift()
+    by_reference = pl.coalesce(
+        pl.when(pl.col(name).is_not_null()).then(before.over(*SAME, name)) for name in ("stated", "number")
+    )
+    is_close = (pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days() <= days
+    return (
+        equal.with_columns(earlier=by_reference)
+        .with_columns(
+            is_matched=pl.col("earlier").is_not_null(), earlier=pl.coalesce("earlier", before.over(SAME))
+        )
+        .unnest("earlier")
+        .filter(pl.col("is_matched") | is_close)
+        .with_columns(
+            is_same_reference=pl.coalesce(
+                pl.col("stated") == pl.col("earlier_stated"), pl.when("is_matched").then(True)
+            )
+        )
+    )
+
+
+def _plain(reference: pl.Expr) -> pl.Expr:
+    """`INV-0017` and `inv 17` are one reference. Without a digit from 1 to 9, as in `n/a`, it is none."""
+    bare = reference.str.to_lowercase().str.replace_all(r"[\W_]", "").str.replace(r"^(inv(oice)?)?0*", "")
+    return pl.when(bare.str.contains("[1-9]")).then(bare)
+
+
+def _uncredited(repeats: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
+    """A credit of the same amount puts one repeat right, unless it came before the orders."""
+    firsts = repeats.group_by(SAME).agg(since=pl.min("earlier_order_date"))
+    credits = (
+        orders.filter(pl.col("total") < 0)
+        .with_columns(-pl.col("total"))
+        .join(firsts, on=SAME)
+        .filter(pl.col("order_date") >= pl.col("since"))
+        .group_by(SAME)
+        .len("credits")
+    )
+    counted = repeats.join(credits, on=SAME, how="left", maintain_order="left")
+    return counted.filter(pl.int_range(pl.len()).over(SAME) >= pl.col("credits").fill_null(0))

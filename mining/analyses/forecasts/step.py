@@ -1,0 +1,138 @@
+"""Forecasts of spend in total, by company and by category, with the errors of the earlier ones."""
+
+from itertools import takewhile
+
+import numpy as np
+import polars as pl
+
+from ....schemas.month import Month
+from ....schemas.step import Outputs, Read, Topic, notes, step
+from ....schemas.tables.core import COVERAGE
+from ....schemas.tables.features import TRADE
+from ....schemas.tables.shared import MODEL_SCORES
+from ....schemas.wording import counted, listed
+from ...algorithms.forecasting import FEWEST_MONTHS, LAST_MONTH, YEAR, YEAR_MEAN, Backtest, Floats, Forecast
+from .tables import COMING_MONTHS, FISCAL_YEAR_FORECASTS, FORECASTS, LEVELS, SERIES, SPEND_SERIES, YEAR_END
+
+MODEL = "forecasts"
+HISTORY_MONTHS, MONTHS_AHEAD = 48, 3
+
+_GROUPS = {"total": [], "company": ["company_id"], "category": ["category"]}
+
+
+@step(
+    reads={
+        "trade": Read(TRADE, ("month", "source", "company_id", "category", "spend")),
+        "earlier": Read(SPEND_SERIES, months=HISTORY_MONTHS - 1, before=True),
+        "coverage": Read(COVERAGE, ("month", "source"), HISTORY_MONTHS),
+    },
+    writes=[SPEND_SERIES, FORECASTS, FISCAL_YEAR_FORECASTS, MODEL_SCORES],
+    settings=["fiscal_year_start"],
+)
+def forecasts(
+    month: Month, fiscal_year_start: int, trade: pl.DataFrame, earlier: pl.DataFrame, coverage: pl.DataFrame
+) -> Outputs:
+    now = SPEND_SERIES.conform(_series(trade))
+    sources, months = _covered(month, coverage)
+    if len(months) < FEWEST_MONTHS:
+        why = (
+            f"A forecast takes {FEWEST_MONTHS} months in a row that all of this month's sources cover, "
+            f"and the data has {counted(len(months), 'such month')}."
+        )
+        return {SPEND_SERIES: now} | notes({COMING_MONTHS: why, YEAR_END: why})
+
+    fiscal_year = (month + 1).fiscal(fiscal_year_start).year
+    coming = (month + 1).through(month + YEAR)
+    left = sum(target.fiscal(fiscal_year_start).year == fiscal_year for target in coming)
+    targets, gone = coming[: max(left, MONTHS_AHEAD)], YEAR - left
+    known = pl.concat([earlier, now]).filter(
+        pl.col("source").is_in(sources), pl.col("month") >= months[0].first_day
+    )
+
+    monthly, yearly, scores = [], [], []
+    for level in LEVELS:
+        series, history = _history(known.filter(level=level), months)
+        backtest = Backtest(history)
+        series = series.with_columns(method=pl.lit(backtest.method), is_active=backtest.is_active[-1])
+        grid = pl.DataFrame({"target_month": [target.first_day for target in targets]}).join(
+            series, how="cross", maintain_order="left_right"
+        )
+        monthly.append(_with_forecast(grid, backtest.monthly(len(targets))))
+        to_date = history[max(len(months) - gone, 0) :].sum(axis=0)
+        dated = series.with_columns(fiscal_year=fiscal_year, spend_to_date=to_date.round(6))
+        yearly.append(_with_forecast(dated, backtest.total(left), to_date))
+        scores += _scores(month, level, backtest)
+
+    outputs = {SPEND_SERIES: now, FORECASTS: pl.concat(monthly), MODEL_SCORES: pl.DataFrame(scores)}
+    limited = _sources_left_out(month, coverage, sources)
+    if gone > len(months):
+        why = (
+            f"Spend is known in full only from {months[0]}, and the fiscal year began in {month + 1 - gone}."
+        )
+        return outputs | notes({YEAR_END: why}, limited)
+    return outputs | {FISCAL_YEAR_FORECASTS: pl.concat(yearly)} | notes({}, limited)
+
+
+def _series(trade: pl.DataFrame) -> pl.DataFrame:
+    levels = [
+        trade.group_by("month", "source", *columns).agg(pl.sum("spend"), level=pl.lit(level))
+        for level, columns in _GROUPS.items()
+    ]
+    return pl.concat(levels, how="diagonal")
+
+
+def _covered(month: Month, coverage: pl.DataFrame) -> tuple[list[str], list[Month]]:
+    """This month's sources, and the months up to it that they all cover. Any other month is unknown, not zero."""
+    pairs = set(coverage.select("month", "source").iter_rows())
+    sources = sorted(source for day, source in pairs if day == month.first_day)
+
+    def is_covered(past: Month) -> bool:
+        return bool(sources) and all((past.first_day, source) in pairs for source in sources)
+
+    return sources, [*takewhile(is_covered, (month - back for back in range(HISTORY_MONTHS)))][::-1]
+
+
+def _sources_left_out(month: Month, coverage: pl.DataFrame, sources: list[str]) -> dict[Topic, str]:
+    recent = coverage.filter(pl.col("month") > (month - YEAR).first_day)
+    others = sorted(set(recent["source"]) - set(sources))
+    note = f"The forecasts leave out {listed(others)}, whose data does not cover {month}."
+    return {COMING_MONTHS: note} if others else {}
+
+
+def _history(rows: pl.DataFrame, months: list[Month]) -> tuple[pl.DataFrame, Floats]:
+    """The series, and their spend with a row for each month and a column for each of them."""
+    cells = (
+        rows.group_by(*SERIES, "month")
+        .agg(pl.sum("spend"))
+        .sort(SERIES)
+        .with_columns(
+            pl.col("spend").cast(pl.Float64),
+            row=pl.col("month").dt.year() * YEAR + pl.col("month").dt.month(),
+            column=pl.struct(SERIES).rle_id(),
+        )
+    )
+    series = cells.select(SERIES).unique(maintain_order=True)
+    history = np.zeros((len(months), series.height))
+    first = months[0].year * YEAR + months[0].number
+    history[cells["row"].to_numpy() - first, cells["column"].to_numpy()] = cells["spend"].to_numpy()
+    return series, history
+
+
+def _with_forecast(rows: pl.DataFrame, forecast: Forecast, plus: Floats | float = 0) -> pl.DataFrame:
+    """Leaves out the series without any spend for a year."""
+    parts = {"spend": forecast.value, "low": forecast.low, "high": forecast.high}
+    columns = {name: (part + plus).ravel().round(2) for name, part in parts.items()}
+    return rows.with_columns(**columns).filter("is_active")
+
+
+def _scores(month: Month, level: str, backtest: Backtest) -> list[dict[str, object]]:
+    own, each, cases = backtest.errors(YEAR)
+    score = {
+        "model": MODEL,
+        "predicted_month": (month - 1).first_day,
+        "metric": "error_in_total" if level == "total" else f"error_by_{level}",
+        "value": own,
+        "cases": cases,
+    }
+    baselines = [LAST_MONTH, YEAR_MEAN] if cases else []
+    return [score | {"baseline": name, "baseline_value": each[name]} for name in baselines]

@@ -1,0 +1,45 @@
+"""The spend that is coming."""
+
+from ....schemas.view import Block, Listing, Nothing, Remark, Results, Section, Words, view
+from .tables import COMING_MONTHS, YEAR_END
+
+_RANGE = 'spend "Expected", low "From", high "To"'
+_MONTHS = f"""
+    SELECT strftime(target_month, '%B %Y') "Month", {_RANGE} FROM forecasts
+    WHERE level = 'total' ORDER BY target_month"""
+_NAMES = {"company": 'company_id, company_name "Company"', "category": 'category "Category"'}
+_NONE = Nothing("There has been no spend for a year.", [COMING_MONTHS])
+
+
+@view("Forecast", "What will be spent?")
+def coming_spend(results: Results) -> Section:
+    coming = results.row("FROM forecasts WHERE level = 'total' ORDER BY target_month")
+    if not coming:
+        return Section(_NONE)
+    answer = "Expect {spend:money} in {target_month:%B %Y}, with four chances in five of {low:money} to {high:money}."
+    year = results.row("""
+        SELECT fiscal_year, spend AS year_spend, low AS year_low, high AS year_high
+        FROM fiscal_year_forecasts WHERE level = 'total'""")
+    if year:
+        answer += (
+            " Fiscal year {fiscal_year} heads for {year_spend:money} ({year_low:money} to {year_high:money})."
+        )
+    rows: list[list[Block]] = [
+        [Listing("The coming months", _MONTHS, _NONE, most=None)],
+        *([_largest(level, whole_year=bool(year))] for level in _NAMES),
+    ]
+    if not year:
+        rows.append([Remark("The fiscal year", Nothing("It has no forecast.", [YEAR_END]))])
+    if results.row("FROM notes WHERE topic = ?", COMING_MONTHS):
+        rows.append([Remark("Sources", Nothing("None is left out.", [COMING_MONTHS]))])
+    return Section(Words(answer, **coming, **year), rows)
+
+
+def _largest(level: str, *, whole_year: bool) -> Listing:
+    if whole_year:
+        title, figures, rows = "The fiscal year", f'spend_to_date "So far", {_RANGE}', "fiscal_year_forecasts"
+    else:
+        title, figures = "Next month", _RANGE
+        rows = "(FROM forecasts WHERE target_month = this_month() + INTERVAL 1 MONTH)"
+    query = f"SELECT {_NAMES[level]}, {figures} FROM {rows} WHERE level = '{level}' ORDER BY spend DESC, 1"
+    return Listing(f"{title} by {level}", query, most=5)

@@ -1,0 +1,93 @@
+import json
+
+import pytest
+from spendtide.mining.analyses.controls import ANALYSIS
+from spendtide.mining.analyses.controls.step import order_controls
+from spendtide.mining.analyses.controls.tables import LIKELY_DUPLICATES
+from spendtide.schemas.tables.shared import NOTES
+from support.findings import Found
+from support.market import core_tables, order
+from support.steps import make_settings, run_steps
+
+
+def invoice(day, total, supplier, number):
+    return order(day, total, supplier, dimensions=json.dumps({"invoice": number}))
+
+
+@pytest.fixture(scope="module")
+def found():
+    orders = [
+        order("2024-03-04", 5000, "Keyed twice", order_id="INV-017"),
+        order("2024-04-20", 5000, "Keyed twice", buyer="bob", order_id="17#2"),
+        *[order("2024-04-10", 9, "Keyed twice")] * 2,
+        invoice("2024-03-01", 70, "One invoice", "A 1"),
+        invoice("2024-04-01", 70, "One invoice", "a-1"),
+        *[invoice("2024-04-01", 60, "Two invoices", number) for number in ("A1", "A2")],
+        *[invoice(f"2024-04-{day}", 60, "No invoice", "n/a") for day in ("01", "20")],
+        *[order(f"2024-04-0{day}", 50, "One buyer", order_id=f"b{day}") for day in (1, 2)],
+        *[order("2024-04-01", 40, "Two buyers", buyer=buyer) for buyer in ("ann", "bob")],
+        *[order("2024-04-01", 30, "List price", company=f"Unit {n % 3}") for n in range(10)],
+        *[order(f"2024-0{month}-01", month, "Hotel") for month in (2, 3, 4)] * 2,
+        *[order("2024-04-01", total, "One credit") for total in (20, 20, 20, -20)],
+        *[order("2024-04-01", 15, "No ids", order_id=f"4be0c01a44b2ec50-1{end}") for end in ("", "#2")],
+        order("2024-03-01", -10, "Old credit"),
+        *[order("2024-04-01", 10, "Old credit")] * 2,
+        *[order("2024-04-15", total, "Split") for total in (600, 700)],
+    ]
+    return Found(ANALYSIS, orders, controls={"approval_limit": 1000})
+
+
+def test_repeats_are_graded_by_their_evidence(found):
+    april = found.tables[LIKELY_DUPLICATES].filter(month=found.findings["month"][0])
+    assert sorted(april.select("supplier_id", "grade").rows()) == [
+        ("Hotel", "habit"),
+        ("Keyed twice", "medium"),
+        ("Keyed twice", "strong"),
+        *[("List price", "habit")] * 7,
+        ("No ids", "medium"),
+        ("Old credit", "medium"),
+        ("One buyer", "medium"),
+        ("One credit", "medium"),
+        ("One invoice", "strong"),
+        ("Two buyers", "weak"),
+        ("Two invoices", "weak"),
+    ]
+
+
+def test_duplicate(found):
+    sentence = (
+        "Co may have paid Keyed twice DKK 5,000 twice: order 17#2 repeats the amount of order INV-017 within 47 days. "
+        "The invoice number or reference is the same. No later credit cancels the repeat."
+    )
+    finding = found.assert_finding("duplicate", sentence, "sum(total) FILTER (role = 'subject')")
+    assert finding["confidence"] == 0.9
+
+
+def test_lesser_evidence_is_less_sure_and_a_habit_is_no_finding(found):
+    rows = found.findings.select("supplier_id", "confidence", "why").rows()
+    causes = {supplier: (confidence, why.split(". ")[0]) for supplier, confidence, why in rows}
+    assert causes["One buyer"] == (0.4, "ann placed both, and such repeats are not a habit")
+    assert causes["Two buyers"] == (0.25, "The buyers differ, so these may be separate purchases")
+    assert causes["Two invoices"] == (0.25, "The references differ, so these may be separate purchases")
+    assert causes.keys().isdisjoint(["Hotel", "List price"])
+
+
+def test_split_order(found):
+    sentence = (
+        "ann of Co ordered DKK 1,300 from Split in 2 orders, each within the approval limit. "
+        "They were placed on the same day, and together came to more than the limit."
+    )
+    assert found.assert_finding("split_order", sentence, "sum(total)")["confidence"] == 0.6
+
+
+@pytest.mark.parametrize(("supplier", "state"), [("(unknown)", "could not look"), ("Acme", "limited")])
+def test_orders_without_a_supplier_are_no_all_clear(supplier, state):
+    orders = [*[order("2024-04-01", 100, "(unknown)")] * 2, order("2024-04-01", 5, supplier)]
+    tables = run_steps(
+        [order_controls], *core_tables(orders), make_settings(controls={"approval_limit": 150})
+    )
+    assert tables[LIKELY_DUPLICATES].is_empty()
+    assert tables[NOTES].filter(step="order_controls").select("topic", "state").rows() == [
+        ("duplicates", state),
+        ("split orders", state),
+    ]

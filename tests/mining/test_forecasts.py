@@ -1,0 +1,90 @@
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+from spendtide.mining.algorithms.forecasting import Backtest
+from spendtide.mining.analyses.forecasts.step import forecasts
+from spendtide.mining.analyses.forecasts.tables import FISCAL_YEAR_FORECASTS, FORECASTS
+from spendtide.schemas.month import Month
+from spendtide.schemas.tables.core import COVERAGE
+from spendtide.schemas.tables.features import TRADE
+from spendtide.schemas.tables.shared import MODEL_SCORES, NOTES
+from support.steps import make_settings, run_steps
+
+
+def forecast(spend, **settings):
+    """`spend` has each source's months from January 2024, with None where it covers none and 0 for no orders."""
+    cells = [
+        {"month": date(2024, number, 1), "source": source, "spend": amount}
+        for source, amounts in spend.items()
+        for number, amount in enumerate(amounts, 1)
+        if amount is not None
+    ]
+    rows = pl.DataFrame(cells).with_columns(company_id="source", category=pl.lit("paper"))
+    trade = rows.filter(pl.col("spend") != 0).cast({"spend": TRADE.schema["spend"]})
+    months = Month(2024, 1).through(Month.of(rows["month"].max()))
+    tables = run_steps([forecasts], {TRADE: trade, COVERAGE: rows}, months, make_settings(**settings))
+    return {table: rows.filter(month=months[-1].first_day) for table, rows in tables.items()}
+
+
+def test_months_to_the_years_end_and_their_sum_by_hand():
+    found = forecast({"a": [150, 0, 300, 150]})
+    months = found[FORECASTS].filter(level="total")
+    assert months["target_month"].dt.month().to_list() == list(range(5, 13))
+    assert set(months["spend"]) == {(150 * 1 + 0 * 2 + 300 * 4 + 150 * 8) / 15}
+    year = found[FISCAL_YEAR_FORECASTS].filter(level="total").row(0, named=True)
+    assert (year["fiscal_year"], year["spend_to_date"], year["spend"]) == (2024, 600, 600 + 8 * 170)
+    assert 600 <= year["low"] < year["spend"] < year["high"] < 600 + months["high"].sum()
+
+
+@pytest.mark.parametrize(
+    ("start", "months", "year"), [(5, 12, [(2025, 0, 1200)]), (3, 10, [(2025, 200, 1200)]), (6, 3, [])]
+)
+def test_the_fiscal_year_is_next_months_and_has_no_total_if_its_start_is_unknown(start, months, year):
+    found = forecast({"a": [100] * 4}, fiscal_year_start=start)
+    assert found[FORECASTS].filter(level="company").height == months
+    totals = found[FISCAL_YEAR_FORECASTS].filter(level="total")
+    assert totals.select("fiscal_year", "spend_to_date", "spend").rows() == year
+    assert found[NOTES]["state"].to_list() == ([] if year else ["could not look"])
+
+
+def test_a_month_that_a_source_does_not_cover_is_not_zero():
+    found = forecast({"old": [100] * 6, "new": [None, None, 50, 50, 50, 50], "ended": [7] * 5})
+    assert set(found[FORECASTS].filter(level="total").select("spend", "low", "high").rows()) == {(150,) * 3}
+    assert found[NOTES]["note"].to_list() == [
+        "Spend is known in full only from 2024-03, and the fiscal year began in 2024-01.",
+        "The forecasts leave out ended, whose data does not cover 2024-06.",
+    ]
+
+
+def test_three_months_are_too_few():
+    found = forecast({"a": [100] * 3})
+    assert found[FORECASTS].is_empty() and set(found[NOTES]["state"]) == {"could not look"}
+
+
+def test_scores_by_hand():
+    scores = forecast({"a": [150, 0, 300, 150, 200]})[MODEL_SCORES].filter(metric="error_in_total")
+    assert scores.select("value", "baseline", "baseline_value", "cases").rows() == [
+        (30 / 200, "last month", 50 / 200, 1),
+        (30 / 200, "twelve-month mean", 50 / 200, 1),
+    ]
+
+
+def test_the_backtest_takes_month_effects_only_where_there_are_some():
+    noise = np.random.default_rng(0).normal(100, 5, (47, 20))
+    seasonal = Backtest(noise * np.where(np.arange(47) % 12 == 11, 4, 1)[:, None])
+    december, january = seasonal.monthly(2).value.mean(axis=1)
+    assert seasonal.method == "smoothing with month effects" and december > 2.5 * january
+    assert Backtest(noise).method in ("slow smoothing", "twelve-month mean")
+
+
+@pytest.mark.parametrize("known", [5, 36])
+def test_intervals_hold_about_four_in_five_outcomes(known):
+    random = np.random.default_rng(0)
+    spend = (
+        1000 + random.normal(0, 20, (known + 6, 500)) + random.normal(0, 15, (known + 6, 500)).cumsum(axis=0)
+    )
+    backtest = Backtest(spend[:known])
+    for made, actual in (backtest.monthly(6), spend[known:]), (backtest.total(6), spend[known:].sum(axis=0)):
+        assert 0.72 < np.mean((made.low <= actual) & (actual <= made.high)) < 0.88
