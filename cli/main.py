@@ -9,6 +9,7 @@ from cyclopts import App, Parameter
 from ..schemas.errors import SpendtideError
 from . import query, reporting, reviewing, running, setup
 from .mine import mine
+from .shell import write_utf8
 
 app = App(
     name="spendtide",
@@ -40,6 +41,7 @@ def main() -> None:
     # The libraries load millions of lasting objects. Searching them for garbage, again at exit, takes seconds.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    write_utf8()
     try:
         app()
     except SpendtideError as error:

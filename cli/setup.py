@@ -1,8 +1,9 @@
 """The command that makes a project from the user's own exports."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from .shell import command_line, expand_wildcards
 
 if TYPE_CHECKING:
     from ..warehouse.proposal.groups import Group
@@ -26,7 +27,7 @@ def init(folder: Path, /, *files: Path, currency: str | None = None) -> None:
     from ..warehouse.proposal.trial import try_out
     from .terminal import say
 
-    proposal = make_project(folder, files, currency)
+    proposal = make_project(folder, expand_wildcards(files), currency)
     if proposal.questions:
         raise SettingsError(
             "\n".join(["init could not finish the mapping.", *proposal.questions])
@@ -46,7 +47,7 @@ def init(folder: Path, /, *files: Path, currency: str | None = None) -> None:
     if faults:
         say("\nTo settle before the first run", style="bold")
         say("\n".join(faults), style="yellow")
-    say(f"\nCheck {folder / SETTINGS_FILE}, then: spendtide run --project {shlex.quote(str(folder))}")
+    say(f"\nCheck {folder / SETTINGS_FILE}, then: {command_line('run', '--project', folder)}")
 
 
 def _show_group(source: str, group: "Group", trial: "Trial") -> None:
