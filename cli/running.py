@@ -42,7 +42,7 @@ def demo(folder: Path = Path("demo"), /, *, no_prefect: NoPrefect = False) -> No
             (Project.open(folder).private / _DEMO_MARK).touch()
     say(f"Simulated {truth.orders:,} orders from two systems in {folder / 'inbox'}.")
     _launch(folder, Request(), no_prefect)
-    show_highlights(folder, truth)
+    show_highlights(folder)
 
 
 def ingest(*, project: ProjectFolder = HERE) -> None:

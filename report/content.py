@@ -1,9 +1,9 @@
 """All that a month's report says, before anything is drawn."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -11,14 +11,17 @@ import polars as pl
 
 from ..schemas.analysis import Analysis
 from ..schemas.finding import how_sure
+from ..schemas.tables.shared import COULD_NOT_LOOK
 from ..schemas.wording import Wording
 from ..warehouse.ledger import fingerprint
-from .resolved import ShownSection, resolve
+from .evidence import largest_orders
+from .resolved import Absent, ShownSection, could_not_look, resolve
 from .results import MonthResults
 from .trust import trust_views
 
 # So that no one kind drowns the rest. results.findings has them all.
 MOST_OF_A_KIND = 10
+FIRST_FINDINGS = 3
 
 Notes = list[dict[str, Any]]
 
@@ -28,10 +31,14 @@ class Content:
     project: str
     title: str
     why_stale: str | None
+    first_findings: list[dict[str, Any]]
     findings: list[dict[str, Any]]
+    """The rest."""
     sections: list[tuple[ShownSection, Notes]]
     """Each with the notes of its analysis that it does not already give."""
     other_notes: Notes
+    unanswered: dict[str, list[str]]
+    """Each reason why the data cannot answer, with what it leaves open."""
 
     @property
     def fingerprint(self) -> str:
@@ -49,15 +56,60 @@ def content_of(
     sections = own + [(resolve(view, results), []) for view in trust_views(analyses)]
     given = {reason for section, _ in sections for reason in section.reasons}
     notes = results.notes.filter(~pl.col("note").is_in(given)).to_dicts()
-    claimed = {step for _, steps in sections for step in steps}
+    unanswered = _unanswered([section for section, _ in sections], notes)
+    limits = [note for note in notes if note.get("state") != COULD_NOT_LOOK]
+    answered = [(kept, steps) for section, steps in sections if (kept := _answered(section))]
+    claimed = {step for _, steps in answered for step in steps}
+    findings = _varied_first(shown_findings(results))
+    orders = largest_orders([finding["finding_id"] for finding in findings], results)
+    findings = [finding | {"orders": orders.get(finding["finding_id"])} for finding in findings]
     return Content(
         project,
         f"{results.month.first_day:%B %Y}",
         why_stale,
-        shown_findings(results),
-        [(section, [note for note in notes if note["step"] in steps]) for section, steps in sections],
-        [note for note in notes if note["step"] not in claimed],
+        findings[:FIRST_FINDINGS],
+        findings[FIRST_FINDINGS:],
+        [(section, [note for note in limits if note["step"] in steps]) for section, steps in answered],
+        [note for note in limits if note["step"] not in claimed],
+        unanswered,
     )
+
+
+def _varied_first(findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Findings of one kind have one remedy, so the first few are each of another kind."""
+    best = {}
+    for finding in findings:
+        best.setdefault(finding["kind"], finding["rank"])
+    first = list(best.values())[:FIRST_FINDINGS]
+    ordered = sorted(findings, key=lambda finding: finding["rank"] not in first)
+    return [finding | {"rank": rank} for rank, finding in enumerate(ordered, 1)]
+
+
+def _is_left_out(section: ShownSection) -> bool:
+    return section.is_unanswered and all(isinstance(block, Absent) for block in section.blocks)
+
+
+def _answered(section: ShownSection) -> ShownSection | None:
+    """Without what the data cannot answer, which may be all of it."""
+    if _is_left_out(section):
+        return replace(section, answer="", rows=[], place="appendix") if section.appendix else None
+    rows = [[block for block in row if not could_not_look(block)] for row in section.rows]
+    return replace(section, rows=[row for row in rows if row])
+
+
+def _unanswered(sections: list[ShownSection], notes: Notes) -> dict[str, list[str]]:
+    left_open = defaultdict(list)
+    for section in sections:
+        is_left_out = _is_left_out(section)
+        if is_left_out:
+            left_open[section.answer].append(section.question)
+        for block in filter(could_not_look, section.blocks):
+            if not is_left_out or block.reason != section.answer:
+                left_open[block.reason].append(block.title)
+    for note in notes:
+        if note.get("state") == COULD_NOT_LOOK:
+            left_open[note["note"]].append(note["topic"][:1].upper() + note["topic"][1:])
+    return {reason: list(dict.fromkeys(titles)) for reason, titles in left_open.items()}
 
 
 def shown_findings(results: MonthResults, most_of_a_kind: int = MOST_OF_A_KIND) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ import polars as pl
 
 from .cells import shown
 from .escaping import markdown_text
-from .resolved import Absence, Absent, ShownSection, Table
+from .resolved import ShownSection, Table, could_not_look
 
 
 def markdown_table(rows: pl.DataFrame) -> str:
@@ -21,7 +21,7 @@ def markdown_section(section: ShownSection) -> Iterator[str]:
         if isinstance(block, Table):
             yield f"### {markdown_text(block.title)}"
             yield _table({heading: style == "number" for heading, style in block.columns.items()}, block.rows)
-        elif isinstance(block, Absent) and block.state is Absence.COULD_NOT_LOOK:
+        elif could_not_look(block):
             yield f"**{markdown_text(block.title)}.** {markdown_text(block.reason)}"
 
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeGuard
 
 import polars as pl
 
-from ..schemas.view import Bars, Block, Chart, Listing, Nothing, Remark, Text, View, Words
+from ..schemas.view import Bars, Block, Chart, Listing, Nothing, Place, Remark, Text, View, Words
 from ..schemas.wording import Wording
 from .cells import shown
 from .drawing import bars_spec
@@ -57,6 +57,11 @@ class ShownSection:
     answer: str
     rows: list[list[Shown]]
     headlines: list[tuple[str, str, str]]
+    appendix: list[list[Shown]]
+    warning: str
+    place: Place
+    is_unanswered: bool
+    """Its `answer` says why the data cannot give one."""
 
     @property
     def blocks(self) -> list[Shown]:
@@ -64,7 +69,12 @@ class ShownSection:
 
     @property
     def reasons(self) -> set[str]:
-        return {self.answer} | {block.reason for block in self.blocks if isinstance(block, Absent)}
+        blocks = (block for row in (*self.rows, *self.appendix) for block in row)
+        return {self.answer} | {block.reason for block in blocks if isinstance(block, Absent)}
+
+
+def could_not_look(block: Shown) -> TypeGuard[Absent]:
+    return isinstance(block, Absent) and block.state is Absence.COULD_NOT_LOOK
 
 
 def resolve(view: View, results: MonthResults) -> ShownSection:
@@ -78,6 +88,10 @@ def resolve(view: View, results: MonthResults) -> ShownSection:
             (h.label, worded_text(h.figure, results), worded_text(h.remark, results))
             for h in section.headlines
         ],
+        [[resolve_block(block, results) for block in row] for row in section.appendix],
+        worded_text(section.warning, results),
+        view.place,
+        could_not_look(_absent("", section.answer, results)),
     )
 
 
@@ -88,7 +102,7 @@ def resolve_block(block: Block, results: MonthResults) -> Shown:
         return _absent(block.title, block.empty, results)
     match block:
         case Listing():
-            return _table(block, rows, results)
+            return table_of(block, rows, results)
         case Bars():
             figures = [results.wording.format(block.figure, **row) for row in rows.iter_rows(named=True)]
             rows = rows.with_columns(figure=pl.Series(figures))
@@ -126,7 +140,7 @@ def cell_text(listing: Listing, heading: str, value: Any, wording: Wording) -> s
     )
 
 
-def _table(listing: Listing, rows: pl.DataFrame, results: MonthResults) -> Table:
+def table_of(listing: Listing, rows: pl.DataFrame, results: MonthResults) -> Table:
     top = rows.head(listing.most or rows.height).select(pl.exclude("^.*_id$"))
     cells = {
         column.name: [cell_text(listing, column.name, value, results.wording) for value in column]

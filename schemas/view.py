@@ -15,6 +15,7 @@ from .settings.project import Settings
 from .step import Topic
 
 Scope = Literal["period", "company", "supplier", "category"]
+Place = Literal["opening", "body", "appendix"]
 MAIN, ACCENT, QUIET, INK = "#17697a", "#c8622a", "#aab6bf", "#1b2733"
 # Drawn about as wide as a phone, so that no label has to shrink there.
 HALF_WIDTH, THIRD_WIDTH = 370, 310
@@ -96,6 +97,10 @@ class Section:
     rows: Sequence[Sequence[Block]] = ()
     """The blocks of a row stand side by side where there is room."""
     headlines: Sequence[Headline] = ()
+    appendix: Sequence[Sequence[Block]] = ()
+    """Rows on the method, which the report folds away at its end."""
+    warning: Text = ""
+    """What could move the headlines. It stands beside them."""
 
 
 class Results(Protocol):
@@ -118,9 +123,11 @@ class View:
     section: Callable[[Results], Section]
     scopes: Sequence[Scope] = ()
     """What its figures can be narrowed to. Without any, they hold only for the whole project."""
+    place: Place = "body"
+    """Where the report has it."""
 
 
 def view(
-    name: str, question: str, scopes: Sequence[Scope] = ()
+    name: str, question: str, scopes: Sequence[Scope] = (), place: Place = "body"
 ) -> Callable[[Callable[[Results], Section]], View]:
-    return lambda section: View(name, question, section, scopes)
+    return lambda section: View(name, question, section, scopes, place)

@@ -25,7 +25,7 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 
 def percent(share: float) -> str:
     """Never 0% for something, or 100% for less than all."""
-    rounded = f"{share:.0%}"
+    rounded = f"{share:,.0%}"
     if 0 < share < 1:
         return {"0%": "<1%", "100%": ">99%"}.get(rounded, rounded)
     return rounded
@@ -38,7 +38,7 @@ class Wording(Formatter):
     |---|---|---|
     | `money`, `change` | an amount | DKK 1,200 and +DKK 1,200 |
     | `price` | an `amount` with its own `currency` | USD 0.0425 |
-    | `percent` | a share | 12% |
+    | `percent`, `growth` | a share | 12% and +12% |
     | `count:company:companies` | a number; the plural may be left out | 3 companies |
     | `buyer`, `company`, `supplier`, `item` | an id | its name |
     """
@@ -60,6 +60,8 @@ class Wording(Formatter):
                 return f"{value['currency']} {amount:,.{2 if amount >= 1 else 4}f}"
             case ["percent"]:
                 return percent(value)
+            case ["growth"]:
+                return ("−" if value < 0 else "+" if value else "") + percent(abs(value))
             case ["count", *nouns]:
                 return counted(value, *nouns)
             case ["buyer" | "company" | "supplier" | "item" as entity]:

@@ -14,7 +14,7 @@ def analysis_page(at: Address, snapshot: Snapshot) -> Page:
     if not (view := snapshot.views.get(at.get("view", next(iter(snapshot.views))))):
         raise NotFoundError(f"There is no section {at.get('view')}.")
     section, tables, rows = view.section(results), {}, []
-    for row in section.rows:
+    for row in (*section.rows, *section.appendix):
         rows.append([])
         for block in row:
             shown = resolve_block(block, results)

@@ -9,8 +9,12 @@ import pytest
 from spendtide.mining.algorithms.clustering.methods import METHODS
 from spendtide.mining.analyses.segments.fitting import PRESETS
 from spendtide.mining.analyses.segments.views import CRITERIA
+from spendtide.mining.analyses.spend_figures.comparison import changes_by
 from spendtide.report.drawing import bars_spec, svg
 from spendtide.report.page import write_report
+from spendtide.report.resolved import resolve
+from spendtide.report.results import open_results
+from spendtide.report.trust import data_quality
 from spendtide.schemas.errors import MonthError
 from spendtide.schemas.month import Month
 from spendtide.schemas.project import Project
@@ -68,17 +72,62 @@ def test_the_headline_spend_is_that_of_the_months_orders(small_market, market_pa
     assert f"Spend DKK {spend:,.0f} " in market_page.text
 
 
-def test_the_ten_largest_findings_of_each_kind_are_there_in_order_before_the_first_question(
-    small_market, market_page
-):
+def test_three_kinds_of_finding_lead_and_the_rest_follow_in_order(small_market, market_page):
     findings = query(
         small_market.folder,
-        "SELECT finding FROM latest.findings QUALIFY row_number() OVER (PARTITION BY kind ORDER BY "
-        "rank) <= 10 ORDER BY rank",
-    )["finding"]
-    places = [market_page.text.index(text) for text in (*findings, "Where does the money go?")]
-    assert len(places) > 1
+        """SELECT finding, row_number() OVER (PARTITION BY kind ORDER BY rank) AS place, kind, part_of
+        FROM latest.findings QUALIFY place <= 10 AND part_of IS NULL ORDER BY rank""",
+    )
+    first = list(findings.unique("kind", keep="first", maintain_order=True)["finding"][:3])
+    rest = [text for text in findings["finding"] if text not in first]
+    texts = ("Most worth doing", *first, "More findings", *rest, "Where does the money go?")
+    places = [market_page.text.index(text) for text in texts]
+    assert len(first) == 3
     assert places == sorted(places)
+
+
+def test_the_first_screen_says_what_changed_and_where(small_market, market_page):
+    earlier, month = (month.first_day for month in small_market.months[-2:])
+    companies = query(
+        small_market.folder,
+        """SELECT name, sum(if(month = $1, total, -total)) AS change, sum(total) FILTER (month = $2) AS before
+        FROM core.orders JOIN core.companies USING (company_id)
+        WHERE is_spend AND month IN ($1, $2) GROUP BY company_id, name ORDER BY change DESC""",
+        month,
+        earlier,
+    )
+    change, before = companies["change"].sum(), companies["before"].sum()
+    way = "more" if change > 0 else "less"
+    assert (
+        f"DKK {abs(change):,.0f} ({abs(change) / before:.0%}) {way} than in {earlier:%B %Y}"
+        in market_page.text
+    )
+    (riser, rise, _), (faller, fall, _) = companies.row(0), companies.row(-1)
+    assert f"Company {riser} +DKK {rise:,.0f} {faller} −DKK {-fall:,.0f}" in market_page.text
+
+
+def test_a_finding_unfolds_to_its_largest_orders(small_market, market_page):
+    orders = query(
+        small_market.folder,
+        """SELECT order_id FROM results.finding_orders b JOIN latest.findings f USING (month, finding_id)
+        JOIN core.orders o USING (source, order_id) LEFT JOIN core.order_lines l USING (source, order_id, line_number)
+        WHERE rank = 1 AND role = 'subject' GROUP BY 1 ORDER BY abs(sum(coalesce(l.amount, total))) DESC, 1""",
+    )["order_id"]
+    first = Page(market_page.html.partition("</details>")[0])
+    assert [text for text in first.texts if text in orders] == list(orders[:5])
+    assert f"5 of {len(orders)}" in first.text
+
+
+def test_the_months_records_are_reconciled_with_the_headline(small_market, market_page):
+    sql = "SELECT count(*), count(*) FILTER (is_activity) FROM core.orders WHERE month = ?"
+    records, orders = query(small_market.folder, sql, small_market.months[-1].first_day).row(0)
+    assert f"Orders {orders:,} " in market_page.text
+    assert f"{records:,} records for it, which come to the headline's {orders:,} orders" in market_page.text
+
+
+def test_method_and_settings_are_not_named_before_the_appendix(market_page):
+    body = Page(market_page.html.partition('id="appendix"')[0]).text
+    assert not re.findall(r"BIC|NDCG|ROC|ufp-onc|ilhouette|approval_limit|min_entities|`", body)
 
 
 def test_every_note_is_given(small_market, market_page, awkward, awkward_page):
@@ -123,15 +172,47 @@ def test_a_u_matrix_is_drawn_only_where_a_map_was_fitted(market_page, awkward_pa
 
 
 def test_an_answer_that_could_not_be_sought_is_not_given_as_none_found(awkward_page):
-    assert "fewer suppliers and pay less? No purchase in the window" in awkward_page.text
+    answered, _, closing = awkward_page.text.partition("What this data cannot answer")
+    assert "fewer suppliers and pay less?" not in answered
+    assert re.search(
+        r"fewer suppliers and pay less\?[^.]* It takes recent purchases with a company column", closing
+    )
     assert "No company uses more than one" not in awkward_page.text
 
 
 def test_the_months_rejected_rows_and_earlier_restatements_are_listed(awkward, awkward_page):
     assert "No figure includes the 1 rejected row below." in awkward_page.text
+    assert "leave out 1 rejected row" in awkward_page.text.partition("Most worth doing")[0]
     assert "'total' holds '<b>'" in awkward_page.text
     after = awkward.shop.value("SELECT sum(total) FROM core.orders WHERE month = '2024-01-01'")
     assert f"120 121 DKK {after - 500:,.0f} DKK {after:,.0f}" in awkward_page.text
+
+
+def test_only_reviews_that_could_move_spend_are_stated_beside_it(awkward, tmp_path):
+    project = published_copy(awkward.shop.folder, tmp_path / "shop")
+    with duckdb.connect(project.warehouse) as connection:
+        connection.execute("""
+            DELETE FROM meta.reviews;
+            INSERT INTO meta.reviews (review_id, kind, question, amount, is_blocking, choices, meanings, totals,
+                examples, topic)
+            SELECT id, id, id, 7000, false, [], [], totals, [], id
+            FROM (VALUES ('name', [900, 900]), ('repeat', [900, 1400])) v(id, totals)""")
+    with open_results(project, None) as results:
+        warning = resolve(data_quality, results).warning
+    assert warning.endswith("1 open question about the data could move the spend of all months by DKK 500.")
+
+
+def test_a_source_that_starts_is_no_growth_on_last_year():
+    with duckdb.connect() as connection:
+        connection.execute("""
+            CREATE SCHEMA core; CREATE SCHEMA features; CREATE MACRO this_month() AS DATE '2024-02-01';
+            CREATE TABLE features.volumes AS SELECT month::DATE AS month, source, category, spend FROM (VALUES
+                ('2023-01-01', 'old', 'ink', 1000), ('2023-02-01', 'old', 'ink', 100), ('2023-02-01', 'old', 'tea', 7),
+                ('2024-02-01', 'old', 'ink', 130), ('2024-02-01', 'new', 'ink', 500), ('2024-03-01', 'old', 'ink', 9)
+            ) v(month, source, category, spend);
+            CREATE TABLE core.coverage AS SELECT DISTINCT month, source FROM features.volumes""")
+        changes = connection.sql(f"FROM {changes_by('category', 12, 12)} ORDER BY 1").fetchall()
+    assert changes == [("ink", 100, 30), ("tea", 7, -7)]
 
 
 def test_an_earlier_month_reads_the_same_without_the_later_ones(small_market, tmp_path):

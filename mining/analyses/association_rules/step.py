@@ -36,9 +36,9 @@ SENTENCES = {
     "supplier": "In {}% of the months in which a buyer{} uses {}, it also uses {}.",
 }
 NEEDS = {
-    "item": "an item",
-    "category": "both a buyer and a category",
-    "supplier": "both a buyer and a supplier",
+    "item": "an item or description column",
+    "category": "a buyer column and a category column",
+    "supplier": "a buyer column and a supplier column",
 }
 
 
@@ -93,7 +93,7 @@ def association_rules(
             scores += graded(stated_in, level, due, baskets.since(stated_in + 1))
             baskets = baskets.since(month - (rules.window_months - 1))
         if not baskets:
-            unanswered[topic] = f"No purchase in the window up to {month} names {NEEDS[level]}."
+            unanswered[topic] = f"It takes recent purchases with {NEEDS[level]}."
             continue
         itemsets, remarks = _itemsets(baskets, rules)
         if (best := _best_rules(itemsets, baskets, rules)).is_empty():

@@ -8,9 +8,9 @@ DRAWN_PER_LEVEL = 100
 _STRENGTHS = f"""
     SELECT CASE level WHEN 'category' THEN 'categories' ELSE level || 's' END AS level, confidence, lift
     FROM association_rules r WHERE rank <= {DRAWN_PER_LEVEL} ORDER BY r.level, rank"""
-_SUREST = (
-    'SELECT rule "Rule", lift "Times chance" FROM association_rules WHERE rank <= 2 ORDER BY level, rank'
-)
+_SUREST = """
+    SELECT rule "Pattern", lift "Times more often than chance" FROM association_rules
+    WHERE rank <= 2 ORDER BY level, rank"""
 _LEVEL = {"field": "level", "type": "nominal", "title": "Rules between"}
 _SCATTER = {
     "height": 190,
@@ -41,6 +41,9 @@ def bought_together(results: Results) -> Section:
     if not (rules := results.sql("SELECT count(*) FROM association_rules").item()):
         return Section(Nothing("Nothing goes together more than by chance.", list(TOPICS.values())))
     caption = f"A mark is a rule, up to {DRAWN_PER_LEVEL} of each kind. The strongest lie at the top right."
-    surest = Listing("The surest rules of each kind", _SUREST, formats={"Times chance": ",.1f"}, most=None)
-    answer = Words("The orders show {rules:count:rule} between items, categories or suppliers.", rules=rules)
-    return Section(answer, [[Chart("How strong the rules are", _STRENGTHS, _SCATTER, caption), surest]])
+    surest = Listing(
+        "The surest of each kind", _SUREST, formats={"Times more often than chance": ",.1f"}, most=None
+    )
+    answer = Words("The orders show {rules:count:pattern} among items, categories or suppliers.", rules=rules)
+    strengths = Chart("How strong the rules are", _STRENGTHS, _SCATTER, caption)
+    return Section(answer, [[surest]], appendix=[[strengths]])

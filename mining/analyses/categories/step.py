@@ -14,9 +14,7 @@ from .model import IS_SURE, PAIR, graded, likeliest
 from .tables import CATEGORY_EXAMPLES, LEARNING, MOST_LISTED, UNCLASSIFIED_SPEND
 
 MONTHS_REMEMBERED = 24
-NO_EXAMPLES = (
-    "No line has a category to learn from. Map a category column, or give rules in the categories file."
-)
+NO_EXAMPLES = "No line has a category to learn from. It takes a category column, or a file of category rules."
 _LINES = Read(ORDER_LINES, (*PAIR, "category", "category_basis", "amount"), where="is_spend")
 
 

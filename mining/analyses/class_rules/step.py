@@ -122,14 +122,14 @@ def class_rules(
     questions, rules, reasons, limits = [], [], {}, {}
     for entity, panel in panels.items():
         if (of_entity := named.filter(entity=entity)).is_empty():
-            reasons[topic_of(f"{entity} segments")] = f"No rules: there are no {entity} segments to explain."
+            reasons[topic_of(f"{entity} segments")] = f"There are no {entity} segments to explain."
         else:
             questions += _segment_questions(entity, populations(panel, entity, month)["monthly"], of_entity)
     if loss := _loss_question(history, month):
         questions.append(loss)
     else:
         reasons[topic_of(SUPPLIER_LOSS)] = (
-            f"No rules: they need suppliers that by {month - QUIET_MONTHS} had {MIN_ORDERS} or more orders, one "
+            f"It takes suppliers that by {month - QUIET_MONTHS} had {MIN_ORDERS} or more orders, one "
             f"of them in the last {QUIET_MONTHS} months, and there are none."
         )
     for question in questions:

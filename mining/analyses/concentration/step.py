@@ -45,7 +45,9 @@ def buyer_concentration(
     )
     if orders.is_empty() or month.first_day not in covered:
         return notes(
-            {CHANNELLING: "It takes marketplace orders in this month that name both a buyer and a company."}
+            {
+                CHANNELLING: "It takes marketplace orders in this month, with a buyer column and a company column."
+            }
         )
     lengths = covered.to_frame().group_by(quarter=_quarter(month, "month")).len("months")
     quarters = orders.group_by(*_PAIR, quarter=_quarter(month, "order_date")).agg(

@@ -20,7 +20,7 @@ from .prices import (
 )
 from .tables import LAST_YEAR, PRICE_CHANGES
 
-NOTHING_ALIKE = "No article has a price both in recent months and in the same months of last year."
+NOTHING_ALIKE = "It takes item, quantity and price columns, and an item bought both lately and a year before."
 
 _KEY = ("company_id", "supplier_id", *GOODS)
 _READ = ("month", *_KEY, "description", "is_activity", "price", "quantity", "spend", "first_day", "last_day")

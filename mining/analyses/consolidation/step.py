@@ -24,9 +24,9 @@ from .tables import (
     SUPPLIER_CONSOLIDATION,
 )
 
-NO_LINES = "No purchase in the window has a company, a supplier and a category or description."
-NO_ARTICLES = "No description is exact enough to tell which suppliers sell the same thing."
-NO_PRICES = "A saving needs lines with quantity and price, and a recent, repeated price at a second supplier."
+NO_LINES = "It takes recent purchases with a company column, a supplier column, and a category or description column."
+NO_ARTICLES = "The descriptions do not tell which suppliers sell the same thing. It takes an item column."
+NO_PRICES = "A saving takes quantity and price columns, and a recent, repeated price at a second supplier."
 
 _SPEND = pl.col("spend").sum()
 _TARGET = (*GROUP, "target_supplier_id")

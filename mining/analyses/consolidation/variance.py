@@ -22,7 +22,7 @@ from .prices import (
 from .tables import OTHERS_REFERENCE, OWN_REFERENCE, PRICE_VARIANCE, PRICES
 
 NO_REFERENCE = (
-    "Nothing bought this month is identified exactly and has both a price and a recent one to compare."
+    "It takes item, quantity and price columns, and an item bought both this month and shortly before."
 )
 
 _BUYING = ("company_id", *GOODS)

@@ -15,13 +15,13 @@ _SCATTERED = """
     FROM supplier_consolidation WHERE suppliers > 1 ORDER BY suppliers DESC, company_id, category"""
 _PRICES = """
     SELECT company_id, supplier_id, description "Article", company_name "Company", supplier_name "Supplier",
-        {currency: currency, amount: price} "Price", {currency: currency, amount: reference_price} "Reference",
-        variance "Excess"
+        {currency: currency, amount: price} "Price", {currency: currency, amount: reference_price} "Usual price",
+        variance "Paid above it"
     FROM price_variance WHERE variance > 0 ORDER BY variance DESC, company_id, supplier_id, article, unit"""
 _RISES = """
     SELECT company_id, supplier_id, description "Article", company_name "Company", supplier_name "Supplier",
         {currency: currency, amount: price} "Price", {currency: currency, amount: earlier_price} "Last year",
-        price_effect "From price", quantity_effect "From quantity"
+        price_effect "Due to price", quantity_effect "Due to quantity"
     FROM price_changes WHERE price > earlier_price
     ORDER BY price_effect DESC, company_id, supplier_id, article, unit, currency"""
 _REALISED = """
@@ -39,14 +39,19 @@ def savings(results: Results) -> Section:
     )
     window = counted(months, "month")
     no_spread = Nothing("No company uses more than one named supplier in a category.", [CONSOLIDATION])
-    no_excess = Nothing("No price was above its reference.", [PRICES])
-    prices = {"Price": "price", "Reference": "price"}
+    no_excess = Nothing("No price was above the usual.", [PRICES])
+    prices = {"Price": "price", "Usual price": "price"}
     rows = [
         [Listing(f"Most suppliers in one category over {window}", _SCATTERED, no_spread, most=5)],
-        [Listing("Prices above their reference this month", _PRICES, no_excess, prices, most=5)],
+        [Listing("Prices above the usual this month", _PRICES, no_excess, prices, most=5)],
     ]
     if results.row("FROM price_changes WHERE price > earlier_price LIMIT 1"):
-        formats = {"Price": "price", "Last year": "price", "From price": "change", "From quantity": "change"}
+        formats = {
+            "Price": "price",
+            "Last year": "price",
+            "Due to price": "change",
+            "Due to quantity": "change",
+        }
         rows.append([Listing("Prices above the same months of last year", _RISES, formats=formats, most=5)])
     earlier = results.row("SELECT sum(saving) AS found, sum(realised) AS realised FROM realised_savings")
     if earlier["found"]:

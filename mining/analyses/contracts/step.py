@@ -9,12 +9,12 @@ from ....schemas.tables.items import LINES
 from .cover import against_contracts
 from .tables import CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_LINES, CONTRACT_USE, OFF_CONTRACT, TERMS
 
-_FILE = "list your contracts in a `contracts` file"
+_FILE = "a file that lists the contracts"
 _NOTHING_SAYS = (
-    f"Nothing says which of the month's orders are on contract. Map the `contract` field, or {_FILE}."
+    f"Nothing says which of the month's orders are on contract. It takes a contract column, or {_FILE}."
 )
 _NO_TERMS = (
-    f"No contract is known to have begun. To check suppliers, prices, end dates and ceilings, {_FILE}."
+    f"No contract is known to have begun. Checking suppliers, prices, end dates and ceilings takes {_FILE}."
 )
 
 
@@ -40,7 +40,7 @@ def contract_compliance(
     )
     if lines.is_empty():
         return notes({OFF_CONTRACT: _NOTHING_SAYS, TERMS: _NO_TERMS})
-    left_out = f"Sources that do not map `contract` are left out: {', '.join(silent)}."
+    left_out = f"Sources without a contract column are left out: {', '.join(silent)}."
     return _totals(lines) | notes({TERMS: _NO_TERMS}, {OFF_CONTRACT: left_out} if len(silent) else None)
 
 

@@ -34,7 +34,9 @@ def order_controls(
     unanswered, limited = {}, {}
     needs = {DUPLICATES: ["supplier"], SPLITS: ["buyer", "supplier"]}
     if controls.approval_limit is None:
-        unanswered[SPLITS] = "Set approval_limit under [controls] to look for them."
+        unanswered[SPLITS] = (
+            "It takes the amount above which an order needs approval: the approval limit, in the settings."
+        )
         del needs[SPLITS]
     else:
         splits = _splits(orders, controls.approval_limit, controls.split_days)

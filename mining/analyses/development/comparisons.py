@@ -60,7 +60,13 @@ def spend_changes(
         *_new_suppliers(suppliers, covered, month),
     ]
     outputs = (
-        {} if length else notes({GROWTH: "No source covers both this month and the same one last year."})
+        {}
+        if length
+        else notes(
+            {
+                GROWTH: "No source covers both this month and the same one last year. It takes last year's exports."
+            }
+        )
     )
     if not chosen:
         return outputs

@@ -10,7 +10,8 @@ _DEPENDENCE = Listing(
     "Dependence on one supplier",
     """
     SELECT supplier_id, supplier_name "Supplier",
-        CASE scope WHEN 'all' THEN 'All spend' ELSE coalesce(c.name, d.within) END "Of", share "Share", spend "Spend"
+        CASE scope WHEN 'all' THEN 'All spend' ELSE coalesce(c.name, d.within) END "Within",
+        share "Share", spend "Spend"
     FROM supplier_dependence d LEFT JOIN core.companies c ON scope = 'company' AND c.company_id = d.within
     ORDER BY spend DESC, supplier_id, scope, d.within""",
     Nothing("No regular supplier dominates all spend, a large company or a large category."),
@@ -38,9 +39,10 @@ def changes(results: Results) -> Section:
 def _growth(entity: str) -> Listing:
     query = f"""
         SELECT c.entity_id AS {entity}_id, c.entity_name "{entity.title()}",
-            strftime(first_month, '%Y-%m') "Since", earlier_spend "A year before", spend "Spend", c.change "Change",
+            strftime(first_month, '%Y-%m') "Since", earlier_spend "Same months a year before",
+            spend "Spend since", c.change "Change",
             CASE WHEN counterpart_id IS NOT NULL THEN 'renamed or replaced' WHEN is_notable THEN 'steady' END "Pattern",
-            p.part "Mostly from"
+            p.part "Mostly due to"
         FROM spend_changes c LEFT JOIN (FROM change_parts WHERE breakdown = 'how' AND rank = 1) p
             USING (comparison, entity, entity_id)
         WHERE comparison = '{YEAR}' AND entity = '{entity}' ORDER BY abs(c.change) DESC, c.entity_id LIMIT 5"""

@@ -57,7 +57,7 @@ def off_marketplace(
         return notes(
             {
                 tables.OUTSIDE: (
-                    'It takes a marketplace and a source with channel = "outside" that both cover the month.'
+                    "It takes two exports for the month: the marketplace's orders, and the invoices from outside it."
                 )
             }
         )

@@ -49,7 +49,9 @@ def recommendations(
     last_sales: pl.DataFrame,
 ) -> Outputs:
     if purchases.is_empty():
-        return notes({LISTS: f"No purchase up to {month} names both a buyer and an item."})
+        return notes(
+            {LISTS: f"No purchase up to {month} names both a buyer and an item. It takes a column for each."}
+        )
     length = recommendations.list_length
     active = buyers.filter(pl.col("orders_12m") > 0, pl.col("buyer_id") != UNKNOWN, source=ALL_SOURCES)
     goods = _goods(month, items, sales, suppliers, has_marketplace="marketplace" in coverage["channel"])

@@ -69,9 +69,7 @@ def choice_of_k(criterion: str) -> Spec:
                 "title": "Number of segments",
                 "axis": {"labelAngle": 0},
             },
-            "y": _number(
-                "value", title=criterion, scale={"zero": False, "padding": 10}, axis={"tickCount": 4}
-            ),
+            "y": _number("value", title=criterion, axis={"tickCount": 4, "labelExpr": SHORT_AMOUNT}),
         },
         "layer": [
             {"mark": "line"},

@@ -121,10 +121,8 @@ class Segmentation:
     def _obstacle(self) -> str | None:
         count, settings = self.population.height + self.giants.height, self.settings
         if count < settings.min_entities:
-            return (
-                f"No segments: they need at least {settings.min_entities} (segments.min_entities), and the "
-                f"{self.entity} count with an order in the period is {count}."
-            )
+            found = f"there are {count}" if count > 1 else f"the {self.entity} column names {count or 'none'}"
+            return f"Segments take at least {settings.min_entities} with an order in the period, and {found}."
         if fitting_sample(self.population).n_unique(TRAITS[self.basis]) < settings.min_segments:
             return f"No segments: all {count} trade too much alike to form {settings.min_segments} groups."
         return None

@@ -5,11 +5,11 @@ from ....schemas.view import THIRD_WIDTH, Block, Chart, Listing, Nothing, Remark
 from . import charts
 from .tables import INACTIVE, NEW, RETURNED, topic_of
 
-_SILHOUETTE = ("fuzzy_silhouette", "Silhouette", "Higher")
-_DAVIES_BOULDIN = ("davies_bouldin", "Davies-Bouldin index", "Lower")
+_SILHOUETTE = ("fuzzy_silhouette", "Separation (silhouette)", "Higher")
+_DAVIES_BOULDIN = ("davies_bouldin", "Overlap (Davies-Bouldin)", "Lower")
 CRITERIA = {
-    "ufp-onc": ("separated_bic", "BIC", "Lower"),
-    "em": ("bic", "BIC", "Lower"),
+    "ufp-onc": ("separated_bic", "Misfit (BIC)", "Lower"),
+    "em": ("bic", "Misfit (BIC)", "Lower"),
     **dict.fromkeys(("fcm", "knn", "fuzzy-knn", "k-means"), _SILHOUETTE),
     **dict.fromkeys(("som", "neural-gas", "rough-som"), _DAVIES_BOULDIN),
 }
@@ -22,7 +22,8 @@ _ENDS = f"WHEN '{NEW}' THEN 'New' WHEN '{RETURNED}' THEN 'Back' WHEN '{INACTIVE}
 @view("Segments", "Who trades alike?")
 def who_trades_alike(results: Results) -> Section:
     answer = "Segments group those with an order in the last twelve months by what they spend and how."
-    return Section(answer, [row for entity in ENTITIES for row in _of_entity(results, entity)])
+    appendix = [row for entity in ENTITIES for row in _workings(results, entity)]
+    return Section(answer, [[_segments(entity)] for entity in ENTITIES], appendix=appendix)
 
 
 def _of(entity: str) -> str:
@@ -35,8 +36,8 @@ def _lettered(entity: str) -> str:
     return f"(SELECT *, {letter} AS letter FROM segments WHERE {_of(entity)})"
 
 
-def _of_entity(results: Results, entity: str) -> list[list[Block]]:
-    table = Listing(
+def _segments(entity: str) -> Listing:
+    return Listing(
         f"{entity.title()} segments",
         f"""SELECT entity || ':' || segment_id AS segment_id, letter || ' · ' || name "Segment",
             (SELECT rule FROM class_rules r WHERE r.entity = s.entity AND outcome = name AND rank = 1
@@ -46,17 +47,20 @@ def _of_entity(results: Results, entity: str) -> list[list[Block]]:
         Nothing(f"No recent order names a {entity}.", [topic_of(entity, "monthly")]),
         most=None,
     )
+
+
+def _workings(results: Results, entity: str) -> list[list[Block]]:
     query = f"""
         SELECT segment_id, letter, median_orders_per_year AS pace, median_order_size AS size, members
         FROM {_lettered(entity)} ORDER BY letter"""
     if (rows := results.sql(query)).is_empty():
-        return [[table]]
+        return []
     caption = "Each segment's median member. A larger circle has more members."
     profiles = Chart(
         "Profiles", query, charts.profiles(rows, results.settings.currency), caption, width=THIRD_WIDTH
     )
     drawn = [profiles, _flows(results, entity), _choice(results, entity), *_map(results, entity)]
-    return [[table], [_ranges(entity)], drawn]
+    return [[_ranges(entity)], drawn]
 
 
 def _ranges(entity: str) -> Listing:
@@ -71,7 +75,9 @@ def _ranges(entity: str) -> Listing:
                 array_to_string(list(entity_name ORDER BY spend DESC, entity_id)[:{_LARGEST}], '; ') AS largest
             FROM segment_members WHERE {_of(entity)} GROUP BY 1
         ) USING (segment_id) ORDER BY letter"""
-    return Listing("Their members: ranges leave out the lowest and highest tenth", query, most=None)
+    return Listing(
+        f"{entity.title()} segments' members, without the lowest and highest tenth", query, most=None
+    )
 
 
 def _flows(results: Results, entity: str) -> Block:
@@ -89,7 +95,7 @@ def _flows(results: Results, entity: str) -> Block:
         return Remark(title, "Last month had no segments to come from.")
     remarks = {
         f"Moved by a change in their trade: {rows['moved'].sum():,}.": True,
-        f"Moved only by a refit of the model: {rows['regrouped'].sum():,}.": rows["regrouped"].sum(),
+        f"Moved only by redrawing the segments: {rows['regrouped'].sum():,}.": rows["regrouped"].sum(),
         "Out: a year without an order.": "Out" in rows["destination"],
         "Former: segments that no longer exist.": "Former" in rows["origin"],
     }
@@ -111,7 +117,7 @@ def _choice(results: Results, entity: str) -> Block:
         return Remark(title, f"There was no choice: only {rows['clusters'].item()} segments could be tried.")
     caption = (
         f"{better} is better, unless segments overlap, explain too little of spend, or one takes most members. "
-        f"Orange is in use, fitted by {model['method']} in {model['fitted_month']:%B %Y}."
+        f"Orange is in use, chosen in {model['fitted_month']:%B %Y}."
     )
     unmeasured = Nothing(f"{label} could not be measured for this fit.")
     return Chart(title, query, charts.choice_of_k(label), caption, unmeasured, THIRD_WIDTH)

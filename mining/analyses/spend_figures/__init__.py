@@ -2,6 +2,6 @@
 
 from ....schemas.analysis import Analysis
 from .step import spend_figures
-from .views import spend
+from .views import spend, summary
 
-ANALYSIS = Analysis([spend_figures], views=[spend])
+ANALYSIS = Analysis([spend_figures], views=[summary, spend])

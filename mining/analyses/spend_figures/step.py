@@ -21,7 +21,9 @@ def spend_figures(month: Month, now: pl.DataFrame, year: pl.DataFrame) -> Output
     # No category stands for all of them.
     both = pl.concat([year, year.with_columns(category=pl.lit(None, pl.String))])
     if (shares := supplier_shares(both, ["category"])).is_empty():
-        return {SPEND_CUBE: cube} | notes({CLASSES: f"No order in the year to {month} names a supplier."})
+        return {SPEND_CUBE: cube} | notes(
+            {CLASSES: f"No order in the year to {month} names a supplier. It takes a supplier column."}
+        )
     overall = shares.filter(pl.col("category").is_null()).with_columns(
         rank=pl.col("place") + 1, spend_12m="spend"
     )

@@ -1,6 +1,7 @@
 """The headline figures, and where the money goes."""
 
 from decimal import Decimal
+from typing import NamedTuple
 
 from ....schemas.month import Month
 from ....schemas.view import (
@@ -18,6 +19,8 @@ from ....schemas.view import (
     Words,
     view,
 )
+from ....schemas.wording import percent
+from .comparison import changes_by, column_of, covered_in_both, name_of
 from .tables import CLASSES
 
 MONTHS_SHOWN = 24
@@ -33,49 +36,120 @@ _PARETO = f"""
     QUALIFY is_marked OR rank <= {_PARETO_POINTS} OR rank = max(rank) OVER ()
         OR rank % greatest(count(*) OVER () // {_PARETO_POINTS}, 1) = 0
     UNION ALL SELECT 0, 0, false ORDER BY 1"""
-_SUPPLIERS = """
-    SELECT supplier_id, supplier_name "Supplier", spend_12m "Spend", share "Share" FROM supplier_abc ORDER BY rank"""
 _LAST_YEAR = "results.spend_cube WHERE month BETWEEN this_month() - INTERVAL 11 MONTH AND this_month()"
-_CATEGORIES = f"""
-    SELECT category "Category", spend "Spend", coalesce(suppliers, 0) "Named suppliers"
-    FROM (SELECT category, sum(spend) AS spend FROM {_LAST_YEAR} GROUP BY category)
-    LEFT JOIN (SELECT category, suppliers FROM supplier_concentration) USING (category)
-    ORDER BY spend DESC, category"""
+_PLURALS = {"company": "companies", "category": "categories", "supplier": "suppliers"}
+_EARLIER = {12: "spend_change_yoy", 1: "spend_change"}
+"""The change against so many months before."""
 _NO_SUPPLIERS = Nothing("No named supplier has spend in the last twelve months.", [CLASSES])
+
+
+@view("Summary", "What changed, and where?", place="opening")
+def summary(results: Results) -> Section:
+    if not (totals := results.row("FROM monthly_changes WHERE source = 'all' AND entity = 'supplier'")):
+        return Section(
+            "There are no orders in this month.", [], [Headline("Spend", "No orders", "in this month")]
+        )
+    changes = {
+        lag: _change(results, lag, totals[name]) for lag, name in _EARLIER.items() if totals[name] is not None
+    }
+    values = totals | {f"size_{lag}": abs(totals[_EARLIER[lag]]) for lag in changes}
+    lag = max(changes, default=None)
+    is_partial = any(not change.is_whole for change in changes.values())
+    answer = "Spend was {spend:money}. "
+    if lag:
+        answer += "In sources that cover both months, that is " if is_partial else "That is "
+        answer += ", and ".join(change.sentence for change in changes.values()) + "."
+    else:
+        answer += "There is no earlier month to compare it with."
+    named = "from {active:count:supplier}" if totals["active"] else "this month"
+    headlines = [
+        Headline("Spend", Words("{spend:money}", **totals), changes[lag].remark if lag else "this month"),
+        Headline("Orders", Words("{orders:,}", **totals), Words(named, **totals)),
+    ]
+    return Section(Words(answer, **values), [[_largest_moves(results, lag)]] if lag else [], headlines)
+
+
+class _Change(NamedTuple):
+    sentence: str
+    """A template."""
+    remark: str
+    is_whole: bool
+    """No order of either month is left out of the comparison."""
+
+
+def _change(results: Results, lag: int, change: Decimal) -> _Change:
+    earlier = f"{(results.month - lag).first_day:%B %Y}"
+    before, is_whole = results.sql(f"""
+        SELECT sum(spend) FILTER (is_compared AND month < this_month()), bool_and(is_compared) FROM (
+            SELECT *, source IN (SELECT source FROM {covered_in_both(1, lag)}) AS is_compared
+            FROM results.monthly_changes WHERE source <> 'all' AND entity = 'supplier' AND (orders > 0 OR spend <> 0)
+                AND month IN (this_month(), this_month() - INTERVAL {lag} MONTH))""").row(0)
+    if not change:
+        return _Change(f"the same as in {earlier}", f"the same as in {earlier}", is_whole)
+    share = percent(float(abs(change) / before)) if before and before > 0 else ""
+    than = f"{'more' if change > 0 else 'less'} than in {earlier}"
+    sentence = " ".join(filter(None, (f"{{size_{lag}:money}}", share and f"({share})", than)))
+    return _Change(sentence, f"{share} {than}".strip() + ", like for like" * (not is_whole), is_whole)
+
+
+def _largest_moves(results: Results, lag: int) -> Listing:
+    """A breakdown with one part would only repeat the total."""
+    breakdowns = " UNION ALL ".join(
+        f"""SELECT {place} AS place, '{part.title()}' AS part, {name_of(part)} AS name, change
+        FROM {changes_by(column_of(part), 1, lag)} t"""
+        for place, part in enumerate(_PLURALS)
+    )
+    query = f"""
+        SELECT part "By", first(name ORDER BY change DESC, name) FILTER (change > 0) "Largest rise",
+            max(change) FILTER (change > 0) "Up", first(name ORDER BY change, name) FILTER (change < 0) "Largest fall",
+            min(change) FILTER (change < 0) "Down"
+        FROM ({breakdowns}) GROUP BY place, part HAVING count(*) > 1 AND bool_or(change <> 0) ORDER BY place"""
+    return Listing(
+        f"Against {(results.month - lag).first_day:%B %Y}",
+        query,
+        Nothing("No company, category or supplier stands out."),
+        {"Up": "change", "Down": "change"},
+    )
 
 
 @view("Spend", "Where does the money go?")
 def spend(results: Results) -> Section:
     period = _period(results)
+    year = results.row(f"""
+        SELECT (SELECT coalesce(sum(spend), 0) FROM {_LAST_YEAR}) AS spend,
+            (SELECT count(DISTINCT month) FROM {covered_in_both(12, 12)}) AS months, before, change,
+            CASE WHEN before > 0 THEN change / before END AS growth
+        FROM (SELECT sum(before) AS before, sum(change) AS change FROM {changes_by("source", 12, 12)})""")
+    answer = "Spend was {spend:money} " + (period if period == "this month" else f"in the {period}") + "."
+    is_whole = year["change"] is not None and year["before"] + year["change"] == year["spend"]
+    if year["change"] is not None:
+        change = "{change:change}" + " ({growth:growth})" * (year["growth"] is not None)
+        answer += (
+            f" That is {change} on the year before."
+            if is_whole
+            else f" Like for like, that is {change}: changes here compare only the {{months:count:month}} "
+            "and the sources that the data covers in both years."
+        )
     rows = [
         [_over_time(results), _pareto(results, period)],
-        [
-            Listing(f"Largest suppliers, {period}", _SUPPLIERS, _NO_SUPPLIERS, {"Share": "percent"}),
-            Listing(f"Largest categories, {period}", _CATEGORIES),
-        ],
+        *([_largest(part, period, year["change"] is not None, is_whole)] for part in _PLURALS),
     ]
-    totals = results.row("""
-        SELECT *, abs(spend_change) AS size, abs(spend_change_yoy) AS size_yoy
-        FROM monthly_changes WHERE source = 'all' AND entity = 'supplier'""")
-    if not totals:
-        return Section(
-            "There are no orders in this month.", rows, [Headline("Spend", "No orders", "in this month")]
-        )
-    monthly = _change(totals["spend_change"], "size", "last month")
-    changes = " and ".join(
-        filter(None, (monthly, _change(totals["spend_change_yoy"], "size_yoy", "a year ago")))
+    return Section(Words(answer, **year), rows)
+
+
+def _largest(part: str, period: str, compares: bool, is_whole: bool) -> Listing:
+    column, change = column_of(part), "Change" if is_whole else "Change, like for like"
+    compared = 'coalesce(before, 0) "Year before", ' * is_whole + (
+        f'change "{change}", CASE WHEN before > 0 THEN change / before END "In percent"'
     )
-    answer = "Spend was {spend:money}." + f" In sources that cover both months, that is {changes}." * bool(
-        changes
-    )
-    remark = f"{monthly}, like for like" if monthly else "with no last month to compare"
-    headlines = [
-        Headline("Spend", Words("{spend:money}", **totals), Words(remark, **totals)),
-        Headline(
-            "Orders", Words("{orders:,}", **totals), Words("with {active:count:named supplier}", **totals)
-        ),
-    ]
-    return Section(Words(answer, **totals), rows, headlines)
+    query = f"""
+        SELECT {f"{column}, " * (part != "category")}{name_of(part)} "{part.title()}", spend "Spend",
+            spend / nullif(sum(spend) OVER (), 0) "Share", {compared * compares}
+        FROM (SELECT {column}, sum(spend) AS spend FROM {_LAST_YEAR} GROUP BY 1) t
+        {f"LEFT JOIN {changes_by(column, 12, 12)} USING ({column})" * compares}
+        ORDER BY spend DESC, {column}"""
+    formats = {"Share": "percent", change: "change", "In percent": "growth"}
+    return Listing(f"Largest {_PLURALS[part]}, {period}", query, Nothing("There was no spend."), formats)
 
 
 def _period(results: Results) -> str:
@@ -83,17 +157,6 @@ def _period(results: Results) -> str:
     first = results.sql("SELECT min(month) FROM results.spend_cube WHERE month <= this_month()").item()
     months = len(Month.of(first).through(results.month)) if first else 1
     return "last twelve months" if months >= 12 else f"last {months} months" if months > 1 else "this month"
-
-
-def _change(change: Decimal | None, size: str, earlier: str) -> str:
-    """A template, in which `size` names the change without its sign."""
-    if change is None:
-        return ""
-    return (
-        f"{{{size}:money}} {'more' if change > 0 else 'less'} than {earlier}"
-        if change
-        else f"the same as {earlier}"
-    )
 
 
 def _over_time(results: Results) -> Block:

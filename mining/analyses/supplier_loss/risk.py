@@ -55,7 +55,9 @@ THEMES = (
     Theme(("tenure_days",), lambda s: f"first order seen {counted(s['tenure_days'], 'day')} ago"),
     Theme(
         ("order_days_last_season",),
-        lambda s: f"{counted(s['order_days_last_season'], 'order day')} seen in the coming quarter last year",
+        lambda s: (
+            f"a year ago, the next three months had orders on {counted(s['order_days_last_season'], 'day')}"
+        ),
     ),
     Theme(
         ("buyers_12m", "active_buyers", "live_demand"),

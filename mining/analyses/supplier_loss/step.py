@@ -94,7 +94,7 @@ def supplier_status(
 def _why_no_status(month: Month, coverage: pl.DataFrame) -> str:
     if coverage.filter(month=month.first_day, channel="marketplace").is_empty():
         return "Loss is measured on the marketplace, and no marketplace source covers this month."
-    return "No marketplace order so far names a supplier."
+    return "No marketplace order so far names a supplier. It takes a supplier column."
 
 
 def _shortage(cases: pl.DataFrame, settings: SupplierLossSettings) -> dict[Topic, str]:
@@ -119,5 +119,7 @@ def _limits(history: pl.DataFrame, trade: pl.DataFrame, outside_is_covered: bool
             "No outside source covers this month, so a lost supplier may have moved off the marketplace."
         )
     if (trade.filter(channel="marketplace")["category"] == UNCLASSIFIED).all():
-        limits[SUCCESSORS] = "The marketplace's orders have no categories, so no successor can be named."
+        limits[SUCCESSORS] = (
+            "The marketplace's orders have no categories, so no successor can be named. It takes a category column."
+        )
     return limits

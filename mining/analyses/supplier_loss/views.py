@@ -12,7 +12,7 @@ _COUNTS = f"""
     FROM supplier_status"""
 _GONE = f"""
     SELECT supplier_id, successor_id, supplier_name "Supplier", explanation "What happened",
-        successor_name "Successor", spend_at_stake "Its last 12 months"
+        successor_name "Successor", spend_at_stake "Spend in its last 12 months"
     FROM supplier_status
     WHERE status IN ('{LOST}', '{MOVED}') AND status_since > this_month() - INTERVAL {RECENT_MONTHS} MONTH
     ORDER BY spend_at_stake DESC, supplier_id"""
@@ -30,7 +30,7 @@ def suppliers(results: Results) -> Section:
         Nothing("No supplier was lost or moved in that time."),
     )
     at_stake = Headline(
-        "With suppliers at risk", Words("{at_stake:money}", **counts), "in their last twelve months"
+        "Spend with suppliers at risk", Words("{at_stake:money}", **counts), "in their last twelve months"
     )
     return Section(
         Words(answer, **counts),

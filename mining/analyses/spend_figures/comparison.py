@@ -1,0 +1,35 @@
+"""Queries that hold spend against an earlier period, like for like."""
+
+from ....schemas.tables.columns import UNKNOWN
+from ....schemas.tables.core import ENTITY_TABLES
+
+
+def covered_in_both(months: int, lag: int) -> str:
+    """Each `source` and `month` of the last `months` that the source also covers `lag` months `earlier`."""
+    return f"""(
+        SELECT source, month, (month - INTERVAL {lag} MONTH)::DATE AS earlier FROM core.coverage
+        WHERE month > this_month() - INTERVAL {months} MONTH AND month <= this_month()
+            AND (source, earlier) IN (SELECT (source, month) FROM core.coverage))"""
+
+
+def changes_by(column: str, months: int, lag: int) -> str:
+    """For each value of `column`, what was spent `before`, and the `change` since."""
+    return f"""(
+        SELECT {column}, coalesce(sum(spend) FILTER (v.month = earlier), 0) AS before,
+            sum(if(v.month = earlier, -spend, spend)) AS change
+        FROM features.volumes v
+        JOIN (SELECT source, earlier, unnest([month, earlier]) AS month FROM {covered_in_both(months, lag)})
+            USING (source, month)
+        WHERE v.month > this_month() - INTERVAL {months + lag} MONTH GROUP BY 1)"""
+
+
+def column_of(part: str) -> str:
+    return "category" if part == "category" else f"{part}_id"
+
+
+def name_of(part: str) -> str:
+    """Of the company, supplier or category in the row `t`."""
+    if part == "category":
+        return "t.category"
+    name = f"(SELECT name FROM {ENTITY_TABLES[part].name} WHERE {part}_id = t.{part}_id)"
+    return f"if(t.{part}_id = '{UNKNOWN}', 'No named {part}', {name})"
