@@ -53,7 +53,7 @@ def content_of(
         for analysis in analyses
         for view in analysis.views
     ]
-    sections = own + [(resolve(view, results), []) for view in trust_views(analyses)]
+    sections = own + [(resolve(view, results), []) for view in trust_views(analyses) if not results.company]
     given = {reason for section, _ in sections for reason in section.reasons}
     notes = results.notes.filter(~pl.col("note").is_in(given)).to_dicts()
     unanswered = _unanswered([section for section, _ in sections], notes)

@@ -1,10 +1,7 @@
 """Tables as files: CSV, Parquet or a formatted workbook."""
 
 import os
-import re
-from collections.abc import Container, Mapping
-from io import BytesIO
-from itertools import chain, count
+from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
@@ -15,9 +12,6 @@ from .escaping import FORMULA_STARTS, spreadsheet_text
 
 SUFFIXES = (".csv", ".parquet", ".xlsx")
 SHEET_ROWS = 1_048_575
-_WIDEST_COLUMN_PIXELS = 600
-_SHEET_NAME_LENGTH = 31
-_WRAP_FROM_CHARACTERS = 90
 
 
 def check_target(path: Path) -> None:
@@ -42,32 +36,14 @@ def csv_bytes(rows: pl.DataFrame) -> bytes:
 
 
 def write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
-    from xlsxwriter import Workbook
+    from .workbook import workbook_bytes
 
     for name, rows in sheets.items():
         if rows.height > SHEET_ROWS:
             raise SettingsError(
                 f"{name} has {rows.height:,} rows, more than a sheet holds. Use CSV or Parquet."
             )
-    options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    formats = {pl.Decimal: "#,##0.00", pl.Float64: "#,##0.000", pl.Int64: "#,##0"}
-    content = BytesIO()
-    with Workbook(content, options) as workbook:
-        for name, rows in sheets.items():
-            sheet = workbook.add_worksheet(_sheet_name(name, workbook.sheetnames))
-            # Even with formulas off, XlsxWriter takes "{=...}" for an array formula.
-            sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-            cells = _flat(rows)
-            cells.write_excel(
-                workbook,
-                sheet,
-                dtype_formats=formats,
-                column_formats={_prose(cells): {"text_wrap": True}},  # pyright: ignore[reportArgumentType]
-                table_style="Table Style Light 1",
-                freeze_panes=(1, 0),
-            )
-            sheet.autofit(_WIDEST_COLUMN_PIXELS)
-    write_file(content.getvalue(), path)
+    write_file(workbook_bytes({name: _flat(rows) for name, rows in sheets.items()}), path)
 
 
 def write_file(content: bytes, path: Path) -> None:
@@ -89,19 +65,6 @@ def remove_file(path: Path) -> None:
         path.unlink(missing_ok=True)
     except OSError as error:
         raise StorageError(f"Cannot remove {path}: {error.strerror or error}") from error
-
-
-def _sheet_name(name: str, taken: Container[str]) -> str:
-    """Long names that begin alike are numbered."""
-    plain = re.sub(r"[\[\]:*?/\\']", "_", name)
-    endings = chain([""], (f" {number}" for number in count(2)))
-    choices = (plain[: _SHEET_NAME_LENGTH - len(ending)] + ending for ending in endings)
-    return next(choice for choice in choices if choice not in taken)
-
-
-def _prose(rows: pl.DataFrame) -> tuple[str, ...]:
-    texts = rows.select(pl.col(pl.String))
-    return tuple(text.name for text in texts if (text.str.len_chars() > _WRAP_FROM_CHARACTERS).any())
 
 
 def _flat(rows: pl.DataFrame) -> pl.DataFrame:

@@ -10,7 +10,10 @@ from ..mining.catalogue import ANALYSES
 from ..schemas.analysis import Analysis
 from ..schemas.month import Month
 from ..schemas.project import Project
-from .content import content_of
+from .company.choice import report_path
+from .company.pack import company_analyses, narrowed
+from .company.tables import STALE
+from .content import Content, content_of
 from .drawing import svg
 from .files import write_file
 from .results import open_results
@@ -40,9 +43,24 @@ def write_report(
     """
     with open_results(project, month) as results:
         content = content_of(results, analyses, project.root.name, why_stale or results.why_stale())
+    return _write(content, project.report(results.month))
+
+
+def write_company_report(
+    project: Project, company: str, month: Month | None = None, *, is_stale: bool = False
+) -> Path:
+    """Writes the report of the company with that name or id, in reports/companies/."""
+    with open_results(project, month) as whole, narrowed(whole, company) as results:
+        assert results.company
+        why_stale = STALE if is_stale else results.why_stale()
+        content = content_of(results, company_analyses(results), results.company.name, why_stale)
+    return _write(content, report_path(project, results.company, results.month))
+
+
+def _write(content: Content, path: Path) -> Path:
     template = _TEMPLATES.get_template("page.html")
     page = template.render(vars(content), fingerprint=content.fingerprint, leading=LEADING_FINDINGS, svg=svg)
-    write_file(page.encode(), path := project.report(results.month))
+    write_file(page.encode(), path)
     return path
 
 

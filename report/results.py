@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..schemas.errors import MonthError
 from ..schemas.month import Month
@@ -24,13 +24,21 @@ _REFERS_TO = {column.name: column.refers_to for column in (BUYER_ID, COMPANY_ID,
 }
 
 
+class Company(NamedTuple):
+    id: str
+    name: str
+
+
 class MonthResults:
     """In its queries `findings` is the month's rows of results.findings, with names, and so for each table.
 
-    `this_month()` is the month's first day.
+    `this_month()` is the month's first day. With a `company`, the warehouse holds that company alone.
     """
 
-    def __init__(self, warehouse: Published, month: Month, settings: Settings) -> None:
+    def __init__(
+        self, warehouse: Published, month: Month, settings: Settings, company: Company | None = None
+    ) -> None:
+        self.warehouse, self.company = warehouse, company
         self.sql = warehouse.sql
         self.settings = settings
         self.wording = Wording(settings.currency, cache(self._name))
@@ -44,9 +52,10 @@ class MonthResults:
         self.sql(f"CREATE OR REPLACE TEMP MACRO this_month() AS DATE '{month.first_day}'")
         self.notes = self.sql("FROM results.notes WHERE month = this_month() ORDER BY step, topic")
 
-    def why_stale(self) -> str | None:
+    def why_stale(self, month: Month | None = None) -> str | None:
         """Why the last run left the month out of date, if it did."""
-        return self.row("FROM meta.months WHERE month = this_month() AND state <> 'analysed'").get("reason")
+        query = "FROM meta.months WHERE month = ? AND state <> 'analysed'"
+        return self.row(query, (month or self.month).first_day).get("reason")
 
     def row(self, query: str, *params: Any) -> dict[str, Any]:
         """The first row, or an empty dict."""
@@ -64,12 +73,22 @@ class MonthResults:
 def open_results(project: Project, month: Month | None) -> Iterator[MonthResults]:
     """By default, of the newest analysed month."""
     with open_published(project) as warehouse:
-        analysed = analysed_months(warehouse)
-        if not analysed:
-            raise MonthError("No month has been analysed yet. `spendtide status` says why.")
-        if month and month not in analysed:
+        yield MonthResults(warehouse, chosen_months(warehouse, month, month)[-1], project.settings)
+
+
+def chosen_months(warehouse: Published, first: Month | None, last: Month | None) -> list[Month]:
+    """From `first`, by default `last`, to `last`, by default the newest. Each must have been analysed."""
+    analysed = analysed_months(warehouse)
+    if not analysed:
+        raise MonthError("No month has been analysed yet. `spendtide status` says why.")
+    last = last or analysed[-1]
+    first = first or last
+    for month in (first, last, *first.through(last)):
+        if month not in analysed:
             raise MonthError(f"{month} has not been analysed. Choose from {analysed[0]} to {analysed[-1]}.")
-        yield MonthResults(warehouse, month or analysed[-1], project.settings)
+    if first > last:
+        raise MonthError(f"The first month, {first}, is after the last, {last}.")
+    return list(first.through(last))
 
 
 def analysed_months(warehouse: Published) -> list[Month]:
@@ -82,12 +101,15 @@ def out_of_date(month: Month, reason: str) -> str:
 
 
 def _result_tables(warehouse: Published) -> dict[str, Table]:
-    """As the warehouse describes them, which takes in users' tables without running their code."""
+    """As the warehouse describes them, which takes in users' tables without running their code.
+
+    `finding_orders` is a view, and is left out even where an excerpt has it as a table.
+    """
     described = warehouse.sql("""
         SELECT table_name, t.comment, list((column_name, data_type, c.comment)
             ::STRUCT(name TEXT, type TEXT, meaning TEXT) ORDER BY column_index)
         FROM duckdb_tables() t JOIN duckdb_columns() c USING (database_name, schema_name, table_name)
-        WHERE schema_name = 'results' GROUP BY ALL ORDER BY table_name
+        WHERE schema_name = 'results' AND table_name <> 'finding_orders' GROUP BY ALL ORDER BY table_name
     """)
     return {
         name: Table(f"results.{quoted(name)}", grain, (), tuple(_column(**column) for column in columns))

@@ -1,13 +1,15 @@
 import os
 import zipfile
+from datetime import date
 from unittest.mock import Mock
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from spendtide.report.export import GUIDE_SHEET, export_month
+from spendtide.cli.reporting import export
+from spendtide.report.export import GUIDE_SHEET, export_months
 from spendtide.report.files import write_file, write_workbook
-from spendtide.schemas.errors import SettingsError, StorageError
+from spendtide.schemas.errors import SettingsError, SpendtideError, StorageError
 from spendtide.schemas.project import Project
 from spendtide.warehouse.published import open_published
 from support.commands import spendtide
@@ -16,16 +18,18 @@ from support.projects import query
 
 def test_parquet_files_equal_the_latest_views(small_market, tmp_path):
     project = Project.open(small_market.folder)
-    folder = export_month(project, tmp_path / "results.parquet")
+    folder = export_months(project, tmp_path / "results.parquet")
     with open_published(project) as warehouse:
         views = warehouse.sql("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'results'")
-        assert {file.stem for file in folder.iterdir()} == set(views["table_name"])
-        for file in folder.iterdir():
-            assert_frame_equal(pl.read_parquet(file), warehouse.sql(f"FROM latest.{file.stem} ORDER BY ALL"))
+        assert {file.stem for file in folder.iterdir()} == {*views["table_name"], "finding_orders"}
+        for name in views["table_name"]:
+            assert_frame_equal(
+                pl.read_parquet(folder / f"{name}.parquet"), warehouse.sql(f"FROM latest.{name} ORDER BY ALL")
+            )
 
 
 def test_a_workbook_has_findings_first_and_describes_every_column(small_market, tmp_path):
-    path = export_month(Project.open(small_market.folder), tmp_path / "results.xlsx")
+    path = export_months(Project.open(small_market.folder), tmp_path / "results.xlsx")
     sheets = pl.read_excel(path, sheet_id=0, raise_if_empty=False, drop_empty_cols=False)
     assert list(sheets)[:2] == ["findings", GUIDE_SHEET]
     findings = query(small_market.folder, "FROM latest.findings ORDER BY rank")
@@ -46,8 +50,61 @@ def test_the_command_exports_a_users_table_for_the_month_asked_with_names_as_tex
     assert f"'{awkward.names[1]}" in rows["supplier_name"]
 
 
+def test_a_range_has_its_months_and_the_orders_behind_their_findings(small_market, tmp_path):
+    _, first, last, _ = small_market.months
+    folder = export_months(Project.open(small_market.folder), tmp_path / "r.parquet", last, first_month=first)
+    cube, findings, orders = (
+        pl.read_parquet(folder / f"{n}.parquet") for n in ("spend_cube", "findings", "finding_orders")
+    )
+    months = (first.first_day, last.first_day)
+    spend = query(
+        small_market.folder, "SELECT sum(total) FROM core.orders WHERE is_spend AND month IN (?, ?)", *months
+    )
+    assert cube["spend"].sum() == spend.item()
+    assert (
+        orders.height
+        == query(small_market.folder, "FROM results.finding_orders WHERE month IN (?, ?)", *months).height
+    )
+    repeats = findings.filter(kind="duplicate")
+    behind = orders.filter(role="subject").join(repeats, on=("month", "finding_id"), how="semi")
+    assert behind["amount"].sum() == repeats["amount"].sum() > 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"first": "2024-02", "through": "2024-01"}, "after the last"),
+        ({"first": "2023-12"}, "2023-12 has not been analysed"),
+        ({"first": "2024-01", "month": "2024-02"}, "not both"),
+        ({"through": "2024-02"}, "needs --from"),
+    ],
+)
+def test_a_doubtful_range_is_refused(awkward, tmp_path, options, message):
+    with pytest.raises(SpendtideError, match=message):
+        export(to=tmp_path, project=awkward.shop.folder, **options)
+
+
+def test_a_workbook_changes_no_value_unseen(tmp_path):
+    rows = pl.DataFrame(
+        {
+            "cluster": [1234567890123456789, -(10**15) - 1],
+            "Cluster": ["x" * 40_000, "<r>a & b</r>"],
+            "small": [999_999_999_999_999, None],
+            "day": [date(2024, 2, 29), None],
+            "flag": [True, False],
+        }
+    )
+    write_workbook({"rows": rows}, tmp_path / "book.xlsx")
+    read = pl.read_excel(tmp_path / "book.xlsx")
+    assert read["cluster"].to_list() == ["1234567890123456789", "-1000000000000001"]
+    cut, markup = read["Cluster 2"]
+    assert len(cut) == 32_767 and "[cut from 40,000 characters" in cut
+    assert markup == "<r>a & b</r>"
+    assert_frame_equal(read.select("small", "day", "flag"), rows.select("small", "day", "flag"))
+
+
 def test_a_workbook_holds_no_formula(awkward, tmp_path):
-    path = export_month(awkward.project, tmp_path / "results.xlsx")
+    path = export_months(awkward.project, tmp_path / "results.xlsx")
     assert set(awkward.names) <= set(pl.read_excel(path, sheet_name="mine")["supplier_name"])
     with zipfile.ZipFile(path) as workbook:
         assert not any(b"</f>" in workbook.read(part) for part in workbook.namelist())
@@ -64,7 +121,7 @@ def test_long_table_names_that_begin_alike_each_get_a_sheet(tmp_path):
 )
 def test_a_doubtful_target_is_refused(awkward, to, format, message):
     with pytest.raises(SettingsError, match=message):
-        export_month(awkward.project, awkward.project.root / to, format=format)
+        export_months(awkward.project, awkward.project.root / to, format=format)
     assert not (awkward.project.root / to).exists()
 
 

@@ -25,7 +25,13 @@ def alternatives(
     """A row for each position and each other supplier in its group that has a benchmark price for it."""
     offers = _offers(priced.filter("is_recent"), shares, settings.min_companies)
     benchmarks = offers.drop_nulls("benchmark_price").select(
-        *GROUP, *GOODS, "evidence", "is_own", "benchmark_price", target_supplier_id="supplier_id"
+        *GROUP,
+        *GOODS,
+        "evidence",
+        "is_own",
+        "benchmark_price",
+        "benchmark_others",
+        target_supplier_id="supplier_id",
     )
     gain = pl.col("quantity") * (pl.col("price") - pl.col("benchmark_price"))
     return (
@@ -40,8 +46,9 @@ def alternatives(
         .with_columns(
             saving=gain.clip(lower_bound=0),
             extra_cost=(-gain).clip(lower_bound=0),
+            other_companies=pl.min_horizontal("price_others", "benchmark_others").fill_null(0),
         )
-        .drop("evidence")
+        .drop("evidence", "price_others", "benchmark_others")
         .collect()
     )
 
@@ -92,14 +99,14 @@ def _offers(recent: pl.DataFrame, shares: pl.DataFrame, min_companies: int) -> p
     customers = named.group_by(_OFFER).agg(companies=pl.col("company_id").n_unique())
     pooled = _price_list(named, _OFFER, "pooled").join(customers, on=_OFFER)
     is_pooled = pl.col("companies") >= min_companies
-    is_own = pl.col("own_repeated").is_not_null()
+    is_own, has_bought = pl.col("own_repeated").is_not_null(), pl.col("own_price").is_not_null()
     # A company that was just charged more than the average cannot count on the average.
     is_within_reach = (pl.col("own_price") <= pl.col("pooled_repeated")).fill_null(True)
     return (
         shares.select(*GROUP, "supplier_id")
         .join(pooled, on="supplier_id")
         .join(own, on=("company_id", *_OFFER), how="left")
-        .filter(is_pooled | pl.col("own_price").is_not_null())
+        .filter(is_pooled | has_bought)
         .select(
             *POSITION,
             asked=pl.coalesce("own_price", "pooled_price"),
@@ -108,6 +115,10 @@ def _offers(recent: pl.DataFrame, shares: pl.DataFrame, min_companies: int) -> p
                 "own_repeated", pl.when(is_pooled & is_within_reach).then("pooled_repeated")
             ),
             evidence=pl.when(is_own).then("own_quantity").otherwise("pooled_quantity"),
+            asked_others=pl.when(~has_bought).then("companies"),
+            benchmark_others=pl.when(~is_own).then(
+                (pl.col("pooled_payers") - has_bought).clip(lower_bound=1)
+            ),
         )
     )
 
@@ -122,13 +133,14 @@ def _price_list(recent: pl.DataFrame, key: tuple[str, ...], name: str) -> pl.Dat
         _AVERAGE.alias(f"{name}_price"),
         _QUANTITY.alias(f"{name}_quantity"),
         (spend / pl.when(floor.is_not_null()).then(quantity)).alias(f"{name}_repeated"),
+        pl.col("company_id").filter(price >= floor).n_unique().alias(f"{name}_payers"),
     )
 
 
 def _positions(priced: pl.DataFrame, returns: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
     """A fall in the market is no saving, so a position is priced at no more than its supplier asks now."""
     returned = returns.group_by(POSITION).agg(returned=-_QUANTITY)
-    asked = offers.select(*POSITION, "asked")
+    asked = offers.select(*POSITION, "asked", "asked_others")
     return (
         priced.group_by(POSITION)
         .agg(_QUANTITY, average=_AVERAGE)
@@ -141,5 +153,6 @@ def _positions(priced: pl.DataFrame, returns: pl.DataFrame, offers: pl.DataFrame
             "quantity",
             paid=pl.col("quantity") * pl.col("average"),
             price=pl.min_horizontal("average", "asked"),
+            price_others=pl.when(pl.col("asked") < pl.col("average")).then("asked_others"),
         )
     )

@@ -104,6 +104,10 @@ CONSOLIDATION_ITEMS = Table(
             "has_second_source", "A third supplier's recent price is at least halfway down to the benchmark"
         ),
         money("usual_price", "The company's recent average for it across suppliers, or else `price`"),
+        count(
+            "other_companies",
+            "At least so many others are behind each average in its prices; 0 if all are its own",
+        ),
     ),
 )
 
@@ -125,6 +129,7 @@ PRICE_VARIANCE = Table(
         PRICE.named("reference_price", "The reference, weighted by quantity, across suppliers"),
         text("reference", "Whose price that is", OTHERS_REFERENCE, OWN_REFERENCE),
         QUANTITY.named("reference_quantity", "The units behind the reference"),
+        count("other_companies", "The other companies behind the reference; 0 if it is this company's own"),
         money("variance", "(price - reference_price) x quantity, at the orders' rates; positive is dearer"),
     ),
 )

@@ -76,18 +76,20 @@ def _others(priced: pl.DataFrame, min_companies: int) -> pl.DataFrame:
     totals = pl.col("quantity", "value")
     named = priced.filter(pl.col("company_id") != UNKNOWN)
     by_company = named.group_by(_BUYING).agg(TOTALS).filter(pl.len().over(GOODS) > min_companies)
-    return _reference(by_company.with_columns(totals.sum().over(GOODS) - totals), OTHERS_REFERENCE)
+    others = by_company.with_columns(totals.sum().over(GOODS) - totals)
+    return _reference(others, OTHERS_REFERENCE, pl.len().over(GOODS) - 1)
 
 
 def _own(earlier: pl.DataFrame) -> pl.DataFrame:
     totals = earlier.group_by(_BUYING).agg(*TOTALS, is_repeated=IS_REPEATED)
-    return _reference(totals.filter("is_repeated"), OWN_REFERENCE)
+    return _reference(totals.filter("is_repeated"), OWN_REFERENCE, pl.lit(0))
 
 
-def _reference(totals: pl.DataFrame, name: str) -> pl.DataFrame:
+def _reference(totals: pl.DataFrame, name: str, other_companies: pl.Expr) -> pl.DataFrame:
     return totals.select(
         *_BUYING,
         reference=pl.lit(name),
         reference_price=pl.col("value") / pl.col("quantity"),
         reference_quantity="quantity",
+        other_companies=other_companies.cast(pl.Int64),
     )

@@ -1,0 +1,158 @@
+"""A company's spend, forecast and contracts. The project's views of these rest on totals over all companies."""
+
+from ...schemas.month import Month
+from ...schemas.view import (
+    MAIN,
+    SHORT_AMOUNT,
+    Chart,
+    Headline,
+    Listing,
+    Nothing,
+    Results,
+    Section,
+    Words,
+    view,
+)
+from ...schemas.wording import counted
+
+_IN_YEAR = "month > this_month() - INTERVAL 12 MONTH"
+# A source's month is compared only if the source covers it in both years.
+_COMPARED = f"""
+    WITH both_years AS (
+        SELECT source, month, (month - INTERVAL 1 YEAR)::DATE AS earlier_month FROM core.coverage WHERE {_IN_YEAR}
+            AND (source, earlier_month) IN (SELECT (source, month) FROM core.coverage)
+    ), lines AS (
+        SELECT s.*, b.month AS compared_month,
+            CASE s.month WHEN b.month THEN amount WHEN b.earlier_month THEN -amount END AS change
+        FROM core.spend s LEFT JOIN both_years b ON b.source = s.source AND s.month IN (b.month, b.earlier_month)
+    )"""
+_YEAR = f"""{_COMPARED}
+    SELECT coalesce(sum(amount) FILTER (month = this_month()), 0) AS spend,
+        coalesce(sum(amount) FILTER ({_IN_YEAR}), 0) AS year_spend, sum(change) AS change,
+        sum(amount) FILTER (month < compared_month) AS earlier,
+        (SELECT count(DISTINCT month) FROM both_years) AS compared
+    FROM lines"""
+_ORDERS = "SELECT count(*) AS orders FROM core.orders WHERE is_activity AND month = this_month()"
+_TREND = """
+    SELECT strftime(month, '%Y-%m') AS month, coalesce(sum(amount), 0) AS spend
+    FROM (SELECT DISTINCT month FROM core.coverage) c FULL JOIN core.spend USING (month)
+    WHERE coalesce(c.month, spend.month) > this_month() - INTERVAL 24 MONTH GROUP BY 1 ORDER BY 1"""
+
+
+@view("Spend", "Where does the money go?", ("company",))
+def spend(results: Results) -> Section:
+    year, period = results.row(_YEAR), _period(results, "core.orders")
+    answer = "Spend was {spend:money} this month"
+    answer += "." if period == "this month" else ", and {year_spend:money} in {period}."
+    remark = "with no last year to compare"
+    if year["change"] is not None:
+        share = " ({share:+.0%})" * ((year["earlier"] or 0) > 0)
+        year["share"] = share and year["change"] / year["earlier"]
+        remark = "{change:change}" + share + " on a year before"
+        remark += (
+            ", like for like"
+            if year["compared"] == 12
+            else ", over the {compared:count:month} covered in both"
+        )
+        answer += f" That is {remark}."
+    headlines = [
+        Headline("Spend", Words("{spend:money}", **year), "this month"),
+        Headline("Orders", Words("{orders:,}", **results.row(_ORDERS)), "this month"),
+    ]
+    if period != "this month":
+        headlines.append(
+            Headline(f"Spend in {period}", Words("{year_spend:money}", **year), Words(remark, **year))
+        )
+    rows = [
+        [Chart("Spend by month", _TREND, _trend(results.settings.currency), "Order totals less credits.")],
+        [
+            _largest(
+                f"Largest suppliers, {period}", 'supplier_id, coalesce(supplier_name, supplier_id) "Supplier"'
+            )
+        ],
+        [_largest(f"Largest categories, {period}", "coalesce(category, 'Not itemised') \"Category\"")],
+    ]
+    return Section(Words(answer, period=period, **year), rows, headlines)
+
+
+def _period(results: Results, table: str) -> str:
+    """Twelve months, unless the history is shorter."""
+    first = Month.of(results.sql(f"SELECT min(month) FROM {table}").item())
+    months = min(len(first.through(results.month)), 12)
+    return f"the last {counted(months, 'month')}" if months > 1 else "this month"
+
+
+def _trend(currency: str) -> dict[str, object]:
+    month = {
+        "field": "month",
+        "type": "ordinal",
+        "title": "Month",
+        "axis": {"labelOverlap": True, "labelAngle": 0},
+    }
+    amount = {
+        "field": "spend",
+        "type": "quantitative",
+        "title": f"Spend ({currency})",
+        "axis": {"labelExpr": SHORT_AMOUNT, "tickCount": 5},
+    }
+    return {"height": 190, "mark": {"type": "bar", "color": MAIN}, "encoding": {"x": month, "y": amount}}
+
+
+def _largest(title: str, columns: str) -> Listing:
+    change = "On a year before, like for like"
+    query = f"""{_COMPARED}
+        SELECT {columns}, sum(amount) FILTER ({_IN_YEAR}) "Spend", sum(change) "{change}"
+        FROM lines GROUP BY ALL HAVING "Spend" IS NOT NULL ORDER BY "Spend" DESC, 1"""
+    return Listing(title, query, Nothing("There was no spend."), {change: "change"}, most=10)
+
+
+@view("Forecast", "What will be spent?", ("company",))
+def forecast(results: Results) -> Section:
+    if not (coming := results.row("FROM forecasts ORDER BY target_month")):
+        return Section("There is no forecast for this company.")
+    answer = "Expect {spend:money} in {target_month:%B %Y}, with four chances in five of {low:money} to {high:money}."
+    year = results.row(
+        "SELECT fiscal_year, spend AS total, low AS least, high AS most FROM fiscal_year_forecasts"
+    )
+    answer += " Fiscal year {fiscal_year} heads for {total:money} ({least:money} to {most:money})." * bool(
+        year
+    )
+    months = """
+        SELECT strftime(target_month, '%B %Y') "Month", spend "Expected", low "From", high "To"
+        FROM forecasts ORDER BY target_month"""
+    return Section(Words(answer, **coming, **year), [[Listing("The coming months", months, most=None)]])
+
+
+_COMPLIANCE = f"results.contract_compliance WHERE {_IN_YEAR}"
+_OFF_CONTRACT = f"""
+    SELECT category "Category", sum(off_contract_spend) "Off contract", sum(spend) "Spend" FROM {_COMPLIANCE}
+    GROUP BY 1 HAVING "Off contract" > 0 ORDER BY 2 DESC, 1"""
+_CONTRACTS = f"""
+    SELECT contract "Contract", sum(amount) "Spend", sum(overpaid) "Above agreed prices"
+    FROM features.contract_lines JOIN core.order_lines USING (month, source, order_id, line_number)
+    WHERE {_IN_YEAR} AND contract IS NOT NULL AND NOT is_off_contract GROUP BY 1 ORDER BY 2 DESC, 1"""
+
+
+@view("Contracts", "What is bought off contract, and are contracts kept?", ("company",))
+def contracts(results: Results) -> Section:
+    year = results.row(f"SELECT sum(spend) AS spend, sum(off_contract_spend) AS off FROM {_COMPLIANCE}")
+    if year["spend"] is None:
+        return Section("No spend of the last twelve months can be held against contracts.")
+    period = _period(results, _COMPLIANCE)
+    when = period if period == "this month" else f"in {period}"
+    rows = [
+        [Listing("Off contract, by category", _OFF_CONTRACT, Nothing("Nothing was bought off contract."))],
+        [
+            Listing(
+                "Spend under each contract",
+                _CONTRACTS,
+                Nothing("None is under a contract of the contracts file."),
+            )
+        ],
+    ]
+    return Section(
+        Words("{off:money} of {spend:money} was bought off contract {when}.", when=when, **year), rows
+    )
+
+
+VIEWS = (spend, forecast, contracts)
