@@ -17,7 +17,7 @@ _OWN = "t.company_id = this_company()"
 _ORDERS = "(FROM core.orders WHERE company_id = this_company() AND month <= this_month())"
 # NULL, in a month that was analysed before the count was kept, is not shown.
 _IS_POOLED_OR_OWN = f"coalesce(other_companies = 0 OR other_companies >= {FEWEST_OTHERS}, false)"
-_UNANSWERED = "The orders do not hold what it takes to answer this."
+_UNANSWERED = "It takes data or a setting that is not there."
 
 
 @dataclass(frozen=True)
