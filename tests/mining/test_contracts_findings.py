@@ -50,7 +50,7 @@ def test_without_field_or_file_it_says_what_would_let_it_look():
     found = Found(contracts.ANALYSIS, [order("2024-01-10")])
     state, note = found.tables[NOTES].filter(topic="off-contract spend").select("state", "note").row(0)
     assert (found.kinds, state) == ([], "could not look")
-    assert "`contract` field" in note and "`contracts` file" in note
+    assert "a contract column" in note and "a file that lists the contracts" in note
 
 
 @pytest.fixture(scope="module")

@@ -127,7 +127,7 @@ def test_the_months_records_are_reconciled_with_the_headline(small_market, marke
 
 def test_method_and_settings_are_not_named_before_the_appendix(market_page):
     body = Page(market_page.html.partition('id="appendix"')[0]).text
-    assert not re.findall(r"BIC|NDCG|ROC|ufp-onc|ilhouette|approval_limit|min_entities|`", body)
+    assert not re.findall(r"BIC|NDCG|ROC|ufp-onc|ilhouette|\[controls]|min_entities|`", body)
 
 
 def test_every_note_is_given(small_market, market_page, awkward, awkward_page):

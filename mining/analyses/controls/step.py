@@ -35,7 +35,7 @@ def order_controls(
     needs = {DUPLICATES: ["supplier"], SPLITS: ["buyer", "supplier"]}
     if controls.approval_limit is None:
         unanswered[SPLITS] = (
-            "It takes the amount above which an order needs approval: the approval limit, in the settings."
+            "It takes the amount above which an order needs approval (the setting approval_limit)."
         )
         del needs[SPLITS]
     else:

@@ -57,7 +57,7 @@ def off_marketplace(
         return notes(
             {
                 tables.OUTSIDE: (
-                    "It takes two exports for the month: the marketplace's orders, and the invoices from outside it."
+                    "It takes two exports that both cover the month: marketplace orders, and invoices from outside."
                 )
             }
         )

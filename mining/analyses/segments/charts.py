@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from ....schemas.view import ACCENT, INK, MAIN, QUIET, SHORT_AMOUNT, THIRD_WIDTH
+from ....schemas.view import ACCENT, INK, QUIET, SHORT_AMOUNT, THIRD_WIDTH
 
 Spec = dict[str, Any]
 
@@ -54,29 +54,6 @@ def flows(rows: pl.DataFrame) -> Spec:
                 "encoding": {"color": _either("stayed", QUIET, ACCENT), "opacity": shade},
             },
             {"mark": {"type": "text", "fontSize": 10}, "encoding": {"text": _number("members", format=",d")}},
-        ],
-    }
-
-
-def choice_of_k(criterion: str) -> Spec:
-    """The `value` for each number of `clusters`, and the one `chosen`."""
-    return {
-        "height": _HEIGHT,
-        "encoding": {
-            "x": {
-                "field": "clusters",
-                "type": "ordinal",
-                "title": "Number of segments",
-                "axis": {"labelAngle": 0},
-            },
-            "y": _number("value", title=criterion, axis={"tickCount": 4, "labelExpr": SHORT_AMOUNT}),
-        },
-        "layer": [
-            {"mark": "line"},
-            {
-                "mark": {"type": "circle", "opacity": 1, "size": 70},
-                "encoding": {"color": _either("chosen", ACCENT, MAIN)},
-            },
         ],
     }
 

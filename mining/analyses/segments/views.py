@@ -104,23 +104,18 @@ def _flows(results: Results, entity: str) -> Block:
 
 
 def _choice(results: Results, entity: str) -> Block:
-    title = "Choice of the number of segments"
     model = results.row(f"SELECT method, fitted_month FROM segment_models WHERE {_of(entity)}")
     criterion, label, better = CRITERIA[model["method"]]
     # Only well separated fits have a separated BIC, and real purchases often give none.
     criterion = criterion.removeprefix("separated_")
-    query = (
-        f"SELECT clusters, value, chosen FROM cluster_validity WHERE {_of(entity)} AND criterion = "
-        f"'{criterion}' ORDER BY 1"
-    )
-    if (rows := results.sql(query)).height == 1:
-        return Remark(title, f"There was no choice: only {rows['clusters'].item()} segments could be tried.")
-    caption = (
-        f"{better} is better, unless segments overlap, explain too little of spend, or one takes most members. "
-        f"Orange is in use, chosen in {model['fitted_month']:%B %Y}."
-    )
+    query = f"""
+        SELECT clusters "Segments", value "{label}",
+            CASE WHEN chosen THEN 'since {model["fitted_month"]:%b %Y}' END "In use"
+        FROM cluster_validity WHERE {_of(entity)} AND criterion = '{criterion}' ORDER BY 1"""
     unmeasured = Nothing(f"{label} could not be measured for this fit.")
-    return Chart(title, query, charts.choice_of_k(label), caption, unmeasured, THIRD_WIDTH)
+    # The values often differ by a hundredth, which a chart would either hide or exaggerate.
+    title = f"How many? {better} is better, if the segments stay distinct and balanced"
+    return Listing(title, query, unmeasured, most=None)
 
 
 def _map(results: Results, entity: str) -> list[Block]:

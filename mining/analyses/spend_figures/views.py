@@ -19,7 +19,7 @@ from ....schemas.view import (
     Words,
     view,
 )
-from ....schemas.wording import percent
+from ....schemas.wording import counted, percent
 from .comparison import changes_by, column_of, covered_in_both, name_of
 from .tables import CLASSES
 
@@ -132,13 +132,18 @@ def spend(results: Results) -> Section:
         )
     rows = [
         [_over_time(results), _pareto(results, period)],
-        *([_largest(part, period, year["change"] is not None, is_whole)] for part in _PLURALS),
+        *(
+            [_largest(part, period, year["months"] if year["change"] is not None else 0, is_whole)]
+            for part in _PLURALS
+        ),
     ]
     return Section(Words(answer, **year), rows)
 
 
-def _largest(part: str, period: str, compares: bool, is_whole: bool) -> Listing:
-    column, change = column_of(part), "Change" if is_whole else "Change, like for like"
+def _largest(part: str, period: str, months: int, is_whole: bool) -> Listing:
+    """`months` is how many of them can be compared."""
+    column, compares = column_of(part), months > 0
+    change = "Change" if is_whole else f"Change in the {counted(months, 'month')} compared"
     compared = 'coalesce(before, 0) "Year before", ' * is_whole + (
         f'change "{change}", CASE WHEN before > 0 THEN change / before END "In percent"'
     )
