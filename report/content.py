@@ -86,7 +86,9 @@ def _varied_first(findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _is_left_out(section: ShownSection) -> bool:
-    return section.is_unanswered and all(isinstance(block, Absent) for block in section.blocks)
+    if section.is_unanswered:
+        return all(isinstance(block, Absent) for block in section.blocks)
+    return bool(section.blocks) and all(map(could_not_look, section.blocks)) and not section.headlines
 
 
 def _answered(section: ShownSection) -> ShownSection | None:
@@ -100,11 +102,11 @@ def _answered(section: ShownSection) -> ShownSection | None:
 def _unanswered(sections: list[ShownSection], notes: Notes) -> dict[str, list[str]]:
     left_open = defaultdict(list)
     for section in sections:
-        is_left_out = _is_left_out(section)
-        if is_left_out:
+        is_listed = section.is_unanswered and _is_left_out(section)
+        if is_listed:
             left_open[section.answer].append(section.question)
         for block in filter(could_not_look, section.blocks):
-            if not is_left_out or block.reason != section.answer:
+            if not is_listed or block.reason != section.answer:
                 left_open[block.reason].append(block.title)
     for note in notes:
         if note.get("state") == COULD_NOT_LOOK:

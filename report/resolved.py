@@ -8,6 +8,7 @@ from typing import Any, TypeGuard
 
 import polars as pl
 
+from ..schemas.tables.columns import UNKNOWN
 from ..schemas.view import Bars, Block, Chart, Listing, Nothing, Place, Remark, Text, View, Words
 from ..schemas.wording import Wording
 from .cells import shown
@@ -146,7 +147,8 @@ def table_of(listing: Listing, rows: pl.DataFrame, results: MonthResults) -> Tab
         column.name: [cell_text(listing, column.name, value, results.wording) for value in column]
         for column in top
     }
-    filled = {name: texts for name, texts in cells.items() if any(texts)}
+    filled = {name: texts for name, texts in cells.items() if set(texts) - {"", UNKNOWN}}
+    filled = filled or cells
     styles = {name: column_style(rows.schema[name], texts) for name, texts in filled.items()}
     return Table(
         listing.title, styles, [list(row) for row in zip(*filled.values(), strict=True)], rows.height

@@ -55,7 +55,7 @@ def contracts(results: Results) -> Section:
         {"Of its spend": "percent"},
     )
     listing = Listing(
-        "Contracts by their end, with what went astray in up to twelve months",
+        "Each contract, and what went astray in up to twelve months",
         _CONTRACTS,
         Nothing("No contract of the file is in force.", [TERMS]),
     )

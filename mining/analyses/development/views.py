@@ -32,7 +32,14 @@ def changes(results: Results) -> Section:
     answer = (
         f"Active this month: {', '.join(counts)}." if counts else "No order in this month names any of them."
     )
-    listings = [_growth("supplier"), _growth("company"), *map(_movers, ENTITIES), _DEPENDENCE]
+    named = results.sql(
+        "SELECT entity FROM results.monthly_changes WHERE active > 0 AND month <= this_month()"
+    )
+    listings = [
+        *(_growth(entity) for entity in ("supplier", "company") if entity in named["entity"]),
+        *(_movers(entity) for entity in ENTITIES if entity in named["entity"]),
+        *[_DEPENDENCE] * ("supplier" in named["entity"]),
+    ]
     return Section(answer, [[listing] for listing in listings])
 
 

@@ -130,12 +130,12 @@ def spend(results: Results) -> Section:
             else f" Like for like, that is {change}: changes here compare only the {{months:count:month}} "
             "and the sources that the data covers in both years."
         )
+    months = year["months"] if year["change"] is not None else 0
+    counts = ", ".join(f"count(DISTINCT {column_of(part)}) AS {part}" for part in _PLURALS)
+    parts = [part for part, count in results.row(f"SELECT {counts} FROM {_LAST_YEAR}").items() if count > 1]
     rows = [
         [_over_time(results), _pareto(results, period)],
-        *(
-            [_largest(part, period, year["months"] if year["change"] is not None else 0, is_whole)]
-            for part in _PLURALS
-        ),
+        *([_largest(part, period, months, is_whole)] for part in parts),
     ]
     return Section(Words(answer, **year), rows)
 
