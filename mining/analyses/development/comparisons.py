@@ -17,7 +17,7 @@ from .step import MOVERS_EACH_WAY, USUAL_MONTHS
 from .tables import CHANGE_KEY, CHANGE_PARTS, GROWTH, MOVERS, NEW, SPEND_CHANGES, USUAL, VOLUMES, YEAR
 
 # Large is this share of all spend in the period, and this much of the entity's own a year before.
-LARGE, MARKED = 0.005, 0.2
+LARGE, MARKED = 0.001, 0.2
 # Ten months of twelve, or six of six.
 STEADY_CHANCE = 0.02
 # Whoever orders in fewer months of the year has no usual level to leave.
