@@ -3,29 +3,24 @@
 This process stays the only one that opens the warehouse. Workers get Arrow and return Arrow.
 """
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future
 from functools import partial
-from typing import Any
-from uuid import uuid4
 
 import polars as pl
 
-from ..schemas.errors import SettingsError
 from ..schemas.month import Month
 from ..schemas.settings.project import Settings
 from ..schemas.step import Step
 from ..schemas.tables.shared import NOTES
+from .dask_cluster import Cluster, open_cluster
 from .plan import Plan
-from .server import HOST, keep_private
 from .tracker import Tracker
 
 # These months share a transaction, so a crash loses at most their work and never leaves half of one.
 MONTHS_TOGETHER = 6
 # Beyond this, inputs would only queue in memory.
 JOBS_PER_THREAD = 2
-CONNECT_SECONDS = 30
 
 Job = tuple[Month, int]
 """A month, and a step's place in the plan."""
@@ -35,11 +30,11 @@ def analyse_on_dask(
     plan: Plan, months: list[Month], is_forced: Callable[[Month], bool], tracker: Tracker
 ) -> dict[Month, list[str]]:
     done: list[Job] = []
-    with _client(plan.settings.dask) as client:
+    with open_cluster(plan.settings.dask) as cluster:
         for start in range(0, len(months), MONTHS_TOGETHER):
             tracker.progress("Analysing months", start, len(months))
             together = months[start : start + MONTHS_TOGETHER]
-            jobs = _work_through(client, plan, together, is_forced, tracker)
+            jobs = _work_through(cluster, plan, together, is_forced, tracker)
             with plan.store.transaction():
                 done += tracker.task(f"analyse {together[0]} to {together[-1]}", partial(list, jobs))
     tracker.progress("Analysing months", len(months), len(months))
@@ -50,15 +45,13 @@ def analyse_on_dask(
 
 
 def _work_through(
-    client: Any, plan: Plan, months: list[Month], is_forced: Callable[[Month], bool], tracker: Tracker
+    cluster: Cluster, plan: Plan, months: list[Month], is_forced: Callable[[Month], bool], tracker: Tracker
 ) -> Iterator[Job]:
     """A job is judged stale or fresh only when all that it reads is final, just as in a run on one machine."""
-    from distributed import wait
-
     waiting = _prerequisites(plan, months)
     unfinished, running = set(waiting), {}
     while unfinished:
-        room = JOBS_PER_THREAD * max(1, sum(client.nthreads().values()))
+        room = JOBS_PER_THREAD * max(1, cluster.threads)
         for job in list(waiting):
             if len(running) >= room or waiting[job] & unfinished:
                 continue
@@ -67,12 +60,10 @@ def _work_through(
             if is_forced(month) or not plan.is_fresh(step, month):
                 inputs = _packed(plan.inputs(step, month))
                 work = partial(_compute, step, month, plan.settings)
-                running[client.submit(work, inputs, key=f"{step.name}-{month}-{uuid4().hex}")] = job
+                running[cluster.submit(f"{step.name}-{month}", work, inputs)] = job
             else:
                 unfinished.remove(job)
-        if running:
-            wait(list(running), return_when="FIRST_COMPLETED")
-        for future in [future for future in running if future.done()]:
+        for future in cluster.finished(running) if running else ():
             job = running.pop(future)
             month, step = job[0], plan.steps[job[1]]
             tracker.step(f"{step.name} {month}", partial(_save, plan, step, month, future))
@@ -103,36 +94,10 @@ def _compute(step: Step, month: Month, settings: Settings, inputs: Mapping[str, 
     return _packed({table.name: rows for table, rows in outputs.items()})
 
 
-def _save(plan: Plan, step: Step, month: Month, future: Any) -> None:
+def _save(plan: Plan, step: Step, month: Month, future: Future[dict[str, bytes]]) -> None:
     outputs = future.result()
     plan.save(step, month, {table: pl.read_ipc(outputs[table.name]) for table in (*step.writes, NOTES)})
 
 
 def _packed(frames: Mapping[str, pl.DataFrame]) -> dict[str, bytes]:
     return {name: rows.write_ipc(None, compression="lz4").getvalue() for name, rows in frames.items()}
-
-
-@contextmanager
-def _client(cluster: int | str | None) -> Iterator[Any]:
-    keep_private()
-    try:
-        from prefect_dask.task_runners import DaskTaskRunner
-    except ModuleNotFoundError as error:
-        raise SettingsError(
-            'The `dask` setting needs the extra: pip install ".[dask]" in the clone.'
-        ) from error
-    if isinstance(cluster, str):
-        runner = DaskTaskRunner(address=cluster, client_kwargs={"timeout": CONNECT_SECONDS})
-    else:
-        # A scheduler runs whatever it is sent, so even on loopback it admits only this run's own certificate.
-        local = {"host": HOST, "security": True, "dashboard_address": f"{HOST}:0", "threads_per_worker": 1}
-        local["scheduler_kwargs"] = {"dashboard": False}
-        runner = DaskTaskRunner(cluster_kwargs=local | {"n_workers": cluster})
-    with ExitStack() as stack, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        try:
-            client = stack.enter_context(runner).client
-        except (OSError, ValueError) as error:
-            raise SettingsError(f"The Dask cluster {cluster} cannot be reached: {error}") from error
-        with client.as_current():
-            yield client

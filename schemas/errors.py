@@ -35,3 +35,11 @@ class JournalError(SpendtideError):
 
 class StorageError(SpendtideError):
     """The warehouse cannot be opened, queried, written or published."""
+
+
+class OutOfMemoryError(SpendtideError):
+    """A run needs more memory than `memory_limit` or the machine gives it."""
+
+
+class ClusterError(SpendtideError):
+    """A Dask cluster does not answer, has no workers, or has workers with other versions."""
