@@ -1,6 +1,7 @@
 import pytest
 from spendtide.schemas.errors import ExportError, SettingsError
 from support.projects import answer, ingest
+from support.sheets import xlsx
 from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, Shop
 
 FOREIGN = (
@@ -29,6 +30,16 @@ def test_orders_and_lines_take_the_rate_in_force_on_their_day(tmp_path):
     shop.write("rates.csv", "currency,rate", "EUR,0.00005123")
     ingest(tmp_path)
     assert shop.value("SELECT total FROM core.orders WHERE order_id = '1'") == 0.005123
+
+
+def test_a_rate_in_a_workbook_keeps_its_tenth_decimal(tmp_path):
+    shop = Shop(tmp_path, settings='rates = "rates.xlsx"')
+    (tmp_path / "rates.xlsx").write_bytes(
+        xlsx([["currency", "rate"], ["IDR", 0.0000582514], ["IRR", 9.234e-7]])
+    )
+    rows = ("1,2024-01-05,1000000000,a,Co,A,IDR", "2,2024-01-05,1000000000,a,Co,A,IRR")
+    shop.deliver("orders.csv", f"{ORDER_HEADER},currency", *rows)
+    assert shop.rows("SELECT total FROM core.orders ORDER BY order_id") == [(58_251.4,), (923.4,)]
 
 
 def test_a_currency_without_a_rate_stops_the_load(tmp_path):

@@ -30,6 +30,8 @@ _ERRORS = {
     "Num": "#NUM!",
     "Ref": "#REF!",
 }
+# fastexcel's text is rounded to nine decimals. Money has at most six, and larger numbers have no more to lose.
+_MAY_BE_ROUNDED = r"^-?\d{1,5}\.\d{7,9}$"
 
 
 def read_workbook(content: bytes) -> list[Sheet]:
@@ -92,9 +94,11 @@ def _sheet(texts: "ExcelReader", types: "ExcelReader", name: str) -> tuple[Sheet
             errors[column, _ERRORS.get(kind[1], "#VALUE!")].append(row)
     for (column, shown), rows in errors.items():
         columns[column] = columns[column].scatter(rows, shown)
+    is_number = numbers.result()
+    columns = _with_all_digits(columns, is_number, types, name)
     cells, hidden = tidied(pl.DataFrame(columns)), sheet.visible != "visible"
     left = sheet.selected_columns[0].absolute_index
-    return Sheet(cells, name, is_number=numbers.result(), hidden=hidden), left
+    return Sheet(cells, name, is_number=is_number, hidden=hidden), left
 
 
 def _is_number(workbook: "ExcelReader", name: str) -> pl.DataFrame:
@@ -102,3 +106,20 @@ def _is_number(workbook: "ExcelReader", name: str) -> pl.DataFrame:
     sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean")
     check_shape(sheet.height, sheet.width, MAX_SHEET_CELLS)
     return sheet.to_polars().select(pl.all().is_not_null())
+
+
+def _with_all_digits(
+    columns: list[pl.Series], is_number: pl.DataFrame, workbook: "ExcelReader", name: str
+) -> list[pl.Series]:
+    """A sheet with numbers as fine as an exchange rate is parsed once more, for their stored values."""
+    rounded = [
+        (flags & column.str.contains(_MAY_BE_ROUNDED)).arg_true()
+        for column, flags in zip(columns, is_number, strict=True)
+    ]
+    if not any(map(len, rounded)):
+        return columns
+    stored = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    return [
+        column.scatter(rows, values.gather(rows).cast(pl.String))
+        for column, rows, values in zip(columns, rounded, stored, strict=True)
+    ]

@@ -123,3 +123,13 @@ def test_ods_is_read_with_its_merges_and_currencies(grid):
         "content.xml": content,
     }
     assert grid(zipped(parts))[1:] == [("Ash", "5 EUR"), ("Ash", "5 USD")]
+
+
+def test_a_number_keeps_all_its_digits_and_text_stays_as_typed(grid):
+    rows = [["Rate"], [0.0000582514], [7.461234567891], ["0.123456700"], [0.1 + 0.2]]
+    assert grid(xlsx(rows, left=1))[1:] == [
+        ("0.0000582514",),
+        ("7.461234567891",),
+        ("0.123456700",),
+        ("0.3",),
+    ]
