@@ -86,8 +86,15 @@ def dry_run_copy(project: Project) -> Iterator[Project]:
             # Files in these folders are only ever replaced, so links to them are safe.
             for name in ("archive", "staged"):
                 if (project.private / name).exists():
-                    shutil.copytree(project.private / name, copy.private / name, copy_function=os.link)
+                    shutil.copytree(project.private / name, copy.private / name, copy_function=_link_or_copy)
             for file in filter(Path.is_file, project.private.glob("build.*")):
                 shutil.copyfile(file, copy.private / file.name)
             Journal(copy.journal, open_journal(project).lines).save()
         yield copy
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # FAT, and many network and synced drives, have no hard links.
+        shutil.copyfile(source, target)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..schemas.errors import StorageError
 from ..schemas.project import Project
-from .durable import swap_in
+from .durable import remove, swap_in
 from .store import Store
 
 
@@ -15,7 +15,7 @@ def publish(project: Project, store: Store) -> None:
     store.connection.close()
     copy = project.private / "publishing.duckdb"
     try:
-        copy.unlink(missing_ok=True)
+        remove(copy)
         shutil.copyfile(store.file, copy)
         # DuckDB would replay a read-write client's log onto the new file.
         Path(f"{project.warehouse}.wal").unlink(missing_ok=True)
@@ -27,4 +27,4 @@ def publish(project: Project, store: Store) -> None:
             "The results are kept, so that run will be quick."
         ) from error
     finally:
-        copy.unlink(missing_ok=True)
+        remove(copy)

@@ -45,6 +45,7 @@ def mine(project: str, input: str, ignore: str = "", options: RuleOptions = _DEF
 def _within(root: Path, name: str) -> str:
     """Whoever fills in the form may not be someone who can read the rest of this machine."""
     path = (root / name).resolve()
-    if not path.is_relative_to(root) or ".spendtide" in path.parts:
+    # On macOS, `.SPENDTIDE` opens the same folder, and resolving does not mend its case.
+    if not path.is_relative_to(root) or ".spendtide" in map(str.casefold, path.parts):
         raise SettingsError(f"{name} is not among the project's own files. Copy it into {root}.")
     return str(path)
