@@ -1,7 +1,6 @@
 """Moving many rows in and out of DuckDB, quickly and in bounded memory."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from itertools import chain
 
 import polars as pl
@@ -9,29 +8,18 @@ import pyarrow as pa
 
 from .database import Connection
 
-# Past its limit DuckDB spills to a folder beside the database, but each thread needs some room of its own.
-_MEGABYTES_PER_THREAD, _MEGABYTES_FOR_JOINS = 256, 1_500
 # DuckDB writes batches of its own row-group size in parallel. Ragged ones, it later rewrites to merge them.
 _ROW_GROUP = 122_880
 _READ_ROWS = 250_000
 
 
 def tune(connection: Connection) -> None:
-    _limit_memory(connection, extra=0)
     connection.execute("""
         -- Each checkpoint compresses the last rows of every table again.
         SET checkpoint_threshold = '256MB';
         -- Trying this on each column slows every write, and leaves the file no smaller.
         SET disabled_compression_methods = 'rle';
     """)
-
-
-@contextmanager
-def room_for_joins(connection: Connection) -> Iterator[None]:
-    """For work that is done in SQL. At other times, the steps need that memory."""
-    _limit_memory(connection, extra=_MEGABYTES_FOR_JOINS)
-    yield
-    _limit_memory(connection, extra=0)
 
 
 def insert(connection: Connection, table: str, rows: pl.DataFrame) -> None:
@@ -49,8 +37,3 @@ def read_shrunk(
     parts = (shrink(pl.DataFrame(batch)) for batch in chain([batches.schema.empty_table()], batches))
     # Until it is copied, any one column keeps its whole batch alive.
     return pl.concat((part[pl.int_range(part.height, eager=True)] for part in parts), rechunk=True)
-
-
-def _limit_memory(connection: Connection, extra: int) -> None:
-    [(threads,)] = connection.sql("SELECT current_setting('threads')").fetchall()
-    connection.execute(f"SET memory_limit = '{max(threads, 2) * _MEGABYTES_PER_THREAD + extra}MB'")

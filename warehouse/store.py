@@ -28,6 +28,7 @@ from .journal.entries import Restatement, Run
 from .journal.journal import Journal
 from .journal.recovery import open_journal
 from .ledger import Ledger, fingerprint
+from .memory import explaining_lack_of_memory, limit_memory
 from .migrations import upgrade
 
 # core.spend joins the learned categories, whichever steps there are.
@@ -153,10 +154,12 @@ def open_store(
     """The project's database and journal, for one writer at a time: a second one waits here."""
     try:
         with (
+            explaining_lack_of_memory(project.settings.memory_limit),
             FileLock(project.writer_lock),
             _workplace(project.build) as file,
             closing(_open(file)) as connection,
         ):
+            limit_memory(connection, project.settings.memory_limit)
             journal = open_journal(project, connection)
             upgrade(project, connection, journal)
             bulk.tune(connection)

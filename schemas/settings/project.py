@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import Field, PositiveInt, ValidationError, field_validator, model_validator
+from pydantic import ByteSize, Field, PositiveInt, ValidationError, field_validator, model_validator
 
 from ..errors import SettingsError
 from ..tables.columns import ALL_SOURCES
@@ -21,6 +21,8 @@ from .section import MonthSetting, Section
 from .segments import SegmentSettings
 from .sources import Currency, SourceSettings
 from .supplier_loss import SupplierLossSettings
+
+_LEAST_MEMORY = 100_000_000
 
 
 class Settings(Section):
@@ -54,6 +56,8 @@ class Settings(Section):
     """The number of the fiscal year's first month. A fiscal year is named by the calendar year in which it ends."""
     review_threshold: float = Field(default=0.005, ge=0)
     """Doubt about more than this share of a month's spend holds new files back until it is reviewed."""
+    memory_limit: ByteSize | None = None
+    """The [memory](machines.md#memory) that DuckDB may use, such as `4GB`. By default, at most half the machine's."""
     dask: PositiveInt | Annotated[str, Field(pattern=r"^(tcp|tls)://")] | None = None
     """Compute steps on Dask: a scheduler's address, such as `tcp://host:8786`, or a number of local workers."""
     sources: dict[str, SourceSettings] = Field(min_length=1)
@@ -101,6 +105,13 @@ class Settings(Section):
             return ZoneInfo(zone).key
         except (ZoneInfoNotFoundError, ValueError, OSError) as error:
             raise ValueError(f"{zone!r} is not a time zone. Write it like Europe/Copenhagen.") from error
+
+    @field_validator("memory_limit")
+    @classmethod
+    def _enough_to_start(cls, limit: ByteSize | None) -> ByteSize | None:
+        if limit is not None and limit < _LEAST_MEMORY:
+            raise ValueError('give at least 100MB, with its unit, such as "4GB".')
+        return limit
 
     @field_validator("sources")
     @classmethod

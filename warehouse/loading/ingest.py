@@ -12,11 +12,11 @@ from ...schemas.month import Month
 from ...schemas.project import SETTINGS_FILE, Project
 from ...schemas.settings.project import Settings
 from ...schemas.tables import core, meta
-from ..bulk import room_for_joins
 from ..journal.archive import Archive
 from ..journal.entries import Answer, Booking, Configuration, Restatement, Run
 from ..journal.journal import Journal
 from ..ledger import fingerprint
+from ..memory import room_for_joins
 from ..months import monthly_totals
 from ..store import Store
 from . import inbox, orders
@@ -74,7 +74,7 @@ def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = 
     stages = [stage_of(project, delivery, journal) for delivery in journal.needed]
     if store.ledger.get("inputs", "core") != core_fingerprint(project.settings, stages, own, journal):
         prepare(project, archive, stages, progress)
-        with room_for_joins(store.connection), store.transaction():
+        with room_for_joins(store.connection, project.settings.memory_limit), store.transaction():
             _update_core(project, store, stages, own, progress, result)
             store.save_journal()
         discard_others(project, stages)
