@@ -4,7 +4,7 @@ RUN := $(UV) run --locked
 # Test workers already fill the cores.
 PYTEST := OMP_NUM_THREADS=1 $(RUN) pytest
 
-.PHONY: demo test test-system test-reference lint test-wheel histories docs papers bench
+.PHONY: demo test test-system test-reference lint test-versions histories kills docs papers bench
 
 demo: | $(UV)
 	$(RUN) --no-dev spendtide demo
@@ -24,8 +24,8 @@ lint: | $(UV)
 	$(RUN) pyright
 	$(RUN) lint-imports
 
-test-wheel: | $(UV)
-	UV=$(abspath $(UV)) bash .ci/wheel
+test-versions: | $(UV)
+	UV=$(abspath $(UV)) bash .ci/versions
 
 .tools/bin/uv:
 	python3 -m venv .tools
@@ -33,6 +33,9 @@ test-wheel: | $(UV)
 
 histories: | $(UV)
 	$(RUN) python benchmarks/histories.py
+
+kills: | $(UV)
+	$(RUN) python benchmarks/kills.py $(KILLS)
 
 docs: | $(UV)
 	$(RUN) python docs/generate.py

@@ -4,12 +4,23 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
+import time
+from types import SimpleNamespace
 
+from spendtide.flows import runner
+from spendtide.flows.tracker import Tracker
+from spendtide.schemas.project import Project
 from support.projects import ingest, run
 
-_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
 _CONTEXT.set_forkserver_preload(
-    ["support.projects", "spendtide.warehouse.gate.expectations", "spendtide.mining.algorithms.clustering"]
+    [
+        "support.projects",
+        "spendtide.flows.runner",
+        "spendtide.warehouse.gate.expectations",
+        "spendtide.mining.algorithms.clustering",
+    ]
 )
 
 
@@ -54,3 +65,53 @@ def ingest_until(folder, fatal):
     process.join()
     assert process.exitcode in (0, -9)
     return changes.value
+
+
+class _Killer(Tracker):
+    """Kills its own process after `seconds` of CPU time in a task, or else at the task's end."""
+
+    def __init__(self, task, seconds, spent):
+        self._task, self._seconds, self._spent = task, seconds, spent
+
+    def task(self, name, work):
+        return self.watching(work) if name.split()[0] == self._task else work()
+
+    def watching(self, work):
+        self._started = time.process_time()
+        if self._seconds is not None:
+            threading.Thread(target=self._wait_and_kill, daemon=True).start()
+        result = work()
+        self._end()
+        return result
+
+    def _wait_and_kill(self):
+        while time.process_time() - self._started < self._seconds:
+            time.sleep(0.002)
+        self._end()
+
+    def _end(self):
+        self._spent[:] = time.process_time() - self._started, time.process_time()
+        if self._seconds is not None:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+def _run_watched(folder, task, seconds, analyse, spent):
+    killer = _Killer(task, seconds, spent)
+
+    def work():
+        return runner.run(Project.open(folder), runner.Request(analyse=analyse, report=False), killer)
+
+    return work() if task else killer.watching(work)
+
+
+def run_until(folder, task, seconds, analyse):
+    """Sends SIGKILL that far into the task, or into the run if `task` is None. Returns the CPU time spent.
+
+    By CPU time, a moment falls at much the same work on a busy machine. Without `seconds`, the run ends in peace.
+    """
+    spent = _CONTEXT.RawArray("d", 2)
+    process = _CONTEXT.Process(target=_run_watched, args=(folder, task, seconds, analyse, spent))
+    process.start()
+    process.join()
+    assert process.exitcode == (0 if seconds is None else -9)
+    return SimpleNamespace(in_task=spent[0], in_all=spent[1])

@@ -1,6 +1,7 @@
 """Making, running and querying projects."""
 
 import shutil
+import tarfile
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +25,13 @@ def example_project(name, reference_data, tmp_path):
     for file in (reference_data / "orders" / name).iterdir():
         shutil.copyfile(file, folder / "inbox" / file.name)
     return folder
+
+
+def format_1_project(place):
+    """As release 0.1.0 left it. tests/fixtures/make_format_1.py makes it."""
+    with tarfile.open(Path(__file__).parents[1] / "fixtures" / "format-1.tar.xz") as fixture:
+        fixture.extractall(place, filter="data")
+    return place / "project"
 
 
 def declare_tables(folder):

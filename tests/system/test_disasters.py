@@ -7,9 +7,9 @@ import subprocess
 import duckdb
 import pytest
 from support.commands import command, spendtide
+from support.disasters import assert_whole, with_last_month_due
 from support.forking import run_and_kill
 from support.projects import assert_same_tables, run, tables
-from support.simulated import bare_copy, deliver_through
 
 pytestmark = pytest.mark.system
 
@@ -18,12 +18,7 @@ KILLS = 50
 
 @pytest.fixture(scope="module")
 def due(small_market, tmp_path_factory):
-    """A project whose last month lies in the inbox."""
-    folder = bare_copy(small_market.folder, tmp_path_factory.mktemp("due"))
-    deliver_through(small_market.folder, folder, small_market.months[-2])
-    run(folder)
-    deliver_through(small_market.folder, folder, small_market.months[-1])
-    return folder
+    return with_last_month_due(small_market.folder, tmp_path_factory.mktemp("due"), small_market.months)
 
 
 @pytest.fixture
@@ -42,9 +37,7 @@ def test_kill_9_at_random_moments(due, small_market, tmp_path):
         patience = 0.0
         while kills < KILLS and run_and_kill(folder, chance.uniform(0, 1.5) + patience):
             kills, patience = kills + 1, patience + 0.4
-            published = tables(folder)
-            is_new = published["core.orders"].equals(after["core.orders"])
-            assert_same_tables(published, after if is_new else before)
+            assert_whole(folder, before, after)
         run(folder)
         assert_same_tables(tables(folder), after)
 

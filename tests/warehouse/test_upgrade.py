@@ -2,18 +2,15 @@
 
 import random
 import shutil
-import tarfile
 import tomllib
 from decimal import Decimal
-from pathlib import Path
 
 import duckdb
 import pytest
 from support.commands import spendtide
 from support.forking import ingest_until
-from support.projects import assert_spend_ties, ingest, query, run, unload
+from support.projects import assert_spend_ties, format_1_project, ingest, query, run, unload
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1.tar.xz"
 UNLOADED, UNLOADED_ID, UNLOADED_SPEND = "cards-wrong.csv", 5, Decimal("4321.00")
 KILLS = 12
 
@@ -56,10 +53,7 @@ def assert_upgraded(folder, old):
 
 @pytest.fixture(scope="module")
 def old(tmp_path_factory):
-    place = tmp_path_factory.mktemp("old")
-    with tarfile.open(FIXTURE) as fixture:
-        fixture.extractall(place, filter="data")
-    return place / "project"
+    return format_1_project(tmp_path_factory.mktemp("old"))
 
 
 def with_the_same_suppliers(old, folder):
