@@ -11,17 +11,27 @@ from ..report.escaping import markdown_text
 from ..report.markdown import markdown_section, markdown_table
 from ..report.resolved import resolve
 from ..report.results import MonthResults
+from ..schemas.month import Month
 from ..schemas.project import Project
-from ..schemas.wording import counted
+from ..schemas.wording import counted, listed
 from ..warehouse.published import Published, open_published
+from .runner import Request
 from .tracker import Summary
 
 _ROWS_SHOWN = 24
+_RANGE_SHOWN = 120
 _FINDINGS_SHOWN = 10
 
 _ROWS = """
     sum(rows_read)::BIGINT AS read, sum(rows_loaded)::BIGINT AS loaded, sum(rows_known)::BIGINT AS known,
     sum(rows_rejected)::BIGINT AS rejected, sum(rows_skipped)::BIGINT AS not_data"""
+
+# Faults are of one kind if only the value or the order differs.
+_REJECTIONS = r"""
+    SELECT file, count(*) AS rows, min(row_number) AS first_row, arg_min(reason, row_number) AS fault,
+        arg_min(content, row_number) AS cells
+    FROM meta.rejected_rows GROUP BY load_id, file, regexp_replace(reason, $$holds '.*',|^Order \S+$$, '')
+    ORDER BY -load_id, rows DESC, first_row"""
 
 _HEADERS_AGAINST_LINES = """
     WITH lines AS (SELECT source, order_id, sum(amount) AS amount FROM core.order_lines GROUP BY ALL)
@@ -42,17 +52,30 @@ class Artifact:
         return "\n\n".join(self.paragraphs)
 
 
-def artifacts_of(project: Project, summary: Summary) -> list[Artifact]:
+def artifacts_of(project: Project, summary: Summary, request: Request) -> list[Artifact]:
+    """Those of a backfill are about its range."""
     currency = project.settings.currency
     with open_published(project) as warehouse:
         artifacts = [
             Artifact("reconciliation", "Every row delivered so far", [*_reconciliation(warehouse, currency)]),
-            Artifact("month-gate", "Which months passed the gate", [*_gate(warehouse, summary)]),
+            Artifact("month-gate", "Which months passed the gate", [*_gate(warehouse, summary, request)]),
         ]
+        if request.months:
+            title = f"What changed from {request.start} to {request.through}"
+            artifacts.append(Artifact("backfill", title, [*_changes(warehouse, summary, request, currency)]))
+        if (rejected := warehouse.sql(_REJECTIONS)).height:
+            artifacts.append(
+                Artifact("rejected-rows", "Rows that could not be loaded", [*_rejections(rejected)])
+            )
         if (reviews := summary.ingested.reviews).height:
             artifacts.append(Artifact("reviews", "Open reviews", [*_reviews(reviews)]))
-        if month := summary.newest:
-            report = f"The full report is {markdown_text(str(project.report(month)))}"
+        if month := _month_shown(warehouse, summary, request):
+            file = project.report(month)
+            report = (
+                f"The full report is {markdown_text(str(file))}"
+                if file.exists()
+                else f"For the full report, run `spendtide report --month {month}`."
+            )
             results = MonthResults(warehouse, month, project.settings)
             artifacts += [
                 Artifact(
@@ -63,6 +86,46 @@ def artifacts_of(project: Project, summary: Summary) -> list[Artifact]:
                 Artifact("findings", f"Top findings in {month}", [report, *_findings(results)]),
             ]
     return artifacts
+
+
+def _in_range(request: Request) -> pl.Expr:
+    months = [month.first_day for month in request.months]
+    return pl.col("month").is_between(months[0], months[-1]) if months else pl.lit(True)
+
+
+def _month_shown(warehouse: Published, summary: Summary, request: Request) -> Month | None:
+    if not request.months:
+        return summary.newest
+    analysed = warehouse.sql("SELECT month FROM meta.months WHERE state = 'analysed'")
+    return max(map(Month.of, analysed.filter(_in_range(request))["month"]), default=None)
+
+
+def _changes(warehouse: Published, summary: Summary, request: Request, currency: str) -> Iterator[str]:
+    stored = {
+        Month.of(day): row
+        for day, *row in warehouse.sql("SELECT month, orders, spend FROM meta.months").rows()
+    }
+    before = {Month.of(change.month): change for change in reversed(summary.ingested.changes)}
+    rows = []
+    for month in request.months:
+        orders, spend = stored.get(month, (0, None))
+        steps = counted(len(summary.computed[month]), "step") if month in summary.computed else "nothing"
+        if change := before.get(month):
+            note = f"Spend was {change.spend_before:,.2f} ({change.cause})"
+        else:
+            note = "" if orders or spend else "No orders"
+        rows.append((str(month), orders, spend, steps, note))
+    yield f"Spend is in {currency}."
+    columns = ["month", "orders", "spend", "computed", "note"]
+    table = pl.DataFrame(rows, schema=columns, orient="row", infer_schema_length=None)
+    yield from _first_rows(table, _RANGE_SHOWN, "meta.months")
+    if around := sorted(set(summary.computed).difference(request.months)):
+        yield f"Stale months outside the range were computed too: {listed([*map(str, around)])}."
+
+
+def _rejections(rejected: pl.DataFrame) -> Iterator[str]:
+    yield "Each kind of fault in each file, with its first row. Mend the file, or deliver those rows again."
+    yield from _first_rows(rejected, _ROWS_SHOWN, "meta.rejected_rows")
 
 
 def _reconciliation(warehouse: Published, currency: str) -> Iterator[str]:
@@ -78,21 +141,22 @@ def _reconciliation(warehouse: Published, currency: str) -> Iterator[str]:
     yield from _first_rows(files, _ROWS_SHOWN, "meta.loads")
 
 
-def _gate(warehouse: Published, summary: Summary) -> Iterator[str]:
+def _gate(warehouse: Published, summary: Summary, request: Request) -> Iterator[str]:
     if summary.problem:
         yield f"**The run stopped short.** {markdown_text(summary.problem)}"
-    outcomes = warehouse.sql(
-        "SELECT outcome, count(*) FROM meta.checks GROUP BY ALL ORDER BY 2 DESC, 1"
-    ).rows()
-    if outcomes:
-        yield f"Checks: {', '.join(f'{checks:,} {outcome}' for outcome, checks in outcomes)}."
-    failed = warehouse.sql("""
-        SELECT month, source, outcome, detail FROM meta.checks WHERE outcome <> 'passed'
+    # A month that is blocked holds back all later ones, so it matters to any range.
+    checks = warehouse.sql("""
+        SELECT month, source, outcome, detail FROM meta.checks
         ORDER BY outcome <> 'blocked', month DESC, source, check_name""")
+    checks = checks.filter(_in_range(request) | (pl.col("outcome") == "blocked"))
+    outcomes = checks.group_by("outcome").len().sort("len", "outcome", descending=[True, False]).rows()
+    if outcomes:
+        yield f"Checks: {', '.join(f'{number:,} {outcome}' for outcome, number in outcomes)}."
+    failed = checks.filter(pl.col("outcome") != "passed")
     yield from _first_rows(failed, _ROWS_SHOWN, "meta.checks")
     yield "### Months, newest first"
     months = warehouse.sql("SELECT month, orders, spend, state, reason FROM meta.months ORDER BY month DESC")
-    yield from _first_rows(months, _ROWS_SHOWN, "meta.months")
+    yield from _first_rows(months.filter(_in_range(request)), _ROWS_SHOWN, "meta.months")
 
 
 def _reviews(reviews: pl.DataFrame) -> Iterator[str]:
@@ -106,7 +170,7 @@ def _findings(results: MonthResults) -> Iterator[str]:
     if not (findings := shown_findings(results)):
         yield "Nothing stands out this month."
     rows = pl.DataFrame(findings, schema=["rank", "finding", "status"])
-    yield from _first_rows(rows, _FINDINGS_SHOWN, "latest.findings")
+    yield from _first_rows(rows, _FINDINGS_SHOWN, "results.findings")
 
 
 def _first_rows(rows: pl.DataFrame, shown: int, table: str) -> Iterator[str]:

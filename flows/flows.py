@@ -13,7 +13,7 @@ from ..schemas.project import Project
 from .failures import with_error_as_state, with_retries
 from .prefect_tracker import PrefectTracker
 from .runner import Request, run_or_raise
-from .timetable import month_of
+from .timetable import month_of, run_name
 from .tracker import Tracker
 
 MonthText = Annotated[str, Field(pattern=MONTH_PATTERN)]
@@ -29,7 +29,7 @@ def _monthly_name() -> str:
         month = _month(Project.open(parameters["project"]), parameters.get("month", ""))
     except SpendtideError:
         return "monthly"  # The run itself meets the same fault, and reports it.
-    return f"monthly {month}" if month else "monthly, to the last complete month"
+    return run_name(month)
 
 
 @flow(flow_run_name=_monthly_name, persist_result=False)
@@ -63,7 +63,7 @@ def backfill(project: str, from_month: MonthText, to_month: MonthText, force: bo
 def _run(project: Project, request: Request) -> None:
     """Fail at once when run from a terminal, and retry when unattended."""
     terminal = terminal_tracker.get()
-    tracker = PrefectTracker(project, terminal or Tracker())
+    tracker = PrefectTracker(project, request, terminal)
     if terminal:
         run_or_raise(project, request, tracker)
     else:

@@ -1,6 +1,7 @@
 """Starts a flow run from this process."""
 
 import os
+from typing import TYPE_CHECKING, Any
 
 from ..schemas.errors import SpendtideError
 from ..schemas.project import Project
@@ -8,22 +9,41 @@ from .runner import Request
 from .server import any_server, own_server_url
 from .tracker import Tracker
 
+if TYPE_CHECKING:
+    from prefect import State
+
 
 def run_as_flow(project: Project, request: Request, tracker: Tracker) -> None:
     # The tracker speaks for the run here; Prefect's log is in its UI.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     with any_server(project):
-        from prefect.exceptions import FailedRun
-
         from .flows import backfill, monthly, terminal_tracker
 
         require_answer()
         terminal_tracker.set(tracker)
+        root, through = str(project.root), str(request.through or "")
+        if request.start:
+            _conclude(backfill(root, str(request.start), through, request.force, return_state=True))
+        else:
+            _conclude(monthly(root, through, return_state=True))
+
+
+def _conclude(state: "State[Any]") -> None:
+    """Raise what stopped the run, if anything did."""
+    from prefect import get_client
+    from prefect.exceptions import FailedRun
+    from prefect.states import Cancelled
+
+    from .prefect_tracker import CANCELLED
+
+    # Prefect lets a run leave Cancelling only for Cancelled, and leaves that to a runner, which this one lacks.
+    if (state.is_cancelling() or state.is_cancelled()) and (run_id := state.state_details.flow_run_id):
+        with get_client(sync_client=True) as client:
+            client.set_flow_run_state(run_id, Cancelled(message=CANCELLED), force=True)
+        raise SpendtideError(CANCELLED)
+    if not state.is_completed():
         try:
-            if request.start:
-                backfill(str(project.root), str(request.start), str(request.through), request.force)
-            else:
-                monthly(str(project.root), str(request.through or ""))
+            state.result()
         except FailedRun as error:
             raise SpendtideError(str(error)) from error
 

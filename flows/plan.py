@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import polars as pl
 
@@ -11,10 +12,15 @@ from ..schemas.settings.project import Settings
 from ..schemas.step import Outputs, Read, Step
 from ..schemas.tables.meta import MONTHS
 from ..schemas.tables.shared import SHARED_TABLES
+from ..schemas.wording import listed
 from ..warehouse.gate.verdict import Block, check_months
 from ..warehouse.ledger import Ledger
 from ..warehouse.months import Coverage, monthly_totals, settle_coverage
 from ..warehouse.store import Store
+
+_LAST_ORDERS = """
+    SELECT arg_max(file, (order_date, load_id)), max(order_date)
+    FROM core.orders JOIN meta.loads USING (source, load_id) WHERE month = ? GROUP BY source ORDER BY source"""
 
 
 @dataclass(frozen=True)
@@ -57,16 +63,30 @@ class Plan:
 
     def _why_left_out(self, month: Month) -> str:
         if month not in self.coverage.left_out:
-            return f"{month} is not complete: it has no orders."
+            return f"{month} has no orders."
         state, reason = self.coverage.left_out[month]
         if state == "held_back":
             return f"{month} is complete, but {reason}. Change that in spendtide.toml."
         why = f"{month} is not complete. {reason}."
         if month >= self.coverage.current:
             return why
+        if not self.complete or month > self.complete[-1]:
+            why += self._last_orders(month)
         if month in self.settings.accept_months:
             return f"{why} It is accepted, but first_month, complete_through or last_month leaves it out."
         return f'{why} If all its orders are there, add accept_months = ["{month}"] at the top of spendtide.toml.'
+
+    def _last_orders(self, month: Month) -> str:
+        """Names the file in which each source's month ends, which is the one to export again."""
+        ends = self.store.sql(_LAST_ORDERS, month.first_day).rows()
+        return "".join(f" Its last order in {file} is dated {day}." for file, day in ends)
+
+    def without_orders(self, months: list[Month]) -> list[str]:
+        """A sentence that names those of `months` that have no orders, if any."""
+        filled = {Month.of(day) for day in monthly_totals(self.store)["month"]}
+        gaps = [list(run) for is_filled, run in groupby(months, filled.__contains__) if not is_filled]
+        named = [f"{gap[0]} to {gap[-1]}" if gap[1:] else str(gap[0]) for gap in gaps]
+        return [f"There are no orders in {listed(named, most=10)}."] if gaps else []
 
     def notices(self) -> list[str]:
         """Messages for the user that do not stop the run."""

@@ -10,14 +10,16 @@ from filelock import FileLock, Timeout
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.client.schemas.sorting import FlowRunSort
 from prefect.states import Cancelled, Crashed, Scheduled
 
 from ..schemas.errors import SettingsError
 from ..schemas.project import Project
-from .timetable import last_time, month_due, month_of, set_time
+from .timetable import is_switched_off, last_time, month_due, month_of, run_name, set_time
 
 _UNDER_WAY = (StateType.PENDING, StateType.RUNNING, StateType.CANCELLING)
-_SEEN_TO = (*_UNDER_WAY, StateType.SCHEDULED, StateType.COMPLETED, StateType.FAILED)
+SHUTDOWN_MESSAGE = "Runner is shutting down."
+"""All that tells a run that Prefect cancelled as `serve` stopped from one that a person cancelled."""
 
 
 @dataclass(frozen=True)
@@ -40,27 +42,34 @@ class Recovery:
         except Timeout:
             return
         for flow, run in orphans:
-            if run.state_type != StateType.CANCELLING:
-                # Queued first, and under a key, so that a second crash neither loses nor doubles it.
-                self.client.create_flow_run_from_deployment(
-                    self.deployments[flow],
-                    parameters=run.parameters,
-                    state=Scheduled(scheduled_time=set_time(run)),
-                    idempotency_key=f"after {run.id}",
-                )
-                yield f"'{run.name}' was cut off, and runs again."
+            if run.state_type == StateType.CANCELLING:
+                cancelled = Cancelled(message=run.state and run.state.message)
+                self.client.set_flow_run_state(run.id, cancelled, force=True)
+                continue
+            # Queued first, and under a key, so that a second crash neither loses nor doubles it.
+            self.client.create_flow_run_from_deployment(
+                self.deployments[flow],
+                parameters=run.parameters,
+                state=Scheduled(scheduled_time=set_time(run)),
+                idempotency_key=f"after {run.id}",
+            )
+            yield f"'{run.name}' was cut off, and runs again."
             crashed = Crashed(message="Its process was gone when `spendtide serve` started.")
             self.client.set_flow_run_state(run.id, crashed, force=True)
 
     def _queue_missed_run(self, now: datetime) -> Iterator[str]:
         """Prefect creates only a few runs ahead, so long downtime leaves none for the latest month."""
         deployment = self.client.read_deployment(self.deployments["monthly"])
+        if deployment.paused or is_switched_off(deployment):
+            return
         moment = last_time(self.project, deployment.created or now, now)
-        if moment and not self._runs("monthly", _SEEN_TO, after_=moment, before_=moment):
+        if moment and all(
+            map(_was_cut_off, self._runs("monthly", tuple(StateType), after_=moment, before_=moment))
+        ):
             month = month_due(self.project, moment)
             self.client.create_flow_run_from_deployment(
                 deployment.id,
-                name=f"monthly {month}",
+                name=run_name(month),
                 parameters={"month": str(month)},
                 state=Scheduled(scheduled_time=moment),
             )
@@ -81,13 +90,23 @@ class Recovery:
     def _runs(self, flow: str, states: tuple[StateType, ...], **start: datetime) -> list[FlowRun]:
         """The runs started by `serve` or by a command here, but not by a Prefect worker."""
         wanted = {"state": {"type": {"any_": states}}, "expected_start_time": start}
-        runs = self.client.read_flow_runs(
+        runs: list[FlowRun] = []
+        while page := self.client.read_flow_runs(
             flow_filter=FlowFilter.model_validate({"name": {"any_": [flow]}}),
             flow_run_filter=FlowRunFilter.model_validate(wanted),
-        )
+            sort=FlowRunSort.ID_DESC,
+            offset=len(runs),
+        ):
+            runs += page
         return [
             run
             for run in runs
             if run.deployment_id in (self.deployments[flow], None)
             and run.parameters.get("project") == str(self.project.root)
         ]
+
+
+def _was_cut_off(run: FlowRun) -> bool:
+    if run.state and run.state.is_cancelled():
+        return run.state.message == SHUTDOWN_MESSAGE
+    return run.state_type == StateType.CRASHED

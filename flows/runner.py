@@ -50,6 +50,11 @@ class Request:
         if self.start and self.through and self.start > self.through:
             raise SettingsError(f"The range runs backwards, from {self.start} to {self.through}.")
 
+    @property
+    def months(self) -> list[Month]:
+        """A backfill's range. Other runs have none."""
+        return self.start.through(self.through) if self.start and self.through else []
+
     def forces(self, month: Month) -> bool:
         return self.force and (self.start or month) <= month <= (self.through or month)
 
@@ -100,6 +105,7 @@ def _update(
         if request.analyse:
             summary.problem = summary.problem or plan.obstacle(request.through)
             summary.computed = _analyse(plan, request, tracker)
+            summary.notices += plan.without_orders(request.months)
         with store.transaction():
             plan.record_months()
         summary.notices += plan.notices() + _unknown_internal(store, project.settings.internal_suppliers)
@@ -152,16 +158,27 @@ def _analyse(plan: Plan, request: Request, tracker: Tracker) -> dict[Month, list
         return not request.forces(month) and all(plan.is_fresh(step, month) for step in plan.steps)
 
     months = list(dropwhile(is_done, plan.months_through(request.through)))
+    advance = partial(_show_progress, plan, request, months, tracker)
     if months and plan.settings.dask:
-        return analyse_on_dask(plan, months, request.forces, tracker)
+        return analyse_on_dask(plan, months, request.forces, tracker, advance)
     computed = {}
     for done, month in enumerate(months):
-        tracker.progress("Analysing months", done, len(months))
+        advance(done)
         if not is_done(month):
             work = partial(_analyse_month, plan, month, request.forces(month), tracker)
             computed[month] = tracker.task(f"analyse {month}", work)
-    tracker.progress("Analysing months", len(months), len(months))
+    advance(len(months))
     return computed
+
+
+def _show_progress(plan: Plan, request: Request, months: list[Month], tracker: Tracker, done: int) -> None:
+    """A backfill counts its own months apart from the stale ones around them."""
+    own = set(request.months).intersection(plan.open_months) if request.start else set(months)
+    waiting, around = set(months[done:]), set(months) - own
+    bars = [("Analysing months", own), *[("Analysing months outside the range", around)] * bool(around)]
+    # A terminal shows the last bar only, so that is the one at work.
+    for activity, its_months in sorted(bars, key=lambda bar: not bar[1].isdisjoint(months[done : done + 1])):
+        tracker.progress(activity, len(its_months - waiting), len(its_months))
 
 
 def _analyse_month(plan: Plan, month: Month, force: bool, tracker: Tracker) -> list[str]:

@@ -27,17 +27,22 @@ Job = tuple[Month, int]
 
 
 def analyse_on_dask(
-    plan: Plan, months: list[Month], is_forced: Callable[[Month], bool], tracker: Tracker
+    plan: Plan,
+    months: list[Month],
+    is_forced: Callable[[Month], bool],
+    tracker: Tracker,
+    advance: Callable[[int], None],
 ) -> dict[Month, list[str]]:
+    """`advance` is told how many of the months are done."""
     done: list[Job] = []
     with open_cluster(plan.settings.dask) as cluster:
         for start in range(0, len(months), MONTHS_TOGETHER):
-            tracker.progress("Analysing months", start, len(months))
+            advance(start)
             together = months[start : start + MONTHS_TOGETHER]
             jobs = _work_through(cluster, plan, together, is_forced, tracker)
             with plan.store.transaction():
                 done += tracker.task(f"analyse {together[0]} to {together[-1]}", partial(list, jobs))
-    tracker.progress("Analysing months", len(months), len(months))
+    advance(len(months))
     computed: dict[Month, list[str]] = {}
     for month, place in sorted(done):
         computed.setdefault(month, []).append(plan.steps[place].name)

@@ -37,6 +37,13 @@ _PRIVATE = {
 }
 
 
+# Long enough to show the same month of last year. The user's environment overrules these.
+_RETENTION = {
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": str(400 * 24 * 3600),
+}
+
+
 def keep_private() -> None:
     os.environ.update(_PRIVATE)
 
@@ -167,7 +174,9 @@ def _running(project: Project, port: int, temporary: bool) -> Iterator[None]:
             stdout=output,
             stderr=output,
             cwd=log.parent,
+            env=_RETENTION | dict(os.environ),
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # The same, on Windows.
         ) as server,
     ):
         try:
@@ -176,7 +185,8 @@ def _running(project: Project, port: int, temporary: bool) -> Iterator[None]:
             yield
         finally:
             _send_pending_records()
-            server.terminate()
+            assert server.stdin
+            server.stdin.close()  # On Windows, terminate() would kill it in the middle of a write.
             try:
                 server.wait(STOP_SECONDS)
             except subprocess.TimeoutExpired:

@@ -1,31 +1,30 @@
-"""Prefect's server, as a child process that ends with its parent, however that ends."""
+"""Prefect's server, as a child process that ends when its standard input closes, as it does with its parent."""
 
+import importlib
 import os
 import signal
 import sys
 import threading
 
 import uvicorn
-from prefect.server.api.collections import KNOWN_VIEWS
-from prefect.server.api.server import create_app
 
 from .server import HOST
+from .server_app import server_app
 
 # The UI has pictures and scripts from other hosts; with this, the browser fetches none of them.
 _OWN_CONTENT_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
 
 
-def _stop_when_parent_is_gone() -> None:
-    """The parent holds the other end of standard input."""
+def _stop_when_input_closes() -> None:
     os.read(sys.stdin.fileno(), 1)
     signal.raise_signal(signal.SIGTERM)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_stop_when_parent_is_gone, daemon=True).start()
-    # With no address for its catalogues on GitHub, the server uses the copies that it ships.
-    KNOWN_VIEWS.update(dict.fromkeys(KNOWN_VIEWS, ""))
-    app = create_app(ephemeral="--temporary" in sys.argv, final=True)
+    app = server_app(temporary="--temporary" in sys.argv)
+    # On Windows, importing numpy hangs while another thread reads standard input (numpy issue 24290).
+    importlib.import_module("numpy")
+    threading.Thread(target=_stop_when_input_closes, daemon=True).start()
     uvicorn.run(
         app,
         host=HOST,

@@ -5,19 +5,21 @@ from zoneinfo import ZoneInfo
 
 from croniter import CroniterBadDateError, croniter
 from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.responses import DeploymentResponse
 from prefect.schedules import Cron, Schedule
 
 from ..schemas.errors import SettingsError
 from ..schemas.month import Month
 from ..schemas.project import Project
 
+SLUG = "monthly"
 _AT_ONCE = timedelta(minutes=1)
 
 
-def schedule_of(project: Project) -> Schedule:
+def schedule_of(project: Project, *, active: bool = True) -> Schedule:
     cron = project.settings.schedule
     try:
-        return Cron(cron, timezone=project.settings.timezone, slug="monthly")
+        return Cron(cron, timezone=project.settings.timezone, slug=SLUG, active=active)
     except ValueError as error:
         raise SettingsError(
             f"spendtide.toml: schedule: {cron!r} is not a cron expression. "
@@ -47,6 +49,15 @@ def set_time(run: FlowRun) -> datetime | None:
 
 def month_due(project: Project, moment: datetime) -> Month:
     return project.month_at(moment) - 1
+
+
+def run_name(month: Month | None) -> str:
+    return f"monthly {month}" if month else "monthly, to the last complete month"
+
+
+def is_switched_off(deployment: DeploymentResponse) -> bool:
+    """Whether someone has turned the project's schedule off in the UI."""
+    return any(schedule.slug == SLUG and not schedule.active for schedule in deployment.schedules)
 
 
 def month_of(project: Project, run: FlowRun, named: str) -> Month | None:

@@ -20,7 +20,9 @@ _DEFAULTS = RuleOptions()
 
 @flow(flow_run_name="mine rules", persist_result=False)
 @with_error_as_state
-def mine(project: str, input: str, ignore: str = "", options: RuleOptions = _DEFAULTS) -> None:
+def mine(
+    project: str, input: str, ignore: str = "", options: RuleOptions = _DEFAULTS, columns: str = ""
+) -> None:
     """Finds association rules in any table. The first 100 become an artifact, and all go to reports/.
 
     Args:
@@ -28,18 +30,25 @@ def mine(project: str, input: str, ignore: str = "", options: RuleOptions = _DEF
         input: A file in the project's folder, such as inbox/survey.csv, or a query on the warehouse.
         ignore: Columns to leave out, separated by commas.
         options: Which rules to find.
+        columns: The columns to use, separated by commas. Left blank, all but those that only identify rows.
     """
     opened = Project.open(project)
     table = load_table(_within(opened.root, input) if is_file(input) else input, opened.root)
-    left_out = [name.strip() for name in ignore.split(",") if name.strip()]
-    mined = find_rules(table, ignore=left_out, **options.model_dump())
+    mined = find_rules(table, columns=_names(columns), ignore=_names(ignore), **options.model_dump())
     file = opened.reports / f"rules-{runtime.flow_run.id}.csv"
     write_table(mined.files[""], file)
-    sentences = [*mined.sentences, f"All rules are in {file}."]
+    sentences = [
+        *(text.replace("--columns", "the field columns") for text in mined.sentences),
+        f"All rules are in {file}.",
+    ]
     for sentence in sentences:
         get_run_logger().info("%s", sentence)
     parts = ["# Rules", *map(markdown_text, sentences), *map(markdown_table, mined.shown.values())]
     create_markdown_artifact("\n\n".join(parts), key="rules", description="The first rules found")
+
+
+def _names(listed: str) -> list[str]:
+    return [name.strip() for name in listed.split(",") if name.strip()]
 
 
 def _within(root: Path, name: str) -> str:

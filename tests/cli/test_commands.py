@@ -55,7 +55,7 @@ def test_a_dry_run_says_what_would_happen_and_does_none_of_it(call, shop):
     [
         (["sql", "FROM core.nothing"], "nothing"),
         (["run", "--month", "March"], "YYYY-MM"),
-        (["run", "--month", "2024-05", "--no-prefect"], "2024-05 is not complete"),
+        (["run", "--month", "2024-05", "--no-prefect"], "2024-05 has no orders"),
         (["backfill", "--from", "2024-03", "--to", "2024-01"], "backwards"),
         (["status", "--project", "elsewhere"], "no spendtide.toml"),
         (["demo", "."], "in use"),

@@ -8,13 +8,15 @@ import duckdb
 import pytest
 from spendtide.flows.artifacts import artifacts_of
 from spendtide.flows.failures import is_retryable
+from spendtide.flows.runner import Request, run
 from spendtide.flows.timetable import last_time, month_due
-from spendtide.flows.tracker import Summary
+from spendtide.flows.tracker import Summary, Tracker
 from spendtide.schemas.errors import ExportError, MonthError, SettingsError, StorageError
 from spendtide.schemas.month import Month
 from spendtide.schemas.project import Project
 from spendtide.warehouse.journal.archive import Archive
 from support.projects import query
+from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 
 @pytest.fixture
@@ -24,7 +26,7 @@ def project(market):
 
 def artifacts(project, newest, problem=None):
     summary = Summary(newest=newest, problem=problem)
-    return {artifact.key: artifact.markdown for artifact in artifacts_of(project, summary)}
+    return {artifact.key: artifact.markdown for artifact in artifacts_of(project, summary, Request())}
 
 
 def test_the_artifacts_agree_with_the_warehouse(project, small_market):
@@ -51,13 +53,46 @@ def test_users_text_stays_text_in_artifacts(project, small_market):
     with duckdb.connect(project.warehouse) as warehouse:
         for change in (
             "meta.loads SET file",
-            "results.findings SET template = NULL, finding",
+            "results.findings SET templates = '', finding",
             "results.segments SET name",
         ):
             warehouse.execute(f"UPDATE {change} = ?", [text])
     for markdown in artifacts(project, small_market.months[-1], problem=text).values():
         assert "script" in markdown
         assert not any(markup in markdown for markup in ("<", "](", ") | x"))
+
+
+def test_a_backfill_shows_and_counts_its_own_months(project, small_market):
+    first, last = small_market.months[0] - 2, small_market.months[0]
+    request, bars = Request(last, first, force=True, report=False), {}
+
+    class Watcher(Tracker):
+        def progress(self, activity, done, total):
+            bars[activity] = (done, total)
+
+    summary = run(project, request, Watcher())
+    assert bars["Analysing months"] == (1, 1)
+    assert f"There are no orders in {first} to {first + 1}." in summary.sentences()
+    shown = {artifact.key: artifact for artifact in artifacts_of(project, summary, request)}
+    assert shown["findings"].title == f"Top findings in {last}"
+    assert str(last + 1) not in unescape(shown["month-gate"].markdown + shown["backfill"].markdown)
+    *empty, computed = unescape(shown["backfill"].markdown).splitlines()[-3:]
+    assert all("nothing | No orders" in row for row in empty)
+    assert f"| {len(summary.computed[last])} steps |" in computed
+
+
+def test_rejected_rows_and_a_file_cut_short_are_named(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    rows = [f"2024-01-{day:02},{number},A" for day in range(1, 20) for number in range(1, 6)]
+    shop.drop("jan.csv", STATEMENT_HEADER, *rows, "2024-01-03,tbc,A", "2024-01-04,ask Bo,A", "someday,5,A")
+    project, request = Project.open(tmp_path), Request(Month(2024, 1))
+    summary = run(project, request, Tracker())
+    assert "Its last order in jan.csv is dated 2024-01-19." in summary.problem
+    [table] = [
+        unescape(a.markdown) for a in artifacts_of(project, summary, request) if a.key == "rejected-rows"
+    ]
+    assert "| jan.csv | 2 | 97 | 'total' holds 'tbc', " in table
+    assert "| jan.csv | 1 | 99 | 'date' holds 'someday', " in table
 
 
 def test_only_storage_faults_and_files_still_arriving_are_retryable(project):

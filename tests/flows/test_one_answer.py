@@ -109,7 +109,7 @@ def test_an_interrupted_run_publishes_nothing_and_the_next_one_resumes(market, s
 
 def test_a_month_that_is_not_there_is_a_problem_but_the_others_are_published(market, small_market):
     summary = run(market, str(small_market.months[-1] + 1))
-    assert "is not complete" in summary.problem and summary.newest == small_market.months[-1]
+    assert str(small_market.months[-1] + 1) in summary.problem and summary.newest == small_market.months[-1]
 
 
 def test_complete_through_takes_later_results_away(market, small_market):

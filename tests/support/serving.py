@@ -64,13 +64,11 @@ class Served:
         return self.post(f"/deployments/{deployment['id']}/create_flow_run", body)["id"]
 
     def post(self, path, body):
-        """Prefect answers 503 while its SQLite file is busy, and expects clients to ask again."""
+        return self.api.post(path, json=body).raise_for_status().json()
 
-        def answered():
-            answer = self.api.post(path, json=body)
-            return answer.status_code != 503 and answer
-
-        return eventually(answered).raise_for_status().json()
+    def cancel(self, run_id):
+        """As the UI's button does."""
+        self.post(f"/flow_runs/{run_id}/set_state", {"state": {"type": "CANCELLING"}})
 
     def flow_run(self, run_id):
         return self.api.get(f"/flow_runs/{run_id}").json()

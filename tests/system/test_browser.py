@@ -70,7 +70,7 @@ def test_a_backfill_goes_from_the_form_to_artifacts_and_sql(served, page, tmp_pa
     page.get_by_role("textbox", name="from_month").fill("2024-13")
     page.get_by_role("textbox", name="to_month").fill(last)
     page.get_by_role("button", name="Submit").click()
-    expect(page.get_by_text("'2024-13' does not match").first).to_be_visible()
+    expect(page.get_by_text("Give a month as YYYY-MM").first).to_be_visible()
     page.screenshot(path=tmp_path / "form.png")
     backfills = partial(served.find, "flow_runs", flows={"name": {"any_": ["backfill"]}})
     assert backfills() == []
@@ -94,6 +94,7 @@ def test_a_backfill_goes_from_the_form_to_artifacts_and_sql(served, page, tmp_pa
     artifacts = {artifact["key"]: artifact["id"] for artifact in served.of_run("artifacts", run["id"])}
     for key, text in (
         ("reconciliation", f"{rows:,} rows read"),
+        ("backfill", "Spend is in"),
         ("month-gate", "Months, newest first"),
         ("segments", "Buyer segments"),
         ("findings", str(served.folder / "reports")),

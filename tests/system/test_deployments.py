@@ -1,13 +1,20 @@
 """Both flows, against a real Prefect server."""
 
+import json
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
+from zoneinfo import ZoneInfo
 
 import duckdb
 import pytest
 from prefect.workers.process import ProcessWorker
+from spendtide.schemas.month import Month
 from spendtide.simulator import simulate
-from support.commands import BIN, spendtide
+from support.commands import BIN, command, environment, spendtide
 from support.projects import query
 from support.serving import eventually, free_port, serving
 
@@ -32,9 +39,19 @@ def attempts(served, run_id, state):
     return sum(t["run_count"] for t in tasks if (t["name"], t["state_type"]) == ("update warehouse", state))
 
 
-def test_serve_runs_a_backfill_with_a_task_for_each_step_and_month(served):
+def test_serve_runs_a_backfill_with_a_task_for_each_month_and_queues_20_more_meanwhile(served):
     first, second = map(str, served.months[:2])
-    run = served.outcome(served.trigger("backfill", from_month=first, to_month=second))
+    running = served.trigger("backfill", from_month=first, to_month=second)
+    served.mid_run(running)
+
+    def submit(_):
+        """For much later, so that they only queue. Like the UI, this does not try again after a 503."""
+        return served.trigger("backfill", at="2100-01-01T00:00:00Z", from_month=first, to_month=first)
+
+    with ThreadPoolExecutor(4) as senders:
+        queued = set(senders.map(submit, range(20)))
+    assert [served.flow_run(run)["state_type"] for run in queued] == ["SCHEDULED"] * 20
+    run = served.outcome(running)
     assert (run["state_type"], run["name"]) == ("COMPLETED", f"backfill {first} to {second}")
     assert newest(served) == second
 
@@ -57,14 +74,97 @@ def test_a_run_from_the_command_line_is_recorded_on_the_running_server(served):
     assert served.find("flow_runs", flow_runs={"name": {"any_": [f"monthly {served.months[0]}"]}})
 
 
-def test_a_month_whose_files_never_came_fails_with_the_plain_message_and_no_retry(served):
+def test_a_run_from_the_command_line_can_be_cancelled_in_the_ui(served):
+    first, last = served.months[0], served.months[-1]
+    backfill = command("backfill", "--from", first, "--to", last, "--force", "--project", served.folder)
+    with subprocess.Popen(backfill, env=environment(), stderr=subprocess.PIPE, text=True) as process:
+        name = {"name": {"any_": [f"backfill {first} to {last}"]}}
+        [run] = eventually(lambda: served.find("flow_runs", flow_runs=name))
+        served.mid_run(run["id"])
+        served.cancel(run["id"])
+        _, told = process.communicate(timeout=240)
+    assert (process.returncode, served.flow_run(run["id"])["state_type"]) == (1, "CANCELLED")
+    assert told.startswith("Error: The run was cancelled in Prefect.") and told.count("\n") == 1
+    assert newest(served) == str(served.months[2])
+
+
+@pytest.fixture
+def notifications(served):
+    """The messages of failed runs, as a webhook on loopback gets them when set up as the docs say."""
+    messages = []
+
+    class Webhook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["text"])
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Webhook) as webhook:
+        Thread(target=webhook.serve_forever, daemon=True).start()
+        kind = served.api.get("/block_types/slug/custom-webhook").json()["id"]
+        [schema] = served.find("block_schemas", block_schemas={"block_type_id": {"any_": [kind]}})
+        data = {
+            "name": "test",
+            "url": f"http://127.0.0.1:{webhook.server_port}",
+            "json_data": {"text": "{{body}}"},
+        }
+        block = {"name": "test", "block_type_id": kind, "block_schema_id": schema["id"], "data": data}
+        action = {
+            "type": "send-notification",
+            "block_document_id": served.post("/block_documents/", block)["id"],
+            "body": "{{ flow_run.state.message }}",
+        }
+        trigger = {"type": "event", "posture": "Reactive", "expect": ["prefect.flow-run.Failed"]}
+        automation = served.post("/automations/", {"name": "failed", "trigger": trigger, "actions": [action]})
+        yield messages
+        served.api.delete(f"/automations/{automation['id']}").raise_for_status()
+        webhook.shutdown()
+
+
+def test_the_schedule_fires_at_its_time_for_the_month_before(served):
+    zone = ZoneInfo("Europe/Copenhagen")
+    deployment = served.deployment("monthly")
+    [usual] = deployment["schedules"]
+
+    def scheduled():
+        runs = served.find("flow_runs", deployments={"id": {"any_": [deployment["id"]]}})
+        return {
+            datetime.fromisoformat(run["expected_start_time"]): run for run in runs if run["auto_scheduled"]
+        }
+
+    def are_named(runs):
+        return runs and all(
+            run["name"] == f"monthly {Month.of(at.astimezone(zone)) - 1}" for at, run in runs.items()
+        )
+
+    assert eventually(lambda: are_named(scheduled()))
+
+    # A sixth field gives the second, which saves waiting for a whole minute.
+    at = (datetime.now(UTC) + timedelta(seconds=10)).replace(microsecond=0).astimezone(zone)
+    soon = {"cron": f"{at.minute} {at.hour} {at.day} {at.month} * {at.second}", "timezone": zone.key}
+    path = f"/deployments/{deployment['id']}"
+    served.api.patch(f"{path}/schedules/{usual['id']}", json={"schedule": soon}).raise_for_status()
+    served.api.post(
+        f"{path}/schedule", json={"start_time": (at - timedelta(seconds=1)).isoformat()}
+    ).raise_for_status()
+    run = served.outcome(scheduled()[at]["id"])
+    due = Month.of(at) - 1
+    assert (run["state_type"], run["name"]) == ("FAILED", f"monthly {due}")
+    assert at <= datetime.fromisoformat(run["start_time"]) < at + timedelta(minutes=2)
+    assert run["state"]["message"].startswith(f"{due} has no orders.")
+
+
+def test_a_month_whose_files_never_came_fails_without_a_retry_and_tells_a_webhook_why(served, notifications):
     month = served.months[-1] + 2
     told = spendtide("run", "--month", month, "--project", served.folder)
     run = served.outcome(served.trigger("monthly", at=f"{month + 1}-05T06:00:00Z"))
     assert run["state_type"] == "FAILED"
-    assert run["state"]["message"].startswith(f"{month} is not complete: ")
+    assert run["state"]["message"].startswith(f"{month} has no orders.")
     assert (told.returncode, told.stderr) == (1, f"Error: {run['state']['message']}\n")
     assert eventually(lambda: attempts(served, run["id"], "FAILED")) == 1
+    assert eventually(lambda: notifications.count(run["state"]["message"]) == 2), (
+        "one for each of the two runs"
+    )
 
 
 def test_a_storage_fault_that_passes_is_retried(served):
@@ -94,16 +194,21 @@ def test_a_wrong_address_password_or_schedule_gets_one_message(served, tmp_path)
 
 
 def test_rules_are_mined_from_the_form(served):
-    rows = [f"{number % 7},<b>{number % 7}</b>,{number % 5},{number % 35}" for number in range(700)]
-    (served.folder / "survey.csv").write_text("\n".join(["a,b,c,d", *rows]))
+    rows = [
+        f"{number % 7},<b>{number % 7}</b>,{number % 5},{number % 35},{number % 5}" for number in range(700)
+    ]
+    (served.folder / "survey.csv").write_text("\n".join(["a,b,c,d,e", *rows]))
     run = served.outcome(
-        served.trigger("mine", input="survey.csv", options={"min_support": 0.01, "threshold": 50})
+        served.trigger(
+            "mine", input="survey.csv", columns="a, b, c, d", options={"min_support": 0.01, "threshold": 50}
+        )
     )
     assert run["state_type"] == "COMPLETED"
     [artifact] = served.find("artifacts", flow_runs={"id": {"any_": [run["id"]]}})
     assert artifact["data"].count("\n| ") == 2 + 100 and "<b>" not in artifact["data"]
     [file] = (served.folder / "reports").glob("rules-*.csv")
     assert len(file.read_text().splitlines()) > 1 + 100
+    assert "e=" not in file.read_text().replace(" ", "")
 
 
 def test_prefect_yaml_deploys_both_flows_to_a_worker(served, tmp_path):

@@ -5,17 +5,39 @@ import signal
 import sqlite3
 from contextlib import closing, suppress
 from datetime import UTC, datetime
+from pathlib import Path
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import pytest
+from prefect.client.orchestration import SyncPrefectClient
+from spendtide.flows.recovery import SHUTDOWN_MESSAGE, Recovery
 from spendtide.schemas.month import Month
+from spendtide.schemas.project import Project
 from spendtide.simulator import simulate
+from support.commands import environment
 from support.projects import query
-from support.serving import eventually, is_alive, serving
+from support.serving import descendants, eventually, is_alive, serving
 
 pytestmark = pytest.mark.system
 
 COPENHAGEN = ZoneInfo("Europe/Copenhagen")
+
+# On Windows, importing numpy hangs while a thread reads standard input, and terminate() is a hard kill.
+LIKE_WINDOWS = """
+import os, pathlib, subprocess, sys
+
+def read(file, size, read=os.read):
+    if file == 0 and "numpy" not in sys.modules:
+        os._exit(1)
+    return read(file, size)
+
+def kill(process, kill=subprocess.Popen.kill):
+    pathlib.Path(__file__).with_name("killed").touch()
+    kill(process)
+
+os.read, subprocess.Popen.terminate, subprocess.Popen.kill = read, kill, kill
+"""
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +72,21 @@ def named(served, name):
 def schedule(served):
     [only] = served.deployment("monthly")["schedules"]
     return only["schedule"]["cron"], only["schedule"]["timezone"], only["active"]
+
+
+def recover_again(served):
+    with SyncPrefectClient(
+        f"{served.url}/api", auth_string=served.password, httpx_settings={"trust_env": False}
+    ) as client:
+        return Recovery(
+            Project.open(served.folder), client, {"monthly": UUID(served.deployment("monthly")["id"])}
+        ).recover()
+
+
+def reschedule(folder, cron):
+    settings = folder / "spendtide.toml"
+    lines = [line for line in settings.read_text().splitlines() if not line.startswith("schedule =")]
+    settings.write_text("\n".join([f'schedule = "{cron}"', *lines]))
 
 
 def assert_all_end(served, processes):
@@ -93,26 +130,65 @@ def test_after_downtime_one_run_catches_up_and_ctrl_c_stops_everything(folder, m
             "UPDATE flow_run SET expected_start_time = replace(expected_start_time, '2100-', '2021-'),"
             " next_scheduled_start_time = replace(next_scheduled_start_time, '2100-', '2021-')"
         )
-    settings = folder / "spendtide.toml"
-    settings.write_text(f'schedule = "0 0 1 * *"\n{settings.read_text()}')
+    reschedule(folder, "0 0 1 * *")
     due = Month.of(datetime.now(COPENHAGEN)) - 1
 
-    with serving(folder) as served:
+    # Two runs to a page, where Prefect has 200, so that recovery must read several.
+    with serving(folder, environment(PREFECT_SERVER_API_DEFAULT_LIMIT="2")) as served:
         assert schedule(served) == ("0 0 1 * *", "Europe/Copenhagen", True)
         assert len(served.find("flow_runs", flow_runs={"state": {"name": {"any_": ["Merged"]}}})) == 2
         [catch_up] = named(served, f"monthly {due}")
-        assert served.outcome(catch_up["id"])["state"]["message"].startswith(f"{due} is not complete")
+        # While that runs, someone cancels the run for the latest time of the schedule to come.
+        served.mid_run(catch_up["id"])
+        served.cancel(
+            served.trigger("monthly", at=datetime(due.year, due.number, 2, tzinfo=COPENHAGEN).isoformat())
+        )
+        assert served.outcome(catch_up["id"])["state"]["message"].startswith(f"{due} has no orders.")
         assert analysed(folder) == months
         assert len(served.find("flow_runs", flow_runs={"state": {"type": {"any_": ["FAILED"]}}})) == 1
+        assert recover_again(served) == [], "a restart would not repeat the failure"
     assert "Traceback" not in (folder / "serve.log").read_text()
 
+    reschedule(folder, f"0 0 2 {due.number} *")
     with serving(folder) as served:
-        assert len(named(served, f"monthly {due}")) == 1, "a restart does not repeat the failure"
+        assert "was missed" not in (folder / "serve.log").read_text(), "a restart does not undo the cancel"
+        deployment = served.deployment("monthly")
+        path = f"/deployments/{deployment['id']}/schedules/{deployment['schedules'][0]['id']}"
+        served.api.patch(path, json={"active": False}).raise_for_status()
         run = served.trigger("backfill", from_month=str(months[0]), to_month=str(months[3]), force=True)
         processes = served.mid_run(run)
+        served.api.post(
+            f"/deployments/{served.deployment('backfill')['id']}/pause_deployment"
+        ).raise_for_status()
         served.press_ctrl_c()
         assert_all_end(served, processes)
     with closing(sqlite3.connect(folder / ".spendtide/prefect/prefect.db")) as prefect:
-        [(state,)] = prefect.execute("SELECT state_type FROM flow_run WHERE id = ?", [run])
-    assert state in ("CANCELLED", "CRASHED")
+        [(state, message)] = prefect.execute(
+            "SELECT type, message FROM flow_run JOIN flow_run_state s ON s.id = state_id WHERE flow_run.id = ?",
+            [run],
+        )
+    assert state == "CRASHED" or (state, message) == ("CANCELLED", SHUTDOWN_MESSAGE)
     assert analysed(folder) == months
+
+
+def test_a_pause_survives_a_restart_old_runs_go_and_the_server_stops_cleanly_on_windows(folder, tmp_path):
+    database = folder / ".spendtide/prefect/prefect.db"
+    with closing(sqlite3.connect(database)) as prefect, prefect:
+        aged = "UPDATE flow_run SET end_time = '2020-01-01 00:00:00.000000' WHERE state_type = 'FAILED' RETURNING id"
+        [(old,)] = prefect.execute(aged)
+    reschedule(folder, "0 0 3 * *")
+    (tmp_path / "sitecustomize.py").write_text(LIKE_WINDOWS)
+
+    with serving(folder, environment(PYTHONPATH=str(tmp_path))) as served:
+        assert schedule(served) == ("0 0 3 * *", "Europe/Copenhagen", False)
+        assert [served.deployment(flow)["paused"] for flow in ("monthly", "backfill")] == [False, True]
+        assert "was missed" not in (folder / "serve.log").read_text()
+        assert eventually(lambda: served.api.get(f"/flow_runs/{old}").status_code == 404)
+        assert served.find("flow_runs", flow_runs={"state": {"type": {"any_": ["COMPLETED"]}}})
+        [server] = [
+            pid
+            for pid in descendants(served.process.pid)
+            if b"server_process" in Path(f"/proc/{pid}/cmdline").read_bytes()
+        ]
+    assert not is_alive(server)
+    assert not (tmp_path / "killed").exists()
