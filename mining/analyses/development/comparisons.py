@@ -20,6 +20,8 @@ from .tables import CHANGE_KEY, CHANGE_PARTS, GROWTH, MOVERS, NEW, SPEND_CHANGES
 LARGE, MARKED = 0.001, 0.2
 # Ten months of twelve, or six of six.
 STEADY_CHANCE = 0.02
+# Where orders are few and large, no change is steady. This share of all spend is worth a look all the same.
+HUGE = 0.02
 # Whoever orders in fewer months of the year has no usual level to leave.
 REGULAR_MONTHS = 9
 # Nor is there a level to fall from, if an earlier month was below this share of the usual.
@@ -132,7 +134,8 @@ def _against_last_year(
         )
         is_large = earlier > 0 and size >= max(LARGE * float(row["whole"]), MARKED * earlier)
         is_lumpy = abs(row["best" if has_grown else "worst"]) > size / 2
-        is_notable = is_large and chance <= STEADY_CHANCE and not is_lumpy
+        is_steady, is_huge = chance <= STEADY_CHANCE, size >= HUGE * float(row["whole"])
+        is_notable = is_large and (is_steady or is_huge) and not is_lumpy
         yield row | periods | {"comparison": YEAR, "chance": chance, "is_notable": is_notable}
 
 

@@ -21,6 +21,7 @@ from ....schemas.finding import (
 from ....schemas.month import Month
 from ....schemas.step import Read
 from .causes import Cause, Row
+from .comparisons import STEADY_CHANCE
 from .step import USUAL_MONTHS
 from .tables import CHANGE_KEY, CHANGE_PARTS, DEPENDENCE, NEW, SPEND_CHANGES, USUAL, YEAR
 
@@ -119,7 +120,10 @@ def _change(row: Row, cause: Cause, stories: list[tuple[str, ...]], month: Month
             f"{_WHO[row['entity']]} {way} from {{earlier_spend:money}} to {{spend:money}} in the last {{months}} "
             f"months against a year before, and was {side} in {{months_{side}}} of them."
         )
-        confidence, at_stake = SURE if row["chance"] <= SURE_CHANCE else LIKELY, row["amount"] * 12 / months
+        confidence = (
+            SURE if row["chance"] <= SURE_CHANCE else LIKELY if row["chance"] <= STEADY_CHANCE else POSSIBLE
+        )
+        at_stake = row["amount"] * 12 / months
     elif row["comparison"] == USUAL:
         kind, side = (RISE, "above") if has_grown else (FALL, "below")
         template = (
