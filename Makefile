@@ -4,7 +4,7 @@ RUN := $(UV) run --locked
 # Test workers already fill the cores.
 PYTEST := OMP_NUM_THREADS=1 $(RUN) pytest
 
-.PHONY: demo test test-system test-reference lint test-versions histories kills docs papers bench
+.PHONY: demo test test-system test-reference test-slow lint test-versions histories kills docs papers bench
 
 demo: | $(UV)
 	$(RUN) --no-dev spendtide demo
@@ -13,10 +13,14 @@ test: | $(UV)
 	$(PYTEST) -n 2 --dist loadfile -m "not system and not reference"
 
 test-system: | $(UV)
-	$(PYTEST) -m system
+	$(PYTEST) -n 2 --dist loadfile -m system
 
 test-reference: | $(UV)
 	$(PYTEST) -n 2 --dist loadfile -m reference
+
+# Both at once share their fixtures, and a third worker fills the time that the others wait for servers.
+test-slow: | $(UV)
+	$(PYTEST) -n 3 --dist loadfile --durations 15 -m "system or reference"
 
 lint: | $(UV)
 	$(RUN) ruff check

@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 from support.manual import ROOT, blocks
-from support.projects import query
+from support.projects import query, run
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 RECIPES = [text for _, _, text in blocks((ROOT / "docs" / "cookbook.md").read_text("utf-8"))]
@@ -133,33 +133,28 @@ def test_savings_add_up_from_their_prices_and_count_the_suppliers_paid(recipe, s
     assert list(map(float, found["saving"])) == pytest.approx(expected["saving"].to_list(), abs=0.01)
 
 
-def test_lost_suppliers_have_been_silent_for_90_days_and_three_usual_gaps(recipe, sql):
-    expected = sql(f"""
-        WITH trade AS (FROM core.orders WHERE channel = 'marketplace' AND is_activity),
-        gaps AS (
-            SELECT *, order_date - lag(order_date) OVER (PARTITION BY supplier_id ORDER BY order_date) AS gap
-            FROM (SELECT DISTINCT supplier_id, order_date FROM trade)),
-        silent AS (
-            SELECT supplier_id, max(order_date) AS last FROM gaps GROUP BY 1
-            HAVING count(*) >= 3 AND last_day({NOW}) - max(order_date) > greatest(90, 3 * median(gap)))
-        SELECT name, sum(total) FROM silent JOIN trade USING (supplier_id) JOIN core.suppliers USING (supplier_id)
-        WHERE month > date_trunc('month', last) - INTERVAL 12 MONTH GROUP BY 1""")
-    found = recipe("latest.supplier_status")
-    gone = found.filter(pl.col("status") != "at_risk").select("supplier_name", "spend_at_stake")
-    assert expected.height and sorted(gone.rows()) == sorted(expected.rows())
-    assert (found.filter(status="at_risk")["loss_risk"] >= 0.4).all()
+def test_a_supplier_that_has_been_silent_for_three_months_is_lost(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    steady = [f"2024-0{month}-{day:02},10,Acme" for month in range(1, 5) for day in range(1, 30)]
+    shop.drop("a.csv", STATEMENT_HEADER, *steady, *(f"2024-01-0{day},25,Bolt" for day in (2, 3, 4)))
+    run(tmp_path)
+    [text] = [text for text in RECIPES if "FROM latest.supplier_status" in text]
+    assert [row[:4] for row in shop.rows(text)] == [("Bolt", "lost", None, 75)]
 
 
-def test_buyers_who_moved_were_in_the_other_segment_last_month(recipe, sql):
-    changed = sql(f"""
+def test_buyers_who_moved_were_in_the_other_segment_last_month(sql):
+    """In any month, since so few buyers have no move in most."""
+    changed = sql("""
         SELECT name, old.segment_id, new.segment_id
         FROM results.segment_members old JOIN results.segment_members new USING (entity, basis, entity_id)
         JOIN core.buyers ON buyer_id = entity_id
         WHERE entity = 'buyer' AND basis = 'monthly' AND old.segment_id <> new.segment_id
-            AND new.month = {NOW} AND old.month = new.month - INTERVAL 1 MONTH""")
-    regrouped = sql("SELECT sum(regrouped) FROM latest.segment_transitions WHERE entity = 'buyer'").item()
-    found = recipe("latest.segment_members")
-    assert set(found.rows()) <= set(changed.rows()) and found.height == changed.height - regrouped
+            AND old.month = new.month - INTERVAL 1 MONTH""")
+    regrouped = sql("SELECT sum(regrouped) FROM results.segment_transitions WHERE entity = 'buyer'").item()
+    [text] = [text for text in RECIPES if "FROM latest.segment_members" in text]
+    every_month = "(SELECT *, name AS entity_name FROM results.segment_members JOIN core.buyers ON buyer_id = entity_id)"
+    found = sql(text.replace("latest.segment_members", every_month))
+    assert set(found.rows()) <= set(changed.rows()) and 0 < found.height == changed.height - regrouped
 
 
 def test_buyers_are_shown_three_items_that_three_others_bought_and_they_did_not(recipe, sql):
@@ -180,7 +175,7 @@ def test_every_row_of_every_file_but_its_header_was_loaded(recipe, long_market):
     lengths = {
         file.name: len(file.read_bytes().splitlines()) for file in (long_market.folder / "inbox").iterdir()
     }
-    expected = [(name, rows, rows - 1, 0, 0, 0) for name, rows in lengths.items()]
+    expected = [(name, rows, rows - 1, 0, 0, None) for name, rows in lengths.items()]
     assert sorted(recipe("meta.loads").rows()) == sorted(expected)
 
 

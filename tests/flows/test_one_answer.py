@@ -12,6 +12,8 @@ from spendtide.schemas.project import Project
 from support.projects import assert_same_tables, ingest, query, run, tables
 from support.simulated import bare_copy, deliver_through
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture
 def long_copy(long_market, tmp_path):
@@ -45,7 +47,6 @@ def test_the_first_two_months_have_left_the_twelve_month_window(long_market):
     assert panel.item() == window < ever
 
 
-@pytest.mark.system
 def test_month_by_month_equals_a_backfill_and_later_orders_change_no_earlier_result(long_market, tmp_path):
     folder = bare_copy(long_market.folder, tmp_path)
     backfilled = tables(long_market.folder, ("features", "results"))
@@ -62,7 +63,6 @@ def test_a_second_run_computes_nothing(long_copy):
     assert summary.loads.is_empty() and summary.computed == {}
 
 
-@pytest.mark.system
 def test_a_late_correction_redoes_its_month_onward_and_equals_a_rebuild(long_copy, long_market):
     corrected = long_market.months[1]  # The last month's window has passed it.
     correct_an_order(long_copy, corrected)

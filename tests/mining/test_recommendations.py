@@ -146,6 +146,6 @@ def test_last_months_lists_are_scored_beside_popularity():
 def test_short_lists_and_missing_columns_are_explained():
     assert "4 of 4 active buyers have fewer than 10" in run(PRINTING)[NOTES]["note"].str.join().item()
     for rows in (bought("abc", None), bought([UNKNOWN], "Pen")):
-        assert run(rows)[NOTES]["note"].to_list() == [
+        assert run(rows)[NOTES].filter(step="recommendations")["note"].to_list() == [
             "No purchase up to 2024-01 names both a buyer and an item. It takes a column for each."
         ]

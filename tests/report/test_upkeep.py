@@ -17,6 +17,8 @@ from spendtide.schemas.project import Project
 from support.projects import ingest, run, unload
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
+pytestmark = pytest.mark.system
+
 
 def payments(month, orders=112):
     return [f"2024-{month:02}-{n % 28 + 1:02},{month * 1000 + n},Shop {n % 7}" for n in range(orders)]

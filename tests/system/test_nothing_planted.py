@@ -34,10 +34,4 @@ def test_a_market_in_which_only_chance_moves_gives_almost_no_sure_finding(tmp_pa
     sure = query(
         tmp_path, "SELECT DISTINCT ON (finding_id) finding FROM results.findings WHERE confidence >= 0.8"
     )
-    print(
-        sure.to_series().to_list(),
-        query(
-            tmp_path, "SELECT kind, confidence::DECIMAL(2,1), count(*) FROM results.findings GROUP BY ALL"
-        ).rows(),
-    )
     assert sure.height <= 2, sure["finding"].to_list()

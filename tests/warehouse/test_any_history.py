@@ -7,6 +7,8 @@ import pytest
 from support.projects import answer, assert_same_tables, ingest, run, tables, unload
 from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, Shop
 
+pytestmark = pytest.mark.system
+
 MERGED = ORDERS_AND_LINES.replace("files =", 'load = "merge"\nfiles =')
 SUPPLIERS = ["Acme", "ACME A/S", "Bolt", "bolt ltd.", "O'Hara", ""]
 
@@ -53,7 +55,7 @@ def drop(shop, name, role, rows):
     return len(body)
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.system) for n in (1, 2, 3))])
+@pytest.mark.parametrize("seed", range(4))
 def test_any_history_equals_its_replay_and_a_clean_rebuild(tmp_path, seed):
     chance, shop, log, sizes = random.Random(seed), Shop(tmp_path, MERGED), [], []
     for turn in range(10):

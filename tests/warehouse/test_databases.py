@@ -16,6 +16,8 @@ from spendtide.warehouse.reading.connection import database_url
 from support.projects import answer, assert_same_tables, ingest, run, tables, unload
 from support.shop import Shop
 
+pytestmark = pytest.mark.system
+
 ORDERS = """
 [sources.erp.orders]
 database = "sqlite:///erp.db"

@@ -11,6 +11,8 @@ from support.commands import spendtide
 from support.forking import ingest_until
 from support.projects import assert_spend_ties, format_1_project, ingest, query, run, unload
 
+pytestmark = pytest.mark.system
+
 UNLOADED, UNLOADED_ID, UNLOADED_SPEND = "cards-wrong.csv", 5, Decimal("4321.00")
 KILLS = 12
 
@@ -136,7 +138,6 @@ def test_status_works_before_the_upgrade(folder, old):
     assert_kept(folder, old)
 
 
-@pytest.mark.system
 def test_an_upgrade_that_is_killed_midway_is_finished_by_the_next_run(folder, old, tmp_path):
     changes = ingest_until(folder, None)
     assert_upgraded(folder, old)
