@@ -152,7 +152,9 @@ def test_buyers_who_moved_were_in_the_other_segment_last_month(sql):
             AND old.month = new.month - INTERVAL 1 MONTH""")
     regrouped = sql("SELECT sum(regrouped) FROM results.segment_transitions WHERE entity = 'buyer'").item()
     [text] = [text for text in RECIPES if "FROM latest.segment_members" in text]
-    every_month = "(SELECT *, name AS entity_name FROM results.segment_members JOIN core.buyers ON buyer_id = entity_id)"
+    every_month = (
+        "(SELECT *, name entity_name FROM results.segment_members JOIN core.buyers ON buyer_id = entity_id)"
+    )
     found = sql(text.replace("latest.segment_members", every_month))
     assert set(found.rows()) <= set(changed.rows()) and 0 < found.height == changed.height - regrouped
 
