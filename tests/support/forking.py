@@ -68,40 +68,43 @@ def ingest_until(folder, fatal):
 
 
 class _Killer(Tracker):
-    """Kills its own process after `seconds` of CPU time in a task, or else at the task's end."""
+    """Kills its own process `seconds` of CPU time into the tasks of one kind, or else after the last of them."""
 
     def __init__(self, task, seconds, spent):
-        self._task, self._seconds, self._spent = task, seconds, spent
+        self._task, self._seconds, self._spent, self._started = task, seconds, spent, None
 
     def task(self, name, work):
-        return self.watching(work) if name.split()[0] == self._task else work()
+        if name.split()[0] == self._task:
+            self.begin()
+        elif self._task:
+            self.end()
+        return work()
 
-    def watching(self, work):
-        self._started = time.process_time()
-        if self._seconds is not None:
-            threading.Thread(target=self._wait_and_kill, daemon=True).start()
-        result = work()
-        self._end()
-        return result
+    def begin(self):
+        if self._started is None:
+            self._started = time.process_time()
+            if self._seconds is not None:
+                threading.Thread(target=self._wait_and_kill, daemon=True).start()
+
+    def end(self):
+        if self._started is not None:
+            self._spent[:] = time.process_time() - self._started, time.process_time()
+            if self._seconds is not None:
+                os.kill(os.getpid(), signal.SIGKILL)
+            self._started = None
 
     def _wait_and_kill(self):
         while time.process_time() - self._started < self._seconds:
             time.sleep(0.002)
-        self._end()
-
-    def _end(self):
-        self._spent[:] = time.process_time() - self._started, time.process_time()
-        if self._seconds is not None:
-            os.kill(os.getpid(), signal.SIGKILL)
+        self.end()
 
 
 def _run_watched(folder, task, seconds, analyse, spent):
     killer = _Killer(task, seconds, spent)
-
-    def work():
-        return runner.run(Project.open(folder), runner.Request(analyse=analyse, report=False), killer)
-
-    return work() if task else killer.watching(work)
+    if task is None:
+        killer.begin()
+    runner.run(Project.open(folder), runner.Request(analyse=analyse, report=False), killer)
+    killer.end()
 
 
 def run_until(folder, task, seconds, analyse):
