@@ -5,7 +5,7 @@ pytestmark = pytest.mark.reference
 
 MEMBERS = {
     "item": "SELECT order_id AS basket, buyer_id, item_id AS id FROM core.order_lines",
-    "category": "SELECT (buyer_id, month) AS basket, buyer_id, category AS id FROM core.order_lines",
+    "category": "SELECT (buyer_id, month) AS basket, buyer_id, category AS id FROM features.lines",
     "supplier": "SELECT (buyer_id, month) AS basket, buyer_id, supplier_id AS id FROM core.order_lines",
 }
 RECOUNT = """

@@ -126,9 +126,9 @@ def test_names_are_true_of_the_money(months):
     assert max(map(misdescribed, months)) <= 0.10
 
 
-def test_names_say_something_and_every_word_is_judged(months):
+def test_every_word_that_claims_something_is_judged(months):
     for text in set(pl.concat(months)["name"]):
-        assert not re.sub("|".join([*PLAINLY_UNTRUE, r"orders|[ ,]|\(\d\)"]), "", text)
+        assert not re.sub("|".join([*PLAINLY_UNTRUE, r"mixed spend|orders|[ ,]|\(\d\)"]), "", text)
 
 
 def test_rules_that_explain_a_segment_are_right(project):

@@ -150,7 +150,8 @@ def test_the_schedule_fires_at_its_time_for_the_month_before(served):
     run = served.outcome(scheduled()[at]["id"])
     due = Month.of(at) - 1
     assert (run["state_type"], run["name"]) == ("FAILED", f"monthly {due}")
-    assert at <= datetime.fromisoformat(run["start_time"]) < at + timedelta(minutes=2)
+    # The runner may be a fraction of a second early.
+    assert at - timedelta(seconds=1) <= datetime.fromisoformat(run["start_time"]) < at + timedelta(minutes=2)
     assert run["state"]["message"].startswith(f"{due} has no orders.")
 
 
