@@ -132,7 +132,11 @@ def spend(results: Results) -> Section:
         )
     months = year["months"] if year["change"] is not None else 0
     counts = ", ".join(f"count(DISTINCT {column_of(part)}) AS {part}" for part in _PLURALS)
-    parts = [part for part, count in results.row(f"SELECT {counts} FROM {_LAST_YEAR}").items() if count > 1]
+    parts = [
+        part
+        for part, count in results.row(f"SELECT {counts} FROM {_LAST_YEAR}").items()
+        if count > 1 or part == "category"
+    ]
     rows = [
         [_over_time(results), _pareto(results, period)],
         *([_largest(part, period, months, is_whole)] for part in parts),
