@@ -41,7 +41,7 @@ def found():
 
 
 def test_renames_lumps_fitful_suppliers_and_the_company_behind_a_supplier_are_not_told(found):
-    changes = found.findings.filter(pl.col("kind") != "dependence", pl.col("part_of").is_null())
+    changes = found.findings.filter(pl.col("kind") != "dependence")
     assert sorted(changes.select("kind", "supplier_id", "confidence").rows()) == [
         ("decline", "Mill", 0.6),
         ("fall", "Drop", 0.6),

@@ -7,6 +7,8 @@ from spendtide.schemas.month import Month
 from support.projects import run
 from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
 
+pytestmark = pytest.mark.system
+
 START = Month(2023, 1)
 
 

@@ -133,7 +133,7 @@ def _against_last_year(
             row["months_up" if has_grown else "months_down"], row["months_up"] + row["months_down"]
         )
         is_large = earlier > 0 and size >= max(LARGE * float(row["whole"]), MARKED * earlier)
-        is_lumpy = abs(row["best" if has_grown else "worst"]) > size / 2
+        is_lumpy = abs(row["best" if has_grown else "worst"]) >= size / 2
         is_steady, is_huge = chance <= STEADY_CHANCE, size >= HUGE * float(row["whole"])
         is_notable = is_large and (is_steady or is_huge) and not is_lumpy
         yield row | periods | {"comparison": YEAR, "chance": chance, "is_notable": is_notable}
