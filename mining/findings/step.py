@@ -57,7 +57,7 @@ def _gather(
         for own_id, ids in tables[entity].select(f"{entity}_id", "former_ids").drop_nulls().iter_rows():
             former_ids.setdefault(own_id, []).extend(ids)
     since = dict(previous.select("finding_id", "since_month").iter_rows())
-    trivial, rows = TRIVIAL * year["spend"].sum(), []
+    trivial, rows = TRIVIAL * Decimal(year["spend"].sum()), []
     for place, finder in enumerate(finders):
         also = {name: tables[f"{name}_{place}"] for name in finder.also}
         for finding in finder.find(tables[f"finder_{place}"], month, **also):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import polars as pl
@@ -98,7 +99,9 @@ def grid(key: str, table: Tabulation, results: MonthResults, at: Address) -> Gri
 
     body, footers = [cells(row) for row in shown.iter_rows(named=True)], []
     if table.adds_up and (others := rows.height - shown.height):
-        footers.append(footer(f"{others:,} more", lambda name: rows[name].sum() - shown[name].sum()))
+        footers.append(
+            footer(f"{others:,} more", lambda name: Decimal(rows[name].sum()) - Decimal(shown[name].sum()))
+        )
     if table.adds_up:
         footers.append(footer("Total", lambda name: rows[name].sum()))
     turns = (
