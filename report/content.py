@@ -10,9 +10,8 @@ from typing import Any
 import polars as pl
 
 from ..schemas.analysis import Analysis
-from ..schemas.finding import how_sure
 from ..schemas.tables.shared import COULD_NOT_LOOK
-from ..schemas.wording import Wording
+from ..schemas.wording import Wording, how_sure
 from ..warehouse.ledger import fingerprint
 from .evidence import largest_orders
 from .resolved import Absent, ShownSection, could_not_look, resolve

@@ -61,10 +61,6 @@ def finding_id(kind: str, subject: tuple[str, ...]) -> str:
     return f"{kind}-{hashlib.sha256(chr(0x1F).join(subject).encode()).hexdigest()[:10]}"
 
 
-def how_sure(confidence: float) -> str:
-    return "sure" if confidence >= 0.8 else "likely" if confidence >= 0.5 else "possible"
-
-
 @dataclass(frozen=True)
 class Finder:
     """Turns what one table holds into findings. `find` gets its rows, the month, and each of `also` by name."""

@@ -31,6 +31,10 @@ def percent(share: float) -> str:
     return rounded
 
 
+def how_sure(confidence: float) -> str:
+    return "sure" if confidence >= 0.8 else "likely" if confidence >= 0.5 else "possible"
+
+
 class Wording(Formatter):
     """Fills in a template. Beside Python's own formats there are:
 
@@ -39,6 +43,7 @@ class Wording(Formatter):
     | `money`, `change` | an amount | DKK 1,200 and +DKK 1,200 |
     | `price` | an `amount` with its own `currency` | USD 0.0425 |
     | `percent`, `growth` | a share | 12% and +12% |
+    | `sureness` | a confidence | likely |
     | `count:company:companies` | a number; the plural may be left out | 3 companies |
     | `buyer`, `company`, `supplier`, `item` | an id | its name |
     """
@@ -62,6 +67,8 @@ class Wording(Formatter):
                 return percent(value)
             case ["growth"]:
                 return ("−" if value < 0 else "+" if value else "") + percent(abs(value))
+            case ["sureness"]:
+                return how_sure(value)
             case ["count", *nouns]:
                 return counted(value, *nouns)
             case ["buyer" | "company" | "supplier" | "item" as entity]:

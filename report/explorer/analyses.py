@@ -25,6 +25,7 @@ def analysis_page(at: Address, snapshot: Snapshot) -> Page:
         "month": month,
         "view": view,
         "answer": worded_text(section.answer, results),
+        "warning": worded_text(section.warning, results),
         "rows": rows,
         "why_stale": results.why_stale(),
     }

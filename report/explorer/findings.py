@@ -14,6 +14,7 @@ from .slices import Filter
 from .snapshot import Snapshot
 
 _MOST_BESIDE_SPEND = 3
+_FORMATS = {"How sure": "sureness", "Listed since": "%b %Y"}
 _ABOUT = {
     "company": "company_id",
     "supplier": "supplier_id",
@@ -40,25 +41,27 @@ def findings_about(subject: Filter | None, snapshot: Snapshot) -> list[dict[str,
     if subject and subject.key not in _ABOUT:
         return []
     condition = f"{_ABOUT[subject.key]} = {literal(subject.value)}" if subject else "part_of IS NULL"
-    return _findings(f"{condition} AND {_undismissed(snapshot)}", snapshot, _MOST_BESIDE_SPEND)
+    if subject and subject.key == "item":
+        condition += f" OR (figures->>'description') = {literal(subject.name)}"
+    return _findings(f"({condition}) AND {_undismissed(snapshot)}", snapshot, _MOST_BESIDE_SPEND)
 
 
 def findings_page(at: Address, snapshot: Snapshot) -> Page:
     month = turn_to_month(at, snapshot)
     listed = f"""
-        SELECT finding_id, finding "Finding", at_stake "At stake in a year", confidence "Confidence",
-            since_month "Since month"
+        SELECT finding_id, finding "Finding", at_stake "At stake in a year", confidence "How sure",
+            since_month "Listed since"
         FROM findings WHERE part_of IS NULL AND {_undismissed(snapshot)} ORDER BY rank"""
     ended = (
-        'SELECT finding_id, finding "Finding", since_month "Since month" FROM ended_findings ORDER BY 3, 1'
+        'SELECT finding_id, finding "Finding", since_month "Listed since" FROM ended_findings ORDER BY 3, 1'
     )
     tables = {
         "findings": Tabulation(
-            Listing("Most worth acting on first", listed, formats={"Confidence": "percent"}, most=PAGE_ROWS),
+            Listing("Most worth acting on first", listed, formats=_FORMATS, most=PAGE_ROWS),
             link=lambda row: _address(month, row),
         ),
         "ended": Tabulation(
-            Listing("Ended since last month", ended, most=5),
+            Listing("Ended since last month", ended, formats=_FORMATS, most=5),
             link=lambda row: _address(month - 1, row),
             is_optional=True,
         ),

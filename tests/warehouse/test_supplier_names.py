@@ -155,3 +155,11 @@ def test_a_rename_needs_a_like_name_the_same_buyers_and_no_pause(tmp_path, later
     rows += [f"{day + timedelta(42 + pause)},1,{later},{buyer}" for day in days]
     shop.deliver("a.csv", f"{STATEMENT_HEADER},buyer", *rows)
     assert [name for (name,) in shop.rows("SELECT name FROM core.suppliers ORDER BY 1")] == names
+
+
+def test_names_that_share_only_their_sort_are_no_review(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    schools = [f"2024-01-05,90,{name} Junior and Infant School" for name in ("Ward End", "Arden")]
+    shop.deliver("a.csv", STATEMENT_HEADER, *schools)
+    assert shop.value("SELECT count(*) FROM meta.identity_proposals") == 1
+    assert shop.rows("FROM meta.reviews") == []

@@ -50,6 +50,7 @@ def name_reviews(proposed: pl.DataFrame, journal: Journal, total: Decimal) -> pl
             len(rows) < MAX_REVIEWS
             and topic not in answered
             and _unnumbered(pair["name"]) != _unnumbered(pair["other_name"])
+            and not _share_only_their_sort(pair["name"], pair["other_name"])
         ):
             rows.append(
                 {
@@ -78,6 +79,13 @@ def answered_joins(journal: Journal, entity: str) -> list[list[str]]:
 def _unnumbered(name: str) -> str:
     """`Ward 3` and `Ward 4`, or `Team A` and `Team B`, differ on purpose."""
     return re.sub(r"\d+|\b\w\b", "", name.casefold())
+
+
+def _share_only_their_sort(one: str, other: str) -> bool:
+    """Such as "Arden Junior School" and "Ward End Junior School": the words that they do not share are unlike."""
+    ours, theirs = (set(re.findall(r"\w+", name.casefold())) for name in (one, other))
+    rests = [" ".join(sorted(words)) for words in (ours - theirs, theirs - ours)]
+    return len(ours & theirs) > 1 and all(rests) and fuzz.partial_ratio(*rests) < MIN_SIMILARITY
 
 
 def _alike(store: Store, entity: str, aliases: pl.DataFrame, doubts: list[tuple[str, str]]) -> pl.DataFrame:
