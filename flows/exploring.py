@@ -13,7 +13,7 @@ from ..schemas.errors import SettingsError
 from ..schemas.project import Project
 from .answers import answer
 from .own_steps import analyses_of
-from .server import HOST, password
+from .server import HOST, listening, password
 from .tracker import Tracker
 
 USUAL_PORT = 4300
@@ -28,7 +28,7 @@ def exploring(project: Project, port: int | None = None) -> Iterator[str]:
         with one_at_a_time:
             return answer(Project.open(project.root), own_id, choice, always, Tracker())
 
-    with _listening(port) as listener, closing(Follower(project, analyses_of)) as follower:
+    with _listener(port) as listener, closing(Follower(project, analyses_of)) as follower:
         app = explorer(follower, password(project), answered)
         server = uvicorn.Server(
             uvicorn.Config(
@@ -44,10 +44,10 @@ def exploring(project: Project, port: int | None = None) -> Iterator[str]:
             thread.join()
 
 
-def _listening(port: int | None) -> socket.socket:
+def _listener(port: int | None) -> socket.socket:
+    if port is not None:
+        return listening(port)
     try:
-        return socket.create_server((HOST, USUAL_PORT if port is None else port))
-    except (OSError, OverflowError) as error:
-        if port is None:
-            return _listening(0)
-        raise SettingsError(f"Port {port} cannot be used ({error}). Choose another with --port.") from error
+        return listening(USUAL_PORT)
+    except SettingsError:
+        return listening(0)

@@ -132,9 +132,14 @@ def _served_port(project: Project) -> int | None:
 
 
 def _free_port(port: int) -> int:
+    with listening(port) as probe:
+        return probe.getsockname()[1]
+
+
+def listening(port: int) -> socket.socket:
+    """On loopback. Port 0 is any free one."""
     try:
-        with socket.create_server((HOST, port)) as probe:
-            return probe.getsockname()[1]
+        return socket.create_server((HOST, port))
     except (OSError, OverflowError) as error:
         raise SettingsError(f"Port {port} cannot be used ({error}). Choose another with --port.") from error
 
