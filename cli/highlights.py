@@ -4,17 +4,16 @@ from pathlib import Path
 
 from ..report.content import shown_findings
 from ..report.results import open_results
+from ..schemas.finding import FIRST_FINDINGS
 from ..schemas.project import Project
 from .shell import command_line
 from .terminal import say
-
-FINDINGS_SHOWN = 4
 
 
 def show_highlights(folder: Path) -> None:
     project = Project.open(folder)
     with open_results(project, None) as results:
-        findings = shown_findings(results, most_of_a_kind=1)[:FINDINGS_SHOWN]
+        findings = shown_findings(results)[:FIRST_FINDINGS]
     say(f"\nMost worth doing in {results.month.first_day:%B %Y}", style="bold")
     for finding in findings:
         say(f"{finding['rank']}. {finding['finding']}")

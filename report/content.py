@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from ..schemas.analysis import Analysis
+from ..schemas.finding import FIRST_FINDINGS
 from ..schemas.tables.shared import COULD_NOT_LOOK
 from ..schemas.wording import Wording, how_sure
 from ..warehouse.ledger import fingerprint
@@ -20,7 +21,6 @@ from .trust import trust_views
 
 # So that no one kind drowns the rest. results.findings has them all.
 MOST_OF_A_KIND = 10
-FIRST_FINDINGS = 3
 
 Notes = list[dict[str, Any]]
 
@@ -59,7 +59,7 @@ def content_of(
     limits = [note for note in notes if note.get("state") != COULD_NOT_LOOK]
     answered = [(kept, steps) for section, steps in sections if (kept := _answered(section))]
     claimed = {step for _, steps in answered for step in steps}
-    findings = _varied_first(shown_findings(results))
+    findings = shown_findings(results)
     orders = largest_orders([finding["finding_id"] for finding in findings], results)
     findings = [finding | {"orders": orders.get(finding["finding_id"])} for finding in findings]
     return Content(
@@ -72,16 +72,6 @@ def content_of(
         [note for note in limits if note["step"] not in claimed],
         unanswered,
     )
-
-
-def _varied_first(findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Findings of one kind have one remedy, so the first few are each of another kind."""
-    best = {}
-    for finding in findings:
-        best.setdefault(finding["kind"], finding["rank"])
-    first = list(best.values())[:FIRST_FINDINGS]
-    ordered = sorted(findings, key=lambda finding: finding["rank"] not in first)
-    return [finding | {"rank": rank} for rank, finding in enumerate(ordered, 1)]
 
 
 def _is_left_out(section: ShownSection) -> bool:
@@ -113,13 +103,13 @@ def _unanswered(sections: list[ShownSection], notes: Notes) -> dict[str, list[st
     return {reason: list(dict.fromkeys(titles)) for reason, titles in left_open.items()}
 
 
-def shown_findings(results: MonthResults, most_of_a_kind: int = MOST_OF_A_KIND) -> list[dict[str, Any]]:
+def shown_findings(results: MonthResults) -> list[dict[str, Any]]:
     """The first of each kind and story, in order of rank and in words."""
     shown, kinds = [], Counter()
     for row in results.sql("FROM findings ORDER BY rank").iter_rows(named=True):
         kinds[row["kind"]] += 1
-        if kinds[row["kind"]] <= most_of_a_kind and not row.get("part_of"):
-            shown.append(worded(row, results.wording) | {"rank": len(shown) + 1})
+        if kinds[row["kind"]] <= MOST_OF_A_KIND and not row.get("part_of"):
+            shown.append(worded(row, results.wording))
     return shown
 
 

@@ -14,6 +14,8 @@ from .tables.columns import UNKNOWN
 
 SURE, LIKELY, POSSIBLE = 0.9, 0.6, 0.25
 """Confidences, for findings that have no probability of their own."""
+FIRST_FINDINGS = 3
+"""So many lead the list, each of another kind."""
 
 
 @dataclass(frozen=True)
@@ -69,14 +71,17 @@ class Finder:
     find: Callable[..., Iterator[Finding]]
     kinds: Sequence[Kind]
     also: Mapping[str, Read] = field(default_factory=dict)
+    is_largest_first: bool = False
+    """Its findings come by falling amount, so none is asked for after a trivial one."""
 
 
-def largest_first(rows: pl.DataFrame, amount: str | pl.Expr) -> list[dict[str, Any]]:
+def largest_first(rows: pl.DataFrame, amount: str | pl.Expr) -> Iterator[dict[str, Any]]:
     """The rows with some `amount`, which each gets under that name. Unknown entities are left out."""
     ids = [name for name in rows.columns if name.endswith("_id")]
     known = rows.filter(pl.col(name).ne_missing(UNKNOWN) for name in ids) if ids else rows
     ranked = known.with_columns(amount=amount).filter(pl.col("amount") > 0)
-    return ranked.sort(pl.col(pl.String)).sort("amount", descending=True, maintain_order=True).to_dicts()
+    ranked = ranked.sort(pl.col(pl.String)).sort("amount", descending=True, maintain_order=True)
+    return ranked.iter_rows(named=True)
 
 
 def figures(row: Mapping[str, Any], *names: str) -> dict[str, Any]:

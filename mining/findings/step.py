@@ -50,7 +50,10 @@ def _gather(
     year: pl.DataFrame,
     **tables: pl.DataFrame,
 ) -> Outputs:
-    names = {e: dict(tables[e].select(f"{e}_id", "name").iter_rows()) for e in (*ENTITY_TABLES, "item")}
+    names = {
+        e: dict(zip(tables[e][f"{e}_id"].to_list(), tables[e]["name"].to_list(), strict=True))
+        for e in (*ENTITY_TABLES, "item")
+    }
     wording = Wording(currency, lambda entity, own_id: names[entity].get(own_id, own_id))
     former_ids: dict[str, list[str]] = {}
     for entity in ENTITY_TABLES:
@@ -61,9 +64,12 @@ def _gather(
     for place, finder in enumerate(finders):
         also = {name: tables[f"{name}_{place}"] for name in finder.also}
         for finding in finder.find(tables[f"finder_{place}"], month, **also):
+            if finding.amount is not None and finding.amount < trivial:
+                if finder.is_largest_first:
+                    break
+                continue
             own_id, *other_ids = _ids(finding, month, former_ids)
-            is_trivial = finding.amount is not None and finding.amount < trivial
-            if not is_trivial and {own_id, *other_ids}.isdisjoint(dismissed):
+            if {own_id, *other_ids}.isdisjoint(dismissed):
                 listing = {
                     "finding_id": own_id,
                     "status": "continuing" if own_id in since else "new",

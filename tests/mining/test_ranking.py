@@ -18,13 +18,13 @@ def test_money_is_weighed_by_confidence():
     assert order_of(finding("a", 1000, 0.25), finding("b", 300, 0.9), finding("c", None)) == "b a c"
 
 
-def test_the_top_ten_has_three_of_a_kind_at_most():
+def test_three_kinds_lead_and_the_top_ten_has_three_of_a_kind_at_most():
     many = [
         finding(f"{kind}{place}", size - place)
         for kind, size in zip("abcd", (90, 80, 70, 60), strict=True)
         for place in range(4)
     ]
-    assert order_of(*many) == "a0 a1 a2 b0 b1 b2 c0 c1 c2 d0 a3 b3 c3 d1 d2 d3"
+    assert order_of(*many) == "a0 b0 c0 a1 a2 b1 b2 c1 c2 d0 a3 b3 c3 d1 d2 d3"
 
 
 def test_a_story_is_told_once():

@@ -78,11 +78,10 @@ def test_three_kinds_of_finding_lead_and_the_rest_follow_in_order(small_market, 
         """SELECT finding, row_number() OVER (PARTITION BY kind ORDER BY rank) AS place, kind, part_of
         FROM latest.findings QUALIFY place <= 10 AND part_of IS NULL ORDER BY rank""",
     )
-    first = list(findings.unique("kind", keep="first", maintain_order=True)["finding"][:3])
-    rest = [text for text in findings["finding"] if text not in first]
+    first, rest = findings["finding"][:3], findings["finding"][3:]
     texts = ("Most worth doing", *first, "More findings", *rest, "Where does the money go?")
     places = [market_page.text.index(text) for text in texts]
-    assert len(first) == 3
+    assert findings["kind"][:3].n_unique() == 3
     assert places == sorted(places)
 
 

@@ -39,6 +39,7 @@ LEAST_SAVING = 0.02
 ONE_SOURCE = 0.4
 """The confidence in a low price that only one supplier has: it may be a transfer price, or on other terms."""
 
+_LARGEST = ("description", "supplier_id", "price", "benchmark_price")
 _PRICED = "o.is_activity AND o.price > 0"
 _OF_ARTICLE = f"""
     o.supplier_id = coalesce(f.supplier_id, '{UNKNOWN}') AND o.article = (f.figures->>'article')
@@ -82,13 +83,13 @@ CREEP = Kind(
 
 
 def _savings(rows: pl.DataFrame, month: Month, items: pl.DataFrame) -> Iterator[Finding]:
-    saving, largest = pl.col("saving"), ("description", "supplier_id", "price", "benchmark_price")
+    saving = pl.col("saving")
     evidence = (
         items.filter(saving > 0)
         .sort("saving", "supplier_id", *GOODS)
         .group_by(GROUP)
         .agg(
-            pl.last(*largest),
+            pl.last(*_LARGEST),
             articles=pl.n_unique("article"),
             is_worthwhile=saving.sum() >= LEAST_SAVING * pl.sum("paid"),
             is_seconded=2 * saving.filter("has_second_source").sum() > saving.sum(),
@@ -202,7 +203,7 @@ def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
 
 
 def _months(first: date, month: Month) -> int:
-    return len(Month.of(first).through(month))
+    return month.since(Month.of(first)) + 1
 
 
 def _in_a_year(amount: Decimal, months: int) -> Decimal:
@@ -220,8 +221,12 @@ def _unknown_as_null(rows: pl.DataFrame, *ids: str) -> pl.DataFrame:
     return rows.with_columns(pl.col(ids).replace(UNKNOWN, None))
 
 
+_ITEMS = Read(
+    CONSOLIDATION_ITEMS,
+    (*GROUP, *GOODS, *_LARGEST, "saving", "paid", "has_second_source", "benchmark"),
+)
 FINDERS = [
-    Finder(Read(SUPPLIER_CONSOLIDATION), _savings, [SAVING], {"items": Read(CONSOLIDATION_ITEMS)}),
-    Finder(Read(PRICE_VARIANCE), _gaps, [DEAR]),
-    Finder(Read(PRICE_CHANGES), _creep, [CREEP]),
+    Finder(Read(SUPPLIER_CONSOLIDATION), _savings, [SAVING], {"items": _ITEMS}, is_largest_first=True),
+    Finder(Read(PRICE_VARIANCE), _gaps, [DEAR], is_largest_first=True),
+    Finder(Read(PRICE_CHANGES), _creep, [CREEP], is_largest_first=True),
 ]

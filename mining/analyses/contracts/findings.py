@@ -72,10 +72,10 @@ def _breaches(items: pl.DataFrame, month: Month) -> Iterator[Finding]:
         yield _breach(OVERPAID, row, words, why, POSSIBLE if row["above"] + 1 >= OTHER_UNIT else SURE, month)
 
 
-def _by_contract(items: pl.DataFrame, amount: str, part: str, month: Month) -> list[dict[str, Any]]:
+def _by_contract(items: pl.DataFrame, amount: str, part: str, month: Month) -> Iterator[dict[str, Any]]:
     """Each contract's `amount`, its `top` part, and the months since it first had any."""
     if items.is_empty():
-        return []
+        return
     parts = items.group_by("contract", part).agg(
         pl.col("overpriced_spend").sum(), amount=pl.col(amount).sum(), age=months_since("month", month).max()
     )
@@ -90,7 +90,7 @@ def _by_contract(items: pl.DataFrame, amount: str, part: str, month: Month) -> l
             months=pl.col("age").max() + 1,
         )
     )
-    return largest_first(contracts, "amount")
+    yield from largest_first(contracts, "amount")
 
 
 def _breach(

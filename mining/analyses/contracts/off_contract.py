@@ -131,8 +131,8 @@ def _leaders(rows: pl.DataFrame, items: pl.DataFrame, *, is_rise: bool) -> tuple
     for column, phrase in _DRIVERS.items():
         parts = (rows if column in rows else items).group_by(column).agg(amount=weight)
         named = parts.filter(pl.col(column) != UNCLASSIFIED).sort("amount", column).tail(2)
-        if parts.height > 1 and (largest := largest_first(named, "amount")):
-            values |= {f"top_{column}": largest[0][column], f"{column}_amount": largest[0]["amount"]}
+        if parts.height > 1 and (largest := next(largest_first(named, "amount"), None)):
+            values |= {f"top_{column}": largest[column], f"{column}_amount": largest["amount"]}
             phrases.append(f"{phrase} ({{{column}_amount:{'change' if is_rise else 'money'}}})")
     opening = "It grew most" if is_rise else "It is largest"
     return f"{opening} {listed(phrases)}." * bool(phrases), values
