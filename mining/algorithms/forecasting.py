@@ -4,9 +4,11 @@ Arrays are indexed by origin (the last month known), series and months ahead, in
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import toeplitz
 from scipy.special import stdtrit
 
 Floats = NDArray[np.float64]
@@ -14,11 +16,13 @@ Floats = NDArray[np.float64]
 YEAR = 12
 FEWEST_MONTHS = 4
 LAST_MONTH, YEAR_MEAN = "last month", "twelve-month mean"
-# The weight of the newest month. A tie goes to the earlier method, so the safest comes first.
-_SMOOTHING = {"smoothing": 0.5, "slow smoothing": 0.25, "fast smoothing": 0.75}
 _SEASONAL = "smoothing with month effects"
-METHODS = (*_SMOOTHING, _SEASONAL, LAST_MONTH, YEAR_MEAN)
+METHODS = ("smoothing", _SEASONAL, LAST_MONTH, YEAR_MEAN)
 
+# A speed is the weight of the newest month.
+_SPEEDS, _USUAL_SPEED = (0.1, 0.3, 0.5, 0.7, 0.9), 0.5
+# A speed's errors fade this fast, and one that misses by 6% more than another has half its say.
+_FORGETTING, _SHARPNESS = 0.1, 12
 _TAIL = 0.1
 # Another method replaces the first only on a year's evidence, and if its error is under this share of the first's.
 _CLEARLY_BETTER = 0.95
@@ -43,26 +47,22 @@ class Backtest:
         if len(history) < FEWEST_MONTHS:
             raise ValueError(f"A forecast takes {FEWEST_MONTHS} months, and there are {len(history)}.")
         self._history = history
-        self._next = np.empty((len(METHODS), *history.shape))
-        self._chosen = np.empty((*history.shape, YEAR))
-        self._scale = np.zeros(history.shape)
-        self.is_active = np.empty(history.shape, dtype=bool)
+        origins = np.arange(len(history))
+        in_year = np.tri(len(history)) - np.tri(len(history), k=-YEAR)
+        self.is_active = in_year @ (history != 0) > 0
         """By origin and series: it was other than zero in the year to then."""
-        missed = np.zeros(len(METHODS))
-        for origin in range(len(history)):
-            year = slice(max(origin + 1 - YEAR, 0), origin + 1)
-            forecasts = _forecasts(history[: origin + 1])
-            self._next[:, origin] = forecasts[:, :, 0]
-            self.is_active[origin] = history[year].any(axis=0)
-            if origin:
-                missed += np.abs(self._next[:, origin - 1] - history[origin]).sum(axis=1)
-                due = slice(max(origin - YEAR, 0), origin)
-                errors = history[1:][due] - self._chosen[due, :, 0]
-                self._scale[origin] = np.sqrt(np.mean(errors**2, axis=0))
-            is_beaten = origin >= YEAR and missed.min() < _CLEARLY_BETTER * missed[0]
-            best = int(missed.argmin()) if is_beaten else 0
-            self._chosen[origin] = forecasts[best]
-            self.method = METHODS[best]
+        seasonal = np.array([_seasonal(history[: origin + 1]) for origin in origins])
+        year_mean = in_year @ history / in_year.sum(axis=1, keepdims=True)
+        self._next = np.array([_blended(history), seasonal[:, :, 0], history, year_mean])
+
+        missed = np.abs(_misses(self._next, history)).sum(axis=2).cumsum(axis=1)
+        is_beaten = (origins >= YEAR) & (missed.min(axis=0) < _CLEARLY_BETTER * missed[0])
+        best = np.where(is_beaten, missed.argmin(axis=0), 0)
+        self.method = METHODS[best[-1]]
+        is_seasonal = best == METHODS.index(_SEASONAL)
+        self._chosen = np.where(is_seasonal[:, None, None], seasonal, self._next[best, origins, :, None])
+        squares = in_year @ _misses(self._chosen[:, :, 0], history) ** 2
+        self._scale = np.sqrt(squares / origins.clip(1, YEAR)[:, None])
 
     def monthly(self, months: int) -> Forecast:
         """Each of the next `months`, up to twelve, with an 80% interval: a row a month."""
@@ -106,16 +106,36 @@ class Backtest:
         return value, np.where(is_positive, np.maximum(low, np.minimum(value, 0)), low), high
 
 
-def _forecasts(known: Floats) -> Floats:
-    """By method, series and months ahead."""
-    age = np.arange(len(known))[::-1]
-    weights = (1 - np.array([*_SMOOTHING.values()]))[:, None] ** age
-    smoothed = weights @ known / weights.sum(axis=1, keepdims=True)
-    effects = _month_effects(known)
-    level = weights[0] @ known / (weights[0] @ effects[(-1 - age) % YEAR])
-    levels = np.vstack([smoothed, known[-1], known[-YEAR:].mean(axis=0)])
-    flat = np.repeat(levels[:, :, None], YEAR, axis=2)
-    return np.insert(flat, METHODS.index(_SEASONAL), (level * effects).T, axis=0)
+def _misses(forecasts: Floats, history: Floats) -> Floats:
+    """By how much each month's spend passed its forecast. The first month had none."""
+    misses = np.zeros(forecasts.shape)
+    misses[..., 1:, :] = history[1:] - forecasts[..., :-1, :]
+    return misses
+
+
+@cache
+def _smoother(months: int, speed: float) -> Floats:
+    """Each origin's weights on the months: they add up to 1, and fall with age."""
+    weights = np.tril(toeplitz((1 - speed) ** np.arange(months)))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _blended(history: Floats) -> Floats:
+    """Smoothing at several speeds, weighted for each series by its own errors up to the origin.
+
+    Spend that drifts is best followed fast, and spend that comes in lumps slowly.
+    """
+    levels = np.array([_smoother(len(history), speed) @ history for speed in _SPEEDS])
+    errors = _smoother(len(history), _FORGETTING) @ np.abs(_misses(levels, history))
+    say = np.divide(errors.min(axis=0), errors, out=np.ones_like(errors), where=errors > 0) ** _SHARPNESS
+    return np.average(levels, axis=0, weights=say)
+
+
+def _seasonal(known: Floats) -> Floats:
+    """Smoothing with month effects, by series and months ahead."""
+    weights, effects = _smoother(len(known), _USUAL_SPEED)[-1], _month_effects(known)
+    level = weights @ known / (weights @ effects[np.arange(-len(known), 0) % YEAR])
+    return (level * effects).T
 
 
 def _month_effects(known: Floats) -> Floats:
@@ -132,4 +152,4 @@ def _spread(start: int, stop: int) -> float:
     months = np.arange(stop)
     is_summed = months >= start
     later = stop - np.maximum(months + 1, start)
-    return float(np.linalg.norm(is_summed + _SMOOTHING[METHODS[0]] * later))
+    return float(np.linalg.norm(is_summed + _USUAL_SPEED * later))

@@ -28,13 +28,28 @@ def forecast(spend, **settings):
     return {table: rows.filter(month=months[-1].first_day) for table, rows in tables.items()}
 
 
-def test_months_to_the_years_end_and_their_sum_by_hand():
+def blended(spend):
+    """The method, one number at a time."""
+
+    def smoothed(values, speed):
+        return np.average(values[::-1], weights=[(1 - speed) ** age for age in range(len(values))])
+
+    def error(speed):
+        return smoothed([abs(spend[n] - smoothed(spend[:n], speed)) for n in range(1, len(spend))], 0.1)
+
+    speeds = (0.1, 0.3, 0.5, 0.7, 0.9)
+    return np.average([smoothed(spend, s) for s in speeds], weights=[error(s) ** -12 for s in speeds])
+
+
+def test_months_to_the_years_end_and_their_sum():
     found = forecast({"a": [150, 0, 300, 150]})
     months = found[FORECASTS].filter(level="total")
     assert months["target_month"].dt.month().to_list() == list(range(5, 13))
-    assert set(months["spend"]) == {(150 * 1 + 0 * 2 + 300 * 4 + 150 * 8) / 15}
+    expected = blended([150, 0, 300, 150])
+    assert {float(spend) for spend in months["spend"]} == {round(expected, 2)}
     year = found[FISCAL_YEAR_FORECASTS].filter(level="total").row(0, named=True)
-    assert (year["fiscal_year"], year["spend_to_date"], year["spend"]) == (2024, 600, 600 + 8 * 170)
+    assert (year["fiscal_year"], year["spend_to_date"]) == (2024, 600)
+    assert float(year["spend"]) == round(600 + 8 * expected, 2)
     assert 600 <= year["low"] < year["spend"] < year["high"] < 600 + months["high"].sum()
 
 
@@ -65,10 +80,17 @@ def test_three_months_are_too_few():
 
 def test_scores_by_hand():
     scores = forecast({"a": [150, 0, 300, 150, 200]})[MODEL_SCORES].filter(metric="error_in_total")
+    own = pytest.approx(1 - blended([150, 0, 300, 150]) / 200, abs=1e-6)
     assert scores.select("value", "baseline", "baseline_value", "cases").rows() == [
-        (30 / 200, "last month", 50 / 200, 1),
-        (30 / 200, "twelve-month mean", 50 / 200, 1),
+        (own, "last month", 50 / 200, 1),
+        (own, "twelve-month mean", 50 / 200, 1),
     ]
+
+
+def test_a_drifting_series_is_followed_and_a_lumpy_one_beside_it_is_averaged():
+    drifting, lumpy = np.arange(10, 110, 10), np.tile([0, 100], 5)
+    made = Backtest(np.column_stack([drifting, lumpy]).astype(float)).monthly(1)
+    assert made.value[0] == pytest.approx([100, 50], abs=8)
 
 
 def test_the_backtest_takes_month_effects_only_where_there_are_some():
@@ -76,7 +98,7 @@ def test_the_backtest_takes_month_effects_only_where_there_are_some():
     seasonal = Backtest(noise * np.where(np.arange(47) % 12 == 11, 4, 1)[:, None])
     december, january = seasonal.monthly(2).value.mean(axis=1)
     assert seasonal.method == "smoothing with month effects" and december > 2.5 * january
-    assert Backtest(noise).method in ("slow smoothing", "twelve-month mean")
+    assert Backtest(noise).method in ("smoothing", "twelve-month mean")
 
 
 @pytest.mark.parametrize("known", [5, 36])

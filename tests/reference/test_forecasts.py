@@ -81,18 +81,18 @@ def test_intervals_hold_70_to_90_percent_of_outcomes(name, request):
     assert judged.filter(~pl.col("held").is_between(0.7, 0.9)).rows() == []
 
 
-@pytest.mark.parametrize("name", ["birmingham", "hospital"])
-def test_next_month_beats_both_baselines_by_company_and_category(name, request):
+@pytest.mark.parametrize(("name", "share"), [("birmingham", 0.9), ("hospital", 1)])
+def test_next_month_beats_both_baselines_by_company_and_category(name, share, request):
     errors, _ = request.getfixturevalue(name)
     parts = errors.filter(pl.col("level") != "total")
     assert parts.height == 2
-    assert (parts["own"] < parts["last_month"]).all() and (parts["own"] < parts["mean"]).all()
+    assert (parts["own"] < share * parts.select("last_month", "mean").min_horizontal()).all()
 
 
 def test_birminghams_errors_are_those_in_the_docs(birmingham):
     errors, _ = birmingham
     assert {level: figures for level, *figures in errors.rows()} == {
-        "category": pytest.approx([0.406, 0.447, 0.486], abs=0.005),
-        "company": pytest.approx([0.573, 0.609, 0.681], abs=0.005),
-        "total": pytest.approx([0.214, 0.221, 0.228], abs=0.005),
+        "category": pytest.approx([0.378, 0.447, 0.486], abs=0.005),
+        "company": pytest.approx([0.541, 0.609, 0.681], abs=0.005),
+        "total": pytest.approx([0.217, 0.221, 0.228], abs=0.005),
     }
