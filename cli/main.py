@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 from cyclopts import App, Parameter
@@ -41,6 +42,8 @@ def main() -> None:
     # The libraries load millions of lasting objects. Searching them for garbage, again at exit, takes seconds.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # polars hands freed memory back within a second, and the next step must then fault it in again.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:10000")
     write_utf8()
     try:
         app()

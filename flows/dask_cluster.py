@@ -3,23 +3,35 @@
 import asyncio
 import time
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 from uuid import uuid4
 
+import polars as pl
+
 from ..schemas.errors import ClusterError, SettingsError
+from ..schemas.month import Month
+from ..schemas.settings.project import Settings
+from ..schemas.step import Inputs, Outputs, Step
+from ..schemas.tables.shared import NOTES
 from .server import HOST, keep_private
 
 # With another version of one of these, a worker could return other results than a run on one machine.
 SAME_VERSION = ("spendtide", "polars", "numpy", "scipy", "scikit-learn")
 _POLL_SECONDS = 1
+_STEPS_PER_THREAD = 2
 _WAY_OUT = "and run again, or remove `dask` from spendtide.toml."
 
 
 class Cluster:
+    """Its workers get Arrow and return Arrow."""
+
+    months_together = 6
+
     def __init__(self, client: Any) -> None:
         from dask.config import get
         from dask.utils import parse_timedelta
@@ -28,17 +40,19 @@ class Cluster:
         self._patience = float(parse_timedelta(get("distributed.comm.timeouts.connect")))
         self._checked: set[str] = set()
         self._had_workers_at = time.monotonic()
-        self.threads = 0
+        self.room = 0
         self._check_workers()
 
-    def submit(self, name: str, work: Callable[[Any], Any], argument: Any) -> Future[Any]:
+    def submit(self, step: Step, month: Month, settings: Settings, inputs: Inputs) -> Future[Outputs]:
         """The future is done once its result is here, since a worker may die with one that is merely computed."""
+        name, work, packed = f"{step.name}-{month}", partial(_compute, step, month, settings), _packed(inputs)
         with self._reaching_scheduler():
-            remote = self._client.submit(work, argument, key=f"{name}-{uuid4().hex}")
-        return asyncio.run_coroutine_threadsafe(self._fetch(name, remote), self._client.loop.asyncio_loop)
+            remote = self._client.submit(work, packed, key=f"{name}-{uuid4().hex}")
+        return asyncio.run_coroutine_threadsafe(
+            self._fetch(name, step, remote), self._client.loop.asyncio_loop
+        )
 
-    def finished(self, futures: Collection[Future[Any]]) -> list[Future[Any]]:
-        """Waits until at least one of them is done."""
+    def finished(self, futures: Collection[Future[Outputs]]) -> list[Future[Outputs]]:
         while True:
             done = wait(futures, _POLL_SECONDS, FIRST_COMPLETED).done
             # After the wait, so that no result is taken from a worker that joined meanwhile unchecked.
@@ -46,11 +60,11 @@ class Cluster:
             if done:
                 return [future for future in futures if future in done]
 
-    async def _fetch(self, name: str, remote: Any) -> Any:
+    async def _fetch(self, name: str, step: Step, remote: Any) -> Outputs:
         from distributed import KilledWorker
 
         try:
-            return await self._client.gather(remote, asynchronous=True)
+            packed = await self._client.gather(remote, asynchronous=True)
         except KilledWorker as error:
             raise ClusterError(
                 f"Each Dask worker that tried {name} died. Give the workers more memory {_WAY_OUT}"
@@ -59,11 +73,12 @@ class Cluster:
             if remote.status == "error":  # The step's own.
                 raise
             raise self._lost() from error
+        return {table: pl.read_ipc(packed[table.name]) for table in (*step.writes, NOTES)}
 
     def _check_workers(self) -> None:
         with self._reaching_scheduler():
             threads = self._client.nthreads(callback_timeout=self._patience)
-        self.threads = sum(threads.values())
+        self.room = _STEPS_PER_THREAD * max(1, sum(threads.values()))
         if threads:
             self._had_workers_at = time.monotonic()
         elif time.monotonic() - self._had_workers_at > self._patience:
@@ -101,6 +116,16 @@ class Cluster:
 
     def _lost(self) -> ClusterError:
         return ClusterError(f"The Dask scheduler {self._address} stopped answering. Restart it {_WAY_OUT}")
+
+
+def _compute(step: Step, month: Month, settings: Settings, inputs: Mapping[str, bytes]) -> dict[str, bytes]:
+    """What a worker runs. If the worker dies, Dask runs it again on another."""
+    outputs = step.compute(month, settings, {name: pl.read_ipc(arrow) for name, arrow in inputs.items()})
+    return _packed({table.name: rows for table, rows in outputs.items()})
+
+
+def _packed(frames: Mapping[str, pl.DataFrame]) -> dict[str, bytes]:
+    return {name: rows.write_ipc(None, compression="lz4").getvalue() for name, rows in frames.items()}
 
 
 @contextmanager

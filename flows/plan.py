@@ -103,15 +103,9 @@ class Plan:
     def window(self, read: Read, month: Month) -> tuple[Month, Month]:
         return read.window(month, self.complete[0], self.settings)
 
-    def inputs(self, step: Step, month: Month) -> dict[str, pl.DataFrame]:
-        return {name: self.store.read(read, *self.window(read, month)) for name, read in step.reads.items()}
-
     def save(self, step: Step, month: Month, outputs: Outputs) -> None:
         expected = self.store.ledger.expected(step, month, self.complete[0], self.settings)
         self.store.save(step.name, month, outputs, expected)
-
-    def compute(self, step: Step, month: Month) -> None:
-        self.save(step, month, step.compute(month, self.settings, self.inputs(step, month)))
 
     def discard_outdated(self, *, keep_unknown: bool) -> None:
         """Remove results that a clean rebuild would not have: those of closed months and deleted steps."""

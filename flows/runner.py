@@ -30,7 +30,7 @@ from ..warehouse.store import Store, open_store
 from .own_steps import analyses_of
 from .plan import Plan, make_plan
 from .reports import update_reports
-from .scale_out import analyse_on_dask
+from .scheduler import Scheduler, open_workers
 from .tracker import Summary, Tracker
 
 
@@ -158,16 +158,18 @@ def _analyse(plan: Plan, request: Request, tracker: Tracker) -> dict[Month, list
         return not request.forces(month) and all(plan.is_fresh(step, month) for step in plan.steps)
 
     months = list(dropwhile(is_done, plan.months_through(request.through)))
-    advance = partial(_show_progress, plan, request, months, tracker)
-    if months and plan.settings.dask:
-        return analyse_on_dask(plan, months, request.forces, tracker, advance)
+    if not months:
+        return {}
     computed = {}
-    for done, month in enumerate(months):
-        advance(done)
-        if not is_done(month):
-            work = partial(_analyse_month, plan, month, request.forces(month), tracker)
-            computed[month] = tracker.task(f"analyse {month}", work)
-    advance(len(months))
+    with open_workers(plan.settings) as workers:
+        scheduler = Scheduler(plan, workers, tracker)
+        for done in range(0, len(months), workers.months_together):
+            _show_progress(plan, request, months, tracker, done)
+            first, *later = together = months[done : done + workers.months_together]
+            if not all(map(is_done, together)):
+                name = f"analyse {first} to {later[-1]}" if later else f"analyse {first}"
+                computed |= tracker.task(name, partial(scheduler.analyse, together, request.forces))
+    _show_progress(plan, request, months, tracker, len(months))
     return computed
 
 
@@ -179,17 +181,6 @@ def _show_progress(plan: Plan, request: Request, months: list[Month], tracker: T
     # A terminal shows the last bar only, so that is the one at work.
     for activity, its_months in sorted(bars, key=lambda bar: not bar[1].isdisjoint(months[done : done + 1])):
         tracker.progress(activity, len(its_months - waiting), len(its_months))
-
-
-def _analyse_month(plan: Plan, month: Month, force: bool, tracker: Tracker) -> list[str]:
-    """A step whose inputs come out unchanged stays fresh, so a correction spreads no further than it must."""
-    computed = []
-    with plan.store.transaction():
-        for step in plan.steps:
-            if force or not plan.is_fresh(step, month):
-                tracker.step(f"{step.name} {month}", partial(plan.compute, step, month))
-                computed.append(step.name)
-    return computed
 
 
 def _run_entry(started: datetime, summary: Summary) -> Run:

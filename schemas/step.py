@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NewType
 
 import polars as pl
@@ -13,6 +14,7 @@ from .table import Table
 from .tables.shared import COULD_NOT_LOOK, LIMITED, NOTES
 from .validation import validated
 
+Inputs = Mapping[str, pl.DataFrame]
 Outputs = dict[Table, pl.DataFrame]
 Topic = NewType("Topic", str)
 """An answer that a step may have a note on. The step and its views share the constant."""
@@ -67,10 +69,16 @@ class Step:
     def code(self) -> list[str]:
         return [code_hash(function) for function in (self.function, *self.calls)]
 
+    @cached_property
+    def definition(self) -> str:
+        """All that its results depend on, but for its settings and the rows that it reads."""
+        columns = [read.columns for read in self.reads.values()]
+        return repr((self.version, self.code, columns, [(table.name, table.schema) for table in self.writes]))
+
     def chosen_settings(self, settings: Settings) -> dict[str, Any]:
         return {name: getattr(settings, name) for name in self.settings}
 
-    def compute(self, month: Month, settings: Settings, inputs: Mapping[str, pl.DataFrame]) -> Outputs:
+    def compute(self, month: Month, settings: Settings, inputs: Inputs) -> Outputs:
         """Every table that the step writes, and its notes, validated and in key order."""
         returned = self.function(month=month, **self.chosen_settings(settings), **inputs)
         outputs: Outputs = {}

@@ -1,6 +1,7 @@
 """Fingerprints of what is stored, and the rule that says which work is stale."""
 
 import hashlib
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from typing import Literal
 
@@ -22,6 +23,7 @@ def fingerprint(*parts: object) -> str:
 class Ledger:
     def __init__(self, stored: pl.DataFrame) -> None:
         self._entries: dict[tuple[str, str], dict[Month | None, str]] = defaultdict(dict)
+        self._spelt: dict[str, tuple[list[Month], list[str]]] = {}
         for kind, name, day, value in stored.iter_rows():
             self._entries[kind, name][day and Month.of(day)] = value
 
@@ -38,6 +40,7 @@ class Ledger:
 
     def set(self, kind: Kind, name: str, month: Month | None, value: str | None) -> None:
         """A value of None forgets the entry."""
+        self._spelt.pop(name, None)
         if value is None:
             self._entries[kind, name].pop(month, None)
         else:
@@ -50,6 +53,7 @@ class Ledger:
         return [name for (its_kind, name), months in self._entries.items() if its_kind == kind and months]
 
     def forget(self, kind: Kind, name: str) -> None:
+        self._spelt.pop(name, None)
         self._entries.pop((kind, name), None)
 
     def analysed_months(self) -> list[Month]:
@@ -60,10 +64,19 @@ class Ledger:
 
     def expected(self, step: Step, month: Month, first: Month, settings: Settings) -> str:
         """The fingerprint of `step` for `month`, were it computed from what is stored now."""
-        inputs = []
-        for read in step.reads.values():
-            low, high = read.window(month, first, settings)
-            stored = self.months("rows", read.table.name).items()
-            inputs.append((low, read.columns, sorted(entry for entry in stored if low <= entry[0] <= high)))
-        outputs = [(table.name, table.schema) for table in step.writes]
-        return fingerprint(step.version, step.code, step.chosen_settings(settings), inputs, outputs)
+        inputs = [
+            self._revisions(read.table.name, *read.window(month, first, settings))
+            for read in step.reads.values()
+        ]
+        return fingerprint(step.definition, step.chosen_settings(settings), inputs)
+
+    def _revisions(self, table: str, first: Month, last: Month) -> str:
+        """Every run asks this for each read of each step in each month, so a table's are spelt out only once."""
+        if table not in self._spelt:
+            stored = sorted(self.months("rows", table).items())
+            self._spelt[table] = (
+                [month for month, _ in stored],
+                [f"{month} {value}" for month, value in stored],
+            )
+        months, revisions = self._spelt[table]
+        return " ".join([str(first), *revisions[bisect_left(months, first) : bisect_right(months, last)]])

@@ -55,10 +55,10 @@ class Store:
     def sql(self, query: str, *params: Any) -> pl.DataFrame:
         return self.connection.sql(query, params=params or None).pl()
 
-    def read(self, read: Read, first: Month, last: Month) -> pl.DataFrame:
+    def read(self, read: Read, months: Sequence[Month]) -> pl.DataFrame:
         columns = ", ".join(map(quoted, read.columns)) or "*"
-        months = f"{read.table.partition} BETWEEN '{first.first_day}' AND '{last.first_day}'"
-        query = f"SELECT {columns} FROM {read.table.name} WHERE {months} AND {read.where or 'true'}"
+        wanted = f"{_among(read.table, months)} AND ({read.where or 'true'})"
+        query = f"SELECT {columns} FROM {read.table.name} WHERE {wanted}"
         return bulk.read_shrunk(self.connection, query, read.as_handed) if read.coded else self.sql(query)
 
     def append(self, table: Table, rows: pl.DataFrame) -> None:
@@ -108,12 +108,17 @@ class Store:
         """Stores what a step computed, which `Step.compute` has validated."""
         for table, rows in outputs.items():
             if table.is_shared:
-                own = "month = ? AND step = ?"
-                self.connection.execute(f"DELETE FROM {table.name} WHERE {own}", [month.first_day, step])
+                if self.ledger.get("step", step, month):
+                    own = "month = ? AND step = ?"
+                    self.connection.execute(f"DELETE FROM {table.name} WHERE {own}", [month.first_day, step])
                 bulk.insert(self.connection, table.name, rows)
-            else:
+            elif self.ledger.get("rows", table.name, month):
                 with self.rewriting(table, [month]):
                     bulk.insert(self.connection, table.name, rows)
+            elif rows.height:
+                # With no earlier rows to compare them with, they need no hash.
+                bulk.insert(self.connection, table.name, rows)
+                self.ledger.set("rows", table.name, month, step_fingerprint)
         self.ledger.set("step", step, month, step_fingerprint)
 
     def save_journal(self) -> None:
