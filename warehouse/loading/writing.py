@@ -8,6 +8,8 @@ import polars as pl
 
 from ...schemas.month import Month
 from ...schemas.tables import core
+from ...schemas.validation import validated
+from ..bulk import inserting
 from ..ledger import fingerprint
 from ..store import Store
 from .categories import categorised
@@ -48,12 +50,19 @@ def write_changed_months(store: Store, space: Workspace, derived: Derived, progr
     if not changed:
         return []
     before = _booked(store, [month for month in changed if month in had_orders])
-    with store.rewriting(core.ORDERS, changed), store.rewriting(core.ORDER_LINES, changed):
+    with (
+        store.rewriting(core.ORDERS, changed),
+        store.rewriting(core.ORDER_LINES, changed),
+        inserting(store.connection, core.ORDERS.name) as add_orders,
+        inserting(store.connection, core.ORDER_LINES.name) as add_lines,
+    ):
         for batch in _batches(changed, sizes):
             progress("Writing orders", changed.index(batch[0]), len(changed))
             stages = [stage for stage in derived.stages if any(stage in sources[month] for month in batch)]
             for orders in _slices(derived.orders, batch, sum(sizes.get(month, 0) for month in batch)):
-                _write_batch(store, space, derived, orders, stages)
+                lines = _lines(space, derived, orders, stages)
+                add_lines(validated(core.ORDER_LINES, lines))
+                add_orders(validated(core.ORDERS, _with_remainders(space.collect(orders), lines)))
     for month in changed:
         store.ledger.set("inputs", core.ORDERS.name, month, fingerprints.get(month))
     progress("Writing orders", len(changed), len(changed))
@@ -118,14 +127,15 @@ def _slices(orders: Relation, months: list[Month], size: int) -> Iterator[Relati
         yield query(f"FROM every_order WHERE {wanted}", every_order=orders)
 
 
-def _write_batch(
-    store: Store, space: Workspace, derived: Derived, batch: Relation, stages: list[Stage]
-) -> None:
+def _lines(space: Workspace, derived: Derived, orders: Relation, stages: list[Stage]) -> pl.DataFrame:
     staged = space.parquet(files_of(stages, "lines"), empty_frames()["lines"])
-    lines = space.collect(lines_of(batch, staged, derived.pieces, derived.masters, derived.sources))
+    lines = space.collect(lines_of(orders, staged, derived.pieces, derived.masters, derived.sources))
     refuse_lines_in_other_currencies(lines)
-    store.append(core.ORDER_LINES, categorised(lines, derived.category_rules))
+    return categorised(lines, derived.category_rules)
+
+
+def _with_remainders(orders: pl.DataFrame, lines: pl.DataFrame) -> pl.DataFrame:
     baskets = lines.group_by("version").agg(lines=pl.len(), accounted=pl.col("amount").sum())
-    orders = space.collect(batch).join(baskets, on="version", how="left", maintain_order="left")
     remainder = pl.col("total") - pl.col("accounted").fill_null(0)
-    store.append(core.ORDERS, orders.with_columns(pl.col("lines").fill_null(0), remainder=remainder))
+    joined = orders.join(baskets, on="version", how="left", maintain_order="left")
+    return joined.with_columns(pl.col("lines").fill_null(0), remainder=remainder)
