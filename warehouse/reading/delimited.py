@@ -5,7 +5,6 @@ import io
 from collections import Counter
 from itertools import islice
 
-import clevercsv
 import polars as pl
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -31,13 +30,33 @@ def read_delimited(content: bytes, separator: str | None) -> Sheet:
         content += b"\n"
     try:
         sample = content[:_SAMPLE_BYTES].decode(errors="ignore").replace("\0", "")
-        dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(separator or _SEPARATORS))
-        separator = separator or (dialect and dialect.delimiter) or ","
-        backslashes = dialect is not None and dialect.escapechar == "\\"
+        separator, backslashes = _dialect(sample, separator)
         rows = _split(with_standard_quotes(content, separator, backslashes=backslashes), separator)
     except (csv.Error, pa.ArrowInvalid) as error:
         raise cell_too_long() from error
     return Sheet(tidied(rows.drop(_WIDTH)), widths=rows[_WIDTH], ends_mid_line=ends_mid_line)
+
+
+def _dialect(sample: str, separator: str | None) -> tuple[str, bool]:
+    """The separator, and whether backslashes escape quotes."""
+    if "\\" not in sample and (evident := separator or _evident_separator(sample)):
+        return evident, False
+    import clevercsv  # Slow to import, and slower to run than reading a small file.
+
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(separator or _SEPARATORS))
+    separator = separator or (dialect and dialect.delimiter) or ","
+    return separator, dialect is not None and dialect.escapechar == "\\"
+
+
+def _evident_separator(sample: str) -> str | None:
+    """The only one in the first line, if it gives every row the same width."""
+    lines = io.StringIO(sample, newline="").readlines()
+    if len(lines) < 3 or len(found := set(_SEPARATORS).intersection(lines[0])) != 1:
+        return None
+    separator = found.pop()
+    *whole, _ = csv.reader(lines, delimiter=separator)
+    widths = set(map(len, whole))
+    return separator if len(widths) == 1 and widths.pop() > 1 else None
 
 
 def _split(content: bytes, separator: str) -> pl.DataFrame:
