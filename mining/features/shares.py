@@ -15,7 +15,7 @@ def supplier_shares(rows: pl.DataFrame, group: Sequence[str]) -> pl.DataFrame:
     A supplier's class goes by the spend ranked above it, so one that crosses a boundary takes the higher.
     """
     spend = pl.col("spend")
-    running, whole = spend.cum_sum().over(group), spend.sum().over(group)
+    running, whole = pl.col("running"), pl.col("whole")
     is_a, is_b = (100 * (running - spend) < percent * whole for percent in (A_PERCENT, B_PERCENT))
     return (
         rows.filter(pl.col("supplier_id") != UNKNOWN)
@@ -25,11 +25,16 @@ def supplier_shares(rows: pl.DataFrame, group: Sequence[str]) -> pl.DataFrame:
         .sort("spend", "supplier_id", descending=[True, False])
         .with_columns(
             place=pl.int_range(pl.len()).over(group),
+            running=spend.cum_sum().over(group),
+            whole=spend.sum().over(group),
+        )
+        .with_columns(
             share=spend.cast(pl.Float64) / whole.cast(pl.Float64),
             cumulative_share=running.cast(pl.Float64) / whole.cast(pl.Float64),
             abc=pl.when(is_a).then(pl.lit("A")).when(is_b).then(pl.lit("B")).otherwise(pl.lit("C")),
             is_tail=~is_a,
         )
+        .drop("running", "whole")
     )
 
 

@@ -16,7 +16,12 @@ IS_REPEATED = pl.min("first_day") < pl.max("last_day")
 
 def is_external(suppliers: pl.DataFrame, internal_suppliers: Sequence[str]) -> pl.Expr:
     """What an organisation charges itself is no market price."""
-    return ~pl.col("supplier_id").cast(pl.String).is_in(internal_ids(suppliers, internal_suppliers))
+    return ~pl.col("supplier_id").is_in(internal_ids(suppliers, internal_suppliers))
+
+
+def numbered(rows: pl.DataFrame, name: str, key: Sequence[str]) -> pl.DataFrame:
+    """Adds a number for each value of `key`, which is quicker to join and group on than its columns."""
+    return rows.with_row_index(name).with_columns(pl.col(name).first().over(key))
 
 
 def comparable(purchases: pl.DataFrame, max_ratio: float) -> pl.DataFrame:

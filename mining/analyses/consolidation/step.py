@@ -10,8 +10,16 @@ from ....schemas.tables.items import DESCRIPTIONS, PURCHASES
 from ...features.internal import SUPPLIER_NAMES
 from ...features.shares import SPREAD, supplier_shares
 from ...features.wording import NUMBERED
-from .prices import FIRST_DESCRIPTION, comparable, is_external
-from .savings import POSITION, alternatives, still_open, with_evidence
+from .prices import FIRST_DESCRIPTION, GOODS, comparable, is_external, numbered
+from .savings import (
+    BUYING,
+    POSITION,
+    alternatives,
+    current_offers,
+    priced_positions,
+    with_evidence,
+    with_is_left,
+)
 from .suppliers import GROUP, article_sellers, covers
 from .tables import (
     CONSOLIDATION,
@@ -30,7 +38,8 @@ NO_PRICES = "A saving takes quantity and price columns, and a recent, repeated p
 
 _SPEND = pl.col("spend").sum()
 _TARGET = (*GROUP, "target_supplier_id")
-_HOLDING = (*GROUP, "supplier_id", "article")
+_SUPPLIER = (*GROUP, "supplier_id")
+_HOLDING = (*_SUPPLIER, "article")
 
 
 @step(
@@ -58,7 +67,8 @@ def supplier_consolidation(
         pl.when(~pl.col("article").cat.starts_with(NUMBERED)).then("article"),
         is_recent=pl.col("month") > (month - consolidation.recent_months).first_day,
     )
-    market = _by_price(purchases)
+    purchases = numbered(purchases, "buying", BUYING)
+    market = numbered(_by_price(purchases), "goods", GOODS)
     rows = market.filter(pl.col("company_id") != UNKNOWN, pl.col("category") != UNCLASSIFIED)
     shares = supplier_shares(rows, GROUP)
     if shares.is_empty():
@@ -68,21 +78,25 @@ def supplier_consolidation(
     bought = bought.join(shares, on=(*GROUP, "supplier_id"), how="semi")
     sellers = article_sellers(bought, shares, _on_sale(market))
     priced = comparable(market.filter(external), consolidation.max_price_ratio)
-    options = alternatives(priced, rows.filter("is_return"), shares, consolidation)
-    options = still_open(options, purchases.filter(external))
+    offers = current_offers(priced, shares, consolidation.min_companies)
+    positions = priced_positions(priced, rows.filter("is_return"), offers)
+    positions = with_is_left(positions, market.lazy(), purchases.lazy().filter(external))
+    options = alternatives(positions, offers, consolidation)
     targets = _targets(shares.with_columns(is_external=external), sellers, options)
-    moves = options.join(targets, on=_TARGET, how="semi")
-    summary = _summary(rows, shares, covers(bought, sellers, shares), targets)
 
-    on_offer = sellers.rename({"supplier_id": "target_supplier_id"}).join(targets, on=_TARGET, how="semi")
-    movable = bought.join(on_offer, on=(*GROUP, "article")).filter(
-        pl.col("supplier_id") != pl.col("target_supplier_id")
-    )
-    savings = _buyer_savings(purchases, priced, moves)
+    chosen = targets.select(*GROUP, supplier_id="target_supplier_id")
+    on_offer = sellers.join(chosen, on=_SUPPLIER, how="semi")
+    movable = bought.join(on_offer, on=(*GROUP, "article"), how="semi").join(chosen, on=_SUPPLIER, how="anti")
+    moves = alternatives(positions, offers.join(chosen, on=_SUPPLIER, how="semi"), consolidation)
+    moves = moves.filter(pl.col("saving") + pl.col("extra_cost") > 0).collect()
+    summary = _summary(rows, shares, covers(bought, sellers, shares), targets, movable)
+    savings = _buyer_savings(purchases, moves)
     return {
         SUPPLIER_CONSOLIDATION: summary.with_columns(first_month=purchases["month"].min()),
         CONSOLIDATION_BUYERS: _buyers(purchases, shares, movable, savings, summary),
-        CONSOLIDATION_ITEMS: _items(with_evidence(moves, priced.filter("is_recent")), descriptions),
+        CONSOLIDATION_ITEMS: _items(
+            with_evidence(moves, priced.lazy().filter("is_recent")), market, descriptions
+        ),
     } | _limits(summary)
 
 
@@ -90,7 +104,7 @@ def _by_price(purchases: pl.DataFrame) -> pl.DataFrame:
     """Purchases summed over buyers and months, which leaves far fewer rows and every price."""
     kinds = ("is_activity", "is_charge", "is_inferred", "is_recent")
     return purchases.group_by(*POSITION, "price", *kinds, is_return=pl.col("quantity") < 0).agg(
-        pl.sum("spend", "quantity"), pl.min("first_day"), pl.max("last_day")
+        pl.first(*BUYING), pl.sum("spend", "quantity"), pl.min("first_day"), pl.max("last_day", "month")
     )
 
 
@@ -100,11 +114,9 @@ def _on_sale(market: pl.DataFrame) -> pl.DataFrame:
     return sold.filter(pl.col("is_recent").any().over("supplier_id")).drop_nulls("article").drop("is_recent")
 
 
-def _targets(shares: pl.DataFrame, sellers: pl.DataFrame, options: pl.DataFrame) -> pl.DataFrame:
-    reach = sellers.group_by(*GROUP, target_supplier_id="supplier_id").agg(
-        movable_spend=(pl.col("total") - pl.col("own")).sum(), reach=pl.col("total").sum()
-    )
-    gains = options.group_by(_TARGET).agg(pl.sum("saving", "extra_cost"))
+def _targets(shares: pl.DataFrame, sellers: pl.DataFrame, options: pl.LazyFrame) -> pl.DataFrame:
+    reach = sellers.group_by(*GROUP, target_supplier_id="supplier_id").agg(reach=pl.sum("total"))
+    gains = options.group_by(_TARGET).agg(pl.sum("saving", "extra_cost")).collect()
     is_compared = pl.col("saving").is_not_null().any().over(GROUP)
     return (
         shares.select(*GROUP, "place", "is_external", target_supplier_id="supplier_id", target_share="share")
@@ -119,7 +131,11 @@ def _targets(shares: pl.DataFrame, sellers: pl.DataFrame, options: pl.DataFrame)
 
 
 def _summary(
-    rows: pl.DataFrame, shares: pl.DataFrame, needed: pl.DataFrame, targets: pl.DataFrame
+    rows: pl.DataFrame,
+    shares: pl.DataFrame,
+    needed: pl.DataFrame,
+    targets: pl.DataFrame,
+    movable: pl.DataFrame,
 ) -> pl.DataFrame:
     spend = rows.group_by(GROUP).agg(
         _SPEND, inferred_spend=(pl.col("spend") * pl.col("is_inferred").cast(int)).sum()
@@ -130,6 +146,7 @@ def _summary(
         spread.join(spend, on=GROUP)
         .join(targets, on=GROUP)
         .join(needed, on=GROUP, how="left")
+        .join(movable.group_by(GROUP).agg(movable_spend=_SPEND), on=GROUP, how="left")
         .with_columns(
             movable_spend=pl.when(has_articles).then(pl.col("movable_spend").fill_null(0)),
             note=pl.when(~has_articles)
@@ -140,17 +157,18 @@ def _summary(
     )
 
 
-def _buyer_savings(purchases: pl.DataFrame, priced: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
+def _buyer_savings(purchases: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
     """Each position's saving, shared among its buyers by the quantity of their comparable purchases."""
-    quantity = pl.col("quantity")
-    key = (*POSITION, "price", "is_activity")
-    savings = moves.filter(pl.col("saving") > 0).select(*POSITION, "saving")
+    savings = (
+        moves.lazy().filter(pl.col("saving") > 0).select(*POSITION, "saving", "bought", "lowest", "highest")
+    )
     return (
-        purchases.select(*key, "buyer_id", "quantity")
-        .join(priced.select(key).join(savings, on=POSITION).unique(), on=key)
-        .with_columns(pl.col("saving") * quantity / quantity.sum().over(POSITION))
+        purchases.lazy()
+        .join(savings, on=POSITION)
+        .filter("is_activity", pl.col("price").is_between("lowest", "highest"))
         .group_by(*GROUP, "buyer_id")
-        .agg(pl.sum("saving"))
+        .agg((pl.col("saving") * pl.col("quantity") / pl.col("bought")).sum())
+        .collect()
     )
 
 
@@ -183,10 +201,10 @@ def _buyers(
     )
 
 
-def _items(moves: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
+def _items(moves: pl.DataFrame, market: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
     names = descriptions.group_by(article="wording").agg(FIRST_DESCRIPTION)
     return (
-        moves.filter(pl.col("saving") + pl.col("extra_cost") > 0)
+        moves.join(market.select("goods", *GOODS).unique("goods"), on="goods")
         .join(names, on="article")
         .with_columns(benchmark=pl.when("is_own").then(pl.lit(OWN_PRICE)).otherwise(pl.lit(POOLED_PRICE)))
     )

@@ -8,32 +8,24 @@ GROUP = ("company_id", "category")
 
 
 def article_sellers(bought: pl.DataFrame, shares: pl.DataFrame, on_sale: pl.DataFrame) -> pl.DataFrame:
-    """For each article of each group, those of its suppliers who sell it, with the `own` spend there."""
-    wanted = bought.group_by(*GROUP, "article").agg(total=pl.col("spend").sum())
-    suppliers = shares.select(*GROUP, "supplier_id", "place")
+    """For each article of each group, those of its suppliers who sell it, largest first."""
+    wanted = bought.lazy().group_by(*GROUP, "article").agg(total=pl.col("spend").sum())
     return (
-        suppliers.join(on_sale, on="supplier_id")
-        .join(wanted, on=(*GROUP, "article"))
-        .join(
-            bought.select(*GROUP, "supplier_id", "article", own="spend"),
-            on=(*GROUP, "supplier_id", "article"),
-            how="left",
-        )
-        .with_columns(pl.col("own").fill_null(0))
+        shares.lazy()
+        .select(*GROUP, "supplier_id", "place")
+        .join(on_sale.lazy(), on="supplier_id", maintain_order="left")
+        .join(wanted, on=(*GROUP, "article"), maintain_order="left")
+        .collect()
     )
 
 
 def covers(bought: pl.DataFrame, sellers: pl.DataFrame, shares: pl.DataFrame) -> pl.DataFrame:
     """A supplier stays if it is paid for something unidentified, or that nobody is known to sell now."""
-    irreplaceable = bought.join(sellers, on=(*GROUP, "article"), how="anti")
+    choices = sellers.group_by(*GROUP, "article").agg("place")
+    irreplaceable = bought.join(choices, on=(*GROUP, "article"), how="anti")
     staying = shares.join(irreplaceable, on=(*GROUP, "supplier_id"), how="semi")
-    needs = pl.concat(
-        [
-            sellers.group_by(*GROUP, "article").agg(pl.col("place").sort()).drop("article"),
-            staying.select(*GROUP, pl.concat_list("place")),
-        ]
-    )
-    needs = needs.join(bought.drop_nulls("article"), on=GROUP, how="semi").unique()
+    needs = pl.concat([choices.drop("article"), staying.select(*GROUP, pl.concat_list("place"))])
+    needs = needs.unique().join(bought.drop_nulls("article").select(GROUP).unique(), on=GROUP)
     return (
         _smallest_covers(needs)
         .join(shares, on=(*GROUP, "place"))
