@@ -1,15 +1,18 @@
 """Suppliers across their spellings. None of these names is from the data that the rules were tuned on."""
 
+import random
 import re
 from datetime import date, timedelta
 from pathlib import Path
 
+import polars as pl
 import pytest
+import wordfreq
 from scipy.cluster.hierarchy import DisjointSet
-from spendtide.warehouse.loading.identity import links as linking
-from spendtide.warehouse.loading.identity.kept import kept_links
+from spendtide.warehouse.loading.identity import parsed
 from spendtide.warehouse.loading.identity.links import link_names
-from support.projects import answer, ingest
+from spendtide.warehouse.loading.identity.words import commonness
+from support.projects import answer, assert_same_tables, ingest, tables
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 ONE = [
@@ -38,6 +41,11 @@ CARD_NAMES = (Path(__file__).parents[1] / "fixtures" / "card_names.txt").read_te
 CARDS = dict(re.findall(r"\[(\w+)\]\n([^[]+)", CARD_NAMES))
 
 
+def sure_links(names):
+    links = link_names(parsed.parsed_names(pl.Series(names)).with_columns(is_given=False))
+    return links.filter("is_sure").select("name", "to", "evidence").rows()
+
+
 @pytest.fixture(scope="module")
 def ids(tmp_path_factory):
     shop = Shop(tmp_path_factory.mktemp("names"), STATEMENTS)
@@ -63,36 +71,64 @@ def test_a_chain_goes_by_a_clean_name(ids):
 
 def test_a_processor_that_no_list_has_is_learned_from_its_many_merchants():
     shops = ["Anna Bakery", "Bolt Bikes", "Cedar Inn", "Dove Books", "Elm Dairy", "Fern Studio"]
-    links = link_names([*(f"QXP*{shop}" for shop in shops), "Bolt Bikes"]).links
-    assert [({link.name, link.to}, link.evidence) for link in links] == [
-        ({"QXP*Bolt Bikes", "Bolt Bikes"}, "payment processor")
-    ]
+    links = sure_links([*(f"QXP*{shop}" for shop in shops), "Bolt Bikes"])
+    assert links == [("QXP*Bolt Bikes", "Bolt Bikes", "payment processor")]
 
 
 @pytest.mark.parametrize("country", CARDS)
 def test_card_statements_of_other_countries(country):
     merchants = [line.split("|") for line in CARDS[country].splitlines()]
     joined = DisjointSet(names := [name for merchant in merchants for name in merchant])
-    for link in link_names(sorted(names)).links:
-        if link.is_sure:
-            joined.merge(link.name, link.to)
+    for name, to, _ in sure_links(names):
+        joined.merge(name, to)
     assert [own for own in joined.subsets() if not any(own <= {*merchant} for merchant in merchants)] == []
     chains = [merchant for merchant in merchants if merchant[1:]]
     assert sum(max(map(joined.subset_size, chain)) for chain in chains) >= 0.8 * sum(map(len, chains))
 
 
-def test_only_new_names_are_parsed_and_the_links_are_those_of_a_fresh_start(tmp_path, monkeypatch):
-    file, parsed, parse = tmp_path / "names", [], linking.parse
-    old, new = NAMES[::2], NAMES[1::2]
-    first, fresh = kept_links(file, old, ()), link_names(old + new)
-    monkeypatch.setattr(linking, "parse", lambda name, *more: parsed.append(name) or parse(name, *more))
-    with monkeypatch.context() as patch:
-        patch.delattr(linking, "commonness")
-        assert kept_links(file, old, ()) == first
-    assert kept_links(file, old + new, ()) == fresh
-    assert parsed == new
-    file.write_bytes(file.read_bytes()[:-20])
-    assert kept_links(file, old + new, ()) == fresh
+def test_commonness_is_that_of_wordfreq():
+    expected = [wordfreq.zipf_frequency(*known, "small") for known in (("the", "en"), ("tankstelle", "de"))]
+    assert commonness(pl.Series(["the", "tankstelle", "zorvik"])).to_list() == pytest.approx(
+        [*expected, 2.5], abs=0.011
+    )
+
+
+def test_only_new_names_are_parsed_unless_the_kept_ones_are_damaged(tmp_path, monkeypatch):
+    file, asked, parse = tmp_path / "names", [], parsed.parse
+    fresh = parsed.parsed_names(pl.Series(NAMES))
+    parsed.parsed_names(pl.Series([*NAMES[::2], "Since Unloaded"]), file)
+    monkeypatch.setattr(parsed, "parse", lambda name, *more: asked.append(name) or parse(name, *more))
+    assert parsed.parsed_names(pl.Series(NAMES), file).equals(fresh)
+    assert asked == NAMES[1::2]
+    file.write_bytes(file.read_bytes().replace(b"REWE", b"REVE"))
+    assert parsed.parsed_names(pl.Series(NAMES), file).equals(fresh)
+    assert asked == NAMES[1::2] + NAMES
+
+
+def test_monthly_loads_end_in_the_suppliers_of_one_load_and_of_a_replay(tmp_path):
+    chance, monthly, whole = random.Random(0), *(Shop(tmp_path / name, STATEMENTS) for name in "ab")
+    # A month has too few of these to tell that QXP is a processor.
+    processed = [f"QXP*{names[0]}" for names in (*ONE, *APART)]
+    names = [*NAMES, *(name for text in CARDS.values() for name in re.findall(r"[^|\n]+", text))]
+    for month in (1, 2, 3):
+        own = [*chance.sample(names, 120), *chance.sample(processed, 5)]
+        rows = [f'2024-0{month}-{chance.randint(10, 28)},{chance.randint(1, 99)},"{name}"' for name in own]
+        monthly.deliver(f"{month}.csv", STATEMENT_HEADER, *rows)
+        whole.drop(f"{month}.csv", STATEMENT_HEADER, *rows)
+    ingest(whole.folder)
+    # Ids aside: one that was given out stays, even if its supplier later turns out to have an older spelling.
+    for sql in (
+        "SELECT list_sort(list(source_supplier)), name, first_month FROM core.orders JOIN core.suppliers "
+        "USING (supplier_id) GROUP BY supplier_id, name, first_month",
+        "SELECT * EXCLUDE (entity_id) FROM meta.identity_joins",
+        "SELECT name, other_name, similarity, spend FROM meta.identity_proposals",
+    ):
+        assert monthly.rows(f"{sql} ORDER BY ALL") == whole.rows(f"{sql} ORDER BY ALL") != []
+    before = tables(monthly.folder, ["core"])
+    for file in ("warehouse.duckdb", ".spendtide/build.duckdb", ".spendtide/names.parquet.gz"):
+        (monthly.folder / file).unlink()
+    ingest(monthly.folder)
+    assert_same_tables(tables(monthly.folder, ["core"]), before)
 
 
 def test_joins_are_listed_and_the_aliases_file_undoes_them_takes_patterns_and_gives_groups(tmp_path):

@@ -124,7 +124,7 @@ def _update_core(
     result: Ingested,
 ) -> None:
     """While a review blocks, the books hold just the deliveries that they held before."""
-    settings, journal, links_file = project.settings, store.journal, project.private / "names.json.gz"
+    settings, journal, links_file = project.settings, store.journal, project.private / "names.parquet.gz"
     booked = booking.through if (booking := journal.last(Booking)) else 0
     earlier = [stage for stage in stages if stage.delivery.load_id <= booked]
     with workspace(store.connection) as space:

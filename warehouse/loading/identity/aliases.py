@@ -13,6 +13,8 @@ def alias_of(aliases: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
     An id or spelling comes before a pattern, and the mention's own source before any.
     """
     rules = aliases.drop_nulls("alias").with_row_index("rule")
+    if rules.is_empty():
+        return pl.DataFrame(schema={"alias": pl.String, "rule": pl.String}).clear(mentions.height)
     own_id, name = spelling(pl.col("id")), spelling(pl.col("name"))
     keys = rules.select(pl.col("source").fill_null("") + "\x1f" + pl.col("alias")).to_series()
     found = [
@@ -27,7 +29,7 @@ def alias_of(aliases: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
         regex = "^" + ".*".join(pl.escape_regex(part) for part in re.split(r"\*+", pattern)) + "$"
         in_source = pl.col("source") == source if source else pl.lit(True)
         found.append(pl.when(in_source & name.str.contains(regex)).then(pl.lit(rule, pl.UInt32)))
-    rule = mentions.with_columns(rule=pl.coalesce(found) if rules.height else pl.lit(None, pl.UInt32))["rule"]
+    rule = mentions.with_columns(rule=pl.coalesce(found))["rule"]
     return pl.DataFrame({"alias": rules["name"].gather(rule), "rule": rules["alias"].gather(rule)})
 
 

@@ -1,48 +1,43 @@
 """Gathers records into groups, one for each entity, and never joins two that must stay apart."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import polars as pl
 
+Link = tuple[str, str, str]
+"""Two records and the evidence."""
 
-@dataclass(eq=False)
-class _Group:
-    records: list[str]
-    ids: set[str] = field(default_factory=set)
-    """The sources in which it has an id."""
-    registrations: set[str] = field(default_factory=set)
-    is_aliased: bool = False
 
-    @property
-    def is_only_a_name(self) -> bool:
-        return not (self.ids or self.registrations or self.is_aliased)
+class _Facts(NamedTuple):
+    ids: frozenset[str | None]
+    """The sources in which a group has an id."""
+    registrations: frozenset[str | None]
+    is_aliased: bool
 
 
 class Groups:
-    def __init__(self, mentions: pl.DataFrame) -> None:
-        """`mentions` come oldest first, each with its record, source, id, registration and alias."""
-        self._age = {
-            record: place for place, record in enumerate(mentions["record"].unique(maintain_order=True))
-        }
-        self._groups: dict[str, _Group] = {}
-        facts = mentions.select(
-            "record", pl.when(pl.col("id").is_not_null()).then("source"), "registration", "alias"
-        )
-        for record, source, registration, alias in facts.filter(
-            pl.any_horizontal(pl.exclude("record").is_not_null())
-        ).iter_rows():
-            group = self._of(record)
-            group.ids |= {source} - {None}
-            group.registrations |= {registration} - {None}
-            group.is_aliased |= alias is not None
-        self.evidence: dict[str, tuple[str, str]] = {}
-        """For each record that was joined: why, and to which."""
+    """A union-find. A group that is only a name has no facts."""
 
-    def leaders(self) -> dict[str, str]:
-        """For the records that were looked at, the oldest in their group."""
-        oldest = {group: min(group.records, key=self._age.__getitem__) for group in {*self._groups.values()}}
-        return {record: oldest[group] for record, group in self._groups.items()}
+    def __init__(self, facts: Iterable[tuple[str, str | None, str | None, str | None]] = ()) -> None:
+        """Each fact is a record with the source of its id, its registration and its alias."""
+        self._parents: dict[str, str] = {}
+        self._facts: dict[str, _Facts] = {}
+        self._evidence: dict[str, Link] = {}
+        for record, source, registration, alias in facts:
+            self._add(
+                record, _Facts(frozenset({source} - {None}), frozenset({registration} - {None}), bool(alias))
+            )
+
+    def evidence(self) -> pl.DataFrame:
+        """For each `record` that was joined: `to` which, and the `evidence`."""
+        columns = {"record": str, "to": str, "evidence": str}
+        return pl.DataFrame(list(self._evidence.values()), columns, orient="row")
+
+    def roots(self) -> dict[str, str]:
+        """For each record that was merged into another's group, the record that stands for that group."""
+        return {record: self._root(record) for record in self._parents}
 
     def force(self, records: list[str], evidence: str) -> None:
         """On the user's word."""
@@ -55,49 +50,56 @@ class Groups:
             self.force(records, evidence)
         return agree
 
-    def link(self, links: list[tuple[str, str, str]]) -> None:
-        """Each link is two records and the evidence. Where linked records conflict, only bare names are joined."""
-        for component in _components(links):
-            agree = self._agree(record for one, other, _ in component for record in (one, other))
-            for one, other, evidence in component:
-                if agree or (self._of(one).is_only_a_name and self._of(other).is_only_a_name):
-                    self._merge(one, other, evidence)
+    def link(self, links: Iterable[Link]) -> None:
+        """Where linked records conflict, only bare names are joined."""
+        others = []
+        for link in links:
+            if self._facts and (self._root(link[0]) in self._facts or self._root(link[1]) in self._facts):
+                others.append(link)
+            else:
+                self._merge(*link)
+        for component in self._components(others):
+            if self._agree(record for one, other, _ in component for record in (one, other)):
+                for link in component:
+                    self._merge(*link)
 
-    def _of(self, record: str) -> _Group:
-        return self._groups.get(record) or self._groups.setdefault(record, _Group([record]))
+    def _components(self, links: list[Link]) -> Iterable[list[Link]]:
+        """The links, gathered by the group that they would make."""
+        trial, found = Groups(), defaultdict(list)
+        for one, other, evidence in links:
+            trial._merge(self._root(one), self._root(other), evidence)
+        for link in links:
+            found[trial._root(self._root(link[0]))].append(link)
+        return found.values()
+
+    def _root(self, record: str) -> str:
+        parents = self._parents
+        while record in parents:
+            parent = parents[record]
+            parents[record] = record = parents.get(parent, parent)  # Halves the path.
+        return record
 
     def _agree(self, records: Iterable[str]) -> bool:
-        groups = {self._of(record) for record in records}
-        sources = [source for group in groups for source in group.ids]
-        registrations = [group.registrations for group in groups if group.registrations]
+        facts = [self._facts[root] for root in self._facts.keys() & {*map(self._root, records)}]
+        sources = [source for own in facts for source in own.ids]
+        registrations = [own.registrations for own in facts if own.registrations]
         return (
             len(sources) == len(set(sources))
-            and (not registrations or bool(set.intersection(*registrations)))
-            and sum(group.is_aliased for group in groups) <= 1
+            and (not registrations or bool(frozenset.intersection(*registrations)))
+            and sum(own.is_aliased for own in facts) <= 1
         )
 
     def _merge(self, record: str, target: str, evidence: str) -> None:
-        small, large = sorted((self._of(record), self._of(target)), key=lambda group: len(group.records))
-        if small is large:
+        if (root := self._root(record)) == (new_root := self._root(target)):
             return
-        joined, to = (target, record) if record in self.evidence else (record, target)
-        self.evidence.setdefault(joined, (evidence, to))
-        large.records += small.records
-        large.ids |= small.ids
-        large.registrations |= small.registrations
-        large.is_aliased |= small.is_aliased
-        self._groups.update(dict.fromkeys(small.records, large))
+        self._parents[root] = new_root
+        joined, to = (target, record) if record in self._evidence else (record, target)
+        self._evidence.setdefault(joined, (joined, to, evidence))
+        if root in self._facts:
+            self._add(new_root, self._facts.pop(root))
 
-
-def _components(links: list[tuple[str, str, str]]) -> Iterator[list[tuple[str, str, str]]]:
-    if not links:
-        return
-    from scipy.cluster.hierarchy import DisjointSet
-
-    sets = DisjointSet(record for one, other, _ in links for record in (one, other))
-    for one, other, _ in links:
-        sets.merge(one, other)
-    found: dict[str, list[tuple[str, str, str]]] = {}
-    for link in links:
-        found.setdefault(sets[link[0]], []).append(link)
-    yield from found.values()
+    def _add(self, root: str, new: _Facts) -> None:
+        old = self._facts.get(root, new)
+        self._facts[root] = _Facts(
+            old.ids | new.ids, old.registrations | new.registrations, old.is_aliased or new.is_aliased
+        )

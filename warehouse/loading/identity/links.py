@@ -1,283 +1,203 @@
-"""Which supplier names stand for one firm, judged by their words and by how the other names use those words."""
+"""Which supplier names stand for one firm, judged by their words and by how the other names use those words.
 
-import re
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import takewhile
+A new name can be evidence about old ones, so each rule is a query over all of them. It yields a `key`, the key `to`
+which that belongs, the `evidence`, and whether that `is_sure`.
+"""
 
+import polars as pl
 from rapidfuzz.distance import OSA
+from rapidfuzz.process import cpdist
 
-from .parsing import Parsed, parse, starred_prefix
-from .words import KINDS, OUTLETS, PROCESSORS, commonness
+from .stems import CHAIN_RARE, CHAIN_STORES, TELLING, at_last_word, keys_of, stems_of
+from .words import KINDS
 
-# On the Zipf scale. A name of one word must be rarer than this to stand for one firm; a chain's may be commoner.
-RARE, CHAIN_RARE = 3.7, 4.3
-# What a name of several words must tell: the sum over its words of how far each is from being everywhere.
-EVERYWHERE, TELLING = 7.0, 5.0
-# A short prefix with a star that stands before this many names is a payment processor's.
-PROCESSED_NAMES = 6
-CHAIN_STORES = 3
 SHORTEST_CUT, SHORTEST_TYPO = 12, 12
-NEIGHBOURS = 4
-_GLUED = re.compile(r"([^\W\d]{5,})\d{4,}")
-_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "æ": "ae"})
+NEIGHBOURS = 3
+UNNAMED_CHAIN = "a chain's name"
 
-Words = tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Link:
-    name: str
-    to: str
-    evidence: str
-    is_sure: bool = True
+_KEY, _TO = pl.col("key"), pl.col("to")
 
 
-@dataclass
-class Linked:
-    links: list[Link]
-    parsed: dict[str, Parsed]
-    stems: dict[str, Words] = field(default_factory=dict)
-    """For the names of a chain that is never written bare, its own name."""
-    processors: list[str] = field(default_factory=list)
-    """Those that were learned from the names."""
+def link_names(names: pl.DataFrame) -> pl.DataFrame:
+    """From parsed names: `name`, `to`, `evidence` and `is_sure`.
 
-
-def link_names(names: Sequence[str], given: Collection[str] = (), earlier: Linked | None = None) -> Linked:
-    """The `given` ones are the user's: others may be linked to them, where they are bare, but never they to others."""
-    learned = _learned_processors(names)
-    known = earlier.parsed if earlier and earlier.processors == learned else {}
-    processors = PROCESSORS.union(learned)
-    parsed = {name: found for name in names if (found := known.get(name) or parse(name, processors)).words}
-    parsed = {
-        name: parsed[name]
-        for name in sorted(parsed, key=lambda name: name not in given)
-        if name not in given or not parsed[name].wrapper
-    }
-    index = _Index(parsed)
-    linked = Linked([], parsed, processors=learned)
-    for first, *others in index.spellings.values():
-        linked.links += [
-            Link(name, first, parsed[name].wrapper or parsed[first].wrapper or "spelling") for name in others
+    One that `is_given` is the user's: others may be linked to it, where it is bare, but never it to others.
+    """
+    is_given, wrapper = pl.col("is_given"), pl.col("wrapper")
+    names = names.filter(~is_given | wrapper.is_null()).sort(~is_given, maintain_order=True)
+    keys = keys_of(names)
+    stems = stems_of(keys)
+    known = stems.filter(pl.col("next").is_null()).select("key", "is_telling", "size", "leading")
+    known = known.hstack(keys.select("is_registered", "registered")).lazy()
+    given = names.filter(is_given)["name"].implode()
+    in_full = _abbreviations(stems)
+    pairs = pl.concat(
+        [
+            _longer_names(stems.lazy(), known, in_full),
+            _cut_names(keys.lazy()),
+            _trading_names(names.lazy(), stems.lazy(), known),
+            _typos(stems),
+            _respellings(names.lazy(), stems.lazy(), known, in_full),
+            _unnamed_chains(stems.lazy(), given),
         ]
-    for key, target, evidence, is_sure in (
-        *index.longer_names(),
-        *index.cut_names(),
-        *index.other_names(),
-        *index.typos(),
-        *index.glued_numbers(),
-        *index.umlauts(),
-    ):
-        linked.links.append(Link(index.spellings[key][0], index.spellings[target][0], evidence, is_sure))
-    for stem, keys in index.unnamed_chains():
-        first, *others = sorted(keys, key=lambda key: index.spellings[key][0] in given)
-        linked.links += [
-            Link(index.spellings[key][0], index.spellings[first][0], "a chain's name") for key in others
+    ).collect()
+    first = names.unique("key", keep="first").select("key", to="name", other_wrapper="wrapper")
+    spellings = names.join(first, on="key", maintain_order="left").select(
+        "name", "to", evidence=pl.coalesce(wrapper, "other_wrapper", pl.lit("spelling")), is_sure=True
+    )
+    pairs = pairs.with_columns(pl.col("key", "to").replace_strict(keys["key"], keys["name"]))
+    links = pl.concat([spellings, pairs.rename({"key": "name"})])
+    return links.filter(pl.col("name") != _TO, ~pl.col("name").is_in(given))
+
+
+def _pairs(found: pl.LazyFrame, evidence: str, is_sure: pl.Expr | bool = True) -> pl.LazyFrame:
+    pairs = found.filter(_KEY != _TO).with_columns(evidence=pl.lit(evidence), is_sure=is_sure)
+    return pairs.select("key", "to", "evidence", "is_sure").sort("key", "to", "is_sure")
+
+
+def _with_target(found: pl.LazyFrame, to: pl.Expr, known: pl.LazyFrame) -> pl.LazyFrame:
+    """The rows for which `to` is a known key, with its columns under names that begin `to_`."""
+    target = known.select(pl.all().name.prefix("to_"))
+    return found.with_columns(to=to).join(target, left_on="to", right_on="to_key", maintain_order="left")
+
+
+def _skeleton(word: pl.Expr) -> pl.Expr:
+    return word.str.head(1) + word.str.slice(1).str.replace_all("[aeiou]", "")
+
+
+def _abbreviations(stems: pl.DataFrame) -> dict[str, str]:
+    """`amzn` is `amazon`, if that is a known name and no other fits."""
+    short = pl.col("short")
+    alone = stems.filter(pl.col("first").is_in(pl.col("key").implode()), length=1)
+    words = alone.select(pl.col("first").unique()).select(short=_skeleton(pl.col("first")), word="first")
+    fitting = words.filter(
+        short.str.contains(r"^\D{4,}$"), pl.col("word").str.len_chars() > short.str.len_chars() + 1
+    )
+    return dict(fitting.filter(short.is_unique()).iter_rows())
+
+
+def _longer_names(stems: pl.LazyFrame, known: pl.LazyFrame, in_full: dict[str, str]) -> pl.LazyFrame:
+    """`Hays` and `Hays Recruitment`; but not `Premier` and `Premier Inn`."""
+    first, length, is_whole = pl.col("first"), pl.col("length"), pl.col("next").is_null()
+    found = stems.with_columns(goes_on=at_last_word(pl.col("own_words")) > pl.col("own_words"))
+    found = _with_target(found, first.replace(in_full) + pl.col("stem").str.strip_prefix(first), known)
+    found = found.filter(_KEY != _TO).collect().lazy()
+    # `Acme Advisory Ltd` beside `Acme Ltd` or `Acme Legal Ltd` is a company of its own, in the same group.
+    is_between = pl.col("to_is_registered").cast(pl.UInt32)
+    own_line = pl.col("registered") + is_between.cum_sum(reverse=True).over("key") - is_between
+    is_sister = pl.col("goes_on") & (pl.col("registered") > 0) & (pl.col("to_registered") > own_line)
+    longer = found.filter(~is_whole).with_columns(is_sure=pl.col("is_telling") & ~is_sister)
+    shortest = pl.when("is_sure").then(length).min().over("key")
+    longer = longer.filter((length <= shortest).fill_null(True))
+    return pl.concat(
+        [
+            _pairs(longer, "the same name, with more after it", pl.col("is_sure")),
+            _pairs(found.filter(is_whole), "abbreviation"),
         ]
-        linked.stems[index.spellings[first][0]] = stem
-    linked.links = [link for link in linked.links if link.name not in given]
-    return linked
+    )
 
 
-def _learned_processors(names: Sequence[str]) -> list[str]:
-    starred = defaultdict(list)
-    for name in names:
-        if prefix := starred_prefix(name):
-            starred[prefix].append(name)
-    return sorted(prefix for prefix, own in starred.items() if _is_processor(prefix, own))
+def _cut_names(keys: pl.LazyFrame) -> pl.LazyFrame:
+    """A name that stops in the middle of a word, where all that it could go on as agree."""
+    cut = keys.with_columns(
+        to=_KEY.shift(-1), to_words=pl.col("words").shift(-1), to_end=pl.col("end").shift(-1)
+    )
+    cut = cut.filter(
+        _TO.str.starts_with(_KEY),
+        _KEY.str.len_chars() >= SHORTEST_CUT,
+        ~_KEY.str.contains(r"\d$"),
+        ~pl.col("is_whole"),
+    )
+    word_ends = pl.col("to_words").str.split(" ").list.eval(pl.element().str.len_chars().cum_sum())
+    cut = cut.filter(~word_ends.list.contains(_KEY.str.len_chars()))
+    return _pairs(cut, "cut short", pl.col("end") == pl.col("to_end"))
 
 
-def _is_processor(prefix: str, names: Sequence[str]) -> bool:
-    """A merchant that stars its own name follows it with references, or with a few products over and over."""
-    rests = [name.partition("*")[2].casefold().split()[:1] for name in names]
-    words = {rest[0] for rest in rests if rest and rest[0].isalpha()}
-    return len(prefix) <= 3 and len(words) >= max(PROCESSED_NAMES, len(rests) / 2)
+def _trading_names(names: pl.LazyFrame, stems: pl.LazyFrame, known: pl.LazyFrame) -> pl.LazyFrame:
+    """`Acme Ltd t/a Bolt` ties both names together. So does `Bolt Acme Ltd`, where each is known alone."""
+    stated = names.select("key", pl.col("others").str.split(" ")).explode("others")
+    stated = _with_target(stated, pl.col("others"), known).filter("to_is_telling")
+    registered = known.filter("is_registered").select("key")
+    heads = stems.filter(pl.col("next").is_not_null()).join(registered, on="key").select("key", "stem")
+    heads = heads.join(known, left_on="stem", right_on="key")
+    has_branches = (pl.col("size") == 1) & (pl.col("leading") > CHAIN_STORES)
+    is_sure = pl.col("is_telling") & pl.col("to_is_telling") & ~has_branches
+    both = _with_target(heads, _KEY.str.strip_prefix(pl.col("stem")), known)
+    return pl.concat([_pairs(stated, "trading name"), _pairs(both, "trading name", is_sure)])
 
 
-_Pair = tuple[str, str, str, bool]
-"""A key, the key that it belongs with, the evidence, and whether that is enough."""
-
-
-class _Index:
-    """Names by their key, which ignores spaces."""
-
-    def __init__(self, parsed: dict[str, Parsed]) -> None:
-        self.parsed = parsed
-        self.spellings: dict[str, list[str]] = defaultdict(list)
-        self.words: dict[str, Words] = {}
-        for name, found in parsed.items():
-            self.spellings[key := found.key].append(name)
-            self.words[key] = max(found.words, self.words.get(key, ()), key=len)
-        self.keys = sorted(self.spellings)
-        self.leading = Counter(words[0] for words in self.words.values())
-        self.trailing = Counter(word for words in self.words.values() for word in set(words[1:]) - {words[0]})
-        self.stores = Counter(
-            found.words[0]
-            for found in parsed.values()
-            if found.is_numbered and {*found.words[1:2]} <= OUTLETS
+def _typos(stems: pl.DataFrame) -> pl.LazyFrame:
+    """Names that differ in one word: by a slip, a plural, or an abbreviation. Sorting from both ends finds them."""
+    word, stem = pl.col("word"), pl.col("stem")
+    masked = (
+        stems.lazy()
+        .with_columns(rest_tells=at_last_word(pl.col("information")) - pl.col("tells"))
+        .filter(pl.col("size") > 1, _KEY.str.len_chars() >= SHORTEST_TYPO, word.str.contains(r"^\D{3,}$"))
+        .select(
+            "key",
+            "word",
+            "commonness",
+            "rest_tells",
+            is_first=pl.col("length") == 1,
+            mask=stem.str.strip_suffix(word) + " " + _KEY.str.strip_prefix(stem),
         )
-        self.registered = sorted({found.key for found in parsed.values() if found.is_registered})
-
-    def longer_names(self) -> Iterator[_Pair]:
-        """`Hays` and `Hays Recruitment`; but not `Premier` and `Premier Inn`."""
-        for key, words in self.words.items():
-            for length in range(1, len(words)):
-                if (stem := self._written_out(words[:length])) in self.words and stem != key:
-                    is_sure = self._is_telling(words[:length], words[length:]) and not self._may_be_a_sister(
-                        key, stem, words[length:]
-                    )
-                    yield key, stem, "the same name, with more after it", is_sure
-                    if is_sure:
-                        break
-            if (full := self._written_out(words)) != key and full in self.words:
-                yield key, full, "abbreviation", True
-
-    def cut_names(self) -> Iterator[_Pair]:
-        """A name that stops in the middle of a word, where all that it could go on as agree."""
-        for place, key in enumerate(self.keys[:-1]):
-            if len(key) < SHORTEST_CUT or not self.keys[place + 1].startswith(key) or key[-1].isdigit():
-                continue
-            longer = list(
-                takewhile(lambda other, key=key: other.startswith(key), self.keys[place + 1 : place + 20])
-            )
-            is_whole = all(self.parsed[name].is_registered for name in self.spellings[key])
-            if not is_whole and not _ends_a_word(len(key), self.words[longer[0]]):
-                yield key, longer[0], "cut short", all(other.startswith(longer[0]) for other in longer)
-
-    def other_names(self) -> Iterator[_Pair]:
-        """`Acme Ltd t/a Bolt` ties both names together. So does `Bolt Acme Ltd`, where each is known alone."""
-        for found in self.parsed.values():
-            for other in found.others:
-                if (key := "".join(other)) in self.words and key != found.key and self._is_telling(other, ()):
-                    yield found.key, key, "trading name", True
-        for key, words in self.words.items():
-            for start in range(1, len(words)) if self._registered_as(key)[:1] == [key] else ():
-                head, tail = words[:start], words[start:]
-                if "".join(tail) in self.words and "".join(head) in self.words:
-                    yield (
-                        key,
-                        "".join(tail),
-                        "trading name",
-                        self._is_telling(head, ())
-                        and self._is_telling(tail, ())
-                        and not self._has_branches(head),
-                    )
-
-    def typos(self) -> Iterator[_Pair]:
-        """Names that differ in one word: by a slip, a plural, or an abbreviation. Sorting from both ends finds them."""
-        for ordered in (self.keys, sorted(self.keys, key=lambda key: key[::-1])):
-            for place, key in enumerate(ordered):
-                for other in ordered[place + 1 : place + 1 + NEIGHBOURS] if len(key) >= SHORTEST_TYPO else ():
-                    ours, theirs = self.words[key], self.words[other]
-                    if len(ours) == len(theirs) > 1 and (ours[0] == theirs[0] or ours[-1] == theirs[-1]):
-                        differing = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
-                        if len(differing) == 1 and _is_respelt(*differing[0], is_first=ours[0] != theirs[0]):
-                            same = tuple(word for word in ours if word in theirs)
-                            yield key, other, "one word respelt", _information(same) >= TELLING - 1
-
-    def glued_numbers(self) -> Iterator[_Pair]:
-        """`Drogasil2291`, where `Drogasil` is known. Otherwise it may be a code, like `VEND0001`."""
-        for key, words in self.words.items():
-            if (found := _GLUED.fullmatch(words[0])) and (
-                stem := self._written_out((found[1],))
-            ) in self.words:
-                yield key, stem, "store number or reference", self._is_telling((stem,), ())
-
-    def umlauts(self) -> Iterator[_Pair]:
-        """Card terminals write `Müller` as `MUELLER`."""
-        for name, found in self.parsed.items():
-            key = found.key if name.isascii() else parse(name.lower().translate(_UMLAUTS)).key
-            if key != found.key and key in self.words and _UMLAUTS.keys() & map(ord, name.lower()):
-                yield found.key, key, "spelling", True
-
-    def unnamed_chains(self) -> Iterator[tuple[Words, list[str]]]:
-        """`Tesco Stores 5504` and `Tesco PFS 4203` share a rare word, which several numbered stores begin with."""
-        for word in self.stores:
-            if self._has_stores(word) and word not in self.words and self._is_telling((word,), ()):
-                rest = self.keys[bisect_left(self.keys, word) : bisect_left(self.keys, word + chr(0x10FFFF))]
-                keys = [key for key in rest if self.words[key][0] == word]
-                if len(keys) > 1:
-                    yield (word,), keys
-
-    def _registered_as(self, key: str) -> list[str]:
-        rest = self.registered[(place := bisect_left(self.registered, key)) : place + 20]
-        return [other for other in rest if other.startswith(key)]
-
-    def _may_be_a_sister(self, key: str, stem: str, rest: Words) -> bool:
-        """`Acme Advisory Ltd` beside `Acme Ltd` or `Acme Legal Ltd` is a company of its own, in the same group."""
-        if {*rest} <= OUTLETS or not self._registered_as(key):
-            return False
-        return not all(
-            other != stem and (other.startswith(key) or key.startswith(other))
-            for other in self._registered_as(stem)
+        .filter(pl.col("mask").is_duplicated())
+        .collect()
+    )
+    if masked.is_empty():
+        return _pairs(masked.lazy().with_columns(to=_KEY), "")
+    ours, theirs = [], []
+    for order in (word, word.str.reverse()):
+        ordered = masked.with_columns(order=order, mask=pl.col("mask") + " " + order.str.head(1)).sort(
+            "mask", "order"
         )
-
-    def _is_telling(self, stem: Words, rest: Words) -> bool:
-        """Whether two firms would hardly both begin so, where one goes on with `rest`."""
-        if stem[-1] in KINDS and len(stem) == 1:
-            return False
-        is_outlet = bool(rest) and rest[0] in OUTLETS
-        own = tuple(word for word in stem if word not in OUTLETS) if stem[1:] else stem
-        if len(own) > 1:
-            return is_outlet or _information(stem) >= TELLING
-        word = stem[0]
-        if rest and not (is_outlet or stem[1:] or self._is_chain(word)):
-            return False
-        # A place, a trade or a surname also comes later in names. A firm's own word comes first.
-        is_own = len(word) > 2 and self.trailing[word] <= self.leading[word] / 3
-        limit = EVERYWHERE if is_outlet or stem[1:] else CHAIN_RARE if self._has_stores(word) else RARE
-        is_numbered = bool(rest) and rest[0].isdigit() and self.stores[word] >= CHAIN_STORES
-        return is_own and (commonness(word) < min(limit, CHAIN_RARE + 0.5) or is_numbered)
-
-    def _has_stores(self, word: str) -> bool:
-        """Several numbered stores, or one beside several branches that go by their places."""
-        return self.stores[word] >= (1 if self.leading[word] >= CHAIN_STORES else CHAIN_STORES)
-
-    def _has_branches(self, name: Words) -> bool:
-        return len(name) == 1 and self.leading[name[0]] > CHAIN_STORES
-
-    def _is_chain(self, word: str) -> bool:
-        """`Acme` and `Acme Tools` alone may be two firms. A numbered store or further branches make them one."""
-        return self.stores[word] > 0 or self.leading[word] >= CHAIN_STORES
-
-    @cached_property
-    def _by_skeleton(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for word in self.leading.keys() & self.words.keys():
-            found[_skeleton(word)].append(word)
-        return found
-
-    def _written_out(self, words: Words) -> str:
-        """The key of `words`, with `amzn` as `amazon` if that is a known name and no other fits."""
-        first = words[0]
-        if len(first) < 4 or _skeleton(first) != first or not first.isalpha():
-            return "".join(words)
-        fitting = [word for word in self._by_skeleton.get(first, ()) if len(word) > len(first) + 1]
-        return "".join((fitting[0], *words[1:]) if len(fitting) == 1 else words)
+        for step in range(1, NEIGHBOURS + 1):
+            places = (ordered["mask"] == ordered["mask"].shift(-step)).arg_true()
+            ours.append(ordered[places])
+            theirs.append(ordered[places + step])
+    found = pl.concat(ours).hstack(
+        pl.concat(theirs).select(to="key", other="word", to_commonness="commonness")
+    )
+    slips = cpdist(found["word"].to_list(), found["other"].to_list(), scorer=OSA.distance, score_cutoff=1)
+    found = found.lazy().with_columns(is_slip=pl.Series(slips) <= 1).filter(_is_respelt())
+    return _pairs(found, "one word respelt", pl.col("rest_tells") >= TELLING - 1)
 
 
-def _information(words: Words) -> float:
-    return sum(max(EVERYWHERE - commonness(word), 0) if len(word) > 1 else 0.5 for word in words)
+def _is_respelt() -> pl.Expr:
+    is_shorter = pl.col("word").str.len_chars() <= pl.col("other").str.len_chars()
+    short = pl.when(is_shorter).then("word").otherwise("other")
+    long = pl.when(is_shorter).then("other").otherwise("word")
+    is_rare = pl.when(is_shorter).then("commonness").otherwise("to_commonness") < CHAIN_RARE
+    return (
+        pl.when(~pl.col("is_first") & (long.str.starts_with(short) | _skeleton(long).str.starts_with(short)))
+        .then(is_rare | (long.str.len_chars() <= short.str.len_chars() + 1))
+        .otherwise(
+            pl.col("is_slip")
+            & (long.str.len_chars() >= 7)
+            & (pl.min_horizontal("commonness", "to_commonness") < 3)
+        )
+    )
 
 
-def _ends_a_word(length: int, words: Words) -> bool:
-    return any(len("".join(words[:count])) == length for count in range(len(words)))
+def _respellings(
+    names: pl.LazyFrame, stems: pl.LazyFrame, known: pl.LazyFrame, in_full: dict[str, str]
+) -> pl.LazyFrame:
+    """`MUELLER` where `Müller` is known, and `Drogasil2291` where `Drogasil` is. `VEND0001` alone may be a code."""
+    glued = stems.filter(length=1).select("key", word=pl.col("first").str.extract(r"^(\D{5,})\d{4,}$"))
+    glued = _with_target(glued.drop_nulls(), pl.col("word").replace(in_full), known)
+    return pl.concat(
+        [
+            _pairs(glued, "store number or reference", pl.col("to_is_telling")),
+            _pairs(_with_target(names.drop_nulls("spelt_out"), pl.col("spelt_out"), known), "spelling"),
+        ]
+    )
 
 
-def _skeleton(word: str) -> str:
-    return word[0] + re.sub("[aeiou]", "", word[1:])
-
-
-def _is_respelt(one: str, other: str, is_first: bool) -> bool:
-    short, long = sorted((one, other), key=len)
-    if not (short + long).isalpha() or len(short) < 3:
-        return False
-    if not is_first and (
-        long.startswith(short) or short == _skeleton(long) or short == _skeleton(long)[: len(short)]
-    ):
-        return len(long) <= len(short) + 1 or commonness(short) < RARE + 0.6
-    is_slip = len(long) >= 7 and OSA.distance(one, other, score_cutoff=1) <= 1
-    return is_slip and min(commonness(one), commonness(other)) < 3
+def _unnamed_chains(stems: pl.LazyFrame, given: pl.Series) -> pl.LazyFrame:
+    """`Tesco Stores 5504` and `Tesco PFS 4203` share a rare word, which several numbered stores begin with."""
+    first = pl.col("first")
+    branches = stems.filter(
+        "has_stores", "is_own", pl.col("first_commonness") < CHAIN_RARE, ~first.is_in(KINDS), length=1
+    ).join(stems.select(first="key"), on="first", how="anti")
+    branches = branches.sort(pl.col("name").is_in(given), "key").with_columns(to=_KEY.first().over("first"))
+    return _pairs(branches, UNNAMED_CHAIN)

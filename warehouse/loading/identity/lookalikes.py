@@ -3,10 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 
-import numpy as np
 import polars as pl
 from rapidfuzz import fuzz, process
 
@@ -26,9 +25,7 @@ MAX_REVIEWS = 25
 _KIND = "same_name"
 
 
-def proposals(
-    store: Store, aliases: pl.DataFrame, doubts: Mapping[str, list[tuple[str, str]]]
-) -> pl.DataFrame:
+def proposals(store: Store, aliases: pl.DataFrame, doubts: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     found = pl.concat(
         _alike(store, entity, aliases.filter(entity=entity), doubts[entity])
         for entity in ("company", "supplier")
@@ -88,7 +85,7 @@ def _share_only_their_sort(one: str, other: str) -> bool:
     return len(ours & theirs) > 1 and all(rests) and fuzz.partial_ratio(*rests) < MIN_SIMILARITY
 
 
-def _alike(store: Store, entity: str, aliases: pl.DataFrame, doubts: list[tuple[str, str]]) -> pl.DataFrame:
+def _alike(store: Store, entity: str, aliases: pl.DataFrame, doubts: pl.DataFrame) -> pl.DataFrame:
     entities = store.sql(f"""
         SELECT {entity}_id AS id, name, coalesce(spend, 0) AS spend
         FROM {ENTITY_TABLES[entity].name}
@@ -98,20 +95,17 @@ def _alike(store: Store, entity: str, aliases: pl.DataFrame, doubts: list[tuple[
         ORDER BY spend DESC, id
     """)
     name = pl.col("name")
-    keys, words = entities.select(key=name_key(name, is_organisation=True), words=spelling(name))
-    similarity = np.maximum(_scores(keys, fuzz.ratio), _scores(words, fuzz.token_sort_ratio))
-    larger, smaller = np.nonzero(np.triu(similarity, k=1))
-    places = {own_id: place for place, own_id in enumerate(entities["id"])}
-    doubted = (sorted(places[own_id] for own_id in pair) for pair in doubts if {*pair} <= places.keys())
-    scores = {(a, b): fuzz.ratio(keys[a], keys[b]) for a, b in doubted}
-    scores |= dict(
-        zip(
-            zip(larger.tolist(), smaller.tolist(), strict=True),
-            similarity[larger, smaller].tolist(),
-            strict=True,
-        )
+    words = spelling(name).str.split(" ").list.sort().list.join(" ")
+    keys, words = entities.select(key=name_key(name, is_organisation=True), words=words)
+    places = doubts.select(pl.all().replace_strict(entities["id"], range(entities.height), default=None))
+    places = places.drop_nulls().cast(pl.Int64)
+    doubted = places.select(larger=pl.min_horizontal(pl.all()), smaller=pl.max_horizontal(pl.all())).unique()
+    scores = process.cpdist(*(keys[side].to_list() for side in doubted), scorer=fuzz.ratio, dtype="float64")
+    similar = pl.concat([_similar(keys), _similar(words)]).group_by("larger", "smaller").max()
+    pairs = pl.concat([similar, doubted.with_columns(score=scores)]).unique(
+        ["larger", "smaller"], keep="first"
     )
-    one, other = (entities[[pair[side] for pair in scores]] for side in (0, 1))
+    one, other = entities[pairs["larger"]], entities[pairs["smaller"]]
     decided = aliases["name"].to_list()
     return (
         pl.DataFrame(
@@ -120,7 +114,7 @@ def _alike(store: Store, entity: str, aliases: pl.DataFrame, doubts: list[tuple[
                 "name": one["name"],
                 "other_id": other["id"],
                 "other_name": other["name"],
-                "similarity": pl.Series(list(scores.values()), dtype=pl.Float64, strict=False) / 100,
+                "similarity": pairs["score"] / 100,
                 "spend": one["spend"] + other["spend"],
                 "at_stake": other["spend"],
             }
@@ -130,6 +124,14 @@ def _alike(store: Store, entity: str, aliases: pl.DataFrame, doubts: list[tuple[
     )
 
 
-def _scores(names: pl.Series, scorer: Callable[..., float]) -> np.ndarray:
+def _similar(names: pl.Series) -> pl.DataFrame:
+    """The places of the `larger` and `smaller` in each like pair, and its `score`."""
     texts = names.to_list()
-    return process.cdist(texts[:LARGEST], texts, scorer=scorer, score_cutoff=MIN_SIMILARITY, dtype=np.uint8)
+    scores = process.cdist(
+        texts[:LARGEST], texts, scorer=fuzz.ratio, score_cutoff=MIN_SIMILARITY, dtype="uint8"
+    )
+    larger, smaller = divmod((scores > 0).ravel().nonzero()[0], len(texts) or 1)
+    pairs = pl.DataFrame(
+        {"larger": larger, "smaller": smaller, "score": scores[larger, smaller].astype(float)}
+    )
+    return pairs.filter(pl.col("larger") < pl.col("smaller"))

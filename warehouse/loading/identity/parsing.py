@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .words import FILLERS, KINDS, LEGAL_FORMS, PROCESSORS, STARRED_PROCESSORS
 
@@ -30,23 +30,23 @@ _COMPOUND_FORMS = ("limited", "proprietary", "incorporated", "corporation")
 # These mark where a legal name ends. Others, such as "co" and "as", are ordinary words too.
 _CLOSING_FORMS = {"pty", "ltd", "limited", "gmbh", "llc", "inc", "plc", "aps", "ptyltd"}
 _SHORTEST_CODE = 3
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "æ": "ae"})
+_UNSPOKEN = re.compile(r"['’`?]|[./](?<=\b\w.)(?=\w\b)")
 
 
-@dataclass(frozen=True)
-class Parsed:
-    words: tuple[str, ...]
-    others: tuple[tuple[str, ...], ...]
-    """Further names in it, such as a trading name."""
+class Parsed(NamedTuple):
+    words: str
+    """With spaces between."""
+    others: str
+    """The keys of further names in it, such as a trading name, with spaces between."""
     is_numbered: bool
     """It had a store's number or an order's reference."""
     is_registered: bool
     """It had a legal form."""
-    wrapper: str
+    wrapper: str | None
     """What was taken from it, for the evidence."""
-
-    @property
-    def key(self) -> str:
-        return "".join(self.words)
+    spelt_out: str | None
+    """Its key as card terminals write it, if it has umlauts."""
 
 
 def starred_prefix(name: str) -> str | None:
@@ -56,7 +56,8 @@ def starred_prefix(name: str) -> str | None:
 
 def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
     whole = _folded(name)
-    text = _OPENING_FORM.sub("", _STATEMENT.sub("", whole)) or whole
+    text, wordings = _STATEMENT.subn("", whole)
+    text = _OPENING_FORM.sub("", text) or whole
     bare = _ADDRESS.sub(" ", text) if "." in text or "www" in text else text
     parts = [_words(part) for part in _ALSO_KNOWN.split(_TRUSTEE.sub("", bare))]
     words = parts[0] or _words(text)
@@ -80,15 +81,33 @@ def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
         "store number or reference": is_numbered,
         "web address": bare != text,
         "trading name": bool(others),
-        "a statement's wording": bool(_STATEMENT.search(whole)),
+        "a statement's wording": wordings > 0,
     }
+    spelt_out = name.lower().translate(_UMLAUTS) if not name.isascii() else None
     return Parsed(
-        _without_repeat(_meaningful(own)),
-        tuple(map(_meaningful, others)),
+        " ".join(_without_repeat(_meaningful(own))),
+        " ".join("".join(_meaningful(other)) for other in others),
         is_numbered,
         is_registered,
-        next((wrapper for wrapper, is_there in wrappers.items() if is_there), ""),
+        next((wrapper for wrapper, is_there in wrappers.items() if is_there), None),
+        parse(spelt_out).words.replace(" ", "") if spelt_out and spelt_out != name.lower() else None,
     )
+
+
+def as_written(name: str, words: str) -> str:
+    """The part of a name that its parsed words came from: `Home Depot` in `The Home Depot #7001`."""
+    places = [place for place, sign in enumerate(name) if sign.isalnum()]
+    text, end = _folded("".join(filter(str.isalnum, name))), 0
+    if len(text) != len(places):  # Such as ß, which is two letters.
+        places = [place for place in places for _ in _folded(name[place])]
+    for word in words.split():
+        if (found := text.find(word, end)) < 0:
+            return name
+        end = found + len(word)
+    start = end
+    for word in reversed(words.split()):
+        start = text.rfind(word, 0, start)
+    return name[places[start] : places[end - 1] + 1]
 
 
 def _folded(name: str) -> str:
@@ -99,8 +118,7 @@ def _folded(name: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    joined = re.sub(r"['’`?]|(?<=\b\w)[./](?=\w\b)", "", text)
-    return _WORD.findall(joined)
+    return _WORD.findall(_UNSPOKEN.sub("", text))
 
 
 def _split_at_legal_form(words: list[str]) -> list[list[str]]:

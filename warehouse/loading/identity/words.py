@@ -1,8 +1,14 @@
 """What words say about a name: how common they are, and which say nothing of who it is."""
 
+import gzip
 import re
 from functools import cache
+from importlib.metadata import distribution
+from itertools import chain
+from pathlib import Path
 
+import msgpack
+import polars as pl
 from cleanco import termdata
 
 _LANGUAGES = ("en", "de", "fr", "es", "pt", "it", "nl", "da", "sv")
@@ -46,17 +52,16 @@ LEGAL_FORMS = _set(_MORE_FORMS) | {
 
 
 @cache
-def _frequencies() -> dict[str, float]:
-    from wordfreq import get_frequency_list  # Takes a moment, and many projects have no name that needs it.
-
-    zipf: dict[str, float] = {}
-    for language in _LANGUAGES:
-        for centibels, words in enumerate(get_frequency_list(language, "small")):
-            value = 9 - centibels / 100
-            zipf.update({word: value for word in words if zipf.get(word, 0) < value})
-    return zipf
+def _frequencies(language: str) -> pl.DataFrame:
+    """From wordfreq's file, since importing it takes longer than linking the names of most projects."""
+    file = distribution("wordfreq").locate_file(f"wordfreq/data/small_{language}.msgpack.gz")
+    _header, *bands = msgpack.unpackb(gzip.decompress(Path(str(file)).read_bytes()))
+    centibels = pl.DataFrame({"size": map(len, bands)}).with_row_index()
+    zipf = centibels.select((9 - pl.col("index") / 100).repeat_by("size").explode().drop_nulls()).to_series()
+    return pl.DataFrame({"word": pl.Series(list(chain(*bands)), dtype=pl.String), "zipf": zipf})
 
 
-def commonness(word: str) -> float:
+def commonness(words: pl.Series) -> pl.Series:
     """On the Zipf scale, in the language that uses it most: 3 is once in a million words, 6 once in a thousand."""
-    return _frequencies().get(word, RAREST)
+    listed = pl.concat(map(_frequencies, _LANGUAGES)).filter(pl.col("word").is_in(words.implode()))
+    return words.replace_strict(*listed.group_by("word").max(), default=RAREST, return_dtype=pl.Float64)

@@ -1,0 +1,76 @@
+"""The name under which a buyer, company or supplier is shown."""
+
+import polars as pl
+
+from ....schemas.tables.columns import UNKNOWN
+from .links import UNNAMED_CHAIN
+from .parsing import as_written
+from .words import OUTLETS
+
+# With this many different names, a supplier is a chain and goes by the shortest.
+CHAIN_NAMES = 3
+
+
+def named(mentions: pl.DataFrame, clean: pl.DataFrame | None) -> pl.DataFrame:
+    """An entity goes by its newest name, as first spelled: a rename shows, and a new spelling does not."""
+    introduced = pl.col("first_date").min().over("group", "name_key")
+    newest_first = mentions.sort(
+        introduced, "first_date", "source", "name", descending=[True, False, False, False]
+    )
+    entities = newest_first.group_by("group").agg(
+        pl.col("alias", "name").first(ignore_nulls=True),
+        pl.min("id", "registration"),
+        first_month=pl.min("first_date"),
+    )
+    shown = (
+        []
+        if clean is None
+        else [pl.col("group").replace_strict(*clean, default=None, return_dtype=pl.String)]
+    )
+    name = pl.coalesce("alias", *shown, "name", "id", "registration", pl.lit(UNKNOWN))
+    return entities.select("group", name.alias("name"), pl.col("first_month").dt.month_start())
+
+
+def clean_names(mentions: pl.DataFrame, parsed: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+    """For each `group` with several spellings, its most used `name`, without store numbers and the like."""
+    words, key, most_used = pl.col("words"), pl.col("key"), pl.col("most_used")
+    # Without an id, a newer name is only another spelling, unless the supplier was renamed.
+    era = pl.col("first_date").min().over("era")
+    spellings = (
+        mentions.lazy()
+        .with_columns(era=era)
+        .filter(pl.col("id").count().over("group") == 0, pl.col("era") == pl.col("era").max().over("group"))
+        .select("group", "name", "orders")
+        .join(parsed.lazy().select("name", "words", "key", "wrapper"), on="name", maintain_order="left")
+        .filter(pl.col("group").is_duplicated())
+        .sort("orders", descending=True, maintain_order=True)
+        .with_columns(
+            most_used=words.first().over("group"),
+            is_address=pl.col("wrapper").eq_missing("web address").first().over("group"),
+            is_chain=key.n_unique().over("group") >= CHAIN_NAMES,
+        )
+        .collect()
+    )
+    rest = most_used.str.strip_prefix(words)
+    is_start = most_used.str.starts_with(words) & rest.str.contains("^( |$)")
+    may_shorten = pl.col("is_chain") | rest.str.contains(f"^( ({'|'.join(OUTLETS)}))*$")
+    shortest = spellings.filter(is_start, may_shorten).group_by("group").agg(shortest=words.min())
+    # A web address has lost its spaces.
+    is_shortest = (words == pl.col("shortest")) | (
+        pl.col("is_address") & (key == pl.col("shortest").str.replace_all(" ", ""))
+    )
+    chosen = spellings.join(shortest, on="group", maintain_order="left").filter(is_shortest)
+    chosen = chosen.sort(
+        -words.str.len_chars().cast(pl.Int32), pl.col("wrapper").is_not_null(), maintain_order=True
+    )
+    # A chain that is never written bare goes by its first word.
+    unnamed = spellings.filter(
+        "is_chain", pl.col("name").is_in(links.filter(evidence=UNNAMED_CHAIN)["name"].implode())
+    )
+    unnamed = unnamed.with_columns(words.str.extract(r"\S+", 0), wrapper=pl.lit(UNNAMED_CHAIN))
+    chosen = pl.concat([unnamed, chosen.drop("shortest")]).unique("group", keep="first")
+    wrapped = chosen.drop_nulls("wrapper")
+    cut = pl.Series("name", map(as_written, wrapped["name"].to_list(), wrapped["words"].to_list()), pl.String)
+    return pl.concat([chosen.filter(pl.col("wrapper").is_null()), wrapped.with_columns(cut)]).select(
+        "group", "name"
+    )

@@ -1,0 +1,123 @@
+"""How the supplier names use their words, and which beginnings of names tell one firm from all others."""
+
+import polars as pl
+
+from .words import KINDS, OUTLETS, commonness
+
+# On the Zipf scale. A name of one word must be rarer than this to stand for one firm. A chain's may be commoner,
+# and so may one that a word for an outlet follows.
+RARE, CHAIN_RARE, OUTLET_RARE = 3.7, 4.3, 4.8
+# What a name of several words must tell: the sum over its words of how far each is from being everywhere.
+EVERYWHERE, TELLING = 7.0, 5.0
+CHAIN_STORES = 3
+
+
+def keys_of(names: pl.DataFrame) -> pl.DataFrame:
+    """One row for each `key`, in order, with its first `name` and the `words` of its most divided one."""
+    keys = (
+        names.group_by("key")
+        .agg(
+            pl.first("name"),
+            words=pl.col("words").get(pl.col("words").str.len_bytes().arg_max()),
+            is_registered=pl.col("is_registered").any(),
+            is_whole=pl.col("is_registered").all(),
+            stores=pl.col("is_numbered").sum(),
+        )
+        .sort("key")
+    )
+    after = keys["key"] + chr(0x10FFFF)
+    registered = keys["key"].filter(keys["is_registered"])
+    return keys.with_columns(
+        # How far the keys that begin with this one reach, and how many of them have a legal form.
+        end=keys["key"].search_sorted(after),
+        registered=registered.search_sorted(after) - registered.search_sorted(keys["key"]),
+    )
+
+
+def stems_of(keys: pl.DataFrame) -> pl.DataFrame:
+    """One row for each `word` of each key. Its `stem` is the key as far as that word, and has `length` words."""
+    word, length = pl.col("word"), pl.col("length")
+    stems = keys.select("key", "name", "stores", "registered", word=pl.col("words").str.split(" "))
+    stems = stems.with_columns(first=word.list.first(), size=word.list.len())
+    stems = stems.with_columns(length=pl.int_ranges(1, pl.col("size") + 1)).explode("word", "length")
+    stems = stems.with_columns(
+        commonness=commonness(stems["word"]),
+        is_outlet=word.is_in(OUTLETS),
+        next=pl.when(length < pl.col("size")).then(word.shift(-1)),
+    )
+    tells = pl.when(word.str.len_chars() > 1).then((EVERYWHERE - pl.col("commonness")).clip(0)).otherwise(0.5)
+    stems = stems.with_columns(tells=tells).with_columns(
+        stem=pl.col("key").str.head(_so_far(word.str.len_chars())),
+        # In hundredths, since a sum of floats would depend on the names before.
+        information=_so_far((100 * pl.col("tells")).round().cast(pl.Int64)) / 100,
+        own_words=_so_far(~pl.col("is_outlet")),
+        is_before_outlet=pl.col("next").is_in(OUTLETS).fill_null(False),
+    )
+    stems = stems.join(_first_words(stems), on="first", maintain_order="left")
+    return stems.with_columns(is_telling=_is_telling())
+
+
+def at_last_word(value: pl.Expr) -> pl.Expr:
+    """In the table of stems, the value for the whole key."""
+    return value.gather(pl.int_range(pl.len()) + pl.col("size") - pl.col("length"))
+
+
+def _so_far(value: pl.Expr) -> pl.Expr:
+    """The running sum within a key. Several times as fast as a window, with so many small groups."""
+    total = value.cast(pl.Int64).cum_sum()
+    return total - total.shift(fill_value=0).gather(pl.int_range(pl.len()) + 1 - pl.col("length"))
+
+
+def _first_words(stems: pl.DataFrame) -> pl.DataFrame:
+    """What all the names say of each word that begins one."""
+    first, leading, stores = pl.col("first"), pl.col("leading"), pl.col("chain_stores")
+    trailing = stems.lazy().filter(pl.col("word") != first).group_by(first="word").agg(trailing=pl.len())
+    words = (
+        stems.lazy()
+        .filter(length=1)
+        .group_by("first")
+        .agg(
+            leading=pl.len(),
+            chain_stores=(pl.col("stores") * (pl.col("next").is_null() | pl.col("is_before_outlet"))).sum(),
+            first_commonness=pl.first("commonness"),
+        )
+        .join(trailing, on="first", how="left")
+    )
+    return words.select(
+        "first",
+        "leading",
+        "chain_stores",
+        "first_commonness",
+        # A place, a trade or a surname also comes later in names. A firm's own word comes first.
+        is_own=(first.str.len_chars() > 2) & (pl.col("trailing").fill_null(0) <= leading / 3),
+        # Several numbered stores, or one beside several branches that go by their places.
+        has_stores=(stores >= CHAIN_STORES) | ((stores > 0) & (leading >= CHAIN_STORES)),
+    ).collect()
+
+
+def _is_telling() -> pl.Expr:
+    """Whether two firms would hardly both begin with the stem, where one goes on as this key does."""
+    is_long, is_before_outlet, stores = (
+        pl.col("length") > 1,
+        pl.col("is_before_outlet"),
+        pl.col("chain_stores"),
+    )
+    # `Acme` and `Acme Tools` alone may be two firms. A numbered store or further branches make them one.
+    is_chain = (stores > 0) | (pl.col("leading") >= CHAIN_STORES)
+    limit = (
+        pl.when(is_before_outlet | is_long)
+        .then(OUTLET_RARE)
+        .when("has_stores")
+        .then(CHAIN_RARE)
+        .otherwise(RARE)
+    )
+    is_numbered = pl.col("next").str.contains(r"^\d+$").fill_null(False) & (stores >= CHAIN_STORES)
+    return (
+        pl.when(pl.col("own_words") > 1)
+        .then(is_before_outlet | (pl.col("information") >= TELLING))
+        .when(~is_long & pl.col("word").is_in(KINDS))
+        .then(False)
+        .when(pl.col("next").is_null() | is_before_outlet | is_long | is_chain)
+        .then(pl.col("is_own") & ((pl.col("first_commonness") < limit) | is_numbered))
+        .otherwise(False)
+    )
