@@ -4,11 +4,14 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from .imports import IMPORTING
+
 NEIGHBOURS = 30
 TAG_WEIGHT, TAG_WORDS_WEIGHT = 0.15, 0.2
 """The parts of a likeness that come from an equal tag and from shared words in it. The text has the rest."""
 _STEM = 5
-_BLOCK = 2_000
+# Rows at a time: few enough for their neighbours to stay in cache.
+_BLOCK = 250
 
 
 def nearest_labels(known: pl.DataFrame, unknown: pl.DataFrame) -> pl.DataFrame:
@@ -18,9 +21,10 @@ def nearest_labels(known: pl.DataFrame, unknown: pl.DataFrame) -> pl.DataFrame:
     Each row is labelled by a ridge regression on its nearest neighbours. Unlike a vote, that counts a crowd
     of near copies as little more than one.
     """
-    from sparse_dot_topn import sp_matmul_topn
+    with IMPORTING:
+        from sparse_dot_topn import sp_matmul_topn
 
-    vectors = _vectors(pl.concat([known.select("text", "tag"), unknown.select("text", "tag")]))
+    vectors = sparse.csr_matrix(_vectors(pl.concat(rows.select("text", "tag") for rows in (known, unknown))))
     theirs, ours = vectors[: known.height], vectors[known.height :]
     nearest = sparse.coo_array(sp_matmul_topn(ours, theirs.T.tocsr(), NEIGHBOURS, sort=True))
     penalties = 1 / (1 + np.log(known["weight"].to_numpy()))
@@ -51,36 +55,36 @@ def nearest_labels(known: pl.DataFrame, unknown: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _vectors(rows: pl.DataFrame) -> sparse.csr_matrix:
+def _vectors(rows: pl.DataFrame) -> sparse.csr_array:
     """Of length one, so that a row with only a tag, or only a text, is wholly like an equal one."""
-    from sklearn.preprocessing import normalize
-
-    def words(column: str) -> pl.Expr:
-        return pl.col(column).str.to_lowercase().str.extract_all(r"\p{L}[\p{L}\d]+|\d+")
-
-    stems = words("text").list.eval(pl.element().str.head(_STEM))
+    words = pl.first().str.to_lowercase().str.extract_all(r"\p{L}[\p{L}\d]+|\d+")
+    stems = words.list.eval(pl.element().str.head(_STEM))
     pairs = stems.list.eval(pl.element() + " " + pl.element().shift(-1))
-    terms = (
-        (
-            1 - TAG_WEIGHT - TAG_WORDS_WEIGHT,
-            pl.concat_list(words("text").list.eval("=" + pl.element()), stems, pairs),
-        ),
-        (TAG_WEIGHT, pl.concat_list("tag")),
-        (TAG_WORDS_WEIGHT, words("tag")),
-    )
-    parts = [weight**0.5 * _tf_idf(rows.select(term=found)) for weight, found in terms]
-    return sparse.csr_matrix(normalize(sparse.hstack(parts)))
+    text_terms = pl.concat_list(words.list.eval("=" + pl.element()), stems, pairs)
+    parts = [
+        _tf_idf(rows["text"], text_terms, 1 - TAG_WEIGHT - TAG_WORDS_WEIGHT),
+        _tf_idf(rows["tag"], pl.concat_list(pl.first()), TAG_WEIGHT),
+        _tf_idf(rows["tag"], words, TAG_WORDS_WEIGHT),
+    ]
+    return _normalised(sparse.csr_array(sparse.hstack(parts)))
 
 
-def _tf_idf(lists: pl.DataFrame) -> sparse.csr_array:
-    from sklearn.feature_extraction.text import TfidfTransformer
-
-    held = lists.with_row_index("row").explode("term").drop_nulls().unique()
+def _tf_idf(texts: pl.Series, terms: pl.Expr, weight: float) -> sparse.csr_array:
+    """Rows of squared length `weight`. Texts repeat a lot, so each distinct one is split only once."""
+    distinct = texts.unique()
+    places = texts.replace_strict(distinct, pl.int_range(len(distinct), eager=True)).to_numpy()
+    held = distinct.to_frame().select(term=terms).with_row_index("row").explode("term").drop_nulls().unique()
     rows, columns = held.select("row", pl.col("term").rank("dense")).to_numpy().T
-    counts = sparse.csr_array(
-        (np.ones(held.height), (rows, columns)), (lists.height, columns.max(initial=0) + 1)
-    )
-    return sparse.csr_array(TfidfTransformer().fit_transform(counts))
+    frequencies = np.bincount(columns, np.bincount(places)[rows], minlength=1)
+    idf = np.log((1 + len(texts)) / (1 + frequencies)) + 1
+    vectors = sparse.csr_array((idf[columns], (rows, columns)), (len(distinct), len(idf)))
+    return (weight**0.5 * _normalised(vectors))[places]
+
+
+def _normalised(vectors: sparse.csr_array) -> sparse.csr_array:
+    lengths = np.sqrt(vectors.power(2) @ np.ones(vectors.shape[1]))
+    values = vectors.data / lengths.repeat(np.diff(vectors.indptr))
+    return sparse.csr_array((values, vectors.indices, vectors.indptr), vectors.shape)
 
 
 def _coefficients(
@@ -93,9 +97,12 @@ def _coefficients(
     terms = neighbours.tocoo()
     _, columns = np.unique(own[terms.row] * (terms.col.max() + 1) + terms.col, return_inverse=True)
     apart = sparse.csr_array((terms.data, (terms.row, columns)))
-    products = (apart @ apart.T).tocoo()
+    products = apart @ apart.T
+    by_place = sparse.csr_array(
+        (products.data, place[products.indices], products.indptr), (len(rows), NEIGHBOURS)
+    )
     grams = np.tile(np.eye(NEIGHBOURS), (len(starts), 1, 1))
-    grams[own[products.row], place[products.row], place[products.col]] = products.data
+    grams[own, place] = by_place.toarray()
     grams[own, place, place] += penalties
     targets = np.zeros((len(starts), NEIGHBOURS, 1))
     targets[own, place, 0] = likeness

@@ -14,22 +14,16 @@ IS_SURE = pl.col("confidence") >= LEAST_CONFIDENCE
 
 def likeliest(pairs: pl.DataFrame, examples: pl.DataFrame, suppliers: pl.DataFrame) -> pl.DataFrame:
     """`pairs` with a `category`, NULL if nothing is like them, and a `confidence`. Both need an `article`."""
-    known = (
-        examples.group_by(*PAIR, "category")
-        .agg(pl.sum("lines"), pl.max("month"))
-        .sort("lines", "month", *PAIR, "category", descending=True)
-        .head(MOST_EXAMPLES)
-    )
+    known = pooled(examples).sort("lines", "month", *PAIR, "category", descending=True).head(MOST_EXAMPLES)
     pairs = pairs.sort(PAIR)
     found = nearest_labels(
         _texts(known, suppliers).with_columns(label="category", weight="lines"), _texts(pairs, suppliers)
     )
     agreed = (
-        examples.drop_nulls("article")
-        .group_by("article")
-        .agg(pl.col("category").unique())
-        .filter(pl.col("category").list.len() == 1)
-        .select("article", agreed=pl.col("category").list.first())
+        examples.select("article", agreed="category")
+        .drop_nulls("article")
+        .unique()
+        .unique("article", keep="none")
     )
     # The very same article is evidence enough, from whichever supplier.
     is_rescued = ~IS_SURE & pl.col("agreed").is_not_null()
@@ -42,6 +36,11 @@ def likeliest(pairs: pl.DataFrame, examples: pl.DataFrame, suppliers: pl.DataFra
         )
         .drop("agreed")
     )
+
+
+def pooled(examples: pl.DataFrame) -> pl.DataFrame:
+    """One row for each pair and category, with its last month."""
+    return examples.group_by(*PAIR, "category").agg(pl.sum("lines"), pl.max("month"), pl.first("article"))
 
 
 def _texts(rows: pl.DataFrame, suppliers: pl.DataFrame) -> pl.DataFrame:

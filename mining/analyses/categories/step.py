@@ -10,7 +10,7 @@ from ....schemas.tables.features import LEARNED_CATEGORIES
 from ....schemas.tables.items import DESCRIPTIONS
 from ....schemas.tables.shared import MODEL_SCORES
 from ...features.descriptions import meanings
-from .model import IS_SURE, PAIR, graded, likeliest
+from .model import IS_SURE, PAIR, graded, likeliest, pooled
 from .tables import CATEGORY_EXAMPLES, LEARNING, MOST_LISTED, UNCLASSIFIED_SPEND
 
 MONTHS_REMEMBERED = 24
@@ -71,17 +71,18 @@ def learned_categories(
         .join(bare, on=PAIR, how="semi", nulls_equal=True)
     )
     open_ = bare.join(kept, on=PAIR, how="anti", nulls_equal=True)
-    told = likeliest(open_, examples, suppliers)
+    is_now = pl.col("month") == month.first_day
+    now, earlier = examples.filter(is_now), pooled(examples.filter(~is_now))
+    told = likeliest(open_, pl.concat([now, earlier], how="diagonal"), suppliers)
     # Freight from a paper merchant is not paper.
     is_learned = IS_SURE & pl.col("is_charge").ne_missing(True)
     left = told.filter(~is_learned).with_columns(
         suggestion=pl.when(pl.col("is_charge").ne_missing(True)).then(pl.coalesce("category", "suggestion"))
     )
-    is_now = pl.col("month") == month.first_day
     return {
         LEARNED_CATEGORIES: pl.concat([kept, told.filter(is_learned).select(kept.columns)]).sort(PAIR),
         UNCLASSIFIED_SPEND: _largest(left),
-        MODEL_SCORES: graded(examples.filter(is_now), examples.filter(~is_now), suppliers),
+        MODEL_SCORES: graded(now, earlier, suppliers),
     }
 
 
