@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .imports import IMPORTING
+
 if TYPE_CHECKING:
     from .clustering.classics import EMClustering, KMeansClustering
     from .clustering.estimators import UFPONC, FuzzyCMeans
@@ -47,4 +49,5 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name], __name__), name)
+    with IMPORTING:
+        return getattr(import_module(_MODULES[name], __name__), name)

@@ -1,8 +1,5 @@
 """The monthly rules, on panels whose answers are known."""
 
-import subprocess
-import sys
-
 import polars as pl
 import pytest
 from spendtide.mining.analyses.class_rules.step import SAMPLE_ROWS, class_rules
@@ -98,8 +95,3 @@ def test_a_note_says_why_there_are_no_rules(panel, reason):
     rules, notes = computed(panel)
     assert rules.is_empty()
     assert reason in notes["rules for supplier loss"]
-
-
-def test_the_step_loads_without_scikit_learn():
-    code = "import sys, spendtide.mining.analyses.class_rules; print('sklearn' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

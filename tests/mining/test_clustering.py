@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
@@ -250,8 +247,3 @@ def test_centres_that_merge_in_many_dimensions_are_parted():
     assert fitted.model_.fuzziness < 2
     assert pdist(fitted.cluster_centers_).min() > 1
     assert adjusted_rand_score(labels, fitted.labels_) > 0.95
-
-
-def test_importing_the_segment_step_does_not_load_scikit_learn():
-    script = "import sys, spendtide.mining.analyses.segments; print('sklearn' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

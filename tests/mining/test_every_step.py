@@ -1,5 +1,8 @@
 """What every step in the catalogue must do, in the last of a simulated market's 14 months."""
 
+import subprocess
+import sys
+
 import pytest
 from spendtide.mining.catalogue import STEPS
 from spendtide.schemas.project import Project
@@ -43,3 +46,8 @@ def test_a_step_reads_only_what_has_been_computed_before_it(step):
     assert [
         name for name, read in step.reads.items() if read.table.name in unfinished and not read.before
     ] == []
+
+
+def test_the_catalogue_loads_without_the_libraries_that_are_slow_to_import():
+    code = "import sys, spendtide.mining.catalogue; print({'sklearn', 'scipy.stats'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
-from scipy.stats import mannwhitneyu
 
 from ....schemas.finding import LIKELY, POSSIBLE, SURE, Finder, Finding, Kind, largest_first, lines_where
 from ....schemas.month import Month
 from ....schemas.step import Read
 from ....schemas.tables.columns import UNCLASSIFIED
 from ....schemas.wording import listed
+from ...algorithms.imports import IMPORTING
 from ...features.ages import months_since
 from .tables import CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_LINES, CONTRACT_USE
 
@@ -106,6 +106,9 @@ def _confidence_of_rise(now: pl.DataFrame, before: pl.DataFrame) -> float | None
     share, share_before = _share(now), _share(before)
     if share is None or share_before is None or share - share_before < LEAST_RISE:
         return None
+    with IMPORTING:
+        from scipy.stats import mannwhitneyu
+
     monthly = _OFF.cast(pl.Float64) / _SPEND.cast(pl.Float64)
     shares, earlier = (
         months.filter(_SPEND > 0).select(monthly).to_series().to_numpy() for months in (now, before)

@@ -7,6 +7,7 @@ from ....schemas.settings.segments import SegmentSettings
 from ....schemas.table import FLOAT_DECIMALS
 from ...algorithms.clustering.model import Model
 from ...algorithms.clustering.points import Points
+from ...algorithms.imports import IMPORTING
 from .model import Scaling, SegmentModel
 from .scores import spend_explained, variance_explained
 
@@ -76,7 +77,8 @@ def fit_clusters(
 ) -> tuple[Model, pl.DataFrame]:
     """The best clusters that follow the money, with none too large, and the criteria for each K tried."""
     # Loads scikit-learn, which a month without a refit does not need.
-    from ...algorithms.clustering.methods import METHODS
+    with IMPORTING:
+        from ...algorithms.clustering.methods import METHODS
 
     rows, spend = scaling.apply(sample), np.log1p(sample["spend_per_year"].to_numpy())
     room = settings.max_segments - has_room_for_giants(settings)

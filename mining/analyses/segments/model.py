@@ -13,6 +13,7 @@ from ...algorithms.clustering.gaussians import Gaussians
 from ...algorithms.clustering.model import Model
 from ...algorithms.clustering.points import Array, Points
 from ...algorithms.clustering.prototypes import CRISP, Prototypes
+from ...algorithms.imports import IMPORTING
 from .tables import CLUSTER_VALIDITY, SEGMENT_CENTRES, SEGMENT_MODELS
 
 # z-scores would blow a trait that hardly varies up into one that decides segments.
@@ -40,7 +41,7 @@ class Scaling:
         return cls(traits, _stored(logs.mean(axis=0)), _stored(scales))
 
     def apply(self, population: pl.DataFrame) -> Array:
-        return (np.log1p(population.select(self.traits).to_numpy()) - self.means) / self.scales
+        return (np.log1p(population[self.traits].to_numpy()) - self.means) / self.scales
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,12 @@ class Segmenter:
         clusters = self._clusters()
         by_centre = clusters.memberships(Points(rows, origin=np.zeros(rows.shape[1])))
         segments = self.centres.select("segment_id", "name").unique(maintain_order=True)
-        belongs = segments["segment_id"].to_numpy()[:, None] == self.centres["segment_id"].to_numpy()
+        ids = segments["segment_id"].to_numpy()[:, None]
+        belongs = ids == self.centres["segment_id"].to_numpy()
         by_segment = belongs @ by_centre
         odds = by_segment
         if previous is not None:
-            was_in = np.array([previous.eq_missing(one).to_numpy() for one in segments["segment_id"]])
-            odds = np.where(was_in, LOYALTY * by_segment, by_segment)
+            odds = np.where(ids == previous.to_numpy(), LOYALTY * by_segment, by_segment)
         winners, everyone = odds.argmax(axis=0), np.arange(len(rows))
         if isinstance(clusters, Prototypes):
             # A map's units sit on the rows they were fitted to, so any later month would look like drift.
@@ -136,7 +137,8 @@ def centre_rows(clusters: Model) -> pl.DataFrame:
 
 
 def _centre_columns(clusters: Model) -> dict[str, Any]:
-    from ...algorithms.maps.model import ClusteredMap  # its package loads scikit-learn
+    with IMPORTING:
+        from ...algorithms.maps.model import ClusteredMap  # its package loads scikit-learn
 
     count = len(clusters.centres)
     one_each = {"position": _stored(clusters.centres), "segment_id": range(count)}

@@ -9,6 +9,7 @@ import polars as pl
 
 from ....schemas.tables.suppliers import SIGNALS
 from ....schemas.wording import counted
+from ...algorithms.imports import IMPORTING
 
 TREES = 60
 MAX_CASES = 30_000
@@ -87,9 +88,10 @@ _NAMES = [signal.name for signal in SIGNALS]
 
 def risks(cases: pl.DataFrame, current: pl.DataFrame) -> pl.DataFrame:
     """Each current supplier's `loss_risk` and indicators. `cases` are in a fixed order, of both outcomes."""
-    from sklearn.ensemble import RandomForestClassifier
+    with IMPORTING:
+        from sklearn.ensemble import RandomForestClassifier
 
-    from ...algorithms.indicators import contributions, top_indicators
+        from ...algorithms.indicators import contributions, top_indicators
 
     cases = cases.tail(MAX_CASES)
     drawn = min(len(cases), CASES_PER_TREE)
@@ -105,7 +107,9 @@ def risks(cases: pl.DataFrame, current: pl.DataFrame) -> pl.DataFrame:
     drive = _by_theme(added, current) * np.where(risk >= average, 1, -1)[:, None]
     words = [
         [THEMES[theme].words(supplier) if theme >= 0 else None for theme in themes]
-        for supplier, themes in zip(current.iter_rows(named=True), top_indicators(drive), strict=True)
+        for supplier, themes in zip(
+            current.iter_rows(named=True), top_indicators(drive).tolist(), strict=True
+        )
     ]
     return current.select("supplier_id", loss_risk=pl.Series(risk.clip(0, 1))).hstack(
         pl.DataFrame(words, dict.fromkeys(INDICATORS, pl.String), orient="row")
