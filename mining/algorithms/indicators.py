@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 
 
@@ -17,22 +16,20 @@ def contributions(
     """
     trees = [estimator.tree_ for estimator in forest.estimators_]
     narrow = np.ascontiguousarray(rows, dtype=np.float32)
-    total = np.zeros(narrow.shape)
-    for tree in trees:
-        total += (tree.decision_path(narrow) @ _steps(tree, target)).toarray()
+    total = sum(_along_paths(tree, narrow, target) for tree in trees)
     return float(np.mean([tree.value[0, 0, target] for tree in trees])), total / len(trees)
 
 
-def _steps(tree: Any, target: int) -> sparse.csr_array:
-    """(nodes, d) The change in probability on entering each node, under the column its parent split on."""
+def _along_paths(tree: Any, rows: np.ndarray, target: int) -> np.ndarray:
+    """(N, d) The change in probability at each step down the tree, summed under the column split on."""
+    nodes = tree.decision_path(rows).indices
+    # The paths lie end to end, each starting at the root, which is node 0.
+    is_root = nodes == 0
+    steps = np.flatnonzero(~is_root)
+    children, parents, row = nodes[steps], nodes[steps - 1], is_root.cumsum()[steps] - 1
     probability = tree.value[:, 0, target]
-    splits = np.flatnonzero(tree.children_left >= 0)
-    parents = np.tile(splits, 2)
-    children = np.concatenate([tree.children_left[splits], tree.children_right[splits]])
-    change = probability[children] - probability[parents]
-    return sparse.csr_array(
-        (change, (children, tree.feature[parents])), shape=(tree.node_count, tree.n_features)
-    )
+    cells = row * rows.shape[1] + tree.feature[parents]
+    return np.bincount(cells, probability[children] - probability[parents], rows.size).reshape(rows.shape)
 
 
 def top_indicators(added: np.ndarray, count: int = 3) -> np.ndarray:

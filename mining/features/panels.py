@@ -34,16 +34,16 @@ def panel(
     key = ["source", f"{entity}_id"]
     other = _COUNTERPARTY[entity]
     year_trade = _scoped(trade.filter(_last(12, month)), coverage)
-    players = pl.concat([previous.lazy().select(key), year_trade.select(key)]).unique()
+    earlier = previous.lazy().rename(
+        {name: f"earlier_{name}" for name in previous.columns if name not in key}
+    )
     covered = [ALL_SOURCES, *coverage.filter(month=month.first_day)["source"]]
-    rows = players.filter(pl.col("source").is_in(covered))
-    for part in (
-        _order_features(_scoped(orders, coverage), key, other, month),
-        _trade_features(year_trade, key, month),
-        _concentration(year_trade, key, other),
-        previous.lazy().rename({name: f"earlier_{name}" for name in previous.columns if name not in key}),
-    ):
-        rows = rows.join(part, on=key, how="left")
+    rows = (
+        earlier.join(_trade_features(year_trade, key, month), on=key, how="full", coalesce=True)
+        .filter(pl.col("source").is_in(covered))
+        .join(_order_features(_scoped(orders, coverage), key, other, month), on=key, how="left")
+        .join(_concentration(year_trade, key, other), on=key, how="left")
+    )
     for name, lag in _CHANGES.items():
         rows = _with_change(rows, trade, coverage, key, (month - lag, month), name)
     counts = [column.name for column in PANELS[entity].columns[3:] if not column.nullable]

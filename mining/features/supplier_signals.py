@@ -1,5 +1,8 @@
 """What the loss model knows of each current supplier. It is stored, to be learnt from once outcomes are in."""
 
+from functools import reduce
+from operator import or_
+
 import polars as pl
 
 from ...schemas.month import Month
@@ -49,6 +52,7 @@ def supplier_signals(
         pl.col("order_days") >= supplier_loss.min_order_days,
         pl.col("silent_days") <= supplier_loss.silence_days,
     ).with_columns(
+        pl.col("supplier_id").cast(pl.Categorical),
         gaps_overdue=pl.col("silent_days") / pl.col("usual_gap_days"),
         longest_gap_days=pl.col("gap_lengths").list.max(),
         tenure_days=(month.last_day - pl.col("first_order_date")).dt.total_days(),
@@ -63,8 +67,9 @@ def supplier_signals(
 
 
 def _aged(rows: pl.DataFrame, month: Month) -> pl.DataFrame:
-    """The marketplace's rows, each with its `age` in months."""
-    return rows.filter(ON_MARKETPLACE, KNOWN_SUPPLIER).with_columns(age=months_since("month", month))
+    """The marketplace's rows, each with its `age` in months. Text is coded, which makes it quick to group."""
+    own = rows.filter(ON_MARKETPLACE, KNOWN_SUPPLIER).drop("channel")
+    return own.with_columns(pl.col(pl.String).cast(pl.Categorical), age=months_since("month", month))
 
 
 def _own_orders(orders: pl.DataFrame) -> pl.DataFrame:
@@ -112,12 +117,14 @@ def _loyalty(purchases: pl.DataFrame, group: str, name: str) -> pl.DataFrame:
 
     It is taken over the other suppliers in each supplier's groups, and over quarters that have ended.
     """
-    settled = _AGE >= QUARTER
-    repeated = _AGE.diff().over("supplier_id", group, order_by="age") <= QUARTER
+    # Bit n of `months` stands for a purchase n months ago.
+    months = pl.col("months")
+    settled = months & -(2**QUARTER)
+    followed = reduce(or_, (months * 2**gap for gap in range(1, QUARTER + 1)))
     own = (
-        purchases.with_columns(cases=settled, repeats=settled & repeated)
-        .group_by("supplier_id", group)
-        .agg(pl.col("cases", "repeats").sum())
+        purchases.group_by("supplier_id", group)
+        .agg(months=(2**_AGE).bitwise_or())
+        .with_columns(cases=settled.bitwise_count_ones(), repeats=(settled & followed).bitwise_count_ones())
     )
     tallies, cases = pl.col("cases", "repeats"), pl.col("cases").sum()
     return (

@@ -14,36 +14,39 @@ def mdl_cuts(values: np.ndarray, classes: np.ndarray, min_rows: int = 1, depth: 
         # A flag may say nothing alone and much beside another column.
         places = list(range(1, len(distinct)))
     else:
-        width = classes.max() + 1
-        counts = np.bincount(place * width + classes[known], minlength=len(distinct) * width)
-        places = _splits(counts.reshape(-1, width), min_rows, depth)
+        shape = classes.max() + 1, len(distinct)
+        counts = np.bincount(classes[known] * len(distinct) + place, minlength=math.prod(shape))
+        places = _splits(counts.reshape(shape), min_rows, depth)
     return [_between(float(distinct[above - 1]), float(distinct[above])) for above in places]
 
 
 def _splits(counts: np.ndarray, min_rows: int, depth: int) -> list[int]:
-    """The places at which bins start, given the class counts of each distinct value."""
-    if depth == 0 or len(counts) < 2:
+    """The places at which bins start, given the (classes, distinct values) counts."""
+    if depth == 0 or counts.shape[1] < 2:
         return []
-    whole, below = counts.sum(axis=0), counts.cumsum(axis=0)[:-1]
+    running = counts.cumsum(axis=1)
+    whole, below = running[:, -1:], running[:, :-1]
     above = whole - below
-    allowed = np.minimum(below.sum(axis=1), above.sum(axis=1)) >= min_rows
+    allowed = np.minimum(below.sum(axis=0), above.sum(axis=0)) >= min_rows
+    if not allowed.any() or np.count_nonzero(whole) < 2:
+        return []
     best = int(np.where(allowed, _bits(below) + _bits(above), np.inf).argmin())
-    if not allowed[best] or not _pays(whole, below[best], above[best]):
+    if not _pays(np.column_stack([whole, below[:, best], above[:, best]])):
         return []
     start = best + 1
-    lower, upper = (_splits(part, min_rows, depth - 1) for part in (counts[:start], counts[start:]))
+    lower, upper = (_splits(part, min_rows, depth - 1) for part in (counts[:, :start], counts[:, start:]))
     return [*lower, start, *(start + place for place in upper)]
 
 
 def _bits(counts: np.ndarray) -> np.ndarray:
-    """Entropy times rows."""
-    rows = counts.sum(axis=-1)
-    return (xlogy(rows, rows) - xlogy(counts, counts).sum(axis=-1)) / math.log(2)
+    """Entropy times rows, for each column of class counts."""
+    rows = counts.sum(axis=0)
+    return (xlogy(rows, rows) - xlogy(counts, counts).sum(axis=0)) / math.log(2)
 
 
-def _pays(whole: np.ndarray, below: np.ndarray, above: np.ndarray) -> bool:
-    parts = np.array([whole, below, above])
-    bits, rows, present = _bits(parts), parts.sum(axis=1), np.count_nonzero(parts, axis=1)
+def _pays(parts: np.ndarray) -> bool:
+    """`parts` are the class counts of the whole and of its two halves."""
+    bits, rows, present = _bits(parts), parts.sum(axis=0), np.count_nonzero(parts, axis=0)
     whole_less_halves = np.array([1, -1, -1])
     cost = math.log2((int(rows[0]) - 1) * (3 ** int(present[0]) - 2))
     return bool(bits @ whole_less_halves > cost - (present * bits / rows) @ whole_less_halves)

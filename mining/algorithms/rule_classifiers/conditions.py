@@ -24,7 +24,9 @@ class Range:
     is_time: bool = False
 
     def holds(self, column: pl.Series) -> np.ndarray:
-        values = numbers(column)
+        return self.includes(numbers(column))
+
+    def includes(self, values: np.ndarray) -> np.ndarray:
         return (values >= self.low) & (values < self.high)
 
     def __str__(self) -> str:
@@ -98,7 +100,7 @@ def _is_quantity(column: pl.Series) -> bool:
 
 
 def _is_time(column: pl.Series) -> bool:
-    return column.dtype in (pl.Date, pl.Datetime)
+    return isinstance(column.dtype, pl.Date | pl.Datetime)
 
 
 def _texts(column: pl.Series) -> pl.Series:

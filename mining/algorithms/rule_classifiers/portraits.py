@@ -12,7 +12,7 @@ import polars as pl
 
 from .binning import mdl_cuts
 from .bitsets import covers, packed, sizes
-from .conditions import Range, numbers, passing
+from .conditions import Range, numbers
 from .search import search
 
 MAX_RULES = 3
@@ -31,8 +31,11 @@ MIN_LIFT = 1.5
 def portrait(table: pl.DataFrame, members: np.ndarray, min_confidence: float = 0) -> list[tuple[Range, ...]]:
     """Rules for the rows where `members` holds, best first. `table` is numeric. Noise gives none."""
     min_rows = max(MIN_ROWS, math.ceil(MIN_SHARE * members.sum()))
-    conditions = [one for column in table for one in _thresholds(column, members, min_rows)]
-    items = packed((passing([one], table) for one in conditions), table.height)
+    values = {column.name: numbers(column) for column in table}
+    conditions = [
+        one for column in table for one in _thresholds(column, values[column.name], members, min_rows)
+    ]
+    items = packed((one.includes(values[one.column]) for one in conditions), table.height)
     classes = packed([members, ~members], table.height)
     # Asked about the members alone, the search keeps itemsets in which they are a minority too.
     found = search(items, classes[:1], min_rows, min_confidence=0, max_length=MAX_CONDITIONS)
@@ -71,9 +74,9 @@ class _Choice:
         return chosen
 
 
-def _thresholds(column: pl.Series, members: np.ndarray, min_rows: int) -> list[Range]:
+def _thresholds(column: pl.Series, values: np.ndarray, members: np.ndarray, min_rows: int) -> list[Range]:
     """Both sides of each cut. Cuts are rounded before anything is counted, so figures fit the words."""
-    cuts = mdl_cuts(numbers(column), members.astype(int), min_rows, CUT_DEPTH)
+    cuts = mdl_cuts(values, members.astype(int), min_rows, CUT_DEPTH)
     if column.dtype.is_integer():
         cuts = [math.ceil(cut) for cut in cuts]
     rounded = sorted({float(f"{cut:.{SIGNIFICANT_DIGITS}g}") for cut in cuts})

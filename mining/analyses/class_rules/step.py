@@ -14,7 +14,7 @@ from ....schemas.tables.features import PANELS, SUPPLIER_MONTHLY
 from ...algorithms.rule_classifiers.conditions import Range, passing
 from ...algorithms.rule_classifiers.portraits import MIN_ROWS, portrait
 from ..segments.tables import SEGMENT_MEMBERS, SEGMENTS
-from ..segments.traits import PANEL_COLUMNS, TRAITS, WINDOW_MONTHS, populations
+from ..segments.traits import PANEL_COLUMNS, TRAITS, WINDOW_MONTHS, population_of
 from .tables import CLASS_RULES, LOST, SEGMENT, SUPPLIER_LOSS, topic_of
 
 QUIET_MONTHS = 3
@@ -124,7 +124,7 @@ def class_rules(
         if (of_entity := named.filter(entity=entity)).is_empty():
             reasons[topic_of(f"{entity} segments")] = f"There are no {entity} segments to explain."
         else:
-            questions += _segment_questions(entity, populations(panel, entity, month)["monthly"], of_entity)
+            questions += _segment_questions(entity, population_of(panel, entity, "monthly", month), of_entity)
     if loss := _loss_question(history, month):
         questions.append(loss)
     else:

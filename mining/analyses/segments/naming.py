@@ -25,16 +25,16 @@ TO_GET = Leeway(spend=0.06, members=0.15, median=1)
 TO_KEEP = Leeway(spend=0.08, members=0.2, median=1.5)
 # The share of two segments' members that they must have in common to be the same segment.
 LEAST_OVERLAP = 0.25
+_COLUMNS = {"spend_per_year", *(word.column for word in (*SPENDS, *PACES, *SIZES, *DETAILS))}
 
 
 class Segment:
     """Its members, as far as names go."""
 
-    def __init__(self, members: pl.DataFrame) -> None:
-        columns = {word.column for word in (*SPENDS, *PACES, *SIZES, *DETAILS)} & set(members.columns)
-        self.values = {column: members[column].to_numpy() for column in columns}
-        self.medians = {column: np.median(values) for column, values in self.values.items()}
-        self.spend = members["spend_per_year"].to_numpy()
+    def __init__(self, columns: list[str], rows: np.ndarray) -> None:
+        self.values = dict(zip(columns, rows.T, strict=True))
+        self.medians = dict(zip(columns, np.median(rows, axis=0), strict=True))
+        self.spend = self.values["spend_per_year"]
 
     def suggests(self, word: Word, factor: float = 1) -> bool:
         low, high = word.median
@@ -87,7 +87,9 @@ def lasting_names(members: pl.DataFrame, entity: str, old_names: pl.Series | Non
 
 
 def _segments(members: pl.DataFrame) -> dict[Any, Segment]:
-    return {label: Segment(rows) for (label,), rows in members.partition_by("name", as_dict=True).items()}
+    columns = [column for column in members.columns if column in _COLUMNS]
+    parts = members[["name", *columns]].partition_by("name", as_dict=True, include_key=False)
+    return {label: Segment(columns, rows.to_numpy()) for (label,), rows in parts.items()}
 
 
 def _keeps(segment: Segment, text: str, entity: str) -> bool:

@@ -28,10 +28,11 @@ def moves(last_month: pl.DataFrame, members: pl.DataFrame, by_old_model: pl.Data
     changed = before != after  # null for those who enter or leave, who so count as neither
     old_model_agrees = before != pl.col("without_refit")
     return (
-        members.select("entity_id", "is_new", to_segment_id="segment_id")
-        .join(by_old_model.select("entity_id", without_refit="segment_id"), on="entity_id")
+        members.lazy()
+        .select("entity_id", "is_new", to_segment_id="segment_id")
+        .join(by_old_model.lazy().select("entity_id", without_refit="segment_id"), on="entity_id")
         .join(
-            last_month.select("entity_id", from_segment_id="segment_id"),
+            last_month.lazy().select("entity_id", from_segment_id="segment_id"),
             on="entity_id",
             how="full",
             coalesce=True,
@@ -42,6 +43,7 @@ def moves(last_month: pl.DataFrame, members: pl.DataFrame, by_old_model: pl.Data
             moved=changed & old_model_agrees,
             regrouped=changed & ~old_model_agrees,
         )
+        .collect()
     )
 
 

@@ -1,5 +1,9 @@
 """How well segments follow the money, and how well they last."""
 
+from collections import Counter
+from collections.abc import Iterable
+from math import comb
+
 import numpy as np
 import polars as pl
 
@@ -26,19 +30,22 @@ def spend_explained(members: pl.DataFrame) -> float:
 def adjusted_rand_index(labels: pl.DataFrame) -> float:
     """Between two columns. scikit-learn's would take a second to load in a month without a refit."""
 
-    def pairs(*columns: str) -> int:
-        return sum(size * (size - 1) // 2 for size in labels.group_by(columns).len()["len"])
+    def pairs(values: Iterable[object]) -> int:
+        return sum(comb(size, 2) for size in Counter(values).values())
 
-    first, second = (pairs(column) for column in labels.columns)
-    expected = first * second / (labels.height * (labels.height - 1) // 2)
+    columns = [column.to_list() for column in labels]
+    first, second, both = (pairs(values) for values in (*columns, zip(*columns, strict=True)))
+    expected = first * second / comb(labels.height, 2)
     best = (first + second) / 2
-    return 1.0 if best == expected else (pairs(*labels.columns) - expected) / (best - expected)
+    return 1.0 if best == expected else (both - expected) / (best - expected)
 
 
 def scores(month: Month, entity: str, members: pl.DataFrame, last_month: pl.DataFrame) -> pl.DataFrame:
     by_chance = (members["segment_id"].n_unique() - 1) / (members.height - 1)
     rows = [("variance_explained", spend_explained(members), by_chance, members.height)]
-    both = members.join(last_month, on="entity_id").select("segment_id", "segment_id_right")
+    both = members["entity_id", "segment_id"].join(last_month, on="entity_id")[
+        "segment_id", "segment_id_right"
+    ]
     if both.height > 1:
         rows.append(("stability", adjusted_rand_index(both), 0.0, both.height))
     return pl.DataFrame(rows, ["metric", "value", "baseline_value", "cases"], orient="row").with_columns(

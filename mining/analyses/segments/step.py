@@ -33,7 +33,7 @@ from .tables import (
     SEGMENTS,
     topic_of,
 )
-from .traits import PANEL_COLUMNS, TRAITS, WINDOW_MONTHS, populations, usual_order, with_ratios
+from .traits import PANEL_COLUMNS, TRAITS, WINDOW_MONTHS, population_of, usual_order, with_ratios
 from .words import GIANT, TOP_SPEND, segment_id
 
 
@@ -68,27 +68,26 @@ def segments(
     members: pl.DataFrame,
     **panels: pl.DataFrame,
 ) -> Outputs:
-    parts: dict[Table, list[pl.DataFrame]] = defaultdict(list)
+    parts: dict[Table, list[pl.LazyFrame]] = defaultdict(list)
     reasons = {}
-    everyone = {entity: populations(panel, entity, month) for entity, panel in panels.items()}
-    usual = {basis: usual_order(by_basis[basis] for by_basis in everyone.values()) for basis in TRAITS}
-    for entity, by_basis in everyone.items():
-        for basis, population in by_basis.items():
-            job = Segmentation(
-                month, entity, basis, *_giants_apart(population, usual[basis], segments), segments
-            )
-            state = [rows.filter(entity=entity, basis=basis) for rows in (models, centres, validity)]
+    for basis in TRAITS:
+        populations = {entity: population_of(panel, entity, basis, month) for entity, panel in panels.items()}
+        usual = usual_order(populations.values())
+        for entity, population in populations.items():
+            job = Segmentation(month, entity, basis, *_giants_apart(population, usual, segments), segments)
+            is_own = (pl.col("entity") == entity) & (pl.col("basis") == basis)
+            *state, last_month = (rows.filter(is_own) for rows in (models, centres, validity, members))
             model = None if state[0].is_empty() else SegmentModel.from_rows(*state)
             try:
-                outputs = job.outputs(model, members.filter(entity=entity, basis=basis))
+                outputs = job.outputs(model, last_month)
             except InseparableError as reason:
                 reasons[topic_of(entity, basis)] = str(reason)
                 # The model waits, so that ids and names outlast a thin spell.
                 outputs = model.to_rows() if model else {}
-            labels = {"month": pl.lit(month.first_day), "entity": pl.lit(entity), "basis": pl.lit(basis)}
             for table, rows in outputs.items():
-                parts[table].append(rows if table.is_shared else table.conform(rows.with_columns(**labels)))
-    return {table: pl.concat(frames) for table, frames in parts.items()} | notes(reasons)
+                parts[table].append(rows.lazy().with_columns(entity=pl.lit(entity), basis=pl.lit(basis)))
+    whole = {table: pl.concat(frames, how="diagonal_relaxed").collect() for table, frames in parts.items()}
+    return whole | notes(reasons)
 
 
 def _giants_apart(

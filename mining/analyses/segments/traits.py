@@ -22,24 +22,24 @@ PANEL_COLUMNS = (
 )
 
 
-def populations(panel: pl.DataFrame, entity: str, month: Month) -> dict[str, pl.DataFrame]:
-    """For each basis, those with an order in its period, in id order, from twelve months of the panel."""
-    window = panel.rename({f"{entity}_id": "entity_id"}).filter(pl.col("source") == ALL_SOURCES)
-    now = window.filter(pl.col("month") == month.first_day)
-    breadth = window.filter(pl.col("orders") > 0).group_by("entity_id").agg(pl.mean("counterparties"))
+def population_of(panel: pl.DataFrame, entity: str, basis: str, month: Month) -> pl.DataFrame:
+    """Those with an order in the basis's period, in id order, from twelve months of the panel."""
+    window = panel.lazy().rename({f"{entity}_id": "entity_id"}).filter(source=ALL_SOURCES)
     # The period is the same for all: by its own tenure, a newcomer's one order would be twelve a year.
-    months = pl.lit(now["tenure_months"].max(), pl.Int64) + 1
-    monthly = _population(now, "12m", months.clip(upper_bound=WINDOW_MONTHS), pl.col("typical_order_12m"))
-    total = _population(now, "total", months, pl.col("spend_total") / pl.col("orders_total"))
-    return {
-        "monthly": monthly.join(breadth, on="entity_id").sort("entity_id"),
-        "total": total.sort("entity_id"),
-    }
+    now = window.filter(month=month.first_day).with_columns(months=pl.max("tenure_months") + 1)
+    months = pl.col("months")
+    if basis == "total":
+        rows = _traits(now, "total", months, pl.col("spend_total") / pl.col("orders_total"))
+    else:
+        breadth = window.filter(pl.col("orders") > 0).group_by("entity_id").agg(pl.mean("counterparties"))
+        rows = _traits(now, "12m", months.clip(upper_bound=WINDOW_MONTHS), pl.col("typical_order_12m"))
+        rows = rows.join(breadth, on="entity_id")
+    return rows.sort("entity_id").collect()
 
 
 def usual_order(populations: Iterable[pl.DataFrame]) -> float | None:
     """The median of members' order sizes, weighted by their orders: one yardstick for every entity."""
-    sizes = pl.concat(rows.select("order_size", "orders") for rows in populations)
+    sizes = pl.concat(rows["order_size", "orders"] for rows in populations)
     sizes = sizes.filter(pl.col("order_size") > 0).sort("order_size")
     return next(iter(sizes.filter(2 * pl.col("orders").cum_sum() >= pl.sum("orders"))["order_size"]), None)
 
@@ -53,7 +53,7 @@ def with_ratios(population: pl.DataFrame, usual_order: float | None) -> pl.DataF
     )
 
 
-def _population(now: pl.DataFrame, period: str, months: pl.Expr, order_size: pl.Expr) -> pl.DataFrame:
+def _traits(now: pl.LazyFrame, period: str, months: pl.Expr, order_size: pl.Expr) -> pl.LazyFrame:
     orders, spend = pl.col(f"orders_{period}"), pl.col(f"spend_{period}")
     return now.filter(orders > 0, pl.col("entity_id") != UNKNOWN).select(
         "entity_id",

@@ -1,6 +1,7 @@
 """The rules that give each supplier its status."""
 
 from datetime import timedelta
+from functools import cache
 
 import polars as pl
 
@@ -76,6 +77,7 @@ def _keeps_its_season(month: Month, suppliers: pl.DataFrame, longest: int) -> pl
     return came_back & (silent_months < rest_of_season + 12)
 
 
+@cache
 def _season_end(calendar_months: int, longest: int) -> int | None:
     """The last month, 1 to 12, of a run of at most `longest` that holds them all. It may span New Year."""
     months = [number for number in range(1, 13) if calendar_months >> (number - 1) & 1]
