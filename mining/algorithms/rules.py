@@ -11,6 +11,9 @@ from .itemsets import TooManyError
 
 MAX_RULES = 1_000_000
 
+Measures = dict[str, np.ndarray]
+"""Rules of one length, a row each. Items go by their places among the sorted labels."""
+
 
 @dataclass(frozen=True)
 class _Level:
@@ -49,37 +52,39 @@ def rules_from_itemsets(
             raise ValueError(f"{name} is {share}. Give a share from 0 to 1.")
     if (itemsets["count"] > baskets).any():
         raise ValueError(f"An itemset is in more than {baskets} baskets. Give the number that was mined.")
-    wanted = pl.all_horizontal(
-        pl.col("support") <= max_support,
-        pl.col("confidence") >= min_confidence,
-        pl.col("lift") >= min_lift,
-        pl.col("leverage") >= min_leverage,
-        (pl.col("conviction") >= min_conviction) | pl.col("conviction").is_nan(),
-        (pl.col("confidence") > pl.col("shorter_confidence")) | keep_redundant,
-    )
+
+    def is_wanted(measures: Measures) -> np.ndarray:
+        return (
+            (measures["support"] <= max_support)
+            & (measures["confidence"] >= min_confidence)
+            & (measures["lift"] >= min_lift)
+            & (measures["leverage"] >= min_leverage)
+            & ~(measures["conviction"] < min_conviction)
+            & ((measures["confidence"] > measures["shorter_confidence"]) | keep_redundant)
+        )
+
     lengths = itemsets["items"].list.len()
     singles = itemsets.filter(lengths == 1).select(pl.col("items").list.first(), "count").sort("items")
-    found, min_count = [], 0
-    for level in _levels(itemsets, singles["items"], baskets):
+    labels, item_counts = singles["items"], singles["count"].to_numpy()
+    found: list[Measures] = []
+    min_count = 0
+    for level in _levels(itemsets, labels, baskets):
         length = level.sets.shape[1]
         for place in range(length):
-            rules = _measured(level, place, singles["count"].to_numpy(), baskets)
-            rules = rules.filter(wanted, pl.col("count") >= min_count, length >= max(min_length, 2))
-            found.append((level.sets, place, rules))
-        if sum(len(rules) for *_, rules in found) > MAX_RULES:
+            rules = _measured(level, place, item_counts, baskets)
+            kept = is_wanted(rules) & (rules["count"] >= min_count) & (length >= max(min_length, 2))
+            found.append(_kept(rules, kept))
+        if sum(len(rules["count"]) for rules in found) > MAX_RULES:
             # Only the most frequent rules are followed further, to learn the count at which they fit.
-            counts = np.concatenate([rules["count"].to_numpy() for *_, rules in found])
+            counts = np.concatenate([rules["count"] for rules in found])
             min_count = int(np.sort(counts)[-MAX_RULES - 1]) + 1
-            found = [
-                (sets, place, rules.filter(pl.col("count") >= min_count)) for sets, place, rules in found
-            ]
+            found = [_kept(rules, rules["count"] >= min_count) for rules in found]
     if min_count:
         cause = f"More than {MAX_RULES:,} rules pass."
         if min_count > baskets:
             raise ValueError(f"{cause} Leave the redundant ones out.")
         raise TooManyError(cause, min_count)
-    named = pl.concat(_named(sets, place, rules, singles["items"]) for sets, place, rules in found)
-    return named.with_columns(pl.col("conviction").fill_nan(None)).sort("antecedent", "consequent")
+    return _named(found, labels)
 
 
 def _levels(itemsets: pl.DataFrame, labels: pl.Series, baskets: int) -> Iterator[_Level]:
@@ -120,12 +125,14 @@ def _rows(keys: Any, wanted: Any) -> np.ndarray:
     return rows.astype(np.int64)
 
 
-def _measured(level: _Level, place: int, item_counts: np.ndarray, baskets: int) -> pl.DataFrame:
+def _measured(level: _Level, place: int, item_counts: np.ndarray, baskets: int) -> Measures:
     """Each measure is one division of whole numbers, so a rule exactly on a threshold passes it."""
     both, antecedent = level.counts, level.antecedent_counts[:, place]
     consequent = item_counts[level.sets[:, place]]
     failures = np.where(antecedent > both, antecedent - both, np.nan)
-    measures = {
+    return {
+        "antecedent": np.delete(level.sets, place, axis=1),
+        "consequent": level.sets[:, place],
         "count": both,
         "antecedent_count": antecedent,
         "consequent_count": consequent,
@@ -136,14 +143,21 @@ def _measured(level: _Level, place: int, item_counts: np.ndarray, baskets: int) 
         "leverage": (both * baskets - antecedent * consequent) / baskets**2,
         "conviction": antecedent * (baskets - consequent) / (failures * baskets),
     }
-    return pl.DataFrame({"row": np.arange(len(both)), **measures})
 
 
-def _named(sets: np.ndarray, place: int, rules: pl.DataFrame, labels: pl.Series) -> pl.DataFrame:
-    sets = sets[rules["row"].to_numpy()]
-    antecedents = pl.Series(dtype=pl.List(labels.dtype))
-    if len(sets):
-        others = np.delete(sets, place, axis=1)
-        antecedents = labels.gather(others.ravel()).reshape(others.shape).arr.to_list()
-    named = pl.DataFrame({"antecedent": antecedents, "consequent": labels.gather(sets[:, place])})
-    return named.hstack(rules.drop("row"))
+def _kept(rules: Measures, kept: np.ndarray) -> Measures:
+    rows = np.flatnonzero(kept)
+    return {name: values.take(rows, axis=0) for name, values in rules.items()}
+
+
+def _named(found: list[Measures], labels: pl.Series) -> pl.DataFrame:
+    """One frame in the order of antecedent and consequent, with labels for places."""
+    sets = [rules.pop("antecedent") for rules in found]
+    columns = {name: np.concatenate([rules[name] for rules in found]) for name in found[0]}
+    lists = [labels.gather(part.ravel()).reshape(part.shape).arr.to_list() for part in sets if len(part)]
+    columns |= {
+        "consequent": labels.gather(columns["consequent"]),
+        "conviction": pl.Series(columns["conviction"], nan_to_null=True),
+    }
+    antecedents = pl.concat(lists or [pl.Series(dtype=pl.List(labels.dtype))])
+    return pl.DataFrame({"antecedent": antecedents, **columns}).sort("antecedent", "consequent")

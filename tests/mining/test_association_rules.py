@@ -206,8 +206,24 @@ def test_the_more_things_are_searched_the_more_evidence_a_rule_needs():
         by_different_buyers(5, "cup", "lid") + by_different_buyers(12, "cup") + by_different_buyers(12, "lid")
     )
     many = [order for n in range(100) for order in by_different_buyers(5, f"pen {n}")]
-    assert len(mine(lines=order_lines(pair + by_different_buyers(500, "pen")))[0]) == 1
-    assert mine(lines=order_lines(pair + many))[0].is_empty()
+    weak = {"min_confidence": 0}
+    assert len(mine(weak, lines=order_lines(pair + by_different_buyers(500, "pen")))[0]) == 1
+    assert mine(weak, lines=order_lines(pair + many))[0].is_empty()
+
+
+@pytest.mark.parametrize(("still_buying", "found"), [(2, []), (3, ["lid"])])
+def test_buyers_who_have_stopped_are_no_evidence(still_buying, found):
+    # Newcomers who never fail are sure of 0.2 from three on, as 0.2 ** 3 < 0.01 < 0.2 ** 2.
+    stopped = [(f"former {n}", ["cup", "lid"]) for n in range(20)]
+    newcomers = by_different_buyers(still_buying, "cup", "lid")
+    lines = pl.concat(
+        [
+            months_of(stopped + BACKGROUND, [9]),
+            months_of(BACKGROUND, [10, 11]),
+            order_lines(newcomers + BACKGROUND),
+        ]
+    )
+    assert mine({"min_month_share": 0}, lines=lines)[0]["consequent"].to_list() == found
 
 
 @pytest.mark.parametrize("window", [1, 12])

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 from spendtide.mining.algorithms import rules as rule_module
 from spendtide.mining.algorithms.itemsets import TooManyError, eclat, frequent_itemsets
+from spendtide.mining.algorithms.itemsets.holders import counts_of, holders_of
 from spendtide.mining.algorithms.rules import rules_from_itemsets
 
 
@@ -152,3 +153,13 @@ def test_nothing_frequent_is_a_valid_result(baskets):
 def test_bad_input_is_refused_with_its_cure(arguments, message):
     with pytest.raises(ValueError, match=message):
         frequent_itemsets(*arguments)
+
+
+@pytest.mark.parametrize("baskets", [1, 64, 300])
+def test_the_holders_of_sets_match_brute_force(baskets):
+    rng = np.random.default_rng(baskets)
+    held = rng.random((baskets, 6)) < [0, 0.02, 0.3, 0.5, 0.9, 1]
+    sets = rng.integers(6, size=(60, 3))
+    expected = held[:, sets].all(axis=2).T
+    assert (holders_of(sparse.csc_array(held), sets).toarray() == expected).all()
+    assert (counts_of(sparse.csc_array(held), sets) == expected.sum(axis=1)).all()

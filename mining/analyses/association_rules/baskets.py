@@ -1,6 +1,6 @@
 """Purchases as baskets: orders of items, and buyer-months of categories or suppliers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -8,92 +8,81 @@ from scipy import sparse
 
 from ....schemas.month import Month
 from ....schemas.tables.columns import UNCLASSIFIED, UNKNOWN
+from ...algorithms.itemsets.holders import counts_of
 
 
 @dataclass(frozen=True)
 class Baskets:
-    """Columns are in the order of `ids`. The order of rows is arbitrary, and nothing may depend on it."""
+    """Columns are in the order of `ids`. Rows come by seller and buyer, on which only speed may depend."""
 
-    matrix: sparse.csr_array
+    matrix: sparse.csc_array
     ids: pl.Series
     buyers: np.ndarray | None
     """A number for each basket's buyer, or None if the data names no buyers."""
     months: np.ndarray
-    """The first day of each basket's month."""
+    """The first day of each basket's month, in days from 1970."""
     sellers: np.ndarray
     """A number for each order's supplier. A buyer's month could hold anything, so those all have 0."""
 
     def __len__(self) -> int:
-        return len(self.matrix.indptr) - 1
+        return len(self.months)
 
     def since(self, month: Month) -> "Baskets":
-        kept = self.months >= np.datetime64(month.first_day)
+        kept = self.months >= np.datetime64(month.first_day).astype(int)
         if kept.all():
             return self
         buyers = None if self.buyers is None else self.buyers[kept]
         return Baskets(self.matrix[kept], self.ids, buyers, self.months[kept], self.sellers[kept])
 
-    def reach(self) -> np.ndarray:
-        """For each column, how many baskets could have held it: an item is only in its supplier's orders."""
-        reach = np.zeros(len(self.ids), np.int64)
-        orders = np.bincount(self.sellers)[self.sellers]
-        reach[self.matrix.indices] = np.repeat(orders, np.diff(self.matrix.indptr))
-        return reach
+    def reach(self, columns: np.ndarray) -> np.ndarray:
+        """How many baskets could have held each column: an item is only in its supplier's orders."""
+        first_holders = self.matrix.indices[self.matrix.indptr[columns]]
+        return np.bincount(self.sellers)[self.sellers[first_holders]]
 
-    def widely_bought(self, min_buyers: int) -> sparse.csr_array:
-        """A copy of the matrix with the columns emptied that fewer buyers hold."""
+    def widely_bought(self, min_buyers: int) -> np.ndarray:
+        """For each column, whether at least that many buyers hold it."""
         if self.buyers is None:
-            return self.matrix.copy()
-        basket, column = self.matrix.nonzero()
-        by_buyer = sparse.csr_array((self.matrix.data, (self.buyers[basket], column)))
-        matrix = self.matrix.copy()
-        matrix.data *= np.bincount(by_buyer.indices)[column] >= min_buyers
-        matrix.eliminate_zeros()
-        return matrix
+            return np.ones(len(self.ids), bool)
+        return np.diff(tallied(self.matrix.T, self.buyers).indptr) >= min_buyers
 
     def counts(self, sets: pl.Series) -> np.ndarray:
         """How many baskets hold each list of ids, which need not be among theirs."""
-        wanted = sets.to_list()
-        columns = self.ids.is_in({member for members in wanted for member in members}).arg_true()
-        column = dict(zip(self.ids.gather(columns), columns, strict=True))
-        known = [row for row, members in enumerate(wanted) if column.keys() >= set(members)]
-        itemsets = pl.Series([[column[member] for member in wanted[row]] for row in known])
-        counts = np.zeros(len(wanted), np.int64)
-        counts[known] = self.tallies(itemsets, np.zeros(len(self), np.int32))[0].sum(axis=1)
-        return counts
+        ids = sets.explode()
+        columns = self.ids.search_sorted(ids).clip(upper_bound=len(self.ids) - 1)
+        places = padded_places(sets)
+        is_known = (self.ids.gather(columns) == ids).to_numpy()[places].all(axis=1)
+        return counts_of(self.matrix, columns.to_numpy()[places]) * is_known
 
-    def tallies(self, itemsets: pl.Series, *groupings: np.ndarray) -> list[sparse.csr_array]:
-        """How many baskets hold each list of columns (a row) in each group (a column), by each grouping.
 
-        A grouping gives each basket a number, from 0.
-        """
-        if itemsets.is_empty():
-            return [sparse.csr_array((0, groups.max() + 1)) for groups in groupings]
-        # A shorter set repeats its last column, which changes nothing.
-        lengths = itemsets.list.len().to_numpy().astype(np.int64)[:, None]
-        starts = lengths.cumsum(axis=0) - lengths
-        padded = itemsets.explode().to_numpy()[starts + np.minimum(np.arange(lengths.max()), lengths - 1)]
-        sets, which = np.unique(np.sort(padded), axis=0, return_inverse=True)
-        itemset, basket = self._holders(sets)
-        ones = np.ones(len(basket), np.int64)
-        return [
-            sparse.csr_array((ones, (itemset, groups[basket])), (len(sets), groups.max() + 1))[which.ravel()]
-            for groups in groupings
-        ]
+def padded_places(sets: pl.Series) -> np.ndarray:
+    """A row for each list, of its members' places end to end. A shorter one repeats its last, to no effect."""
+    lengths = sets.list.len().to_numpy().astype(np.int64)[:, None]
+    return lengths.cumsum(axis=0) - lengths + np.minimum(np.arange(lengths.max()), lengths - 1)
 
-    def _holders(self, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each pair of a set and a basket that holds it, sifted from the baskets with its rarest column."""
-        used, places = np.unique(sets, return_inverse=True)
-        holders = self.matrix[:, used].T.tocsr()
-        sizes = np.diff(holders.indptr)
-        rarest, *others = np.take_along_axis(places, sizes[places].argsort(), axis=1).T
-        bits = _bit_rows(holders, len(self))
-        itemset, basket = np.repeat(np.arange(len(sets)), sizes[rarest]), holders[rarest].indices
-        for columns in others:
-            byte = bits.take((columns * bits.shape[1]).take(itemset) + (basket >> 3))
-            held = np.flatnonzero((byte >> (basket & 7).astype(np.uint8) & 1).view(bool))
-            itemset, basket = itemset.take(held), basket.take(held)
-        return itemset, basket
+
+def tallied(holders: sparse.csr_array, groups: np.ndarray) -> sparse.csr_array:
+    """How many of each row's baskets are in each group, given a number from 0 for each basket."""
+    tallies = _regrouped(holders, groups)
+    tallies.sum_duplicates()
+    return tallies
+
+
+def tallied_densely(holders: sparse.csr_array, groups: np.ndarray) -> np.ndarray:
+    """The same for a few groups, where it spares sorting."""
+    return _regrouped(holders, groups).toarray()
+
+
+def _regrouped(holders: sparse.csr_array, groups: np.ndarray) -> sparse.csr_array:
+    cells = np.ones(holders.nnz, np.int32), groups.take(holders.indices), holders.indptr.copy()
+    return sparse.csr_array(cells, (len(holders.indptr) - 1, groups.max() + 1))
+
+
+def renumbered(numbers: np.ndarray) -> np.ndarray:
+    """Each number's place among the distinct ones, found without sorting."""
+    numbers = np.subtract(numbers, numbers.min(), dtype=np.intp)
+    is_used = np.zeros(numbers.max() + 1, bool)
+    is_used[numbers] = True
+    return (is_used.cumsum() - 1).take(numbers)
 
 
 def order_baskets(lines: pl.DataFrame) -> Baskets | None:
@@ -103,11 +92,9 @@ def order_baskets(lines: pl.DataFrame) -> Baskets | None:
         return None
     named = lines.filter(pl.col("buyer_id") != UNKNOWN)
     lines = lines if named.is_empty() else named
-    ids, held = _numbered(lines["item_id"])
-    orders, matrix = _grouped(lines, ("source", "order_id"), held)
-    _, buyers = _numbered(orders["buyer_id"])
-    _, supplier = _numbered(orders["supplier_id"])
-    return Baskets(matrix, ids, None if named.is_empty() else buyers, orders["month"].to_numpy(), supplier)
+    orders = _paired(_codes(lines["source"]), _codes(lines["order_id"]))
+    baskets = _grouped(lines, orders, "item_id", seller="supplier_id")
+    return replace(baskets, buyers=None) if named.is_empty() else baskets
 
 
 def buyer_month_baskets(trade: pl.DataFrame, column: str) -> Baskets | None:
@@ -116,36 +103,49 @@ def buyer_month_baskets(trade: pl.DataFrame, column: str) -> Baskets | None:
     )
     if bought.is_empty():
         return None
-    ids, held = _numbered(bought[column])
-    months, matrix = _grouped(bought, ("buyer_id", "month"), held)
-    _, buyers = _numbered(months["buyer_id"])
-    return Baskets(matrix, ids, buyers, months["month"].to_numpy(), np.zeros(len(months), np.int32))
+    months = renumbered(bought["month"].to_physical().to_numpy())
+    return _grouped(bought, _paired(months, _codes(bought["buyer_id"])), column)
+
+
+def _grouped(rows: pl.DataFrame, basket: np.ndarray, column: str, seller: str | None = None) -> Baskets:
+    """`basket` gives each of `rows` the number of its basket."""
+    one_row = _one_of_each(basket)
+    buyers = _codes(rows["buyer_id"].gather(one_row))
+    sellers = _codes(rows[seller].gather(one_row)) if seller else np.zeros_like(buyers)
+    order = np.argsort(sellers << 32 | buyers)
+    ids, held = _numbered(rows[column])
+    matrix = _incidence(_one_of_each(order).take(basket), held, (len(order), len(ids)))
+    months = rows["month"].to_physical().to_numpy()[one_row[order]]
+    return Baskets(matrix, ids, buyers[order], months, sellers[order])
+
+
+def _incidence(basket: np.ndarray, held: np.ndarray, shape: tuple[int, int]) -> sparse.csc_array:
+    """A one for each distinct cell. One sort of packed cells takes a fraction of the time of scipy's many."""
+    cells = np.sort(held << 32 | basket)
+    cells = cells[np.append(True, cells[1:] != cells[:-1])]
+    starts = cells.searchsorted(np.arange(shape[1] + 1) << 32).astype(np.int32)
+    return sparse.csc_array((np.ones(len(cells), np.int32), cells.astype(np.int32), starts), shape)
+
+
+def _one_of_each(numbers: np.ndarray) -> np.ndarray:
+    """For each number from 0 to the highest, a place at which it stands."""
+    places = np.empty(numbers.max() + 1, np.intp)
+    places[numbers] = np.arange(len(numbers))
+    return places
+
+
+def _codes(ids: pl.Series) -> np.ndarray:
+    """A number from 0 for each distinct id, in no particular order."""
+    return renumbered(ids.cast(pl.Categorical).to_physical().to_numpy())
+
+
+def _paired(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return renumbered(first * (second.max() + 1) + second)
 
 
 def _numbered(ids: pl.Series) -> tuple[pl.Series, np.ndarray]:
     """The distinct ids, sorted, and each id's place among them."""
-    coded = ids.cast(pl.Categorical)
-    distinct = coded.unique().sort()
-    codes = distinct.to_physical().to_numpy()
-    places = np.zeros(codes.max() + 1, np.int32)
-    places[codes] = np.arange(len(codes))
-    return distinct.cast(pl.String), places.take(coded.to_physical().to_numpy())
-
-
-def _grouped(
-    rows: pl.DataFrame, key: tuple[str, str], held: np.ndarray
-) -> tuple[pl.DataFrame, sparse.csr_array]:
-    """The first of each basket's `rows`, and the matrix of the columns that they hold."""
-    first = rows.with_row_index().select(pl.first("index").over(key)).to_series().to_numpy()
-    is_first = first == np.arange(len(rows))
-    basket = (np.cumsum(is_first, dtype=np.int32) - 1).take(first)
-    once = sparse.csr_array((np.ones(len(rows), bool), (basket, held)))
-    return rows.filter(is_first), sparse.csr_array(once, dtype=np.int32)
-
-
-def _bit_rows(matrix: sparse.csr_array, width: int) -> np.ndarray:
-    """A bit for each cell, lowest first, which is far quicker to look up than a sparse cell."""
-    cells = matrix.tocoo()
-    bits = np.zeros((len(matrix.indptr) - 1, width // 8 + 1), np.uint8)
-    np.bitwise_or.at(bits, (cells.row, cells.col >> 3), (1 << (cells.col & 7)).astype(np.uint8))
-    return bits
+    codes = _codes(ids)
+    distinct = ids.gather(_one_of_each(codes)).cast(pl.String)
+    order = distinct.arg_sort()
+    return distinct.gather(order), _one_of_each(order.to_numpy()).take(codes)

@@ -1,9 +1,14 @@
 """Which rules have the evidence to be expected to hold."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
+from scipy import sparse
+from scipy.special import bdtrc
 
 from ....schemas.settings.rules import RuleSettings
+from ...algorithms.itemsets.holders import holders_of
 from ...algorithms.rule_significance import (
     discoveries,
     fill_rates,
@@ -11,34 +16,64 @@ from ...algorithms.rule_significance import (
     p_values,
     possible_rules,
 )
-from .baskets import Baskets
+from .baskets import Baskets, padded_places, renumbered, tallied, tallied_densely
 
 DOUBT = 0.01
 """The chance that a rule's true confidence is below the bound by which it is judged."""
 RECENT_MONTHS = 3
+SURE_SHARE = 0.8
+"""Among a rule's current buyers, the bound must reach this share of `min_confidence`."""
 
-MEMBERS = pl.concat_list("antecedent", "consequent")
+
+@dataclass(frozen=True)
+class _Sets:
+    """Distinct sets of columns: the baskets that hold each, and how many of them each buyer has."""
+
+    holders: sparse.csr_array
+    buyers: np.ndarray
+    by_buyer: sparse.csr_array
+
+    @classmethod
+    def among(cls, sets: np.ndarray, baskets: Baskets) -> tuple["_Sets", np.ndarray]:
+        """Also returns the number of each row's set. Numbers follow the order of the rows' values."""
+        places = renumbered(sets)
+        keys = np.ravel_multi_index(tuple(places.T), (places.max() + 1,) * sets.shape[1])
+        _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
+        holders = holders_of(baskets.matrix, sets[first])
+        buyers = np.zeros(len(baskets), np.int32) if baskets.buyers is None else baskets.buyers
+        return cls(holders, buyers, tallied(holders, buyers)), numbers
 
 
 def well_founded(rules: pl.DataFrame, baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
-    """The rules that many buyers bear out in many months, beyond chance, each with its `least_confidence`."""
-    counts = np.bincount(baskets.matrix.indices, minlength=len(baskets.ids))
+    """The rules that many buyers bear out in many months, beyond chance, each with its `least_confidence`.
+
+    `whole` numbers the set of a rule's members, and `part` its antecedent, in the order of antecedents.
+    """
+    counts = np.diff(baskets.matrix.indptr)
     things, lengths = int(np.count_nonzero(counts >= settings.min_baskets)), range(2, settings.max_length + 1)
     # Each length gets an equal part of the risk, or the many triples would drown the pairs.
-    tried = {length - 1: possible_rules(things, length) * len(lengths) for length in lengths}
-    rules = rules.with_columns(
-        tried=pl.col("antecedent").list.len().replace_strict(tried, return_dtype=pl.Float64),
-        chance="shorter_confidence",
-    )
+    tried = np.array([0, *(possible_rules(things, length) * len(lengths) for length in lengths)])
+    rules = rules.with_columns(tried=tried[rules["antecedent"].list.len()], chance="shorter_confidence")
     # Chance only rises below, so testing early spares counting the baskets of hopeless rules.
-    rules = _repeated(_significant(rules, settings), baskets, settings)
-    chance = np.maximum(rules["chance"].to_numpy(), _chance_by_size(rules, baskets, counts))
-    rules = _significant(rules.with_columns(chance=chance), settings)
+    if (rules := _significant(rules, settings)).is_empty():
+        return rules
+    antecedents = rules["antecedent"].explode().to_numpy()[padded_places(rules["antecedent"])]
+    members = np.sort(np.column_stack([antecedents, rules["consequent"]]))
+    # A padded pair is spelled one way, whichever of the two was repeated.
+    members[:, 1] = np.where(members[:, 0] == members[:, 1], members[:, -1], members[:, 1])
+    (wholes, whole), (parts, part) = _Sets.among(members, baskets), _Sets.among(antecedents, baskets)
+    months = renumbered(baskets.months)
+
+    chance = np.maximum(rules["chance"].to_numpy(), _chance_by_size(rules, parts, part, baskets))
+    rules = rules.with_columns(whole=whole, part=part, chance=chance)
+    rules = _significant(_repeated(rules, wholes, months, baskets, settings), settings)
     count, confidence = rules["count"].to_numpy(), rules["confidence"].to_numpy()
     # A buyer repeats itself from basket to basket, so a rule must also stand with each as one success.
     witnesses = rules["buyers"].fill_null(rules["count"]).to_numpy()
     stands = p_values(witnesses, confidence, rules["chance"].to_numpy()) < DOUBT
-    return rules.with_columns(least_confidence=least_confidence(count, confidence, DOUBT)).filter(stands)
+    stands &= _is_current(rules, wholes, parts, months, SURE_SHARE * settings.min_confidence)
+    bound = least_confidence(count[stands], confidence[stands], DOUBT)
+    return rules.filter(stands).with_columns(least_confidence=bound)
 
 
 def _significant(rules: pl.DataFrame, settings: RuleSettings) -> pl.DataFrame:
@@ -46,30 +81,50 @@ def _significant(rules: pl.DataFrame, settings: RuleSettings) -> pl.DataFrame:
     return rules.filter(discoveries(p * rules["tried"].to_numpy(), settings.false_discovery_rate))
 
 
-def _repeated(rules: pl.DataFrame, baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
+def _repeated(
+    rules: pl.DataFrame, wholes: _Sets, months: np.ndarray, baskets: Baskets, settings: RuleSettings
+) -> pl.DataFrame:
     """Leaves out what one event, a habit that has ended or one buyer's standing order would explain."""
-    _, months = np.unique(baskets.months, return_inverse=True)
-    groupings = [months] if baskets.buyers is None else [months, baskets.buyers]
-    by_month, *by_buyer = baskets.tallies(rules.select(MEMBERS).to_series(), *groupings)
-    seen = by_month.toarray() > 0
+    whole = rules["whole"].to_numpy()
+    seen = tallied_densely(wholes.holders, months)[whole] > 0
     kept = np.minimum(seen.mean(axis=1), seen[:, -RECENT_MONTHS:].mean(axis=1)) >= settings.min_month_share
     buyers = pl.lit(None, pl.Int64)
-    if by_buyer:
-        buyers = np.diff(by_buyer[0].indptr).astype(np.int64)
-        top_share = by_buyer[0].max(axis=1).toarray() / rules["count"].to_numpy()
+    if baskets.buyers is not None:
+        buyers = np.diff(wholes.by_buyer.indptr).astype(np.int64)[whole]
+        top_share = wholes.by_buyer.max(axis=1).toarray()[whole] / rules["count"].to_numpy()
         kept &= (buyers >= settings.min_buyers) & (top_share <= settings.max_buyer_share)
     return rules.with_columns(months=seen.sum(axis=1), buyers=buyers).filter(kept)
 
 
-def _chance_by_size(rules: pl.DataFrame, baskets: Baskets, counts: np.ndarray) -> np.ndarray:
+def _is_current(
+    rules: pl.DataFrame, wholes: _Sets, parts: _Sets, months: np.ndarray, floor: float
+) -> np.ndarray:
+    """Whether the confidence is surely above `floor` for the buyers who have lately had the antecedent.
+
+    The next baskets will mostly be theirs, so those who have stopped are no evidence.
+    """
+    is_recent = months > months.max() - RECENT_MONTHS
+    current = tallied(parts.holders[:, is_recent], parts.buyers[is_recent])
+    current.data[:] = 1
+    current.resize(parts.by_buyer.shape)
+    part = rules["part"].to_numpy()
+    chances = parts.by_buyer.multiply(current).sum(axis=1)[part]
+    held = wholes.by_buyer[rules["whole"].to_numpy()].multiply(current[part]).sum(axis=1)
+    # The binomial test that goes with `least_confidence`, which also takes a count of zero.
+    return (floor == 0) | (bdtrc(held - 1, chances, floor) <= DOUBT)
+
+
+def _chance_by_size(rules: pl.DataFrame, parts: _Sets, part: np.ndarray, baskets: Baskets) -> np.ndarray:
     """The confidence that each rule would have if the rest of its antecedent's baskets were filled blindly.
 
     Large baskets hold more of everything, so any two things meet in them more often than their shares imply.
     """
-    sizes, size, of_size = np.unique(np.diff(baskets.matrix.indptr), return_inverse=True, return_counts=True)
+    size = np.bincount(baskets.matrix.indices)
+    of_size = np.bincount(size)
+    sizes = np.flatnonzero(of_size)
     consequents, consequent = np.unique(rules["consequent"].to_numpy(), return_inverse=True)
-    rates = fill_rates(counts[consequents], sizes, of_size)[consequent]
-    held = baskets.tallies(rules["antecedent"], size)[0].tocoo()
+    rates = fill_rates(np.diff(baskets.matrix.indptr)[consequents], sizes, of_size[sizes])[consequent]
+    held = sparse.csr_array(tallied_densely(parts.holders, renumbered(size)))[part].tocoo()
     room = sizes[held.col] - rules["antecedent"].list.len().to_numpy()[held.row]
     expected = np.bincount(held.row, held.data * -np.expm1(-rates[held.row] * room), len(rules))
     return expected / rules["antecedent_count"].to_numpy()

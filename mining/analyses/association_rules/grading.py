@@ -5,13 +5,14 @@ import polars as pl
 
 from ....schemas.month import Month
 from .baskets import Baskets
-from .evidence import MEMBERS
 
 HORIZON = 3
 """Rules are scored on this many months."""
 KEPT = 0.5
 """A rule holds if it keeps this much of its stated confidence."""
 TOP = 20
+
+MEMBERS = pl.concat_list("antecedent", "consequent")
 
 
 def graded(stated_in: Month, level: str, rules: pl.DataFrame, later: Baskets) -> list[dict[str, object]]:

@@ -1,8 +1,6 @@
 """What is bought together: the best rules between items, between categories and between suppliers."""
 
-import numpy as np
 import polars as pl
-from scipy import sparse
 
 from ....schemas.month import Month
 from ....schemas.settings.project import Settings
@@ -13,22 +11,12 @@ from ....schemas.tables.core import ITEMS, SUPPLIERS
 from ....schemas.tables.features import TRADE
 from ....schemas.tables.items import LINES
 from ....schemas.tables.shared import MODEL_SCORES
-from ....schemas.wording import counted
-from ...algorithms.itemsets import frequent_itemsets, pair_counts
 from ...algorithms.rules import rules_from_itemsets
 from .baskets import Baskets, buyer_month_baskets, order_baskets
-from .evidence import MEMBERS, well_founded
-from .grading import HORIZON, graded
+from .evidence import well_founded
+from .grading import HORIZON, MEMBERS, graded
+from .search import bounded_itemsets
 from .tables import ASSOCIATION_RULES, TOPICS
-
-MOST_PAIRS = 2_000
-"""The minimum count rises until about this many pairs are frequent, which bounds the search."""
-POPULAR = 150
-"""This many things make several times `MOST_PAIRS` pairs."""
-MOST_TIED_PAIRS = 100_000
-"""When ties at that count leave more pairs than this, the count rises past them."""
-LONG_BASKET = 1_000
-"""A basket with more things is a stock list. Its pairs alone run to half a million."""
 
 SENTENCES = {
     "item": "{}% of orders{} with {} also have {}.",
@@ -95,7 +83,7 @@ def association_rules(
         if not baskets:
             unanswered[topic] = f"It takes recent purchases with {NEEDS[level]}."
             continue
-        itemsets, remarks = _itemsets(baskets, rules)
+        itemsets, remarks = bounded_itemsets(baskets, rules)
         if (best := _best_rules(itemsets, baskets, rules)).is_empty():
             remarks.append("The rest gave no rule." if remarks else _why_none(baskets, rules))
         else:
@@ -112,57 +100,16 @@ def association_rules(
 
 
 def _best_rules(itemsets: pl.DataFrame, baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
-    rules = rules_from_itemsets(itemsets, len(baskets), settings.min_confidence)
-    rules = well_founded(rules.filter(pl.col("lift") >= settings.min_lift), baskets, settings)
+    rules = rules_from_itemsets(itemsets, len(baskets), settings.min_confidence, min_lift=settings.min_lift)
+    if (rules := well_founded(rules, baskets, settings)).is_empty():
+        return rules
 
     # Any two items of one supplier have a high lift, merely by sharing its orders. That earns no rank.
-    usual = pl.col("consequent_count") / pl.Series(baskets.reach()).gather(rules["consequent"])
+    usual = pl.col("consequent_count") / baskets.reach(rules["consequent"].to_numpy())
     gain = pl.col("least_confidence") - pl.max_horizontal("shorter_confidence", usual)
-    ranked = rules.sort(-gain.round(9), "antecedent", "consequent")
-    once = ranked.filter(MEMBERS.list.sort().is_first_distinct())
+    once = rules.sort(-gain.round(9), "part", "consequent").filter(pl.col("whole").is_first_distinct())
     varied = once.filter(pl.int_range(pl.len()).over("consequent") < settings.max_per_consequent)
     return varied.head(settings.max_rules).with_row_index("rank", offset=1)
-
-
-def _itemsets(baskets: Baskets, settings: RuleSettings) -> tuple[pl.DataFrame, list[str]]:
-    """The frequent sets, and a sentence for each part of the search that was left out."""
-    matrix, remarks = baskets.widely_bought(settings.min_buyers), []
-    if listed := _drop_listed_only(matrix, settings.min_baskets):
-        remarks.append(
-            f"Not searched: {counted(listed, 'thing')} seldom bought outside baskets of over {LONG_BASKET:,}."
-        )
-    counts = _highest_pair_counts(matrix, settings.min_baskets)
-    min_count = int(counts[-MOST_PAIRS]) if len(counts) > MOST_PAIRS else settings.min_baskets
-    if np.count_nonzero(counts >= min_count) > MOST_TIED_PAIRS:
-        remarks.append(
-            f"Not searched: pairs in {min_count:,} baskets or fewer, since too many tie at that count."
-        )
-        min_count += 1
-    # Other ties stay in. A long list ordered again and again ties so many that triples would explode.
-    is_crowded = np.count_nonzero(counts >= min_count) > 2 * MOST_PAIRS
-    return frequent_itemsets(matrix, min_count, 2 if is_crowded else settings.max_length), remarks
-
-
-def _highest_pair_counts(matrix: sparse.csr_array, floor: int) -> np.ndarray:
-    """Sorted counts from `floor` up. Lower ones may be missing where more than `MOST_PAIRS` remain."""
-    held = matrix.sum(axis=0)
-    # The pairs among the most popular things give a higher floor, which spares pairing the rest.
-    popular = np.sort(pair_counts(matrix[:, held.argsort()[-POPULAR:]], floor).data)
-    if len(popular) > MOST_PAIRS:
-        floor = int(popular[-MOST_PAIRS - 1])
-    return np.sort(pair_counts(matrix[:, held >= floor], floor).data)
-
-
-def _drop_listed_only(matrix: sparse.csr_array, min_baskets: int) -> int:
-    """Empty the columns that only long baskets make frequent, and count them. Other columns keep every basket."""
-    is_long = np.diff(matrix.indptr) > LONG_BASKET
-    if not is_long.any():
-        return 0
-    is_rare = matrix[~is_long].sum(axis=0) < min_baskets
-    dropped = np.count_nonzero(is_rare & (matrix.sum(axis=0) >= min_baskets))
-    matrix.data *= ~is_rare[matrix.indices]
-    matrix.eliminate_zeros()
-    return int(dropped)
 
 
 def _why_none(baskets: Baskets, settings: RuleSettings) -> str:
