@@ -31,6 +31,8 @@ class Kind:
     """It happens in one month. Another month's is another finding."""
     for_marketplace: bool = False
     """It matters to whoever runs a marketplace. For a buyer it comes after the rest."""
+    for_buyer: bool = False
+    """The reverse."""
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,7 @@ def _gather(
             former_ids.setdefault(own_id, []).extend(ids)
     since = dict(previous.select("finding_id", "since_month").iter_rows())
     trivial, rows = TRIVIAL * Decimal(year["spend"].sum()), []
+    is_buyer = leading_perspective == "buyer"
     for place, finder in enumerate(finders):
         also = {name: tables[f"{name}_{place}"] for name in finder.also}
         for finding in finder.find(tables[f"finder_{place}"], month, **also):
@@ -75,7 +76,7 @@ def _gather(
                     "status": "continuing" if own_id in since else "new",
                     "since_month": since.get(own_id, month.first_day),
                     "details": finder.read.table.name,
-                    "is_aside": finding.kind.for_marketplace and leading_perspective == "buyer",
+                    "is_aside": finding.kind.for_marketplace if is_buyer else finding.kind.for_buyer,
                 }
                 rows.append(_row(finding, month, wording) | listing)
     listed = pl.DataFrame(ranked(rows), schema=FINDINGS.schema)

@@ -37,6 +37,31 @@ def test_a_rise_names_what_left_its_contract():
     )
 
 
+def test_what_has_no_contract_is_told_by_supplier_or_else_by_item():
+    orders = []
+    for number in range(1, 7):
+        day = date(2024, number, 10)
+        orders += [
+            order(day, 1000, "(unknown)", item="Gloves", is_off_contract=number > 3),
+            order(day, 300, "(unknown)", item="Masks", is_off_contract=number % 2 == 0),
+            *(order(day, 100, item=item, is_off_contract=True) for item in ("Tape", "Glue")),
+        ]
+    found = Found(contracts.ANALYSIS, [*orders, order(JANUARY, 900, "One job", is_off_contract=True)])
+    found.assert_finding(
+        "contract_lapsed",
+        "All spend on “Gloves” has been off contract since 2024-04: DKK 3,000. "
+        "In up to twelve months before, DKK 3,000 of DKK 3,000 was on contract.",
+        "sum(total)",
+    )
+    found.assert_finding(
+        "no_contract",
+        "DKK 1,200 was spent with Acme in the last 6 months, none of it on contract. "
+        "There were orders in 6 of those months.",
+        "sum(total)",
+    )
+    assert found.kinds.count("contract_lapsed") == found.kinds.count("no_contract") == 1
+
+
 def test_one_large_order_is_no_trend():
     flagged([20, 10, 30, 0, 900, 0]).assert_finding(
         "off_contract",

@@ -72,6 +72,22 @@ def test_lesser_evidence_is_less_sure_and_a_habit_is_no_finding(found):
     assert causes.keys().isdisjoint(["Hotel", "List price"])
 
 
+def test_a_doubled_day_is_one_finding_and_leaves_only_the_repeats_within_it():
+    day = [order("2024-04-02", 10 + n, f"Shop {n}") for n in range(10)]
+    day += [order("2024-04-02", -5, "Refund"), *[order("2024-04-02", 70, "Twice anyway")] * 2]
+    few = [order("2024-04-03", 1, "Alone that day")] * 2
+    found = Found(ANALYSIS, [*day, *day, *few, order("2024-04-02", 500, "Single")])
+    sentence = (
+        "Most orders of 2024-04-02 appear twice in the source market: 13 copies add DKK 280 to spend. Each has the "
+        "day, buyer, supplier and amount of another order. With 12 suppliers at once, a fault in the export is "
+        "likelier than double payments."
+    )
+    found.assert_finding("doubled_days", sentence, "sum(total) FILTER (role = 'subject')")
+    assert found.findings.filter(kind="duplicate")["supplier_id"].to_list() == ["Alone that day"]
+    grades = found.tables[LIKELY_DUPLICATES].filter(supplier_id="Twice anyway")["grade"]
+    assert sorted(grades) == ["doubled day", "doubled day", "habit"]
+
+
 def test_split_order(found):
     sentence = (
         "ann of Co ordered DKK 1,300 from Split in 2 orders, each within the approval limit. "

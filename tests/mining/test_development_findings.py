@@ -31,16 +31,22 @@ ORDERS = [
     *monthly("Newcomer", [300] * 2, "Parks", category="Trees"),
     *monthly("Spike", [50] * 17 + [450], category="Tools"),
     *monthly("Drop", [80] * 17 + [10]),
+    *monthly("Long gone", [100] * 6 + [0] * 12),
+    *monthly("Baker", [100] * 3 + [0] * 15, "Elder"),
+    *monthly("Baker", [100] * 15, "Opened"),
+    *monthly("Tiny", [5] * 17 + [15], category="Pins"),
+    *monthly("Grocer", [90] * 17 + [0], "Old code"),
+    *monthly("Grocer", [200] * 17 + [290], "New code"),
     *monthly("Fitful", [80, 1] * 8 + [80, 0]),
 ]
 
 
 @pytest.fixture(scope="module")
 def found():
-    return Found(development.ANALYSIS, ORDERS, internal_suppliers=["mill"])
+    return Found(development.ANALYSIS, ORDERS, internal_suppliers=["mill", "grocer"])
 
 
-def test_renames_lumps_fitful_suppliers_and_the_company_behind_a_supplier_are_not_told(found):
+def test_renames_lumps_trifles_closures_openings_and_the_company_behind_a_supplier_are_not_told(found):
     changes = found.findings.filter(pl.col("kind") != "dependence")
     assert sorted(changes.select("kind", "supplier_id", "confidence").rows()) == [
         ("decline", "Mill", 0.6),
@@ -123,6 +129,34 @@ def test_dependence_leaves_out_internal_suppliers(found):
     ]
     assert "Mill" not in dependences["supplier_id"]
     assert found.findings.filter(kind="dependence", supplier_id="Inn")["part_of"].item().startswith("growth")
+
+
+def test_only_a_regular_that_stops_has_a_counterpart(found):
+    changes = found.tables[SPEND_CHANGES].filter(month=MONTHS[-1].first_day).drop_nulls("counterpart_id")
+    assert set(changes.select("entity_id", "counterpart_id").rows()) == {
+        ("Old name", "New name"),
+        ("New name", "Old name"),
+        ("Old code", "New code"),
+    }
+
+
+def test_a_dependence_that_is_waning_is_part_of_the_fall():
+    orders = monthly("Only", [1000] * 9 + [100])
+    findings = Found(development.ANALYSIS, orders).findings
+    assert findings.select("kind", "part_of").rows() == [
+        ("fall", None),
+        ("dependence", findings["finding_id"][0]),
+    ]
+
+
+def test_small_orders():
+    orders = [order("2024-01-10", 10, "Web shop", buyer=f"b{n % 20}") for n in range(30)]
+    found = Found(development.ANALYSIS, [*orders, order("2024-02-10", 900, "Builder")])
+    sentence = (
+        "20 buyers placed 30 orders with Web shop in the last 2 months: DKK 300. "
+        "They average DKK 10.00, so their total is easily overlooked."
+    )
+    found.assert_finding("small_orders", sentence, "sum(total)")
 
 
 def test_every_breakdown_adds_up_to_its_change(found):

@@ -10,7 +10,7 @@ from ....schemas.finding import LIKELY, POSSIBLE, SURE, Finder, Finding, Kind, f
 from ....schemas.month import Month
 from ....schemas.step import Read
 from ...features.ages import months_since
-from . import off_contract
+from . import off_contract, uncovered
 from .off_contract import judged_lines, last
 from .tables import CONTRACT_ITEMS, CONTRACT_USE
 
@@ -163,6 +163,7 @@ def _confidence_of_ceiling(row: dict[str, Any], pace: Decimal) -> float | None:
 
 FINDERS = [
     off_contract.FINDER,
+    uncovered.FINDER,
     Finder(Read(CONTRACT_ITEMS, months=12), _breaches, [BYPASSED, OVERPAID]),
     Finder(Read(CONTRACT_USE), _limits, [ENDING, CEILING]),
 ]

@@ -32,16 +32,16 @@ def last(months: int) -> str:
     return "the last month" if months == 1 else "the last {months} months"
 
 
-_MEANS = "Spend on no contract in the period; not a saving"
+MEANS = "Spend on no contract in the period; not a saving"
 OFF_CONTRACT = Kind(
     "off_contract",
-    _MEANS,
+    MEANS,
     "Put the largest of these purchases under a contract.",
     judged_lines("o.is_off_contract"),
 )
 RISE = Kind(
     "off_contract_rise",
-    _MEANS,
+    MEANS,
     "Check whether contracts have run out or are being bypassed, and tender the largest purchases first.",
     judged_lines("o.is_off_contract"),
 )
@@ -58,9 +58,11 @@ _DRIVERS = {
 def _off_contract(
     rows: pl.DataFrame, month: Month, items: pl.DataFrame, contracts: pl.DataFrame
 ) -> Iterator[Finding]:
+    if rows.is_empty():
+        return
     age = months_since("month", month)
     months = rows.group_by(age=age).agg(_SPEND.sum(), _OFF.sum()).sort("age")
-    if months.is_empty() or months["age"][0] > 0:
+    if months["age"][0] > 0:
         return
     known = months["age"][-1] + 1
     length = min(12, known // 2)
@@ -141,12 +143,13 @@ def _leaders(rows: pl.DataFrame, items: pl.DataFrame, *, is_rise: bool) -> tuple
     return f"{opening} {listed(phrases)}." * bool(phrases), values
 
 
+TWO_YEARS_OF_ITEMS = Read(
+    CONTRACT_ITEMS, ("month", "supplier_id", "item_id", "spend", "off_contract_spend"), 24
+)
+CONTRACTS_IN_USE = Read(CONTRACT_USE, ("contract",), 12)
 FINDER = Finder(
     Read(CONTRACT_COMPLIANCE, months=24),
     _off_contract,
     [OFF_CONTRACT, RISE],
-    {
-        "items": Read(CONTRACT_ITEMS, ("month", "supplier_id", "item_id", "spend", "off_contract_spend"), 24),
-        "contracts": Read(CONTRACT_USE, ("contract",), 12),
-    },
+    {"items": TWO_YEARS_OF_ITEMS, "contracts": CONTRACTS_IN_USE},
 )

@@ -4,7 +4,7 @@ import polars as pl
 
 from ....schemas.month import Month
 from ....schemas.tables.columns import UNKNOWN
-from .tables import HABIT, MEDIUM, STRONG, WEAK
+from .tables import DOUBLED, HABIT, MEDIUM, STRONG, WEAK
 
 SAME = ("company_id", "supplier_id", "total")
 # The same order on this many days of a year is a standing one.
@@ -13,6 +13,8 @@ RECURRING_DAYS = 3
 LIST_PRICE_ORDERS = 4
 # A company that repeats amounts at a supplier in this many months of a year books rooms or seats.
 HABIT_MONTHS = 3
+# A day is doubled if most of its orders have a twin, at this many suppliers.
+DOUBLED_SUPPLIERS = 10
 
 _PAIR, _PRICE = ("company_id", "supplier_id"), ("supplier_id", "total")
 # An order without an id gets a hash of its row, which is no invoice number.
@@ -24,20 +26,29 @@ def graded_duplicates(
     month: Month, orders: pl.DataFrame, year: pl.DataFrame, flagged: pl.DataFrame, days: int
 ) -> pl.DataFrame:
     """The month's repeats among `orders`, which are in order of date. `flagged` are those of earlier months."""
-    repeats = _uncredited(_repeats(orders, days), orders).filter(pl.col("order_date") >= month.first_day)
+    equal = orders.filter(pl.len().over(SAME) > 1, pl.col("total") != 0)
+    copies = _copies(equal, orders)
+    others = equal.join(copies, on=("source", "order_id"), how="anti", maintain_order="left")
+    repeats = pl.concat([_uncredited(_repeats(others, days), orders), copies], how="diagonal").filter(
+        pl.col("order_date") >= month.first_day
+    )
     alike = year.join(repeats, on=_PRICE, how="semi")
+    habits = flagged.filter(pl.col("grade") != DOUBLED).group_by(_PAIR).agg(months=pl.n_unique("month"))
     evidence = (
-        repeats.join(alike.group_by(SAME).agg(days=pl.n_unique("order_date")), on=SAME)
-        .join(alike.group_by(_PRICE).len("like_orders"), on=_PRICE)
-        .join(flagged.group_by(_PAIR).agg(months=pl.n_unique("month")), on=_PAIR, how="left")
-        .filter(pl.col("days") < RECURRING_DAYS)
+        repeats.join(alike.group_by(SAME).agg(days=pl.n_unique("order_date")), on=SAME, how="left")
+        .join(alike.group_by(_PRICE).len("like_orders"), on=_PRICE, how="left")
+        .join(habits, on=_PAIR, how="left")
+        .filter(pl.col("is_copy") | (pl.col("days") < RECURRING_DAYS))
+        .with_columns(pl.col("like_orders").fill_null(0))
     )
     is_habit = (pl.col("like_orders") >= LIST_PRICE_ORDERS) | (pl.col("months") + 1 >= HABIT_MONTHS)
     is_named = (pl.col("buyer_id") != UNKNOWN) & (pl.col("earlier_buyer_id") != UNKNOWN)
     return evidence.with_columns(
         is_same_buyer=pl.when(is_named).then(pl.col("buyer_id") == pl.col("earlier_buyer_id"))
     ).with_columns(
-        grade=pl.when("is_same_reference")
+        grade=pl.when("is_copy")
+        .then(pl.lit(DOUBLED))
+        .when("is_same_reference")
         .then(pl.lit(STRONG))
         .when(is_habit)
         .then(pl.lit(HABIT))
@@ -47,31 +58,55 @@ def graded_duplicates(
     )
 
 
+def _copies(equal: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
+    """Every second of identical orders on a doubled day, credits too."""
+    day = ("source", "order_date")
+    twin = (*day, "buyer_id", *SAME)
+    copies = equal.with_columns(
+        pl.col("source", "order_date", "buyer_id").name.prefix("earlier_"),
+        earlier_order_id=pl.col("order_id").shift().over(twin),
+        is_copy=pl.int_range(pl.len()).over(twin) % 2 == 1,
+    ).filter("is_copy")
+    doubled = (
+        copies.group_by(day)
+        .agg(twins=2 * pl.len(), suppliers=pl.n_unique("supplier_id"))
+        .join(orders.group_by(day).len(), on=day)
+        .filter(2 * pl.col("twins") > pl.col("len"), pl.col("suppliers") >= DOUBLED_SUPPLIERS)
+    )
+    return copies.join(doubled, on=day, how="semi")
+
+
 def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     """Each with the last equal order under its reference, or else the last equal one within `days`."""
     stated = [pl.col("dimensions").str.json_path_match(f"$.{name}") for name in ("invoice", "reference")]
-    equal = orders.filter(pl.col("total") > 0, pl.struct(SAME).is_duplicated()).with_columns(
-        stated=pl.coalesce(map(_plain, stated)),
-        # A second order under one exported number has the id `17#2`.
-        number=_plain(pl.col("order_id").str.replace(r"#\d+$", "").str.replace(_GENERATED_ID, "")),
+    equal = (
+        orders.lazy()
+        .filter(pl.col("total") > 0)
+        .with_columns(
+            stated=pl.coalesce(map(_plain, stated)),
+            # A second order under one exported number has the id `17#2`.
+            number=_plain(pl.col("order_id").str.replace(r"#\d+$", "").str.replace(_GENERATED_ID, "")),
+        )
     )
-    before = pl.struct(pl.col(_EARLIER).name.prefix("earlier_")).shift()
+    before = pl.col("place").shift()
     by_reference = pl.coalesce(
         pl.when(pl.col(name).is_not_null()).then(before.over(*SAME, name)) for name in ("stated", "number")
     )
     is_close = (pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days() <= days
     return (
-        equal.with_columns(earlier=by_reference)
+        equal.with_row_index("place")
+        .with_columns(earlier=by_reference)
         .with_columns(
-            is_matched=pl.col("earlier").is_not_null(), earlier=pl.coalesce("earlier", before.over(SAME))
+            pl.col(_EARLIER).gather(pl.coalesce("earlier", before.over(SAME))).name.prefix("earlier_"),
+            is_matched=pl.col("earlier").is_not_null(),
         )
-        .unnest("earlier")
         .filter(pl.col("is_matched") | is_close)
         .with_columns(
             is_same_reference=pl.coalesce(
                 pl.col("stated") == pl.col("earlier_stated"), pl.when("is_matched").then(True)
             )
         )
+        .collect()
     )
 
 

@@ -19,7 +19,7 @@ from ....schemas.finding import (
 from ....schemas.month import Month
 from ....schemas.step import Read
 from ....schemas.wording import listed
-from .tables import GRADES, HABIT, LIKELY_DUPLICATES, MEDIUM, SPLIT_ORDERS, STRONG, WEAK
+from .tables import DOUBLED, GRADES, LIKELY_DUPLICATES, MEDIUM, SPLIT_ORDERS, STRONG, WEAK
 
 # One buyer's two equal orders are as often two tickets, so only a reference makes a duplicate likely.
 _CONFIDENCE = {STRONG: SURE, MEDIUM: 0.4, WEAK: POSSIBLE}
@@ -40,6 +40,13 @@ DUPLICATE = Kind(
     orders_where(f"{_SAME_PAIR} AND o.grade = (f.figures->>'grade')", _REPEATS, role="o.role"),
     is_event=True,
 )
+DOUBLED_DAYS = Kind(
+    "doubled_days",
+    "What the second copies add to spend",
+    "Check the export against the ledger. If it is at fault, load a corrected one; if not, reclaim the copies.",
+    orders_where(f"o.source = (f.figures->>'source') AND o.grade = '{DOUBLED}'", _REPEATS, role="o.role"),
+    is_event=True,
+)
 SPLIT = Kind(
     "split_order",
     "The orders' total",
@@ -52,7 +59,9 @@ SPLIT = Kind(
 def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     """One for each company and supplier, of the repeats with the best evidence, so that one confidence fits all."""
     place = pl.col("grade").cast(pl.Enum(GRADES)).to_physical()
-    best = rows.filter(pl.col("grade") != HABIT, place == place.min().over("company_id", "supplier_id"))
+    best = rows.filter(
+        pl.col("grade").is_in(list(_CONFIDENCE)), place == place.min().over("company_id", "supplier_id")
+    )
     pairs = (
         best.sort(-pl.col("total"), "source", "order_id")
         .group_by("company_id", "supplier_id", "grade")
@@ -89,6 +98,30 @@ def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             row["supplier_id"],
             why=f"{_evidence(row)} No later credit cancels the {'repeat' if row['orders'] == 1 else 'repeats'}.",
             confidence=_CONFIDENCE[row["grade"]],
+        )
+
+
+def _doubled_days(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
+    sources = (
+        rows.filter(grade=DOUBLED)
+        .group_by("source")
+        .agg(
+            pl.sum("total"),
+            orders=pl.len(),
+            suppliers=pl.n_unique("supplier_id"),
+            days=pl.col("order_date").unique().sort().cast(pl.String),
+        )
+    )
+    for row in largest_first(sources, "total"):
+        yield Finding(
+            DOUBLED_DAYS,
+            "Most orders of {days} appear twice in the source {source}: {orders:,} copies add {amount:money} to spend.",
+            row["amount"],
+            figures(row, "source", "orders", "suppliers") | {"days": listed(row["days"])},
+            about=(row["source"],),
+            why="Each has the day, buyer, supplier and amount of another order. With {suppliers:,} suppliers at "
+            "once, a fault in the export is likelier than double payments.",
+            confidence=SURE,
         )
 
 
@@ -143,5 +176,6 @@ def _splits(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
 
 FINDERS = [
     Finder(Read(LIKELY_DUPLICATES), _duplicates, [DUPLICATE]),
+    Finder(Read(LIKELY_DUPLICATES), _doubled_days, [DOUBLED_DAYS]),
     Finder(Read(SPLIT_ORDERS), _splits, [SPLIT]),
 ]

@@ -20,7 +20,9 @@ _COLUMNS = ("source", "order_id", "order_date", "buyer_id", "dimensions", *SAME)
     reads={
         "recent": Read(ORDERS, _COLUMNS, months=3, where="is_spend"),
         "year": Read(ORDERS, ("order_date", *SAME), months=12, where="is_activity"),
-        "flagged": Read(LIKELY_DUPLICATES, ("month", "company_id", "supplier_id"), months=11, before=True),
+        "flagged": Read(
+            LIKELY_DUPLICATES, ("month", "company_id", "supplier_id", "grade"), months=11, before=True
+        ),
     },
     writes=[LIKELY_DUPLICATES, SPLIT_ORDERS],
     settings=["controls"],

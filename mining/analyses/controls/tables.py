@@ -18,7 +18,7 @@ from ....schemas.tables.columns import (
 )
 
 DUPLICATES, SPLITS = Topic("duplicates"), Topic("split orders")
-GRADES = STRONG, MEDIUM, WEAK, HABIT = "strong", "medium", "weak", "habit"
+GRADES = STRONG, MEDIUM, WEAK, DOUBLED, HABIT = "strong", "medium", "weak", "doubled day", "habit"
 
 LIKELY_DUPLICATES = Table(
     "results.likely_duplicates",
@@ -42,7 +42,7 @@ LIKELY_DUPLICATES = Table(
         ).optional(),
         flag("is_same_buyer", "One buyer placed both; NULL if either names none").optional(),
         count("like_orders", "The supplier's orders of this amount in twelve months, from any company"),
-        text("grade", "The evidence that the two are one purchase, from most to least", *GRADES),
+        text("grade", "The evidence that the two are one purchase", *GRADES),
     ),
 )
 

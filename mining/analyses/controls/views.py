@@ -20,7 +20,8 @@ def controls(results: Results) -> Section:
     no_splits = Nothing("No orders look split to stay under the approval limit.", [SPLITS])
     return Section(
         "Flagged orders still count as spend. The evidence for a duplicate is strong if the invoice or reference is "
-        "the same, medium if the buyer is, and weak if only company, supplier and amount are. Habits are left out.",
+        "the same, medium if the buyer is, and weak if only company, supplier and amount are. On a doubled day, "
+        "most orders appear twice. Habits are left out.",
         [
             [Listing("Orders that may be duplicates", _DUPLICATES, no_repeats, most=10)],
             [Listing("Orders that may be split", _SPLITS, no_splits, most=5)],

@@ -7,6 +7,8 @@ from .tables import NEW, ORDER_COUNT, ORDER_SIZE, OTHER_ITEMS, PRICE, UNITS, USU
 
 # A part is worth naming from this share of the change.
 NOTABLE_SHARE = 0.25
+# An effect below this share of it is rounding.
+ROUNDING = 0.0001
 
 Row = dict[str, Any]
 
@@ -63,7 +65,8 @@ class Cause:
         return f"All of {whole}" if self._share(part) == 1 else f"{{{figure}_size:money}} of {whole}"
 
     def _say_how(self) -> str:
-        effects = {part["part"]: part["change"] for part in self._parts if part["breakdown"] == "how"}
+        how = (part for part in self._parts if part["breakdown"] == "how")
+        effects = {part["part"]: part["change"] for part in how if abs(self._share(part)) >= ROUNDING}
         if self._change["comparison"] == NEW or not self._change["orders"]:
             return ""
         phrases = []

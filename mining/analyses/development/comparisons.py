@@ -9,23 +9,28 @@ import polars as pl
 from ....schemas.month import Month
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.table import Type
-from ....schemas.tables.columns import UNKNOWN
+from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
 from ....schemas.tables.core import COVERAGE
 from ....schemas.tables.features import SUPPLIER_MONTHLY
-from .breakdown import counterparts, own_rows, parts, sides, totals
+from .breakdown import monthly_spend, own_rows, parts, totals
+from .counterparts import counterparts
 from .step import MOVERS_EACH_WAY, USUAL_MONTHS
-from .tables import CHANGE_KEY, CHANGE_PARTS, GROWTH, MOVERS, NEW, SPEND_CHANGES, USUAL, VOLUMES, YEAR
+from .tables import CHANGE_PARTS, GROWTH, MOVERS, NEW, SPEND_CHANGES, USUAL, VOLUMES, YEAR
 
 # Large is this share of all spend in the period, and this much of the entity's own a year before.
 LARGE, MARKED = 0.001, 0.2
 # Ten months of twelve, or six of six.
 STEADY_CHANCE = 0.02
+# Seven of eight, or five of five, will do for spend that has doubled or halved.
+STEEP_CHANCE = 0.05
 # Where orders are few and large, no change is steady. This share of all spend is worth a look all the same.
 HUGE = 0.02
 # Whoever orders in fewer months of the year has no usual level to leave.
 REGULAR_MONTHS = 9
 # Nor is there a level to fall from, if an earlier month was below this share of the usual.
 NEAR_ZERO = 0.25
+# A company without spend in this many months at the start of a period had not yet opened.
+OPENING_MONTHS = 3
 # Until a source has this much history, a first order is only the first that was seen.
 KNOWN_MONTHS = 6
 
@@ -55,10 +60,11 @@ def spend_changes(
     covered: Covered = {}
     for day, source in coverage.sort("source").select("month", "source").iter_rows():
         covered.setdefault(source, set()).add(Month.of(day))
-    rows, length = sides(volumes), _comparable_months(covered, month)
+    monthly, length = monthly_spend(volumes), _comparable_months(covered, month)
+    year = suppliers.filter(source=ALL_SOURCES)["spend_12m"].sum()
     chosen = [
-        *(_against_last_year(rows, covered, month, length) if length else ()),
-        *_against_usual(movers, covered, month),
+        *(_against_last_year(monthly, covered, month, length) if length else ()),
+        *_against_usual(movers, covered, month, LARGE * float(year)),
         *_new_suppliers(suppliers, covered, month),
     ]
     outputs = (
@@ -72,10 +78,10 @@ def spend_changes(
     )
     if not chosen:
         return outputs
-    compared = pl.DataFrame(chosen, schema=_COMPARISON).drop(_FROM_ORDERS)
-    own = own_rows(compared, rows)
+    compared = pl.DataFrame(chosen, schema=_COMPARISON).drop(_FROM_ORDERS).with_row_index("place")
+    own = own_rows(compared, volumes)
     changes = totals(compared, own)
-    changes = changes.join(counterparts(changes, own, rows, month), on=CHANGE_KEY, how="left")
+    changes = changes.join(counterparts(changes, own, volumes, monthly, month), on="place", how="left")
     return outputs | {SPEND_CHANGES: changes, CHANGE_PARTS: parts(changes, own)}
 
 
@@ -100,23 +106,26 @@ def _comparable_months(covered: Covered, month: Month) -> int:
 
 
 def _against_last_year(
-    rows: pl.DataFrame, covered: Covered, month: Month, length: int
+    monthly: pl.DataFrame, covered: Covered, month: Month, length: int
 ) -> Iterator[Comparison]:
     first, sources = month - (length - 1), _covering(covered, month, length)
     periods = _periods(covered, sources, first, (first - 12).through(month - 12))
     is_now = pl.col("month") >= first.first_day
     is_earlier = pl.col("month").is_between(periods["earlier_first"], periods["earlier_last"])
     spend, change = pl.col("spend"), pl.col("change")
+    traded = pl.when(spend > 0).then("month")
     largest = (
-        rows.lazy()
+        monthly.lazy()
         .filter(pl.col("source").is_in(sources), is_now | is_earlier)
         .with_columns(now=pl.when(is_now).then(spend), earlier=pl.when(is_earlier).then(spend))
         .group_by("entity", "entity_id", pl.col("month").dt.month())
-        .agg(pl.sum("now", "earlier"))
+        .agg(pl.sum("now", "earlier"), began=traded.min(), ended=traded.max())
         .with_columns(change=pl.col("now") - pl.col("earlier"))
         .group_by("entity", "entity_id")
         .agg(
             pl.sum("now", "earlier", "change"),
+            pl.min("began"),
+            pl.max("ended"),
             months_up=(change > 0).sum(),
             months_down=(change < 0).sum(),
             best=change.max(),
@@ -135,22 +144,34 @@ def _against_last_year(
         is_large = earlier > 0 and size >= max(LARGE * float(row["whole"]), MARKED * earlier)
         is_lumpy = abs(row["best" if has_grown else "worst"]) >= size / 2
         is_steady, is_huge = chance <= STEADY_CHANCE, size >= HUGE * float(row["whole"])
-        is_notable = is_large and (is_steady or is_huge) and not is_lumpy
+        lower, higher = sorted((row["now"], row["earlier"]))
+        is_steep = chance <= STEEP_CHANCE and higher >= 2 * lower
+        is_notable = (
+            is_large and (is_steady or is_steep or is_huge) and not is_lumpy and _is_going(row, first, month)
+        )
         yield row | periods | {"comparison": YEAR, "chance": chance, "is_notable": is_notable}
+
+
+def _is_going(row: Comparison, first: Month, month: Month) -> bool:
+    """Trade that ended long ago is old news, and a company that opened during the earlier period has not grown."""
+    has_opened = row["entity"] == "company" and Month.of(row["began"]) >= first - 12 + OPENING_MONTHS
+    return Month.of(row["ended"]) > month - USUAL_MONTHS and not (has_opened and row["change"] > 0)
 
 
 def _sign_test(heads: int, tosses: int) -> float:
     return sum(comb(tosses, count) for count in range(heads, tosses + 1)) / 2**tosses
 
 
-def _against_usual(movers: pl.DataFrame, covered: Covered, month: Month) -> Iterator[Comparison]:
+def _against_usual(
+    movers: pl.DataFrame, covered: Covered, month: Month, large: float
+) -> Iterator[Comparison]:
     earlier = (month - USUAL_MONTHS).through(month - 1)
     sources = [source for source, months in covered.items() if month in months and months & {*earlier}]
     periods = _periods(covered, sources, month, earlier)
     # A buyer's move shows in its company's.
     for row in movers.filter(pl.col("entity") != "buyer").iter_rows(named=True):
         has_level = row["change"] > 0 or row["lowest_spend"] >= NEAR_ZERO * float(row["usual_spend"]) > 0
-        is_notable = has_level and row["active_months"] >= REGULAR_MONTHS
+        is_notable = has_level and row["active_months"] >= REGULAR_MONTHS and abs(row["change"]) >= large
         yield row | periods | {"comparison": USUAL, "is_notable": is_notable}
 
 

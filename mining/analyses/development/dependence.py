@@ -16,6 +16,8 @@ LARGE_PART = 0.05
 # One large job is no dependence.
 FEWEST_MONTHS = 6
 
+_SCOPES = {"all": pl.lit("all"), "company": pl.col("company_id"), "category": pl.col("category")}
+
 
 @step(
     reads={
@@ -35,12 +37,14 @@ def dependence(
         is_first = pl.int_range(pl.len()) == 0
         return pl.when(is_first).then(column.shift(-1)).otherwise(column.first()).over(scope)
 
-    return {
-        DEPENDENCE: trade.lazy()
-        .select("month", supplier, spend, "category", company="company_id", all=pl.lit("all"))
-        .unpivot(index=("month", "supplier_id", "spend"), variable_name="scope", value_name="within")
-        .group_by(*scope, supplier)
-        .agg(spend.sum(), active_months=pl.col("month").filter(spend > 0).n_unique())
+    def by_scope(rows: pl.LazyFrame, figure: pl.Expr) -> pl.LazyFrame:
+        return pl.concat(
+            rows.group_by(supplier, within=part).agg(figure).with_columns(scope=pl.lit(name))
+            for name, part in _SCOPES.items()
+        )
+
+    dominant = (
+        by_scope(trade.lazy(), spend.sum())
         .filter(spend > 0)
         .with_columns(scope_spend=spend.sum().over(scope))
         .filter(
@@ -57,8 +61,14 @@ def dependence(
         )
         .filter(
             pl.col("share") >= pl.when(scope="all").then(OF_ALL).otherwise(OF_PART),
-            pl.col("active_months") >= FEWEST_MONTHS,
             ~supplier.is_in(internal_ids(suppliers, internal_suppliers)),
         )
         .collect()
+    )
+    theirs = trade.lazy().filter(supplier.is_in(dominant["supplier_id"].to_list()), spend > 0)
+    months = by_scope(theirs, pl.n_unique("month").alias("active_months")).collect()
+    return {
+        DEPENDENCE: dominant.join(months, on=(*scope, "supplier_id")).filter(
+            pl.col("active_months") >= FEWEST_MONTHS
+        )
     }

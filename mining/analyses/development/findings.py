@@ -1,4 +1,4 @@
-"""Spend that grows, declines or leaves its usual range, large new suppliers, and dependence on one."""
+"""Spend that grows, declines or leaves its usual range, and suppliers that are new, dominant or shared."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -20,6 +20,9 @@ from ....schemas.finding import (
 )
 from ....schemas.month import Month
 from ....schemas.step import Read
+from ....schemas.tables.columns import ALL_SOURCES
+from ....schemas.tables.core import COVERAGE
+from ....schemas.tables.features import SUPPLIER_MONTHLY
 from .causes import Cause, Row
 from .comparisons import STEADY_CHANCE
 from .step import USUAL_MONTHS
@@ -29,6 +32,8 @@ from .tables import CHANGE_KEY, CHANGE_PARTS, DEPENDENCE, NEW, SPEND_CHANGES, US
 SURE_CHANCE = 0.004
 # The share of a supplier's spend that negotiation or a second source is assumed to move.
 CONTESTABLE = Decimal("0.1")
+# Small orders add up where this many buyers place this share of all orders, at this share of the mean size.
+MANY_BUYERS, MANY_ORDERS, SMALL_ORDER = 20, 0.02, 0.5
 
 _WHO = {"company": "Spend by {company_id:company}", "supplier": "Spend with {supplier_id:supplier}"}
 _SHOWN = (
@@ -67,6 +72,13 @@ NEW_SUPPLIER = Kind(
     "Spend with it since its first order",
     "Check that {supplier_id:supplier} was vetted and has agreed terms.",
     orders_where(_ITS),
+)
+SMALL_ORDERS = Kind(
+    "small_orders",
+    "Spend with the supplier in the period; not a saving",
+    "Unless there is one, agree one account with {supplier_id:supplier}, with common prices and one invoice.",
+    orders_where(_ITS),
+    for_buyer=True,
 )
 DEPENDENT = Kind(
     "dependence",
@@ -123,7 +135,8 @@ def _change(row: Row, cause: Cause, stories: list[tuple[str, ...]], month: Month
         confidence = (
             SURE if row["chance"] <= SURE_CHANCE else LIKELY if row["chance"] <= STEADY_CHANCE else POSSIBLE
         )
-        at_stake = row["amount"] * 12 / months
+        # What is no longer spent cannot be saved again.
+        at_stake = row["amount"] * (1 if has_grown else CONTESTABLE) * 12 / months
     elif row["comparison"] == USUAL:
         kind, side = (RISE, "above") if has_grown else (FALL, "below")
         template = (
@@ -165,12 +178,13 @@ _SCOPES = {
 }
 
 
-def _dependences(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
+def _dependences(rows: pl.DataFrame, month: Month, changes: pl.DataFrame) -> Iterator[Finding]:
+    waning = set(changes.filter(pl.col("change") < 0, entity="supplier")["entity_id"])
     # One for each supplier, where it has the most money.
     widest = rows.sort(-pl.col("spend"), "scope", "within").unique("supplier_id", keep="first")
     for row in largest_first(widest, "spend"):
         first = Month.of(row["first_month"])
-        months = month.since(first) + 1
+        months, is_waning = month.since(first) + 1, row["supplier_id"] in waning
         yield Finding(
             DEPENDENT,
             f"{{supplier_id:supplier}} had {{share:percent}} of {_SCOPES[row['scope']]} in the last {{months}} "
@@ -185,17 +199,52 @@ def _dependences(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             why="The largest other supplier, {second_supplier_id:supplier}, had {second_spend:money}."
             if row["second_supplier_id"]
             else "No other supplier is named there.",
+            confidence=POSSIBLE if is_waning else LIKELY,
             at_stake=row["amount"] * CONTESTABLE * 12 / months,
+            stories=[("less" if is_waning else "more", row["supplier_id"])],
+        )
+
+
+def _small_orders(rows: pl.DataFrame, month: Month, months: pl.DataFrame) -> Iterator[Finding]:
+    """Nobody sees such a supplier's whole account, so it is seldom negotiated."""
+    spend, orders = pl.col("spend_12m").cast(pl.Float64), pl.col("orders_12m")
+    shared = rows.filter(source=ALL_SOURCES).filter(
+        pl.col("counterparties_12m") >= MANY_BUYERS,
+        orders >= MANY_ORDERS * orders.sum(),
+        spend / orders <= SMALL_ORDER * spend.sum() / orders.sum(),
+    )
+    for row in largest_first(shared, "spend_12m"):
+        first = Month.of(min(months["month"]))
+        length = month.since(first) + 1
+        yield Finding(
+            SMALL_ORDERS,
+            "{buyers:,} buyers placed {orders:count:order} with {supplier_id:supplier} in the "
+            "last {months:count:month}: {amount:money}.",
+            row["amount"],
+            {
+                "buyers": row["counterparties_12m"],
+                "orders": row["orders_12m"],
+                "months": length,
+                "mean": round(row["amount"] / row["orders_12m"], 2),
+            },
+            supplier_id=row["supplier_id"],
+            first_month=first,
+            why="They average {mean:money}, so their total is easily overlooked.",
+            # The orders do not say whether there are common terms already.
+            confidence=POSSIBLE,
+            at_stake=row["amount"] * CONTESTABLE * 12 / length,
             stories=[("more", row["supplier_id"])],
         )
 
 
+_NOTABLE = Read(SPEND_CHANGES, where="is_notable")
 FINDERS = [
+    Finder(_NOTABLE, _changes, [RISE, FALL, GROWTH, DECLINE, NEW_SUPPLIER], {"parts": Read(CHANGE_PARTS)}),
+    Finder(Read(DEPENDENCE), _dependences, [DEPENDENT], {"changes": _NOTABLE}),
     Finder(
-        Read(SPEND_CHANGES, where="is_notable"),
-        _changes,
-        [RISE, FALL, GROWTH, DECLINE, NEW_SUPPLIER],
-        {"parts": Read(CHANGE_PARTS)},
+        Read(SUPPLIER_MONTHLY, ("source", "supplier_id", "spend_12m", "orders_12m", "counterparties_12m")),
+        _small_orders,
+        [SMALL_ORDERS],
+        {"months": Read(COVERAGE, ("month",), months=12)},
     ),
-    Finder(Read(DEPENDENCE), _dependences, [DEPENDENT]),
 ]

@@ -76,10 +76,13 @@ _CASES = {
 
 def _outside(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     months = rows["month"].unique().sort()
+    by_reason = rows.partition_by("reason", as_dict=True)
     for reason, case in _CASES.items():
+        if (reason,) not in by_reason:
+            continue
         own = f"{case.entity}_id"
         other = "supplier" if case.entity == "company" else "company"
-        pairs = rows.filter(reason=reason).group_by(own, other_id=f"{other}_id")
+        pairs = by_reason[reason,].lazy().group_by(own, other_id=f"{other}_id")
         totals = (
             pairs.agg(pl.col("spend").sum(), now=pl.col("spend").filter(month=month.first_day).sum())
             .sort(-pl.col("spend"), "other_id")
@@ -87,7 +90,7 @@ def _outside(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             .agg(pl.sum("spend", "now"), largest=pl.first("other_id"), most=pl.first("spend"))
         )
         way = "went to" if other == "supplier" else "was paid by"
-        for row in largest_first(totals.filter(pl.col("now") > 0), "spend"):
+        for row in largest_first(totals.filter(pl.col("now") > 0).collect(), "spend"):
             latest = " in {months:count:month}, {now:money} of it" * (row["now"] != row["amount"])
             part = "All of it" if row["most"] == row["amount"] else "The largest part, {most:money},"
             yield Finding(
@@ -99,6 +102,8 @@ def _outside(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
                 why=f"{part} {way} {{largest:{other}}}.",
                 confidence=case.confidence,
                 at_stake=row["amount"] * 12 / len(months),
+                # What goes round the marketplace is missing from it.
+                stories=[("less", row[own])] if reason == tables.BYPASSED else (),
                 **figures(row, own),
             )
 
