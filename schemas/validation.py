@@ -1,15 +1,18 @@
 """pandera schemas, made from table declarations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from threading import Lock
+from typing import TYPE_CHECKING
 
-import pandera.polars as pa
 import polars as pl
-from pandera.errors import SchemaErrors
 
 from .errors import TableError
 from .table import Column, Table, Type
+
+# pandera brings pandas and takes half a second to import, so it waits until a frame fails the screen.
+if TYPE_CHECKING:
+    import pandera.polars as pa
 
 _FAULTS_SHOWN = 5
 # pandera registers its backends on first use and alters its configuration while it validates.
@@ -17,12 +20,14 @@ _PANDERA = Lock()
 
 
 @cache
-def pandera_schema(table: Table) -> pa.DataFrameSchema:
+def pandera_schema(table: Table) -> "pa.DataFrameSchema":
     """The table's typed columns, their checks and its unique key."""
+    import pandera.polars as pa
+
     columns = {
         column.name: pa.Column(
             column.type.polars,
-            [check for check, _ in _checks(column)],
+            [make(pa.Check) for make, _ in _checks(column)],
             nullable=column.nullable,
             description=column.comment,
         )
@@ -41,28 +46,30 @@ def validated(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
         raise TableError(f"Rows for {table.name} do not fit its columns: {error}") from error
     if rows.is_empty() or _passes_screen(table, rows):
         return rows
-    try:
-        with _PANDERA:
+    with _PANDERA:
+        from pandera.errors import SchemaErrors
+
+        try:
             return pandera_schema(table).validate(rows, lazy=True)
-    except SchemaErrors as errors:
-        faults = _describe(table, rows, errors.failure_cases)
-        raise TableError(f"Rows for {table.name} break its declaration: {faults}") from errors
+        except SchemaErrors as errors:
+            faults = _describe(table, rows, errors.failure_cases)
+            raise TableError(f"Rows for {table.name} break its declaration: {faults}") from errors
 
 
-def _checks(column: Column) -> Iterator[tuple[pa.Check, pl.Expr]]:
-    """Each pandera check, with the same condition as an expression for the screen."""
+def _checks(column: Column) -> Iterator[tuple["Callable[[type[pa.Check]], pa.Check]", pl.Expr]]:
+    """How to make each pandera check, with the same condition as an expression for the screen."""
     value = pl.col(column.name)
     if column.type is Type.FLOAT:
-        yield pa.Check(_is_finite, name="finite", error="finite"), value.is_finite()
+        yield lambda check: check(_is_finite, name="finite", error="finite"), value.is_finite()
     if column.values:
-        yield pa.Check.isin(list(column.values)), value.is_in(column.values)
+        yield lambda check: check.isin(list(column.values)), value.is_in(column.values)
     if column.minimum is not None:
-        yield pa.Check.ge(column.minimum), value >= column.minimum
+        yield lambda check: check.ge(column.minimum), value >= column.minimum
     if column.maximum is not None:
-        yield pa.Check.le(column.maximum), value <= column.maximum
+        yield lambda check: check.le(column.maximum), value <= column.maximum
 
 
-def _is_finite(data: pa.PolarsData) -> pl.LazyFrame:
+def _is_finite(data: "pa.PolarsData") -> pl.LazyFrame:
     return data.lazyframe.select(pl.col(data.key).is_finite())
 
 
