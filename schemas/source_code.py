@@ -17,25 +17,24 @@ def code_hash(function: Callable[..., Any]) -> str:
     if isinstance(function, partial):
         return "".join(code_hash(part) for part in (function.func, *function.args) if callable(part))
     code = getattr(function, "__code__", None)
-    files, waiting = set(), [Path(code.co_filename)] if code else []
+    sources, waiting = {}, [Path(code.co_filename)] if code else []
     while waiting:
-        if (file := waiting.pop()) not in files and file.is_file() and not file.is_relative_to(_SCHEMAS):
-            files.add(file)
-            waiting += _imported(file)
-    return hashlib.sha256("".join(sorted(map(_text, files))).encode()).hexdigest()
-
-
-def _text(file: Path) -> str:
-    return _read(file, file.stat().st_mtime_ns)
+        if (file := waiting.pop()) not in sources and file.is_file():
+            sources[file], imported = _source(file, file.stat().st_mtime_ns)
+            waiting += imported
+    return hashlib.sha256("".join(sorted(sources.values())).encode()).hexdigest()
 
 
 @cache
-def _read(file: Path, modified: int) -> str:
-    return file.read_text(encoding="utf-8")
+def _source(file: Path, modified: int) -> tuple[str, list[Path]]:
+    """The file's text, and the files that it imports."""
+    text = file.read_text(encoding="utf-8")
+    return text, list(_imported(file, text))
 
 
-def _imported(file: Path) -> Iterator[Path]:
-    for dots, module, names in _RELATIVE_IMPORT.findall(_text(file)):
+def _imported(file: Path, text: str) -> Iterator[Path]:
+    for dots, module, names in _RELATIVE_IMPORT.findall(text):
         place = file.parents[len(dots) - 1].joinpath(*module.split("."))
-        for target in (place, *(place / name for name in re.findall(r"\w+", names))):
-            yield from (target.with_suffix(".py"), target / "__init__.py")
+        if not place.is_relative_to(_SCHEMAS):
+            for target in (place, *(place / name for name in re.findall(r"\w+", names))):
+                yield from filter(Path.is_file, (target.with_suffix(".py"), target / "__init__.py"))

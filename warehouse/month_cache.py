@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import polars as pl
 
@@ -22,7 +23,7 @@ class _Entry:
     reads: list[Read] = field(default_factory=list)
     months: dict[Month, pl.DataFrame] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def union(self) -> Read:
         """One read with the columns of all."""
         table = self.reads[0].table
@@ -40,13 +41,15 @@ class MonthCache:
             self._entry(read).reads.append(read)
 
     def read(self, read: Read, first: Month, last: Month) -> pl.DataFrame:
-        entry, table = self._entry(read), read.table
-        months = [month for month in self._store.ledger.months("rows", table.name) if first <= month <= last]
+        entry, stored = self._entry(read), self._store.ledger.months("rows", read.table.name)
+        months = [month for month in stored if first <= month <= last]
+        if self._bytes < MOST_BYTES:
+            self._fetch(entry, [month for month in months if month not in entry.months])
         parts = [entry.months[month] for month in months if month in entry.months]
-        if missing := [month for month in months if month not in entry.months]:
-            parts += self._fetch(read, missing)
-        columns = list(read.columns or table.column_names)
-        return pl.concat([part[columns] for part in parts or [read.as_handed(table.empty())]])
+        columns = list(read.columns or read.table.column_names)
+        rows = pl.concat(parts)[columns] if parts else read.as_handed(read.table.empty()[columns])
+        missing = [month for month in months if month not in entry.months]
+        return rows.vstack(self._store.read(read, missing)[columns]) if missing else rows
 
     def write(self, table: Table, month: Month, rows: pl.DataFrame) -> None:
         for entry in self._entries[table.name].values():
@@ -66,15 +69,12 @@ class MonthCache:
     def _entry(self, read: Read) -> _Entry:
         return self._entries[read.table.name][read.where, read.coded]
 
-    def _fetch(self, read: Read, months: list[Month]) -> list[pl.DataFrame]:
-        if self._bytes >= MOST_BYTES:
-            return [self._store.read(read, months)]
-        entry = self._entry(read)
-        rows = self._store.read(entry.union, months)
-        parts = rows.partition_by(read.table.partition, as_dict=True)
-        for month in months:
-            self._keep(entry, month, parts.get((month.first_day,), rows.clear()))
-        return [entry.months[month] for month in months]
+    def _fetch(self, entry: _Entry, months: list[Month]) -> None:
+        if months:
+            rows = self._store.read(entry.union, months)
+            parts = rows.partition_by(entry.union.table.partition, as_dict=True)
+            for month in months:
+                self._keep(entry, month, parts.get((month.first_day,), rows.clear()))
 
     def _keep(self, entry: _Entry, month: Month, rows: pl.DataFrame) -> None:
         entry.months[month] = rows
