@@ -24,11 +24,25 @@ def connect(path: Path | str = ":memory:", *, read_only: bool = False) -> Connec
     return connection
 
 
+def connect_unlogged(path: Path) -> Connection:
+    """Without a write-ahead log, which writes every row twice. A crash goes back to the last checkpoint."""
+    with ExitStack() as stack:
+        connection = stack.enter_context(closing(connect()))
+        connection.execute(f"""
+            SET temp_directory = {literal(f"{path}.tmp")};
+            ATTACH {literal(str(path))} AS build (RECOVERY_MODE 'no_wal_writes');
+            USE build;
+            DETACH memory""")
+        stack.pop_all()
+    return connection
+
+
 def connect_whole(path: Path, *, read_only: bool = False) -> Connection | None:
     """None if the file is not a warehouse, or is cut short, which DuckDB notices only on reaching the end."""
     with ExitStack() as stack:
         try:
-            connection = stack.enter_context(closing(connect(path, read_only=read_only)))
+            connection = connect(path, read_only=True) if read_only else connect_unlogged(path)
+            stack.enter_context(closing(connection))
             format_of(connection)
             is_whole = _has_its_blocks(connection, path.stat().st_size)
         except (duckdb.Error, ValueError) as error:

@@ -1,6 +1,7 @@
 """The private database that runs build on. No client ever opens it."""
 
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -21,7 +22,7 @@ from ..schemas.tables.features import LEARNED_CATEGORIES
 from ..schemas.tables.shared import SHARED_TABLES
 from ..schemas.validation import validated
 from . import bulk
-from .database import FORMAT_VERSION, Connection, connect, connect_whole, quoted
+from .database import FORMAT_VERSION, Connection, connect_unlogged, connect_whole, quoted
 from .ddl import declare
 from .durable import swap_in
 from .journal.entries import Restatement, Run
@@ -33,6 +34,8 @@ from .migrations import upgrade
 
 # core.spend joins the learned categories, whichever steps there are.
 BASE_TABLES = (*core.TABLES, core.CATEGORIES, LEARNED_CATEGORIES, *meta.TABLES, *SHARED_TABLES)
+# About how much committed work a killed run must do again.
+CHECKPOINT_SECONDS = 60
 
 
 class Store:
@@ -43,6 +46,7 @@ class Store:
         self.file = file
         self.journal = journal
         self.ledger = Ledger(self.sql(f"FROM {meta.LEDGER.name}"))
+        self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -51,6 +55,9 @@ class Store:
         yield
         self.overwrite(meta.LEDGER, self.ledger.frame())
         self.connection.commit()
+        if time.monotonic() > self._checkpoint_due:
+            self.connection.execute("CHECKPOINT")
+            self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
 
     def sql(self, query: str, *params: Any) -> pl.DataFrame:
         return self.connection.sql(query, params=params or None).pl()
@@ -188,7 +195,7 @@ def open_store(
 
 @contextmanager
 def _workplace(build: Path) -> Iterator[Path]:
-    """DuckDB misplaces its log for a path with a `?`, so such a project's database is built elsewhere."""
+    """DuckDB cannot checkpoint at a path with a `?`, so such a project's database is built elsewhere."""
     if "?" not in str(build):
         yield build
         return
@@ -208,7 +215,7 @@ def _open(file: Path) -> Connection:
     unfinished = file.with_name("new.duckdb")
     for leftover in (*file.parent.glob("new.duckdb*"), *file.parent.glob("*.wal")):
         leftover.unlink(missing_ok=True)
-    with closing(connect(unfinished)) as connection:
+    with closing(connect_unlogged(unfinished)) as connection:
         declare(connection, meta.LEDGER, meta.FORMAT)
         connection.execute(f"INSERT INTO {meta.FORMAT.name} VALUES ({FORMAT_VERSION}); CHECKPOINT")
-    return connect(unfinished.replace(file))
+    return connect_unlogged(unfinished.replace(file))
