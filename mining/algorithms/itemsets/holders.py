@@ -1,5 +1,7 @@
 """Which baskets hold given itemsets. It is quickest when baskets with the same items are neighbours."""
 
+from typing import cast
+
 import numpy as np
 from scipy import sparse
 
@@ -14,7 +16,8 @@ def counts_of(matrix: sparse.csc_array, sets: np.ndarray) -> np.ndarray:
 
 def holders_of(matrix: sparse.csc_array, sets: np.ndarray) -> sparse.csr_array:
     """A row for each row of `sets`, true for the baskets that hold it."""
-    words, (baskets, _) = _shared_words(matrix, sets), np.shape(matrix)
+    words = _shared_words(matrix, sets)
+    baskets, _ = cast("tuple[int, int]", matrix.shape)
     bits = np.flatnonzero(np.unpackbits(words.data.view(np.uint8), bitorder="little").view(bool))
     # From a bit's place among these words to its place among the baskets.
     bits += np.repeat((words.indices - np.arange(words.nnz)) * WORD_BITS, np.bitwise_count(words.data))

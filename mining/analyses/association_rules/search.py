@@ -68,5 +68,5 @@ def _highest_pair_counts(matrix: sparse.csc_array, floor: int) -> tuple[np.ndarr
 
 def _counts_outside_lists(matrix: sparse.csc_array) -> np.ndarray:
     """How many baskets that are not long hold each column."""
-    is_long = np.bincount(matrix.indices, minlength=np.shape(matrix)[0]) > LONG_BASKET
+    is_long = matrix.sum(axis=1) > LONG_BASKET
     return np.diff((matrix[~is_long] if is_long.any() else matrix).indptr)
