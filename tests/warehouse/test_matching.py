@@ -19,6 +19,11 @@ CASES = {
     "two equal orders, one invoice": (["01-05 100", "01-06 100"], ["01-20 100"], [0]),
     "one order, two equal invoices": (["01-05 100"], ["01-10 100", "01-20 100"], [0, None]),
     "equal orders in turn": (["01-05 100", "02-10 100"], ["02-15 100", "03-20 100"], [0, 1]),
+    "equal charges of one day, beside nearly equal ones": (
+        ["01-05 100", "01-05 100.01", "01-05 100"],
+        ["01-09 100", "01-09 99.99", "01-09 100", "01-09 100"],
+        [0, 1, 2, None],
+    ),
     "the same amount before one with VAT": (["01-05 100"], ["01-10 125", "01-20 100"], [None, 0]),
     "too late, too early, another amount": (
         ["01-20 100"],

@@ -1,5 +1,6 @@
 """Which order the lines of a file belong to, where headers come in files of their own."""
 
+import numpy as np
 import polars as pl
 
 
@@ -41,25 +42,49 @@ def with_headers(baskets: pl.DataFrame, headers: pl.DataFrame) -> pl.DataFrame:
 
 
 def _links(baskets: pl.DataFrame, headers: pl.DataFrame) -> pl.DataFrame:
+    """The `header` of each basket. Nearly every id has had one order, however many files repeat it."""
+    orders = headers.select("number", header="order").unique()
+    sole = orders.filter(pl.col("number").is_unique())
+    links = baskets.select("version", "number").join(sole, on="number").drop("number")
+    if sole.height == orders.height:
+        return links
+    return pl.concat([links, _best_links(baskets, headers, sole)])
+
+
+def _best_links(baskets: pl.DataFrame, headers: pl.DataFrame, sole: pl.DataFrame) -> pl.DataFrame:
     """An id that several orders have had goes to the one whose total, and then whose file, matches best."""
 
     def described(versions: pl.DataFrame, *columns: str) -> pl.DataFrame:
-        turn = pl.col("load_id").rank("dense").over("number").cast(pl.Int64)
-        return versions.select(
-            "number", "key", "load_id", "is_credit", *columns, size=pl.len().over("load_id"), turn=turn
+        return (
+            versions.select("number", "key", "load_id", "is_credit", *columns, size=pl.len().over("load_id"))
+            .join(sole, on="number", how="anti")
+            .with_columns(turn=pl.col("load_id").rank("dense").over("number").cast(pl.Int64))
         )
 
-    links = described(baskets, "version", "amount").join(
-        described(headers, "order", "total", "stands"), on="number", suffix="_header"
+    links = (
+        described(baskets, "version", "amount")
+        .join(described(headers, "order", "total", "stands"), on="number", suffix="_header")
+        .join(_shared_ids(baskets, headers), on=["load_id", "load_id_header"])
     )
-    shared = pl.len().over("load_id", "load_id_header")
     best_first = links.sort(
         pl.col("is_credit") != pl.col("is_credit_header"),
         pl.col("amount").ne_missing(pl.col("total")),
-        -(shared / (pl.col("size") + pl.col("size_header"))),
+        -(pl.col("shared") / (pl.col("size") + pl.col("size_header"))),
         pl.col("key") != pl.col("key_header"),
         ~pl.col("stands"),
         (pl.col("turn") - pl.col("turn_header")).abs(),
         "order",
     )
     return best_first.unique("version", keep="first").select("version", header="order")
+
+
+def _shared_ids(baskets: pl.DataFrame, headers: pl.DataFrame) -> pl.DataFrame:
+    """How many ids each file of lines has `shared` with each of headers: as a product, since a join is huge."""
+    from scipy import sparse  # Slow to import, and seldom needed.
+
+    both = pl.concat(side.select("load_id", "number") for side in (baskets, headers))
+    places = (both["load_id"].to_numpy(), both["number"].rank("dense").to_numpy())
+    ids = sparse.csr_array((np.ones(both.height), places))
+    shared = (ids @ ids.T).tocoo()
+    pairs = pl.DataFrame({"load_id": shared.row, "load_id_header": shared.col, "shared": shared.data})
+    return pairs.cast({pl.Int32: pl.Int64})
