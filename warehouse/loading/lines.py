@@ -42,7 +42,7 @@ def _with_orders(orders: Relation, lines: Relation, pieces: Relation) -> Relatio
         """
         SELECT
             o.* EXCLUDE (load_id, row_number, contract, dimensions),
-            l.* EXCLUDE (source, role, version, line_number, unpriced_rank, contract, dimensions),
+            l.* EXCLUDE (version, line_number, unpriced_rank, contract, dimensions),
             coalesce(l.contract, o.contract) AS contract,
             CASE WHEN o.dimensions IS NULL THEN l.dimensions WHEN l.dimensions IS NULL THEN o.dimensions
                 ELSE json_merge_patch(o.dimensions, l.dimensions)::VARCHAR END AS dimensions,

@@ -51,7 +51,7 @@ def shape(rows: pl.DataFrame, role: str, source: SourceSettings, has_ids: bool) 
         fingerprint=rows.select(*dict.fromkeys([*mapped, "currency", *dimensions])).hash_rows()
     )
     if role not in ("orders", "lines"):
-        return Shaped(_rejected(rows.clear(), ""), masters=_masters(rows, role))
+        return Shaped(pl.DataFrame(), masters=_masters(rows, role))
     rows = rows.with_columns(key=pl.col("order_id") if has_ids else _content_keys(rows), has_id=has_ids)
     rows = rows.with_columns(_without_placeholders(rows))
     if role == "orders":
@@ -59,7 +59,7 @@ def shape(rows: pl.DataFrame, role: str, source: SourceSettings, has_ids: bool) 
         rows = rows.with_columns(first_row="row_number", amount=None if source.lines else pl.col("total"))
         rows = rows.cast({"amount": _MONEY})
     elif source.orders:
-        conflicts = _rejected(rows.clear(), "")
+        conflicts = pl.DataFrame()
         rows = rows.with_columns(first_row=pl.col("row_number").first().over("key"))
     else:
         rows, conflicts = _lines_alone(rows, [field for field in _SHARED if field in mapped])
@@ -78,6 +78,8 @@ def without_leading_zeros(ids: pl.Expr) -> pl.Expr:
 def _without_placeholders(rows: pl.DataFrame) -> Iterator[pl.Expr]:
     """Some systems write 0 or FALSE for no id. Without a name to go by instead, 0 may be a real one."""
     for own_id, name, *_ in MENTIONS.values():
+        if not rows[own_id].count():
+            continue
         ids = rows[own_id].unique()
         if (placeholders := ids.filter(ids.str.contains(_NO_ID))).len():
             is_none = pl.col(own_id).is_in(placeholders.implode())
@@ -97,7 +99,7 @@ def _content_keys(rows: pl.DataFrame) -> pl.Series:
 def _one_row_each(rows: pl.DataFrame, source: SourceSettings) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A header repeated exactly counts once. Of two that differ and may be one order, nothing says which is right."""
     if rows["key"].n_unique() == rows.height:
-        return rows, _rejected(rows.clear(), "")
+        return rows, pl.DataFrame()
     distinct = rows.filter(pl.struct("fingerprint", "not_spend_reason").is_first_distinct())
     is_spend = pl.col("not_spend_reason").is_null()
     # A credit note is not its order, and neither is a purchase that shares nothing with it but the id.
@@ -204,22 +206,22 @@ def _as_json(dimensions: list[str]) -> pl.Expr:
 
 def _lines(rows: pl.DataFrame, dimensions: list[str]) -> pl.DataFrame:
     """With each line's place among its order's lines, and among those that have no price."""
-    unpriced = pl.col("amount").is_null()
-    # Windows are costly, and only unpriced lines consult this one.
-    rank = unpriced.cum_sum().over("first_row") if rows["amount"].has_nulls() else pl.lit(None, pl.UInt32)
-    line_number = pl.col("row_number").cum_count().over("first_row")
-    return rows.select(
-        "first_row",
-        "row_number",
-        "currency",
-        *LINE_FIELDS,
-        _as_json(dimensions),
-        line_number=line_number,
-        unpriced_rank=rank,
+    lines = rows.select("first_row", "row_number", "currency", *LINE_FIELDS, _as_json(dimensions))
+    starts = pl.col("first_row").is_first_distinct()
+
+    def running_count(counted: pl.Expr) -> pl.Expr:
+        """Within each order. A window over so many small groups is several times slower."""
+        return counted.cum_sum() - pl.when(starts).then(counted.cum_sum() - counted).forward_fill()
+
+    return lines.sort("first_row", maintain_order=True).with_columns(
+        line_number=running_count(pl.col("row_number").is_not_null()),
+        unpriced_rank=running_count(pl.col("amount").is_null()),
     )
 
 
 def _rejected(rows: pl.DataFrame, reason: str) -> pl.DataFrame:
+    if rows.is_empty():
+        return pl.DataFrame()
     return rows.select(
         "row_number",
         "order_date",

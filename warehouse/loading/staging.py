@@ -24,7 +24,7 @@ from .new_statuses import verdicts_of
 from .progress import Progress
 from .shapes import Shaped, shape
 
-VERSION = 3
+VERSION = 4
 ROWS_PER_LOAD = 2**32
 """A version's id is its load_id times this, plus its first row."""
 # Reading a file takes many times its size in memory, so the larger the files, the fewer are read together.
@@ -143,17 +143,26 @@ def _read(project: Project, archive: Archive, stage: Stage) -> None:
     }
     frames = _labelled(shaped, delivery.source, delivery.role, delivery.load_id)
     origin = {name: pl.lit(load[name]) for name in ("load_id", "source", "file")}
-    frames["rejected"] = REJECTED_ROWS.conform(rejected.with_columns(**origin))
-    frames["skipped"] = SKIPPED_ROWS.conform(export.skipped.with_columns(**origin))
+    for name, table, rows in (
+        ("rejected", REJECTED_ROWS, rejected),
+        ("skipped", SKIPPED_ROWS, export.skipped),
+    ):
+        if rows.height:
+            frames[name] = table.conform(rows.with_columns(**origin))
     stage.write(frames | {"load": pl.DataFrame([load])})
 
 
 def _labelled(shaped: Shaped, source: str, role: str, load_id: int) -> dict[str, pl.DataFrame]:
-    origin = {"source": pl.lit(source), "role": pl.lit(role), "load_id": pl.lit(load_id, pl.Int64)}
-    version = {"version": pl.col("first_row") + load_id * ROWS_PER_LOAD}
-    frames = {name: getattr(shaped, name) for name in ("versions", "lines", "masters")}
+    load = pl.lit(load_id, pl.Int64).alias("load_id")
+    origin = (pl.lit(source).alias("source"), pl.lit(role).alias("role"), load)
+    version = (pl.col("first_row") + load_id * ROWS_PER_LOAD).alias("version")
+    columns = {
+        "versions": (pl.all(), *origin, version),
+        "lines": (pl.exclude("first_row"), load, version),
+        "masters": (pl.all(), *origin),
+    }
     return {
-        name: frame.with_columns(**origin, **({} if name == "masters" else version))
-        for name, frame in frames.items()
-        if frame is not None
+        name: frame.select(wanted)
+        for name, wanted in columns.items()
+        if (frame := getattr(shaped, name)) is not None
     }

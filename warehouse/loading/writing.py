@@ -122,8 +122,10 @@ def _batches(months: list[Month], sizes: dict[Month, int]) -> Iterator[list[Mont
 def _slices(orders: Relation, months: list[Month], size: int) -> Iterator[Relation]:
     """Equal ids fall in one slice, where the check of the key would find them."""
     days = ", ".join(f"'{month.first_day}'" for month in months)
+    # A range lets DuckDB skip the other months' rows, which a long list does not.
+    in_months = f"month BETWEEN '{months[0].first_day}' AND '{months[-1].first_day}' AND month IN ({days})"
     for number in range(slices := ceil(size / BATCH_ORDERS)):
-        wanted = f"month IN ({days}) AND total IS NOT NULL AND hash(order_id) % {slices} = {number}"
+        wanted = f"{in_months} AND total IS NOT NULL AND hash(order_id) % {slices} = {number}"
         yield query(f"FROM every_order WHERE {wanted}", every_order=orders)
 
 
@@ -135,7 +137,7 @@ def _lines(space: Workspace, derived: Derived, orders: Relation, stages: list[St
 
 
 def _with_remainders(orders: pl.DataFrame, lines: pl.DataFrame) -> pl.DataFrame:
-    baskets = lines.group_by("version").agg(lines=pl.len(), accounted=pl.col("amount").sum())
+    baskets = lines["version", "amount"].group_by("version").agg(lines=pl.len(), accounted=pl.sum("amount"))
     remainder = pl.col("total") - pl.col("accounted").fill_null(0)
     joined = orders.join(baskets, on="version", how="left", maintain_order="left")
     return joined.with_columns(pl.col("lines").fill_null(0), remainder=remainder)

@@ -117,9 +117,12 @@ def _asides(found: pl.DataFrame, role: str, source: SourceSettings) -> pl.DataFr
 
 
 def _shown(rows: pl.DataFrame, tables: list[Table], *columns: str | pl.Expr) -> pl.DataFrame:
+    shown = rows.select("row_number", *columns, amount="money")
+    if rows.is_empty():
+        return shown.with_columns(content=pl.lit(None, pl.String))
     joined = pl.concat_str(pl.all().fill_null(""), separator=" | ").str.strip_chars_end(" |")
     content = pl.concat(
         table.sheet.cells[rows.filter(table=index)["row"]].select(content=joined)
         for index, table in enumerate(tables)
     )
-    return rows.select("row_number", *columns, amount="money").hstack(content)
+    return shown.hstack(content)

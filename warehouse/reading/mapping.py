@@ -105,15 +105,17 @@ class _Columns:
     def __init__(self, table: Table, rows: pl.Series, decimal: str | None) -> None:
         self._table, self._rows, self._decimal = table, rows, decimal
         self.numbers: dict[str, pl.DataFrame] = {}
+        self._blank = pl.Series(dtype=pl.String).clear(len(rows))
+        self._never = self._blank.is_not_null()
 
     def text(self, position: int | None) -> pl.Series:
         if position is None:
-            return pl.repeat(None, len(self._rows), dtype=pl.String, eager=True)
+            return self._blank
         return self._table.sheet.cells.to_series(position).gather(self._rows)
 
     def is_number(self, position: int | None) -> pl.Series:
         if position is None or (types := self._table.sheet.is_number) is None:
-            return pl.repeat(False, len(self._rows), eager=True)
+            return self._never
         return types.to_series(position).gather(self._rows)
 
     def computed(self, formula: Formula, cast: str) -> pl.Series:

@@ -39,13 +39,12 @@ def with_not_spend(rows: pl.DataFrame, source: SourceSettings, verdicts: Verdict
         _each(cells, {value: reason(field, value) for value in _distinct(cells)})
         for field, cells in values.items()
     ]
-    credits = [value for value, verdict in verdicts.items() if verdict == CREDIT]
-    is_credit = pl.any_horizontal(cells.str.to_lowercase().is_in(credits) for cells in values.values())
-    signed = (
-        pl.when(is_credit & (pl.col("money") > 0)).then(-pl.col(field)).otherwise(field).alias(field)
-        for field in ("total", "amount", "quantity", "money")
-    )
-    rows = rows.with_columns(signed) if credits else rows
+    if credits := [value for value, verdict in verdicts.items() if verdict == CREDIT]:
+        is_credit = pl.any_horizontal(cells.str.to_lowercase().is_in(credits) for cells in values.values())
+        rows = rows.with_columns(
+            pl.when(is_credit & (pl.col("money") > 0)).then(-pl.col(field)).otherwise(field).alias(field)
+            for field in ("total", "amount", "quantity", "money")
+        )
     return rows.with_columns(
         type=values["type"],
         not_spend_reason=pl.coalesce("not_spend_reason", *reasons, _by_payee(rows, values["type"])),
@@ -55,8 +54,8 @@ def with_not_spend(rows: pl.DataFrame, source: SourceSettings, verdicts: Verdict
 def _values(rows: pl.DataFrame, field: str) -> pl.Series:
     """A column that is not mapped counts if most of it is common values: `State` may as well be a place."""
     unmapped = rows[f"unmapped_{field}"]
-    known = unmapped.is_in([value for value in _distinct(unmapped) if meaning(value)])
-    return unmapped if unmapped.count() and 2 * known.sum() > unmapped.count() else rows[field]
+    known = [value for value in _distinct(unmapped) if meaning(value)]
+    return unmapped if known and 2 * unmapped.is_in(known).sum() > unmapped.count() else rows[field]
 
 
 def _by_payee(rows: pl.DataFrame, types: pl.Series) -> pl.Expr:
@@ -66,12 +65,15 @@ def _by_payee(rows: pl.DataFrame, types: pl.Series) -> pl.Expr:
     suspects = distinct.filter(
         distinct.str.contains(rf"(?i)balance|sald|solde|pay|{_PAYMENT}|règl")
     ).to_list()
+    payment_types = [value for value in _distinct(types) if plain(value) in _PAYMENT.split("|")]
+    if not suspects and not payment_types:
+        return pl.lit(None, pl.String)
     words = pl.Series([plain(payee) for payee in suspects], dtype=pl.String)
-    is_payment = types.is_in([value for value in _distinct(types) if plain(value) in _PAYMENT.split("|")])
     is_repayment = payees.is_in(
         pl.Series(suspects, dtype=pl.String).filter(words.str.contains(_REPAYMENT)).implode()
     )
-    is_repayment |= is_payment & payees.str.contains(f"(?i){_PAYMENT}").fill_null(True)
+    if payment_types:
+        is_repayment |= types.is_in(payment_types) & payees.str.contains(f"(?i){_PAYMENT}").fill_null(True)
     is_balance = payees.is_in(
         [payee for payee in suspects if meaning(payee) == "balance" and " " in plain(payee)]
     )
@@ -82,7 +84,7 @@ def _by_payee(rows: pl.DataFrame, types: pl.Series) -> pl.Expr:
 
 
 def _distinct(cells: pl.Series) -> list[str]:
-    return cells.drop_nulls().unique().to_list()
+    return cells.drop_nulls().unique().to_list() if cells.count() else []
 
 
 def _each(cells: pl.Series, reasons: dict[str, str | None]) -> pl.Expr:

@@ -1,6 +1,7 @@
 """Numbers as people write them. The decimal mark is settled for a column as a whole."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -34,7 +35,7 @@ class Numbers:
 
     def evident_mark(self) -> str | None:
         """The mark that the column shows by itself, if it does."""
-        points, commas = (int(self._only(mark)["count"].sum()) for mark in ".,")
+        points, commas = (int(rows["count"].sum()) for rows in self._telling)
         if min(points, commas) > _STRAY_SHARE * (points + commas) or points == commas:
             return None
         return "." if points > commas else ","
@@ -49,12 +50,17 @@ class Numbers:
             .drop("text")
         )
 
-    def _only(self, mark: str) -> pl.DataFrame:
-        return self.readings.filter(pl.col(mark).is_not_null(), pl.col(".,".replace(mark, "")).is_null())
+    @cached_property
+    def _telling(self) -> list[pl.DataFrame]:
+        """The readings that only a point allows, and those that only a comma does."""
+        return [
+            self.readings.filter(pl.col(mark).is_not_null(), pl.col(other).is_null())
+            for mark, other in (".,", ",.")
+        ]
 
     def _immaterial_mark(self) -> str:
         cure = 'Set `decimal = "."` or `decimal = ","` for this source'
-        points, commas = self._only("."), self._only(",")
+        points, commas = self._telling
         if points.height and commas.height:
             raise ExportError(
                 f"{self.texts.name!r} mixes decimal points ({points['text'][0]!r}) with decimal commas "
