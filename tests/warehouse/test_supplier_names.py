@@ -17,7 +17,7 @@ from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 ONE = [
     ["WAL-MART #2034", "WALMART.COM 8009666546", "Walmart Supercenter", "WAL MART 0815 AUSTIN TX"],
-    ["THE HOME DEPOT #7001", "HOMEDEPOT.COM", "HOME DEPOT 0455", "The Home Depot, Inc."],
+    ["THE HOME DEPOT #7001", "HOMEDEPOT.COM", "HOME DEPOT 0455 AUSTIN", "The Home Depot, Inc."],
     ["AMZN Mktp US*2K3LL1XY0", "Amazon.com*MB8TW4RJ2", "AMAZON MKTPLACE PMTS", "Amazon.ca"],
     ["TIM HORTONS #0123 QTH", "TIM HORTONS 4410", "Tim Horton's"],
     ["REWE Markt 4471", "REWE MARKT GMBH-ZW 0915", "REWE 3320 Berlin", "www.rewe.de"],
@@ -25,6 +25,12 @@ ONE = [
     ["Quarrington Environmental Consultants Ltd", "QUARRINGTON ENVIRONMENTAL CONSU"],
     ["Velmora Holdings Ltd t/a Bright Sparrow Catering", "Bright Sparrow Catering", "VELMORA HOLDINGS"],
     ["Mercadona 2281", "MERCADONA S.A.", "MERCADONA AVDA VALENCIA"],
+    ["Halvorsen Bikes", "APOS HALVORSEN BIKES", "#351 HALVORSEN BIKES", "HALVORSEN BIKES CARTE 12345678 PA"],
+    ["Kelp Kitchen          HALIFAX NS", "Kelp Kitchen          TRURO NS"],
+    ["J K Pemberton 063", "JK Pembertons", "J K PEMBERTON PETRO"],
+    ["www.swiftpost.com", "Swift Post Fees", "Swift Post Sameday"],
+    ["RYDO *TRIP HELP.RYDO.COM", "RYDO *EATS HELP.RYDO.COM", "RYDO.COM/BILL SYDNEY"],
+    ["PETROVAL AUSTIN", "PETROVAL BERLIN", "PETROVAL ELM CREEK"],
 ]
 APART = [
     ["PAYPAL *ANNAKNITS", "PAYPAL *BOBSBOLTS", "PayPal"],
@@ -35,6 +41,8 @@ APART = [
     ["Harbour Property 101 Ltd", "Harbour Property 102 Ltd"],
     ["VEND0001", "VEND0002", "Carte Blanche", "Blanche", "MP Fencing", "Fencing"],
     ["City of Dayton", "City of Denton", "School District 214", "School District 215"],
+    ["www.leeds.gov.uk", "www.leeds.ac.uk", "Norlab Devices (Peru)", "Norlab Devices Ltd (Kenya)"],
+    ["Ashdown", "Ashdowns"],
 ]
 NAMES = [name for names in (*ONE, *APART) for name in names]
 CARD_NAMES = (Path(__file__).parents[1] / "fixtures" / "card_names.txt").read_text(encoding="utf-8")

@@ -8,7 +8,16 @@ import polars as pl
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from .stems import CHAIN_RARE, CHAIN_STORES, TELLING, at_last_word, keys_of, stems_of
+from .stems import (
+    BRAND_TELLING,
+    CHAIN_RARE,
+    CHAIN_STORES,
+    TELLING,
+    at_last_word,
+    keys_of,
+    places_of,
+    stems_of,
+)
 from .words import KINDS
 
 SHORTEST_CUT, SHORTEST_TYPO = 12, 12
@@ -26,9 +35,9 @@ def link_names(names: pl.DataFrame) -> pl.DataFrame:
     is_given, wrapper = pl.col("is_given"), pl.col("wrapper")
     names = names.filter(~is_given | wrapper.is_null()).sort(~is_given, maintain_order=True)
     keys = keys_of(names)
-    stems = stems_of(keys)
+    stems = stems_of(keys, places_of(names))
     known = stems.filter(pl.col("next").is_null()).select("key", "is_telling", "size", "leading")
-    known = known.hstack(keys.select("is_registered", "registered")).lazy()
+    known = known.hstack(keys.select("is_registered", "registered", "is_brand")).lazy()
     given = names.filter(is_given)["name"].implode()
     in_full = _abbreviations(stems)
     pairs = pl.concat(
@@ -37,6 +46,7 @@ def link_names(names: pl.DataFrame) -> pl.DataFrame:
             _cut_names(keys.lazy()),
             _trading_names(names.lazy(), stems.lazy(), known),
             _typos(stems),
+            _plurals(known),
             _respellings(names.lazy(), stems.lazy(), known, in_full),
             _unnamed_chains(stems.lazy(), given),
         ]
@@ -86,7 +96,8 @@ def _longer_names(stems: pl.LazyFrame, known: pl.LazyFrame, in_full: dict[str, s
     is_between = pl.col("to_is_registered").cast(pl.UInt32)
     own_line = pl.col("registered") + is_between.cum_sum(reverse=True).over("key") - is_between
     is_sister = pl.col("goes_on") & (pl.col("registered") > 0) & (pl.col("to_registered") > own_line)
-    longer = found.filter(~is_whole).with_columns(is_sure=pl.col("is_telling") & ~is_sister)
+    is_brand = pl.col("to_is_brand") & (pl.col("own_words") > 1) & (pl.col("information") >= BRAND_TELLING)
+    longer = found.filter(~is_whole).with_columns(is_sure=(pl.col("is_telling") | is_brand) & ~is_sister)
     shortest = pl.when("is_sure").then(length).min().over("key")
     longer = longer.filter((length <= shortest).fill_null(True))
     return pl.concat(
@@ -161,6 +172,15 @@ def _typos(stems: pl.DataFrame) -> pl.LazyFrame:
     slips = cpdist(found["word"].to_list(), found["other"].to_list(), scorer=OSA.distance, score_cutoff=1)
     found = found.lazy().with_columns(is_slip=pl.Series(slips) <= 1).filter(_is_respelt())
     return _pairs(found, "one word respelt", pl.col("rest_tells") >= TELLING - 1)
+
+
+def _plurals(known: pl.LazyFrame) -> pl.LazyFrame:
+    """`Morrisons` and `Morrison 063`. Without a store or a web address, they may be two people's firms."""
+    found = _with_target(known, _KEY.str.strip_suffix("s"), known)
+    return _pairs(
+        found.filter(pl.col("is_brand") | pl.col("to_is_brand"), "is_telling", "to_is_telling"),
+        "one word respelt",
+    )
 
 
 def _is_respelt() -> pl.Expr:

@@ -30,8 +30,13 @@ def parsed_names(names: pl.Series, file: Path | None = None) -> pl.DataFrame:
     if file and len(new):
         _write(file, table.with_columns(rules=pl.lit(rules)))
     # Keys ignore spaces, which web addresses and card terminals drop.
-    key = pl.col("words").str.replace_all(" ", "", literal=True)
-    return table.filter(pl.col("words") != "").with_columns(key=key).sort("name")
+    key, qualifier = pl.col("words").str.replace_all(" ", "", literal=True), pl.col("qualifier")
+    table = table.filter(pl.col("words") != "").with_columns(key=key)
+    # `leeds.gov.uk` and `leeds.ac.uk` are two, and so are `Acme Ltd (Kenya)` and `Acme (France)`.
+    qualified = table.drop_nulls("qualifier").with_columns(bare=pl.col("key").str.strip_suffix(qualifier))
+    shared = qualified.filter(qualifier.n_unique().over("bare") > 1, pl.col("bare") == pl.col("key"))["name"]
+    in_full = pl.when(pl.col("name").is_in(shared.implode())).then(pl.col("words") + " " + qualifier)
+    return table.with_columns(words=pl.coalesce(in_full, "words")).with_columns(key=key).sort("name")
 
 
 def _parsed(names: Sequence[str], processors: frozenset[str]) -> pl.DataFrame:

@@ -12,19 +12,27 @@ _ADDRESS = re.compile(
 )
 # What a bank or a till writes around the merchant. "CB" and "Carte" also begin names, so they need a date or number.
 _STATEMENT = re.compile(
-    r"""^(?: (?: pos\ (?:debit|purchase) | check\ ?card | debit\ card\ purchase | card\ payment\ to
+    r"""^(?: (?: pos\ (?:debit|purchase|merchandise) | (?:[afo]|eft)pos | (?:visa\ (?:debit\ )?|idp\ )purchase(?:\ card)?
+            | check\ ?card | debit\ card\ purchase | card\ payment\ to
             | purchase\ authorized\ on | kartenzahlung | danke,?\ ihre?
             | (?:paiement|achat|facture)\ (?:par\ )?(?:cb|carte)(?:\ du)?
             | compra\ (?:com\ |no\ )?(?:cartao|debito|credito|tarjeta) | (?:cb|carte)(?=\ x?\d{4}|.*\d\d/\d\d) )
          [\ :-]+ (?:x?\d[\d/.]{3,}\ )* )
-    | \ (?:sagt\ danke|vielen\ dank)\b | (?<!:)//.* | \ carte\ \d+x{4}.* | \ parc(?:ela)?(?=\ ?\d+/\d)""",
+    | \ (?:sagt\ danke|vielen\ dank)\b | (?<!:)//.* | \ carte\ \d{4}.*
+    | \ fact\ \d{6}\b | (?<=.{9}\S)\ {3,}(?<=.{20})\S.* | \ parc(?:ela)?(?=\ ?\d+/\d)""",
     re.VERBOSE,
 )
 _OPENING_FORM = re.compile(r"^(?:sarl|eurl|sasu) ")
 _ALSO_KNOWN = re.compile(r"\b(?:t/as?|t/ a|ta|trading as|dba|d/b/a|aka|atf|as trustee for|c/o|c/-)(?:\s|$)")
+# The rest is a town or a product: `APPLE.COM/BILL SYDNEY`, `UBER *TRIP HELP.UBER.COM`.
+_OWN_ADDRESS = re.compile(r"^(?:www\.)?(\w{4,})(?:\.(?:com|ca|org|net)\b|[ *].*\1\.[a-z])")
+_LEADING_STORE = re.compile(r"^(#\ ?\d+|0\d{3,}) (?=[^\W\d]{3})(.*)")
+_QUALIFIER = re.compile(r"(?<=\()[^()]+(?=\)$)|(?<=\.)(?:gov|ac|edu)\b")
+_INITIALS = re.compile(r"^(?:[a-z] ){2,}(?=\w\w)")
 _TRUSTEE = re.compile(r"^(?:the )?trustee for ")
 _WORD = re.compile(r"#|[^\W_]+")
 _STORE_AND_TOWN = re.compile(r" \d{4,} \D+$")
+_REFERENCE = re.compile(r"[ *#]\w*\d{3}")
 _DIGITS = re.compile(r"\d")
 _COMPOUND_FORMS = ("limited", "proprietary", "incorporated", "corporation")
 # These mark where a legal name ends. Others, such as "co" and "as", are ordinary words too.
@@ -45,6 +53,10 @@ class Parsed(NamedTuple):
     """It had a legal form."""
     wrapper: str | None
     """What was taken from it, for the evidence."""
+    place: str | None
+    """The word after its store's number."""
+    qualifier: str | None
+    """What it ends with in brackets, such as a country; or a public body's domain, such as `gov`."""
     spelt_out: str | None
     """Its key as card terminals write it, if it has umlauts."""
 
@@ -57,8 +69,9 @@ def starred_prefix(name: str) -> str | None:
 def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
     whole = _folded(name)
     text, wordings = _STATEMENT.subn("", whole)
-    text = _OPENING_FORM.sub("", text) or whole
-    bare = _ADDRESS.sub(" ", text) if "." in text or "www" in text else text
+    text = _LEADING_STORE.sub(r"\2 #", _OPENING_FORM.sub("", text)) or whole
+    text = _INITIALS.sub(lambda found: found[0].replace(" ", "") + " ", text)
+    bare = _without_address(text, processors) if "." in text or "www" in text else text
     parts = [_words(part) for part in _ALSO_KNOWN.split(_TRUSTEE.sub("", bare))]
     words = parts[0] or _words(text)
     if (
@@ -75,6 +88,7 @@ def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
     )
     is_registered = len(legal) < len(words) and not ends_in_place
     own, is_numbered = _without_numbers(legal, is_registered)
+    is_numbered |= bare != text and bool(_REFERENCE.search(text))
     others = [_split_at_legal_form(part)[0] for part in (*after, *parts[1:]) if part]
     wrappers = {
         "payment processor": is_processed,
@@ -90,6 +104,8 @@ def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
         is_numbered,
         is_registered,
         next((wrapper for wrapper, is_there in wrappers.items() if is_there), None),
+        next(filter(str.isalpha, legal[len(own) :]), None),
+        "".join(_words(found[0])) if (found := _QUALIFIER.search(whole)) else None,
         parse(spelt_out).words.replace(" ", "") if spelt_out and spelt_out != name.lower() else None,
     )
 
@@ -115,6 +131,12 @@ def _folded(name: str) -> str:
     if not text.isascii():
         text = "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
     return text
+
+
+def _without_address(text: str, processors: frozenset[str]) -> str:
+    own = _OWN_ADDRESS.match(text)
+    is_all = own and own[1] not in processors and _CLOSING_FORMS.isdisjoint(_words(text))
+    return own[1] if own and is_all else _ADDRESS.sub(" ", text)
 
 
 def _words(text: str) -> list[str]:

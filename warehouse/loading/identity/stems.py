@@ -9,6 +9,8 @@ from .words import KINDS, OUTLETS, commonness
 RARE, CHAIN_RARE, OUTLET_RARE = 3.7, 4.3, 4.8
 # What a name of several words must tell: the sum over its words of how far each is from being everywhere.
 EVERYWHERE, TELLING = 7.0, 5.0
+# A web address or a numbered store shows that a name is one firm's, so less will do.
+BRAND_TELLING = 3.5
 CHAIN_STORES = 3
 
 
@@ -22,6 +24,7 @@ def keys_of(names: pl.DataFrame) -> pl.DataFrame:
             is_registered=pl.col("is_registered").any(),
             is_whole=pl.col("is_registered").all(),
             stores=pl.col("is_numbered").sum(),
+            is_brand=(pl.col("is_numbered") | pl.col("wrapper").eq_missing("web address")).any(),
         )
         .sort("key")
     )
@@ -34,7 +37,13 @@ def keys_of(names: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def stems_of(keys: pl.DataFrame) -> pl.DataFrame:
+def places_of(names: pl.DataFrame) -> list[str]:
+    """The words that follow the store numbers of several chains."""
+    places = names.filter(pl.col("place").str.len_chars() > 3).group_by("place").agg(pl.n_unique("key"))
+    return places.filter(pl.col("key") > 1)["place"].to_list()
+
+
+def stems_of(keys: pl.DataFrame, places: list[str]) -> pl.DataFrame:
     """One row for each `word` of each key. Its `stem` is the key as far as that word, and has `length` words."""
     word, length = pl.col("word"), pl.col("length")
     stems = keys.select("key", "name", "stores", "registered", word=pl.col("words").str.split(" "))
@@ -51,7 +60,8 @@ def stems_of(keys: pl.DataFrame) -> pl.DataFrame:
         # In hundredths, since a sum of floats would depend on the names before.
         information=_so_far((100 * pl.col("tells")).round().cast(pl.Int64)) / 100,
         own_words=_so_far(~pl.col("is_outlet")),
-        is_before_outlet=pl.col("next").is_in(OUTLETS).fill_null(False),
+        is_before_outlet=pl.col("next").is_in([*OUTLETS, *places]).fill_null(False),
+        is_before_place=pl.col("next").is_in(places),
     )
     stems = stems.join(_first_words(stems), on="first", maintain_order="left")
     return stems.with_columns(is_telling=_is_telling())
@@ -71,6 +81,7 @@ def _so_far(value: pl.Expr) -> pl.Expr:
 def _first_words(stems: pl.DataFrame) -> pl.DataFrame:
     """What all the names say of each word that begins one."""
     first, leading, stores = pl.col("first"), pl.col("leading"), pl.col("chain_stores")
+    is_store = pl.col("next").is_null() | pl.col("is_before_outlet")
     trailing = stems.lazy().filter(pl.col("word") != first).group_by(first="word").agg(trailing=pl.len())
     words = (
         stems.lazy()
@@ -78,7 +89,7 @@ def _first_words(stems: pl.DataFrame) -> pl.DataFrame:
         .group_by("first")
         .agg(
             leading=pl.len(),
-            chain_stores=(pl.col("stores") * (pl.col("next").is_null() | pl.col("is_before_outlet"))).sum(),
+            chain_stores=(pl.col("stores") * is_store).sum() + pl.col("is_before_place").sum(),
             first_commonness=pl.first("commonness"),
         )
         .join(trailing, on="first", how="left")
