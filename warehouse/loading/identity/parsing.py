@@ -11,8 +11,9 @@ _ADDRESS = re.compile(
     r"\b(?:https?://|www[. ]|www\b)|\.(?:com|co|org|net|gov|ac|biz|info|io|[a-z]{2}$)\b[.\w/]*|\.c?$"
 )
 # What a bank or a till writes around the merchant. "CB" and "Carte" also begin names, so they need a date or number.
+# A wide gap late in the name is the padding before a town.
 _STATEMENT = re.compile(
-    r"""^(?: (?: pos\ (?:debit|purchase|merchandise) | (?:[afo]|eft)pos | (?:visa\ (?:debit\ )?|idp\ )purchase(?:\ card)?
+    r"""^(?: (?: pos\ (?:debit|purchase|merchandise) | [afo]pos | visa\ (?:debit\ )?purchase
             | check\ ?card | debit\ card\ purchase | card\ payment\ to
             | purchase\ authorized\ on | kartenzahlung | danke,?\ ihre?
             | (?:paiement|achat|facture)\ (?:par\ )?(?:cb|carte)(?:\ du)?
@@ -25,7 +26,7 @@ _STATEMENT = re.compile(
 _OPENING_FORM = re.compile(r"^(?:sarl|eurl|sasu) ")
 _ALSO_KNOWN = re.compile(r"\b(?:t/as?|t/ a|ta|trading as|dba|d/b/a|aka|atf|as trustee for|c/o|c/-)(?:\s|$)")
 # The rest is a town or a product: `APPLE.COM/BILL SYDNEY`, `UBER *TRIP HELP.UBER.COM`.
-_OWN_ADDRESS = re.compile(r"^(?:www\.)?(\w{4,})(?:\.(?:com|ca|org|net)\b|[ *].*\1\.[a-z])")
+_OWN_ADDRESS = re.compile(r"^(?:www\.)?(\w{4,})(?:\.(?:com|ca|org|net)\b| .*\1\.com| ?\*.*\1\.[a-z])")
 _LEADING_STORE = re.compile(r"^(#\ ?\d+|0\d{3,}) (?=[^\W\d]{3})(.*)")
 _QUALIFIER = re.compile(r"(?<=\()[^()]+(?=\)$)|(?<=\.)(?:gov|ac|edu)\b")
 _INITIALS = re.compile(r"^(?:[a-z] ){2,}(?=\w\w)")
