@@ -104,42 +104,38 @@ def _neighbours(
     Redundancy is m * n for one of m items that the same n users all hold.
     """
     holders = held.sum(axis=0)
-    common = sparse.csr_array(held * (holders >= min_users))
+    common = sparse.csr_array(held * (holders >= min_users), dtype=np.int32)
     common.eliminate_zeros()
-    by_item = common.T.tocsr()
+    items = np.flatnonzero(holders >= min_users)
+    by_item = common.T.tocsr()[items]
     kept, redundancy = [], np.zeros(len(holders))
-    for block in _blocks(by_item @ np.diff(common.indptr)):
+    for block in _blocks(by_item @ np.diff(common.indptr).astype(np.int64)):
         pairs = by_item[block] @ common
-        # `pairs.power` would first sort every row, which costs more than the product.
-        squares = sparse.csr_array((np.square(pairs.data), pairs.indices, pairs.indptr), shape=pairs.shape)
-        redundancy[block] = squares @ np.ones(len(holders))
-        pairs.data *= pairs.data >= min_users
-        pairs.eliminate_zeros()
-        kept.append(_closest(pairs, block.start, offered, holders))
+        # No row is empty, as `reduceat` requires: an item shares its users with itself.
+        redundancy[items[block]] = np.add.reduceat(np.square(pairs.data, dtype=np.int64), pairs.indptr[:-1])
+        kept.append(_closest(pairs, items[block], offered, holders, min_users))
     item, other, count = map(np.concatenate, zip(*kept, strict=True))
-    shared = sparse.csr_array((count, (item, other)), shape=(len(holders), len(holders)))
+    shared = sparse.csr_array((count, (item, other)), shape=(len(holders), len(holders)), dtype=np.float64)
     return shared, redundancy / np.maximum(holders, 1)
 
 
 def _closest(
-    pairs: sparse.csr_array, first: int, offered: np.ndarray, holders: np.ndarray
+    pairs: sparse.csr_array, items: np.ndarray, offered: np.ndarray, holders: np.ndarray, min_users: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """`pairs` holds the rows of the co-occurrence matrix from `first` on."""
-    closeness, sizes = _closeness(pairs.data, holders[pairs.indices]), np.diff(pairs.indptr)
-    # Partitioning the long rows first is several times quicker than sorting every pair.
-    bar, places = np.zeros(len(sizes)), NEIGHBOURS + 1  # An item is its own closest relative.
-    for row in np.flatnonzero(sizes > places):
-        bar[row] = np.partition(closeness[pairs.indptr[row] : pairs.indptr[row + 1]], -places)[-places]
-    item = np.repeat(np.arange(first, first + len(sizes)), sizes)
-    near = np.flatnonzero(closeness >= np.repeat(bar, sizes))
-    near = near[offered[item[near]] & (item[near] != pairs.indices[near])]
-    near = near[_top(item[near], pairs.indices[near], closeness[near], NEIGHBOURS)]
-    return item[near], pairs.indices[near], pairs.data[near]
+    """`pairs` holds the rows `items` of the co-occurrence matrix."""
+    frequent = np.flatnonzero(pairs.data >= min_users)
+    item, other = np.repeat(items, np.diff(frequent.searchsorted(pairs.indptr))), pairs.indices[frequent]
+    count = pairs.data[frequent]
+    # An item is not its own neighbour.
+    closeness = _closeness(count, holders.take(other)) * (item != other)
+    near = _top(item, other, closeness, NEIGHBOURS)
+    near = near[offered[item[near]] & (closeness[near] > 0)]
+    return item[near], other[near], count[near]
 
 
 def _closeness(shared: np.ndarray, holders: np.ndarray) -> np.ndarray:
     """Ranks one item's relatives as their cosine does."""
-    return np.square(shared) / holders
+    return np.square(shared, dtype=np.float64) / holders
 
 
 def _tail_weights(
@@ -182,6 +178,7 @@ def _best(own: sparse.csr_array, model: _Model, length: int) -> tuple[np.ndarray
     item = np.concatenate([model.head[place], rivals.col])
     score = np.concatenate([scores[head_user, place], rivals.data])
     top = _top(user, item, score, length)
+    top = top[np.lexsort((item[top], np.negative(score[top]), user[top]))]
     return user[top], item[top], score[top]
 
 
@@ -197,13 +194,17 @@ def _reasons(
 
 
 def _top(group: np.ndarray, member: np.ndarray, value: np.ndarray, length: int) -> np.ndarray:
-    """The places of each group's highest values, in order; ties go to the lower member."""
-    # Sorting whole-number keys takes half the time of `np.lexsort` on all three.
-    rank = np.unique(-value, return_inverse=True)[1]
-    order = np.argsort(rank * (int(member.max(initial=0)) + 1) + member)
-    order = order[group.astype(np.min_scalar_type(group.max(initial=0)))[order].argsort(kind="stable")]
+    """The places of each group's highest values, in no order; ties go to the lower member."""
+    # No value is negative, so one key orders both groups and values, and sorts many times quicker than
+    # `np.lexsort`. Its rounding can only make ties, which are settled exactly among those level with the bar.
+    key = group - value / (value.max(initial=0) + 1)
     sizes = np.bincount(group)
-    return order[np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes) < length]
+    bar = np.sort(key)[sizes.cumsum() - np.maximum(sizes - length, 0) - 1][group]
+    above, level = np.flatnonzero(key < bar), np.flatnonzero(key == bar)
+    level = level[np.lexsort((member[level], -value[level], group[level]))]
+    room = length - np.bincount(group[above], minlength=len(sizes))
+    place = np.arange(len(level)) - group[level].searchsorted(group[level])
+    return np.concatenate([above, level[place < room[group[level]]]])
 
 
 def _blocks(work: np.ndarray) -> Iterator[slice]:

@@ -35,5 +35,5 @@ def purchases(month: Month, lines: pl.DataFrame) -> Outputs:
             first_day=pl.col("order_date").min(),
             last_day=pl.col("order_date").max(),
         )
-        .sort(*_WHO, *_WHAT, "is_inferred")
+        .sort(pl.struct(*_WHO, *_WHAT, "is_inferred"))  # Twice as quick as sorting by each column.
     }

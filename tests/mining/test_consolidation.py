@@ -75,6 +75,13 @@ def test_a_saving_is_weighted_by_quantity_and_drills_down_to_items_and_buyers():
     assert buyers.rows() == [("ann", 2, 1500, 345), ("bob", 1, 600, 115)]
 
 
+@pytest.mark.parametrize(("price", "is_seconded"), [(45, True), (46, False)])
+def test_a_second_source_is_a_third_supplier_even_if_both_others_ask_less(price, is_seconded):
+    rivals = [line("dear", 30, 100, company_id="rival"), line("third", price, company_id="other")]
+    items = analyse(*twice("dear", 50), *twice("cheap", 40), *rivals)[CONSOLIDATION_ITEMS]
+    assert items.select("saving", "has_second_source").rows() == [(200, is_seconded)]
+
+
 NO_SAVING = {
     "another size": twice("cheap", 40, description="Copy paper A5, 500 sheets"),
     "another unit": twice("cheap", 40, unit="ream"),

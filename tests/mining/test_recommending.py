@@ -58,6 +58,14 @@ def test_a_niche_item_beyond_the_exact_ones_reaches_the_user_who_lacks_it():
     assert (found.user[-1], found.item[-1], found.because[-1], found.shared[-1]) == (59, 11, 10, 9)
 
 
+def test_ties_go_to_the_lower_item():
+    held = np.ones((10, 20), bool)
+    held[0, 2:] = False
+    found = recommended(held, exact_items=20)
+    assert found.item.tolist() == [2, 3, 4, 5, 6]
+    assert found.because.tolist() == [0] * 5
+
+
 def test_the_size_of_blocks_changes_nothing(held, monkeypatch):
     whole = recommended(held, exact_items=20)
     monkeypatch.setattr(recommending, "BLOCK_CELLS", 500)

@@ -12,6 +12,7 @@ from .prices import (
     GOODS,
     IS_REPEATED,
     NAME,
+    PRICE_COLUMNS,
     TOTALS,
     backed,
     comparable,
@@ -23,7 +24,6 @@ from .tables import LAST_YEAR, PRICE_CHANGES
 NOTHING_ALIKE = "It takes item, quantity and price columns, and an item bought both lately and a year before."
 
 _KEY = ("company_id", "supplier_id", *GOODS)
-_READ = ("month", *_KEY, "description", "is_activity", "price", "quantity", "spend", "first_day", "last_day")
 
 
 def _period(settings: ConsolidationSettings) -> int:
@@ -34,7 +34,7 @@ def _period(settings: ConsolidationSettings) -> int:
 @step(
     reads={
         "purchases": Read(
-            PURCHASES, _READ, months=lambda settings: 12 + _period(settings.consolidation), coded=True
+            PURCHASES, PRICE_COLUMNS, months=lambda settings: 12 + _period(settings.consolidation), coded=True
         ),
         "suppliers": SUPPLIER_NAMES,
     },

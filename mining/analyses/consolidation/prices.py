@@ -8,6 +8,9 @@ from ...features.internal import internal_ids
 
 GOODS = ("article", "unit", "currency")
 """Prices are compared only where all of these agree."""
+_WHAT = ("company_id", "supplier_id", *GOODS, "description", "is_activity")
+PRICE_COLUMNS = ("month", *_WHAT, "price", "quantity", "spend", "first_day", "last_day")
+"""What is read of purchases to compare a company's prices."""
 FIRST_DESCRIPTION = pl.col("description").min()
 NAME = pl.coalesce("description", "article")
 TOTALS = (pl.col("quantity").sum(), (pl.col("quantity") * pl.col("price")).sum().alias("value"))

@@ -7,21 +7,21 @@ from ....schemas.settings.consolidation import ConsolidationSettings
 from ....schemas.step import Outputs, Read, step
 from ....schemas.tables.items import PURCHASES
 from ...features.internal import SUPPLIER_NAMES
-from .prices import GOODS, is_external, within
-from .suppliers import GROUP
+from .prices import is_external, within
+from .savings import BUYING
 from .tables import CONSOLIDATION_ITEMS, REALISED_SAVINGS
 
 FOLLOWED_MONTHS = 12
 
-_KEY = (*GROUP, *GOODS)
+_FOUND = (*BUYING, "month", "description", "target_supplier_id", "benchmark_price")
 
 
 @step(
     reads={
         "followed": Read(REALISED_SAVINGS, before=True),
-        "found": Read(CONSOLIDATION_ITEMS, before=True),
+        "found": Read(CONSOLIDATION_ITEMS, (*_FOUND, "saving", "usual_price"), before=True),
         "purchases": Read(
-            PURCHASES, (*_KEY, "supplier_id", "price", "quantity", "spend"), where="is_activity"
+            PURCHASES, (*BUYING, "supplier_id", "price", "quantity", "spend"), where="is_activity"
         ),
         "suppliers": SUPPLIER_NAMES,
     },
@@ -40,8 +40,8 @@ def realised_savings(
     followed = followed.filter(pl.col("found_month") >= (month - FOLLOWED_MONTHS).first_day)
     new = (
         found.filter(pl.col("saving") > 0)
-        .join(followed, on=_KEY, how="anti")
-        .group_by(*_KEY, "month", "description", "target_supplier_id", "benchmark_price")
+        .join(followed, on=BUYING, how="anti")
+        .group_by(_FOUND)
         .agg(pl.sum("saving"), pl.min("usual_price"))
         .with_columns(found_month="month", quantity=0, realised=0)
     )
@@ -53,16 +53,16 @@ def realised_savings(
     floor = pl.min_horizontal("benchmark_price", usual)
     since = (
         purchases.filter(pl.col("price") > 0, is_external(suppliers, internal_suppliers))
-        .join(accounts.select(*_KEY, "usual_price", "benchmark_price"), on=_KEY)
+        .join(accounts.select(*BUYING, "usual_price", "benchmark_price"), on=BUYING)
         .with_columns(price=pl.col("spend") / quantity)
         .filter(within(consolidation.max_price_ratio, "price", "usual_price"))
-        .group_by(_KEY)
+        .group_by(BUYING)
         .agg(
             units=quantity.sum(), gain=(quantity * usual - pl.max_horizontal("spend", quantity * floor)).sum()
         )
     )
     return {
-        REALISED_SAVINGS: accounts.join(since, on=_KEY, how="left").with_columns(
+        REALISED_SAVINGS: accounts.join(since, on=BUYING, how="left").with_columns(
             quantity + pl.col("units").fill_null(0), pl.col("realised") + pl.col("gain").fill_null(0)
         )
     }

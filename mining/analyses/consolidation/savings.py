@@ -8,7 +8,7 @@ from .prices import GOODS, backed, within
 from .suppliers import GROUP
 
 BUYING = (*GROUP, *GOODS)
-"""One company's buying of one article. The column `buying` numbers these, as `goods` numbers GOODS."""
+"""One group's buying of one kind of goods. The column `buying` numbers these, and `goods` numbers GOODS."""
 
 POSITION = ("buying", "supplier_id")
 """A purchase belongs to one position, and a position moves to one target: nothing is saved twice."""
@@ -76,7 +76,10 @@ def _price_list(recent: pl.LazyFrame, key: tuple[str, ...], name: str) -> pl.Laz
 
 
 def priced_positions(priced: pl.DataFrame, returns: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
-    """A fall in the market is no saving, so a position is priced at no more than its supplier asks now."""
+    """A fall in the market is no saving, so a position is priced at no more than its supplier asks now.
+
+    `bought` is its comparable quantity before returns, at prices from `lowest` to `highest`.
+    """
     returned = returns.lazy().group_by(POSITION).agg(returned=-_QUANTITY)
     return (
         priced.lazy()
@@ -107,16 +110,18 @@ def priced_positions(priced: pl.DataFrame, returns: pl.DataFrame, offers: pl.Dat
     )
 
 
-def with_is_left(positions: pl.DataFrame, market: pl.LazyFrame, purchases: pl.LazyFrame) -> pl.DataFrame:
+def with_is_left(positions: pl.DataFrame, market: pl.DataFrame, purchases: pl.LazyFrame) -> pl.DataFrame:
     """Whether the company has since gone elsewhere for less."""
     is_priced = pl.col("is_activity") & (pl.col("price") > 0)
     last = (
-        market.filter(is_priced)
+        market.lazy()
+        .filter(is_priced)
         .group_by(POSITION)
         .agg(last_month=pl.max("month"), is_current=pl.col("is_recent").any())
     )
     positions = positions.lazy().join(last, on=POSITION).collect()
     is_later = pl.col("month") > pl.col("last_month")
+    # Only the months after one of its positions ended can tell of a move.
     monthly = (
         purchases.filter(is_priced)
         .join(positions.lazy().group_by("buying").agg(pl.min("last_month")), on="buying")
@@ -132,7 +137,7 @@ def with_is_left(positions: pl.DataFrame, market: pl.LazyFrame, purchases: pl.La
         .group_by(POSITION)
         .agg(is_left=(share_since >= MOVED_SHARE) | ~pl.first("is_current"))
     )
-    return positions.join(left.collect(), on=POSITION, how="left").with_columns(
+    return positions.join(left.collect(engine="streaming"), on=POSITION, how="left").with_columns(
         pl.col("is_left").fill_null(False)
     )
 
@@ -164,8 +169,9 @@ def alternatives(
     )
 
 
-def with_evidence(moves: pl.DataFrame, recent: pl.LazyFrame) -> pl.DataFrame:
+def with_evidence(moves: pl.DataFrame, priced: pl.DataFrame) -> pl.DataFrame:
     """Whether a second supplier bears each benchmark out, and what the company pays for the article now."""
+    recent = priced.lazy().filter("is_recent")
     # A move has two suppliers, so the cheapest of the others is among the cheapest three.
     cheapest = (
         recent.filter(pl.col("supplier_id") != UNKNOWN)

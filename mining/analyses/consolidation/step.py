@@ -45,7 +45,10 @@ _HOLDING = (*_SUPPLIER, "article")
 @step(
     reads={
         "purchases": Read(
-            PURCHASES, months=lambda settings: settings.consolidation.window_months, coded=True
+            PURCHASES,
+            [name for name in PURCHASES.column_names if name != "description"],
+            months=lambda settings: settings.consolidation.window_months,
+            coded=True,
         ),
         "descriptions": Read(DESCRIPTIONS, ("wording", "description"), coded=True),
         "suppliers": SUPPLIER_NAMES,
@@ -75,12 +78,13 @@ def supplier_consolidation(
         return notes({CONSOLIDATION: NO_LINES})
 
     bought = rows.filter(~pl.col("is_charge")).group_by(_HOLDING).agg(_SPEND).filter(pl.col("spend") > 0)
-    bought = bought.join(shares, on=(*GROUP, "supplier_id"), how="semi")
+    bought = bought.join(shares, on=_SUPPLIER, how="semi")
     sellers = article_sellers(bought, shares, _on_sale(market))
+
     priced = comparable(market.filter(external), consolidation.max_price_ratio)
     offers = current_offers(priced, shares, consolidation.min_companies)
     positions = priced_positions(priced, rows.filter("is_return"), offers)
-    positions = with_is_left(positions, market.lazy(), purchases.lazy().filter(external))
+    positions = with_is_left(positions, market, purchases.lazy().filter(external))
     options = alternatives(positions, offers, consolidation)
     targets = _targets(shares.with_columns(is_external=external), sellers, options)
 
@@ -94,9 +98,7 @@ def supplier_consolidation(
     return {
         SUPPLIER_CONSOLIDATION: summary.with_columns(first_month=purchases["month"].min()),
         CONSOLIDATION_BUYERS: _buyers(purchases, shares, movable, savings, summary),
-        CONSOLIDATION_ITEMS: _items(
-            with_evidence(moves, priced.lazy().filter("is_recent")), market, descriptions
-        ),
+        CONSOLIDATION_ITEMS: _items(with_evidence(moves, priced), market, descriptions),
     } | _limits(summary)
 
 
@@ -116,7 +118,8 @@ def _on_sale(market: pl.DataFrame) -> pl.DataFrame:
 
 def _targets(shares: pl.DataFrame, sellers: pl.DataFrame, options: pl.LazyFrame) -> pl.DataFrame:
     reach = sellers.group_by(*GROUP, target_supplier_id="supplier_id").agg(reach=pl.sum("total"))
-    gains = options.group_by(_TARGET).agg(pl.sum("saving", "extra_cost")).collect()
+    # Positions times suppliers is the most rows here, and streaming never holds them all.
+    gains = options.group_by(_TARGET).agg(pl.sum("saving", "extra_cost")).collect(engine="streaming")
     is_compared = pl.col("saving").is_not_null().any().over(GROUP)
     return (
         shares.select(*GROUP, "place", "is_external", target_supplier_id="supplier_id", target_share="share")
@@ -168,7 +171,7 @@ def _buyer_savings(purchases: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame
         .filter("is_activity", pl.col("price").is_between("lowest", "highest"))
         .group_by(*GROUP, "buyer_id")
         .agg((pl.col("saving") * pl.col("quantity") / pl.col("bought")).sum())
-        .collect()
+        .collect(engine="streaming")
     )
 
 
@@ -180,22 +183,29 @@ def _buyers(
     summary: pl.DataFrame,
 ) -> pl.DataFrame:
     buyer = (*GROUP, "buyer_id")
-    rows = purchases.select(*_HOLDING, "buyer_id", "spend").filter(pl.col("buyer_id") != UNKNOWN)
-    moved = rows.join(movable, on=_HOLDING, how="semi").group_by(buyer).agg(movable_spend=_SPEND)
+    by_supplier = (
+        purchases.lazy()
+        .filter(pl.col("buyer_id") != UNKNOWN)
+        .join(movable.lazy().select(*_HOLDING, is_movable=True), on=_HOLDING, how="left")
+        .group_by(*buyer, "supplier_id")
+        .agg(_SPEND, movable_spend=pl.when("is_movable").then("spend").sum())
+        .collect(engine="streaming")
+    )
     known = summary.filter(pl.col("suppliers") > 1).select(
         *GROUP, has_movable=pl.col("movable_spend").is_not_null(), has_saving=pl.col("saving").is_not_null()
     )
     return (
-        rows.group_by(*buyer, "supplier_id")
-        .agg(_SPEND)
-        .join(shares.select(*GROUP, "supplier_id", "is_tail"), on=(*GROUP, "supplier_id"), how="left")
+        by_supplier.join(shares.select(*_SUPPLIER, "is_tail"), on=_SUPPLIER, how="left")
         .group_by(buyer)
-        .agg(_SPEND, suppliers=pl.col("is_tail").count(), tail_spend=pl.col("spend").filter("is_tail").sum())
+        .agg(
+            pl.sum("spend", "movable_spend"),
+            suppliers=pl.col("is_tail").count(),
+            tail_spend=pl.col("spend").filter("is_tail").sum(),
+        )
         .join(known, on=GROUP)
-        .join(moved, on=buyer, how="left")
         .join(savings, on=buyer, how="left")
         .with_columns(
-            movable_spend=pl.when("has_movable").then(pl.col("movable_spend").fill_null(0)),
+            movable_spend=pl.when("has_movable").then("movable_spend"),
             saving=pl.when("has_saving").then(pl.col("saving").fill_null(0)),
         )
     )

@@ -15,7 +15,7 @@ def article_sellers(bought: pl.DataFrame, shares: pl.DataFrame, on_sale: pl.Data
         .select(*GROUP, "supplier_id", "place")
         .join(on_sale.lazy(), on="supplier_id", maintain_order="left")
         .join(wanted, on=(*GROUP, "article"), maintain_order="left")
-        .collect()
+        .collect(engine="streaming")
     )
 
 

@@ -13,6 +13,7 @@ from .prices import (
     GOODS,
     IS_REPEATED,
     NAME,
+    PRICE_COLUMNS,
     TOTALS,
     backed,
     comparable,
@@ -32,7 +33,7 @@ _BUYING = ("company_id", *GOODS)
     reads={
         "purchases": Read(
             PURCHASES,
-            [name for name in PURCHASES.column_names if name != "buyer_id"],
+            PRICE_COLUMNS,
             months=lambda settings: settings.consolidation.recent_months,
             coded=True,
         ),
@@ -52,7 +53,9 @@ def price_variance(
         purchases.filter(is_external(suppliers, internal_suppliers)), consolidation.max_price_ratio
     )
     is_now = pl.col("month") == month.first_day
-    references = pl.concat([_others(priced, consolidation.min_companies), _own(priced.filter(~is_now))])
+    totals = priced.group_by(*_BUYING, is_now=is_now).agg(*TOTALS, is_repeated=IS_REPEATED)
+    own = _reference(totals.filter(~pl.col("is_now"), "is_repeated"), OWN_REFERENCE, pl.lit(0))
+    references = pl.concat([_others(totals, consolidation.min_companies), own])
     excess = pl.col("value") - pl.col("quantity") * pl.col("reference_price")
     variances = (
         priced.filter(is_now)
@@ -72,17 +75,15 @@ def price_variance(
     return {PRICE_VARIANCE: variances} if variances.height else notes({PRICES: NO_REFERENCE})
 
 
-def _others(priced: pl.DataFrame, min_companies: int) -> pl.DataFrame:
-    totals = pl.col("quantity", "value")
-    named = priced.filter(pl.col("company_id") != UNKNOWN)
-    by_company = named.group_by(_BUYING).agg(TOTALS).filter(pl.len().over(GOODS) > min_companies)
-    others = by_company.with_columns(totals.sum().over(GOODS) - totals)
-    return _reference(others, OTHERS_REFERENCE, pl.len().over(GOODS) - 1)
-
-
-def _own(earlier: pl.DataFrame) -> pl.DataFrame:
-    totals = earlier.group_by(_BUYING).agg(*TOTALS, is_repeated=IS_REPEATED)
-    return _reference(totals.filter("is_repeated"), OWN_REFERENCE, pl.lit(0))
+def _others(totals: pl.DataFrame, min_companies: int) -> pl.DataFrame:
+    sums, companies = pl.col("quantity", "value"), pl.col("companies")
+    others = (
+        totals.filter(pl.col("company_id") != UNKNOWN)
+        .group_by(_BUYING)
+        .agg(sums.sum())
+        .with_columns(sums.sum().over(GOODS) - sums, companies=pl.len().over(GOODS) - 1)
+    )
+    return _reference(others.filter(companies >= min_companies), OTHERS_REFERENCE, companies)
 
 
 def _reference(totals: pl.DataFrame, name: str, other_companies: pl.Expr) -> pl.DataFrame:

@@ -13,8 +13,7 @@ def graded(
     month: Month, lists: pl.DataFrame, purchases: pl.DataFrame, sales: pl.DataFrame, length: int
 ) -> pl.DataFrame:
     """Means over the buyers who had a list and bought something new to them. Empty if there are none."""
-    purchases = purchases.join(lists.select("buyer_id").unique(), "buyer_id", "semi")
-    new = purchases.filter(month=month.first_day)
+    new = purchases.filter(month=month.first_day).join(lists, "buyer_id", "semi")
     if new.is_empty():
         return MODEL_SCORES.empty()
     owned = purchases.filter(pl.col("month") < month.first_day)
@@ -35,7 +34,9 @@ def _popular_lists(
 ) -> pl.DataFrame:
     ranked = sales.filter(pl.col("recent_buyers") > 0).sort(-pl.col("recent_buyers"), "item_id")
     places = ranked.select("item_id").with_row_index("place")
-    taken = owned.join(places, "item_id").sort("place").group_by("buyer_id").agg(taken="place")
+    taken = (
+        owned.join(buyers, "buyer_id", "semi").join(places, "item_id").group_by("buyer_id").agg(taken="place")
+    )
     # A buyer's list ends no further down than its length plus the items that the buyer has.
     skipped = pl.col("taken").fill_null([])
     reach = pl.int_ranges(skipped.list.len() + length, dtype=pl.UInt32)
@@ -54,7 +55,8 @@ def _metrics(lists: pl.DataFrame, new: pl.DataFrame, length: int) -> pl.DataFram
 
     per_buyer = (
         new.join(lists.select(*_PAIR, "rank"), _PAIR, "left")
-        .with_columns(gain=gain(pl.col("rank")), ideal=gain(pl.int_range(1, pl.len() + 1).over("buyer_id")))
+        .with_columns(best=pl.int_range(1, pl.len() + 1).over("buyer_id"))
+        .select("buyer_id", gain=gain(pl.col("rank")), ideal=gain(pl.col("best")))
         .group_by("buyer_id")
         .agg(pl.sum("gain", "ideal"))
     )
