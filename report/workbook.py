@@ -1,17 +1,25 @@
-"""Tables as the sheets of a formatted workbook, in which no value changes unseen."""
+"""Tables as the sheets of a formatted workbook.
+
+XlsxWriter lays it out with headers alone, and the rows are then spliced in. Writing them cell by cell takes
+over ten times as long.
+"""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from io import BytesIO
 from itertools import chain, count
+from typing import cast
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import polars as pl
 from xlsxwriter import Workbook
 from xlsxwriter.format import Format
+from xlsxwriter.utility import xl_range
 from xlsxwriter.worksheet import Worksheet
 
-CELL_LENGTH = 32_767
-_EXACT_DIGITS = 15
+from .sheet_xml import SharedStrings, rows_xml
+
 _SHEET_NAME_LENGTH, _HEADER_LENGTH = 31, 255
 _WIDEST_COLUMN, _NUMBER_WIDTH, _FILTER_BUTTON_WIDTH = 85, 12, 3
 _WRAP_FROM = 90
@@ -23,16 +31,32 @@ _NUMBER_FORMATS = {
     pl.Datetime: "yyyy-mm-dd hh:mm:ss",
     pl.Time: "hh:mm:ss",
 }
-# Excel's number for 1970-01-01, and for 1900-03-01, before which its calendar is wrong.
-_EPOCH, _FIRST_DAY = 25_569, 61
+_STRINGS = "xl/sharedStrings.xml"
 
 
 def workbook_bytes(sheets: Mapping[str, pl.DataFrame]) -> bytes:
-    content = BytesIO()
+    layout, content = BytesIO(), BytesIO()
     names = _distinct((re.sub(r"[\[\]:*?/\\']", "_", name) for name in sheets), _SHEET_NAME_LENGTH)
-    with Workbook(content, {"nan_inf_to_errors": True}) as workbook:
-        for name, rows in zip(names, sheets.values(), strict=True):
-            _write_sheet(workbook, workbook.add_worksheet(name), rows)
+    with Workbook(layout, {"in_memory": True}) as workbook:
+        # Of equal formats, XlsxWriter would number only the first.
+        style_of = cache(
+            lambda number, wraps: workbook.add_format({"num_format": number, "text_wrap": wraps})
+        )
+        styles = [
+            _lay_out(workbook.add_worksheet(name), rows, style_of)
+            for name, rows in zip(names, sheets.values(), strict=True)
+        ]
+    with ZipFile(layout) as empty, ZipFile(content, "w", ZIP_DEFLATED, compresslevel=1) as filled:
+        parts = {name: empty.read(name) for name in empty.namelist()}
+        strings = SharedStrings(parts.pop(_STRINGS))
+        for number, (rows, own_styles) in enumerate(zip(sheets.values(), styles, strict=True), 1):
+            sheet, table = f"xl/worksheets/sheet{number}.xml", f"xl/tables/table{number}.xml"
+            filled.writestr(table, _stretched(parts.pop(table), rows))
+            head, end, tail = _stretched(parts.pop(sheet), rows).partition(b"</sheetData>")
+            body = rows_xml(rows, [style.xf_index or 0 for style in own_styles], strings)
+            filled.writestr(sheet, b"".join([head, body, end, tail]))
+        for name, part in (parts | {_STRINGS: strings.xml}).items():
+            filled.writestr(name, part)
     return content.getvalue()
 
 
@@ -46,60 +70,32 @@ def _distinct(names: Iterable[str], length: int) -> Iterator[str]:
         taken.add(choice.casefold())
 
 
-def _write_sheet(workbook: Workbook, sheet: Worksheet, rows: pl.DataFrame) -> None:
-    headers = list(_distinct(rows.columns, _HEADER_LENGTH))
+def _lay_out(sheet: Worksheet, rows: pl.DataFrame, style_of: Callable[[str, bool], Format]) -> list[Format]:
+    """Add a table of one empty row, and return the format of each column."""
+    styles, headers = [], list(_distinct(rows.columns, _HEADER_LENGTH))
     table = {"style": "Table Style Light 1", "columns": [{"header": header} for header in headers]}
-    sheet.add_table(0, 0, max(rows.height, 1), rows.width - 1, table)
+    sheet.add_table(0, 0, 1, rows.width - 1, table)
     sheet.freeze_panes(1, 0)
     for place, (header, column) in enumerate(zip(headers, rows, strict=True)):
         width = _width(column)
         number_format = _NUMBER_FORMATS.get(column.dtype.base_type(), "General")
-        style = workbook.add_format({"num_format": number_format, "text_wrap": width > _WRAP_FROM})
+        styles.append(style_of(number_format, width > _WRAP_FROM))
         shown_width = min(max(width, len(header)) + _FILTER_BUTTON_WIDTH, _WIDEST_COLUMN)
-        sheet.set_column(place, place, shown_width, style)
-        _write_column(sheet, place, column, style)
+        sheet.set_column(place, place, shown_width, styles[-1])
+    return styles
 
 
 def _width(column: pl.Series) -> int:
-    is_money = column.dtype.is_float() or column.dtype.is_decimal()
-    lengths = (column.cast(pl.Float64).round(2) if is_money else column).cast(pl.String).str.len_chars()
-    longest = lengths.to_frame().max().item() or 0
-    return max(longest * 4 // 3, _NUMBER_WIDTH) if column.dtype.is_numeric() else longest
+    if column.dtype.is_numeric():
+        decimals = 0 if column.dtype.is_integer() else 2
+        longest = max(len(f"{value or 0:.{decimals}f}") for value in (column.min(), column.max()))
+        return max(longest * 4 // 3, _NUMBER_WIDTH)
+    if column.dtype.is_temporal():
+        return len(str(column.max() or ""))
+    return cast(int, column.cast(pl.String).str.len_chars().max() or 0)
 
 
-def _write_column(sheet: Worksheet, place: int, column: pl.Series, style: Format) -> None:
-    """Each cell goes to the writer of its type, so that no text is taken for a formula or a link."""
-    cells = column.to_frame("value").with_row_index("row", 1).drop_nulls()
-    value, dtype = pl.col("value"), column.dtype
-    if dtype == pl.Boolean or (dtype.is_temporal() and dtype != pl.Date):
-        write = sheet.write_boolean if dtype == pl.Boolean else sheet.write_datetime
-        for row, cell in cells.iter_rows():
-            write(row, place, cell, style)
-        return
-    if dtype == pl.Date:
-        number = value.cast(pl.Int64) + _EPOCH
-        is_number = number >= _FIRST_DAY
-    elif dtype.is_numeric():
-        number = value.cast(pl.Float64)
-        is_number = (number.abs() < 10**_EXACT_DIGITS) | dtype.is_float()
-    else:
-        number, is_number = pl.lit(None), pl.lit(False)
-    for row, cell in cells.filter(is_number).with_columns(value=number).iter_rows():
-        sheet.write_number(row, place, cell, style)
-    for row, text in cells.filter(~is_number).with_columns(value.cast(pl.String)).iter_rows():
-        if len(text) > CELL_LENGTH // 2:
-            text = _fitted(text)
-        if text.startswith("<r>"):
-            # XlsxWriter would copy it into the file as markup.
-            sheet.write_rich_string(row, place, text[0], text[1], text[2:], style)
-        else:
-            sheet.write_string(row, place, text, style)
-
-
-def _fitted(text: str) -> str:
-    """Excel counts UTF-16 units."""
-    units = text.encode("utf-16-le")
-    if len(units) <= 2 * CELL_LENGTH:
-        return text
-    mark = f"… [cut from {len(text):,} characters; CSV and Parquet hold them all]"
-    return units[: 2 * (CELL_LENGTH - len(mark))].decode("utf-16-le", "ignore") + mark
+def _stretched(xml: bytes, rows: pl.DataFrame) -> bytes:
+    """Extend the range of a sheet, or of a table and its filter, to the last row."""
+    cells = xl_range(0, 0, max(rows.height, 1), rows.width - 1)
+    return re.sub(rb'(<(?:dimension|table|autoFilter)\b[^>]* ref=)"[^"]*"', rb'\1"%b"' % cells.encode(), xml)

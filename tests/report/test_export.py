@@ -1,8 +1,10 @@
 import os
 import zipfile
-from datetime import date
+from datetime import date, datetime, time
+from decimal import Decimal
 from unittest.mock import Mock
 
+import lxml.etree
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -101,6 +103,32 @@ def test_a_workbook_changes_no_value_unseen(tmp_path):
     assert len(cut) == 32_767 and "[cut from 40,000 characters" in cut
     assert markup == "<r>a & b</r>"
     assert_frame_equal(read.select("small", "day", "flag"), rows.select("small", "day", "flag"))
+
+
+def test_a_workbook_keeps_awkward_text_and_the_place_of_each_cell(tmp_path):
+    texts = ["=1+1", " 007 ", "a\r\nb\x01", "_x0041_x0042_", 'say "</t>" & go', "=1+1"]
+    rows = pl.DataFrame(
+        {
+            "gaps": [None, Decimal("-1.25"), None, None, Decimal("1000000.50"), None],
+            "nothing": [None] * 6,
+            "text": texts,
+            "moment": [datetime(2024, 2, 29, 18, 30, 15)] * 6,
+            "clock": [time(6)] * 6,
+            "old": [date(1899, 1, 1)] * 6,
+            "ratio": [1e-7, float("nan"), float("inf"), 1e300, 0.1, None],
+        }
+    )
+    write_workbook({"none": rows.clear(), "rows": rows}, path := tmp_path / "book.xlsx")
+    read = pl.read_excel(path, sheet_name="rows", drop_empty_cols=False)
+    assert read["text"].to_list() == texts
+    assert read["gaps"].to_list() == [None, -1.25, None, None, 1000000.5, None]
+    assert read["ratio"].to_list() == [1e-7, None, None, 1e300, 0.1, None]
+    assert read["moment"][0] == rows["moment"][0] and read["clock"][0].time() == time(6)
+    assert read["old"][0] == "1899-01-01"
+    with zipfile.ZipFile(path) as workbook:
+        parts = {name: lxml.etree.fromstring(workbook.read(name)) for name in workbook.namelist()}
+    assert parts["xl/tables/table1.xml"].xpath("//@ref") == ["A1:G2"] * 2
+    assert parts["xl/tables/table2.xml"].xpath("//@ref") == ["A1:G7"] * 2
 
 
 def test_a_workbook_holds_no_formula(awkward, tmp_path):
