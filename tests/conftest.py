@@ -55,6 +55,12 @@ def long_market(tmp_path_factory, shared_folder):
     )
 
 
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory, shared_folder):
+    """The project that `spendtide demo` makes. It is for slow tests only."""
+    return _analysed(tmp_path_factory.mktemp("exports"), shared_folder / "demo")
+
+
 @pytest.fixture
 def market(small_market, tmp_path):
     return shutil.copytree(small_market.folder, tmp_path / "market")

@@ -38,6 +38,10 @@ def analysed(folder, steps, **options):
         summary = run(folder)
     assert summary.problem is None
     assert list(summary.computed) == truth.first_month.through(truth.last_month)
+    return answers(folder, truth)
+
+
+def answers(folder, truth):
     return SimpleNamespace(truth=truth, sql=lambda sql: named(query(folder, sql), truth))
 
 
@@ -57,6 +61,9 @@ def named(rows, truth):
 
 @pytest.fixture(scope="module", params=range(5), ids="seed {}".format)
 def priced(request, tmp_path_factory):
+    if request.param == 0:
+        demo = request.getfixturevalue("demo")
+        return answers(demo.folder, demo.truth)
     return analysed(tmp_path_factory.mktemp("priced"), steps_behind(ANSWERS), seed=request.param)
 
 
