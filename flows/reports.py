@@ -6,8 +6,9 @@ from functools import partial
 
 import polars as pl
 
+from ..report.basis import report_bases
 from ..report.content import content_of
-from ..report.files import remove_file
+from ..report.files import remove_file, write_file
 from ..report.page import stored_fingerprint, write_report
 from ..report.results import MonthResults, analysed_months
 from ..schemas.analysis import Analysis
@@ -18,6 +19,7 @@ from .tracker import Summary, Tracker
 
 _DRAFT = re.compile(r"\.\d{4}-\d\d\.html\.\d+")
 _MONTHS_NAMED = 3
+_RECEIPTS = "current-reports.txt"
 
 
 def update_reports(
@@ -28,7 +30,11 @@ def update_reports(
         if _DRAFT.fullmatch(draft.name):
             remove_file(draft)
     stored = _stored_fingerprints(project)
-    gone, outdated, analysed = _compare(project, stored, analyses) if stored else ([], [], [])
+    known = _read_receipts(project)
+    doubted = {
+        month: stored[month] for month, receipt in _receipts(project, stored).items() if receipt not in known
+    }
+    gone, outdated, analysed = _compare(project, doubted, analyses) if doubted else ([], [], [])
     for month in gone:
         remove_file(project.report(month))
     if gone:
@@ -47,6 +53,27 @@ def update_reports(
         summary.report = tracker.task(
             f"report {month}", partial(write_report, project, month, analyses=analyses)
         )
+    if doubted or due:
+        current = {
+            month: stamp for month, stamp in _stored_fingerprints(project).items() if month not in waiting
+        }
+        write_file("\n".join(_receipts(project, current).values()).encode(), project.private / _RECEIPTS)
+
+
+def _receipts(project: Project, stored: dict[Month, str]) -> dict[Month, str]:
+    """A receipt is kept for each report found current, so that it is not worked out again in every run."""
+    if not stored:
+        return {}
+    with open_published(project) as warehouse:
+        bases = report_bases(project, warehouse, stored)
+    return {month: f"{month}:{bases[month]}:{stamp}" for month, stamp in stored.items()}
+
+
+def _read_receipts(project: Project) -> list[str]:
+    try:
+        return (project.private / _RECEIPTS).read_text(errors="replace").split()
+    except OSError:
+        return []
 
 
 def _stored_fingerprints(project: Project) -> dict[Month, str]:

@@ -94,6 +94,23 @@ def test_only_outdated_reports_are_drawn_again(shop):
     assert (shop.folder / "reports" / "2024-02.html").stat().st_ino == february
 
 
+def test_earlier_reports_are_not_worked_out_again_for_a_new_month_or_for_nothing(shop, monkeypatch):
+    run(shop.folder, report=True)
+    monkeypatch.delattr("spendtide.flows.reports.content_of")
+    assert run(shop.folder, report=True).report is None
+    shop.drop("4.csv", STATEMENT_HEADER, *payments(4), "2024-04-15,5,Newcomer")
+    assert run(shop.folder, report=True).report.name == "2024-04.html"
+
+
+def test_a_new_name_reaches_the_reports_of_earlier_months(shop):
+    run(shop.folder, report=True)
+    shop.drop("4.csv", STATEMENT_HEADER, *(f"{row} Ltd" for row in payments(4, orders=400)))
+    run(shop.folder, report=True)
+    drawn = reports(shop.folder)["2024-02.html"]
+    assert drawn == write_report(Project.open(shop.folder), Month(2024, 2)).read_text(encoding="utf-8")
+    assert "Shop 1 Ltd" in drawn
+
+
 def test_a_report_without_a_fingerprint_is_drawn_again(shop):
     before = reports(shop.folder)
     shop.write("reports/2024-02.html", re.sub("<!-- drawn from .*", "", before["2024-02.html"]))
