@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from ..mining.catalogue import ANALYSES
 from ..schemas.analysis import Analysis
 from ..schemas.month import Month
@@ -17,18 +15,12 @@ from .content import Content, content_of
 from .drawing import svg
 from .files import write_file
 from .results import open_results
+from .templates import TEMPLATES
 
 LEADING_FINDINGS = 10
 
 _TITLE_END = "· Spendtide</title>".encode()
 _STAMP = re.compile(rb"<!-- drawn from (\w+) -->")
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
 
 def write_report(
@@ -58,7 +50,7 @@ def write_company_report(
 
 
 def _write(content: Content, path: Path) -> Path:
-    template = _TEMPLATES.get_template("page.html")
+    template = TEMPLATES.get_template("page.html")
     page = template.render(vars(content), fingerprint=content.fingerprint, leading=LEADING_FINDINGS, svg=svg)
     write_file(page.encode(), path)
     return path

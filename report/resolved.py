@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 import polars as pl
 
@@ -12,7 +12,6 @@ from ..schemas.tables.columns import UNKNOWN
 from ..schemas.view import Bars, Block, Chart, Listing, Nothing, Place, Remark, Text, View, Words
 from ..schemas.wording import Wording
 from .cells import shown
-from .drawing import bars_spec
 from .results import MonthResults
 
 _SHORT_CELL = 20
@@ -48,7 +47,23 @@ class Figure:
     caption: str
 
 
-Shown = Absent | Table | Figure
+class Bar(NamedTuple):
+    label: str
+    figure: str
+    length: float
+    """In percent of the longest."""
+    is_quiet: bool
+
+
+@dataclass(frozen=True)
+class BarList:
+    title: str
+    bars: list[Bar]
+    axis: str
+    caption: str
+
+
+Shown = Absent | Table | Figure | BarList
 
 
 @dataclass(frozen=True)
@@ -78,6 +93,10 @@ def could_not_look(block: Shown) -> TypeGuard[Absent]:
     return isinstance(block, Absent) and block.state is Absence.COULD_NOT_LOOK
 
 
+def is_unanswered(answer: Text, results: MonthResults) -> bool:
+    return could_not_look(_absent("", answer, results))
+
+
 def resolve(view: View, results: MonthResults) -> ShownSection:
     section = view.section(results)
     return ShownSection(
@@ -92,7 +111,7 @@ def resolve(view: View, results: MonthResults) -> ShownSection:
         [[resolve_block(block, results) for block in row] for row in section.appendix],
         worded_text(section.warning, results),
         view.place,
-        could_not_look(_absent("", section.answer, results)),
+        is_unanswered(section.answer, results),
     )
 
 
@@ -105,13 +124,26 @@ def resolve_block(block: Block, results: MonthResults) -> Shown:
         case Listing():
             return table_of(block, rows, results)
         case Bars():
-            figures = [results.wording.format(block.figure, **row) for row in rows.iter_rows(named=True)]
-            rows = rows.with_columns(figure=pl.Series(figures))
-            chart = Chart(block.title, block.query, bars_spec(rows, block.axis), block.caption)
+            return _bar_list(block, rows, results)
         case Chart():
-            chart = block
-    data = {"values": rows.cast({pl.Decimal: pl.Float64, pl.Date: pl.String}).to_dicts()}
-    return Figure(chart.title, {**chart.spec, "data": data}, chart.width, worded_text(chart.caption, results))
+            data = {"values": rows.cast({pl.Decimal: pl.Float64, pl.Date: pl.String}).to_dicts()}
+            return Figure(
+                block.title, {**block.spec, "data": data}, block.width, worded_text(block.caption, results)
+            )
+
+
+def _bar_list(block: Bars, rows: pl.DataFrame, results: MonthResults) -> BarList:
+    lengths = rows["value"].cast(pl.Float64).fill_nan(None).fill_null(0).clip(0).to_list()
+    bars = [
+        Bar(
+            row["label"],
+            results.wording.format(block.figure, **row),
+            round(100 * length / (max(lengths) or 1), 1),
+            row.get("is_quiet", False),
+        )
+        for row, length in zip(rows.iter_rows(named=True), lengths, strict=True)
+    ]
+    return BarList(block.title, bars, block.axis, worded_text(block.caption, results))
 
 
 def _absent(title: str, text: Text, results: MonthResults) -> Absent:
@@ -121,10 +153,8 @@ def _absent(title: str, text: Text, results: MonthResults) -> Absent:
         else []
     )
     if notes:
-        is_unanswered = notes[0].get("state") == Absence.COULD_NOT_LOOK
-        return Absent(
-            title, notes[0]["note"], Absence.COULD_NOT_LOOK if is_unanswered else Absence.NONE_FOUND
-        )
+        looked = notes[0].get("state") != Absence.COULD_NOT_LOOK
+        return Absent(title, notes[0]["note"], Absence.NONE_FOUND if looked else Absence.COULD_NOT_LOOK)
     return Absent(title, text.none_found if isinstance(text, Nothing) else worded_text(text, results))
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
+
+import polars as pl
 
 from ..schemas.errors import MonthError
 from ..schemas.month import Month
@@ -17,6 +19,7 @@ from ..warehouse.database import quoted
 from ..warehouse.ddl import with_names
 from ..warehouse.published import Published, open_published
 
+_QUERIES_KEPT = 32
 _TYPES = {type.sql: type for type in Type}
 # By how a column's name ends, so that `target_supplier_id` and the ids in users' own tables are named too.
 _REFERS_TO = {column.name: column.refers_to for column in (BUYER_ID, COMPANY_ID, SUPPLIER_ID, ITEM_ID)} | {
@@ -39,18 +42,27 @@ class MonthResults:
         self, warehouse: Published, month: Month, settings: Settings, company: Company | None = None
     ) -> None:
         self.warehouse, self.company = warehouse, company
-        self.sql = warehouse.sql
         self.settings = settings
-        self.wording = Wording(settings.currency, cache(self._name))
+        self.wording = Wording(settings.currency, self._name)
+        self._names = cache(lambda table, key: warehouse.sql(f"SELECT {key}, name FROM {table}"))
         self.tables = _result_tables(warehouse)
         self.turn_to(month)
-        for name, table in self.tables.items():
-            self.sql(f"CREATE TEMP VIEW {quoted(name)} AS {with_names(table)} WHERE t.month = this_month()")
+        warehouse.sql(
+            ";".join(
+                f"CREATE TEMP VIEW {quoted(name)} AS {with_names(table)} WHERE t.month = this_month()"
+                for name, table in self.tables.items()
+            )
+        )
 
     def turn_to(self, month: Month) -> None:
         self.month = month
-        self.sql(f"CREATE OR REPLACE TEMP MACRO this_month() AS DATE '{month.first_day}'")
+        # A view often reads the rows of a block to choose its words, before they are read to be shown.
+        self._remembered = lru_cache(_QUERIES_KEPT)(self.warehouse.sql)
+        self.warehouse.sql(f"CREATE OR REPLACE TEMP MACRO this_month() AS DATE '{month.first_day}'")
         self.notes = self.sql("FROM results.notes WHERE month = this_month() ORDER BY step, topic")
+
+    def sql(self, query: str, *params: Any) -> pl.DataFrame:
+        return self.warehouse.sql(query, *params) if params else self._remembered(query)
 
     def why_stale(self, month: Month | None = None) -> str | None:
         """Why the last run left the month out of date, if it did."""
@@ -65,8 +77,8 @@ class MonthResults:
         return self.notes.filter(topic=topic).to_dicts()
 
     def _name(self, entity: str, own_id: str) -> str:
-        table = ENTITY_TABLES.get(entity, ITEMS)
-        return self.row(f"SELECT name FROM {table.name} WHERE {entity}_id = ?", own_id).get("name", own_id)
+        ids, names = self._names(ENTITY_TABLES.get(entity, ITEMS).name, f"{entity}_id")
+        return own_id if (place := ids.index_of(own_id)) is None else names[place]
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..schemas.analysis import Analysis, Model
 from ..schemas.view import Bars, Block, Listing, Nothing, Remark, Results, Section, View, Words, view
@@ -11,44 +11,50 @@ from ..warehouse.database import literal
 _UNSCORED = (
     "No score this month: it takes earlier predictions that have come due, with outcomes of both kinds."
 )
+
+
+class _Metric(NamedTuple):
+    label: str
+    meaning: str = ""
+    """What the label leaves to explain."""
+
+
+_ERROR = "The error is how far up to a year of next-month forecasts were off, as a share of spend. Lower is better."
+_HELD = "A rule held if it kept half its confidence over the next three months."
 _METRICS = {
-    "accuracy": ("Right category", "Accuracy: only the sure ones are used."),
-    "error": (
-        "Error",
-        "The error is how far up to a year of forecasts of the next month were off, as a share of spend.",
-    ),
-    "roc_auc": (
+    "accuracy": _Metric("Right category"),
+    "accuracy_when_sure": _Metric("Right category when sure", "Only the sure ones are used."),
+    "error_in_total": _Metric("Error in total", _ERROR),
+    "error_by_company": _Metric("Error by company", _ERROR),
+    "error_by_category": _Metric("Error by category", _ERROR),
+    "roc_auc": _Metric(
         "Risks in the right order",
         "ROC AUC: how often one that fell silent had a higher risk than one that did not; 0.5 is chance.",
     ),
-    "hold_rate": (
-        "Rules that held",
-        "A rule held if it kept half its confidence over the next three months.",
+    "hold_rate": _Metric("Rules that held", _HELD),
+    "hold_rate@": _Metric("Rules that held, of the first {}", _HELD),
+    "stability": _Metric(
+        "Stayed together", "Stayed together is 1 if those who shared a segment still do, and 0 by chance."
     ),
-    "stability": (
-        "Stayed together",
-        "Stayed together is 1 if those who shared a segment still do, and 0 by chance.",
+    "variance_explained": _Metric(
+        "Spend explained", "Spend explained is the share of its variance between segments."
     ),
-    "variance_explained": (
-        "Spend explained",
-        "Spend explained is the share of its variance between segments.",
-    ),
-    "hit_rate": ("Bought from their list", ""),
-    "ndcg": (
-        "Bought high on their list",
+    "hit_rate@": _Metric("Bought from their list of {}"),
+    "ndcg@": _Metric(
+        "Bought high on their list of {}",
         "High on their list is NDCG, which counts a purchase for more the higher it stood.",
     ),
 }
-"""By how a metric's name begins: its label, and what that leaves to explain."""
+"""By name. The length of a list follows an `@`."""
 _LOADS = """
     SELECT load_id FROM core.orders WHERE month = this_month()
     UNION SELECT load_id FROM core.order_lines WHERE month = this_month()
     UNION SELECT load_id FROM meta.rejected_rows WHERE date_trunc('month', order_date) = this_month()"""
 _FILES = f"""
     SELECT file "File", source "Source", rows_read "Rows read", rows_loaded "Loaded",
-        rows_known "Known already", rows_rejected "Rejected", rows_skipped "Not data",
+        rows_known "Known already", rows_rejected "Rejected", rows_skipped "Headers, totals and blanks",
         (SELECT count(*) FROM core.orders o WHERE o.load_id = l.load_id AND month = this_month())
-            "Records of this month"
+            "Orders and invoices of this month"
     FROM meta.loads l WHERE load_id IN ({_LOADS}) ORDER BY load_id DESC"""
 _RECORDS = """
     SELECT source "Source", count(*) "Records",
@@ -86,41 +92,45 @@ def trust_views(analyses: Sequence[Analysis]) -> list[View]:
 
 
 def _model_scores(models: list[Model], results: Results) -> Section:
-    scored = results.sql("SELECT DISTINCT model FROM model_scores ORDER BY 1")["model"]
-    undeclared = [
-        Model(name, name, "case") for name in scored if name not in {model.name for model in models}
-    ]
-    blocks = [_score(results, model) for model in (*models, *undeclared)]
+    scores = results.sql(
+        "FROM results.model_scores WHERE month = this_month() ORDER BY model, metric, baseline"
+    )
+    known = {model.name: model for model in models}
+    known |= {name: Model(name, name, "case") for name in scores["model"] if name not in known}
+    blocks = [_score(model, scores.filter(model=name).to_dicts()) for name, model in known.items()]
+    blocks.sort(key=lambda block: isinstance(block, Remark))
     return Section(
         "Earlier predictions are held against what then happened, beside simple rules that a model has to beat.",
         [blocks[start : start + 2] for start in range(0, len(blocks), 2)],
     )
 
 
-def _score(results: Results, model: Model) -> Block:
-    scores = results.sql("FROM model_scores WHERE model = ? ORDER BY metric, baseline", model.name)
-    if scores.is_empty():
+def _score(model: Model, scores: list[dict[str, Any]]) -> Block:
+    if not scores:
         return Remark(model.title, Nothing(_UNSCORED, model.topics))
-    meanings = [text for name, (_, text) in _METRICS.items() if scores["metric"].str.starts_with(name).any()]
-    scored = model.output + " of {predicted_month:%B %Y}, for {cases:count:" + model.case + "}."
-    caption = Words(" ".join(filter(None, [scored, *meanings])), **scores.row(0, named=True))
-    return Bars(model.title, _scores(model), "Score (simple rules in grey)", "{value:.3f}", caption)
-
-
-def _scores(model: Model) -> str:
-    labels = " ".join(
-        f"WHEN metric ^@ '{name}' THEN {literal(label)} || metric[{len(name) + 1}:]"
-        for name, (label, _) in _METRICS.items()
-    )
-    return f"""
+    metrics = {score["metric"]: _metric(score["metric"]) for score in scores}
+    labels = ", ".join(f"({literal(name)}, {literal(metric.label)})" for name, metric in metrics.items())
+    query = f"""
         WITH named AS (
-            SELECT *, replace(replace(CASE {labels} ELSE metric END, '_', ' '), '@', ' of ') AS name
-            FROM model_scores WHERE model = {literal(model.name)}
+            FROM results.model_scores JOIN (VALUES {labels}) labels(metric, name) USING (metric)
+            WHERE month = this_month() AND model = {literal(model.name)}
         )
-        SELECT upper(name[1]) || name[2:] || ': ' || who AS label, value, is_quiet FROM (
+        SELECT name || ': ' || who AS label, value, is_quiet FROM (
             SELECT metric, name, 'the model' AS who, value, false AS is_quiet FROM named
             UNION SELECT metric, name, baseline, baseline_value, true FROM named
         ) ORDER BY metric, is_quiet, who"""
+    scored = model.output + " of {predicted_month:%B %Y}, for {cases:count:" + model.case + "}."
+    meanings = dict.fromkeys(metric.meaning for metric in metrics.values() if metric.meaning)
+    caption = Words(" ".join([scored, *meanings]), **scores[0])
+    return Bars(model.title, query, "Simple rules are in grey", "{value:.3f}", caption)
+
+
+def _metric(name: str) -> _Metric:
+    """The metrics of users' own models go by their names."""
+    stem, at, length = name.partition("@")
+    if known := _METRICS.get(stem + at):
+        return known._replace(label=known.label.format(length))
+    return _Metric(name.replace("_", " ").capitalize())
 
 
 @view("Data quality", "Can the data be trusted?")
@@ -135,7 +145,7 @@ def data_quality(results: Results) -> Section:
             (SELECT count(*) AS reviews, sum("Could move spend by") AS in_doubt FROM ({_REVIEWS}))""")
     answer = "The month passed {passed:,} of {checks:count:check}."
     if counts["records"] != counts["orders"]:
-        answer += " The files hold {records:count:record} for it, which come to the headline's {orders:count:order}."
+        answer += " The files hold {records:count:record} for it, which come to {orders:count:order}."
     answer += " No figure includes the {rejected:count:rejected row} below." * bool(counts["rejected"])
     blocks = (
         (Listing("From records to orders", _RECORDS, most=None), counts["records"]),
@@ -144,7 +154,7 @@ def data_quality(results: Results) -> Section:
             counts["passed"] < counts["checks"],
         ),
         (Listing("Rejected rows of this month, or of no readable date", _REJECTED), counts["rejected"]),
-        (Listing("Open questions, which spendtide review answers", _REVIEWS), counts["reviews"]),
+        (Listing("Open reviews that could move the figures", _REVIEWS), counts["reviews"]),
     )
     files = Listing(
         "Files that hold this month's orders", _FILES, Nothing("No file has orders in this month.")

@@ -118,7 +118,7 @@ def forecast(results: Results) -> Section:
         year
     )
     months = """
-        SELECT strftime(target_month, '%B %Y') "Month", spend "Expected", low "From", high "To"
+        SELECT strftime(target_month, '%B %Y') "Month", spend "Expected", low "Low estimate", high "High estimate"
         FROM forecasts ORDER BY target_month"""
     return Section(Words(answer, **coming, **year), [[Listing("The coming months", months, most=None)]])
 

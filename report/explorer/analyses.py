@@ -1,7 +1,7 @@
 """The report's sections, each as a page."""
 
 from ...schemas.view import Listing
-from ..resolved import Absent, resolve_block, worded_text
+from ..resolved import Absent, is_unanswered, resolve_block, worded_text
 from .address import Address, NotFoundError
 from .findings import turn_to_month
 from .grid import Tabulation
@@ -14,7 +14,8 @@ def analysis_page(at: Address, snapshot: Snapshot) -> Page:
     if not (view := snapshot.views.get(at.get("view", next(iter(snapshot.views))))):
         raise NotFoundError(f"There is no section {at.get('view')}.")
     section, tables, rows = view.section(results), {}, []
-    for row in (*section.rows, *section.appendix):
+    shows_method = at.get("show") == "method"
+    for row in (*section.rows, *(section.appendix if shows_method else ())):
         rows.append([])
         for block in row:
             shown = resolve_block(block, results)
@@ -26,7 +27,10 @@ def analysis_page(at: Address, snapshot: Snapshot) -> Page:
         "view": view,
         "answer": worded_text(section.answer, results),
         "warning": worded_text(section.warning, results),
+        "is_unanswered": is_unanswered(section.answer, results),
         "rows": rows,
+        "method_from": len(section.rows),
+        "offers_method": bool(section.appendix) and not shows_method,
         "why_stale": results.why_stale(),
     }
     return Page("analysis.html", view.question, values, tables)

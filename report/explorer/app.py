@@ -3,10 +3,8 @@
 import json
 from collections.abc import Callable
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
@@ -18,6 +16,7 @@ from starlette.routing import Route
 from ...schemas.errors import SpendtideError
 from ..drawing import svg
 from ..files import csv_bytes
+from ..templates import TEMPLATES
 from .address import Address, NotFoundError, address
 from .analyses import analysis_page
 from .findings import finding_page, findings_page
@@ -40,13 +39,6 @@ _PAGES = {
     "/search": search_page,
     "/reviews": reviews_page,
 }
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
 
 def explorer(follower: Follower, password: str, answer: Answer) -> Starlette:
@@ -103,7 +95,7 @@ def _explain(request: Request, error: Exception) -> Response:
 
 def _html(template: str, status: int = 200, /, **values: Any) -> Response:
     shared = {"address": address, "chart": lambda figure: _chart(json.dumps(figure.spec), figure.width)}
-    return HTMLResponse(_TEMPLATES.get_template(template).render(shared | values), status)
+    return HTMLResponse(TEMPLATES.get_template(template).render(shared | values), status)
 
 
 @lru_cache(maxsize=200)

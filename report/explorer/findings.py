@@ -82,9 +82,12 @@ def finding_page(at: Address, snapshot: Snapshot) -> Page:
         for entity in ("company", "supplier")
         if finding[f"{entity}_id"]
     ]
+    behind = snapshot.set_aside(
+        f"FROM results.finding_orders WHERE month = this_month() AND finding_id = {own_id}"
+    )
     tables = {
         role: Tabulation(
-            Listing(title, _orders(finding, role), formats={"Amount": AMOUNT}, most=10),
+            Listing(title, _orders(behind, role), formats={"Amount": AMOUNT}, most=10),
             ["Amount"],
             is_optional=True,
         )
@@ -102,16 +105,16 @@ def finding_page(at: Address, snapshot: Snapshot) -> Page:
     return Page("finding.html", f"A finding of {month.first_day:%B %Y}", values, tables)
 
 
-def _orders(finding: dict[str, Any], role: str) -> str:
+def _orders(behind: str, role: str) -> str:
     return f"""
         SELECT source AS source_id, order_id "Order", b.line_number "Line", o.order_date "Date",
             coalesce(l.amount, o.total) "Amount",
             o.company_id, nullif(c.name, '(unknown)') "Company", o.supplier_id, nullif(s.name, '(unknown)') "Supplier",
             l.description "Description"
-        FROM results.finding_orders b JOIN core.orders o USING (source, order_id)
+        FROM {behind} b JOIN core.orders o USING (source, order_id)
         LEFT JOIN core.order_lines l USING (source, order_id, line_number)
         JOIN core.companies c ON c.company_id = o.company_id JOIN core.suppliers s ON s.supplier_id = o.supplier_id
-        WHERE b.month = '{finding["month"]}' AND finding_id = {literal(finding["finding_id"])} AND role = '{role}'
+        WHERE role = '{role}'
         ORDER BY "Amount" DESC, source, order_id, "Line"
     """
 

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from ...schemas.month import Month
+from ...schemas.tables.columns import UNKNOWN
 from ...schemas.view import Listing
 from ..resolved import cell_text, column_style
 from ..results import MonthResults
@@ -15,7 +16,6 @@ from .address import Address, address
 from .periods import twelve_months_key
 
 PAGE_ROWS = 50
-_IDS = "^.*_id$"
 _SLICED = ("company", "supplier", "buyer", "item", "segment")
 
 Row = dict[str, Any]
@@ -81,7 +81,8 @@ def grid(key: str, table: Tabulation, results: MonthResults, at: Address) -> Gri
     page = min(int(asked[:9]), pages) if asked.isdecimal() else 0
     start = max(page - 1, 0) * PAGE_ROWS
     shown = rows.slice(start, PAGE_ROWS if page else listing.most or PAGE_ROWS)
-    names = [column.name for column in rows.select(pl.exclude(_IDS)) if column.null_count() < rows.height]
+    first, *others = (rows[name] for name in rows.columns if not name.endswith("_id"))
+    names = [first.name, *(column.name for column in others if _says_something(column))]
 
     def text(heading: str, value: Any) -> str:
         return cell_text(listing, heading, value, results.wording)
@@ -98,11 +99,11 @@ def grid(key: str, table: Tabulation, results: MonthResults, at: Address) -> Gri
         ]
 
     body, footers = [cells(row) for row in shown.iter_rows(named=True)], []
-    if table.adds_up and (others := rows.height - shown.height):
+    if table.adds_up and (more := rows.height - shown.height):
         footers.append(
-            footer(f"{others:,} more", lambda name: Decimal(rows[name].sum()) - Decimal(shown[name].sum()))
+            footer(f"{more:,} more", lambda name: Decimal(rows[name].sum()) - Decimal(shown[name].sum()))
         )
-    if table.adds_up:
+    if table.adds_up and rows.height > 1:
         footers.append(footer("Total", lambda name: rows[name].sum()))
     turns = (
         {"Previous": page - 1, "Next": page + 1} if page else {"Show more": int(rows.height > shown.height)}
@@ -120,6 +121,10 @@ def grid(key: str, table: Tabulation, results: MonthResults, at: Address) -> Gri
         {label: at.with_({f"page.{key}": to}) for label, to in turns.items() if 1 <= to <= pages},
         at.with_({"download": key}),
     )
+
+
+def _says_something(column: pl.Series) -> bool:
+    return (column != UNKNOWN).any() if column.dtype == pl.String else column.count() > 0
 
 
 def _heading(key: str, name: str, style: str, at: Address) -> Heading:

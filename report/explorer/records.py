@@ -29,12 +29,12 @@ def order_page(at: Address, snapshot: Snapshot) -> Page:
     which = " AND ".join(f"{name} = {literal(str(order[name]))}" for name in ("source", "order_id", "month"))
     lines = f"""
         SELECT l.item_id, coalesce(description, item_number, 'Line ' || line_number) "Item",
-            amount "Amount", quantity "Quantity", unit "Unit", unit_price "Unit price",
+            amount "Amount", quantity::DOUBLE "Quantity", unit "Unit", unit_price "Unit price",
             coalesce(learned, category) "Category", file "File", row_number "Row"
         FROM (FROM core.order_lines WHERE {which}) l LEFT JOIN (SELECT load_id, file FROM meta.loads) USING (load_id)
         LEFT JOIN (SELECT line_number, category AS learned FROM features.lines WHERE {which}) USING (line_number)
         ORDER BY line_number"""
-    formats = {"Amount": AMOUNT, "Unit price": AMOUNT, "Quantity": ",.2f"}
+    formats = {"Amount": AMOUNT, "Unit price": AMOUNT, "Quantity": ",.12g", "Row": "d"}
     parties = [
         (
             entity.title(),
@@ -68,7 +68,7 @@ def search_page(at: Address, snapshot: Snapshot) -> Page:
             tables[facet.key] = _found(facet.key, facet.label, _named(facet, matches), snapshot)
     if words and newest:
         segments = f"""
-            SELECT entity || ':' || segment_id AS value_id, name "Name", entity "Of", month "Last month"
+            SELECT entity || ':' || segment_id AS value_id, name "Name", entity "Of", month "Last seen"
             FROM segments WHERE basis = 'monthly' AND {matches} ORDER BY spend DESC"""
         tables[SEGMENT] = _found(SEGMENT, "Segment", segments, snapshot)
     orders = f"""
@@ -83,13 +83,13 @@ def _named(facet: Facet, matches: str) -> str:
     names = facet.names or f"(SELECT DISTINCT {column}, {column} AS name FROM {CUBE})"
     spend = "(FROM core.order_lines WHERE is_spend)" if facet.key == "item" else CUBE
     return f"""
-        SELECT {column} AS value_id, name "Name", max(month) "Last month", sum(amount) "Spend in all months"
+        SELECT {column} AS value_id, name "Name", max(month) "Last seen", sum(amount) "Spend in all months"
         FROM (FROM {names} WHERE {matches}) JOIN {spend} USING ({column}) GROUP BY ALL ORDER BY 4 DESC, 1"""
 
 
 def _found(key: str, label: str, query: str, snapshot: Snapshot) -> Tabulation:
     def link(row: dict) -> Address:
-        month = _nearest_month(Month.of(row["Last month"]), snapshot)
+        month = _nearest_month(Month.of(row["Last seen"]), snapshot)
         return Address("/", {"period": twelve_months_key(month), key: row["value_id"]})
 
     return Tabulation(Listing(label, query), link=link, is_optional=True)
@@ -100,5 +100,8 @@ def _nearest_month(month: Month, snapshot: Snapshot) -> Month:
 
 
 def reviews_page(at: Address, snapshot: Snapshot) -> Page:
-    reviews = snapshot.sql("FROM meta.reviews ORDER BY is_blocking DESC, amount DESC, review_id").to_dicts()
+    moves_spend = "list_max(totals) > list_min(totals)"
+    reviews = snapshot.sql(
+        f"FROM meta.reviews ORDER BY is_blocking DESC, {moves_spend} DESC, amount DESC, review_id"
+    ).to_dicts()
     return Page("reviews.html", "Open reviews", {"reviews": reviews})

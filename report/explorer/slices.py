@@ -1,6 +1,6 @@
 """A slice of spend: a period, narrowed by the filters in an address."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...schemas.month import EARLIEST, Month
 from ...schemas.tables.columns import ENTITIES
@@ -29,6 +29,8 @@ class Slice:
     """In the order in which they were applied. The last is what the page is about."""
     analysed: Month
     """The month whose results go with it."""
+    lines: str = LINES
+    """A table that has at least its lines."""
 
     @property
     def address(self) -> Address:
@@ -42,7 +44,7 @@ class Slice:
         return any(one.key == key for one in self.filters)
 
     def table(self, by: Facet | None = None) -> str:
-        return LINES if by == ITEM or self.has(ITEM.key) else CUBE
+        return self.lines if by == ITEM or self.has(ITEM.key) else CUBE
 
 
 def slice_at(address: Address, snapshot: Snapshot) -> Slice:
@@ -62,7 +64,10 @@ def slice_at(address: Address, snapshot: Snapshot) -> Slice:
     ]
     if unknown := [key for key in address.parameters if key.startswith("by.") and key not in snapshot.facets]:
         raise NotFoundError(f"There is no dimension {unknown[0].removeprefix('by.')}.")
-    return Slice(period, filters, analysed)
+    part = Slice(period, filters, analysed)
+    if part.has(ITEM.key):
+        return replace(part, lines=snapshot.set_aside(f"FROM {LINES} WHERE {part.condition}"))
+    return part
 
 
 def _filter(facet: Facet, value: str, snapshot: Snapshot) -> Filter:

@@ -18,6 +18,7 @@ from .periods import periods
 
 LINES, CUBE = "explorer_lines", "explorer_cube"
 """core.spend with a value for every facet, and the same summed over orders and items."""
+_ASIDE = "explorer_aside"
 
 
 class Snapshot:
@@ -37,6 +38,11 @@ class Snapshot:
         self.results = MonthResults(warehouse, max(self.analysed, default=EARLIEST), project.settings)
         views = [*(view for analysis in analyses for view in analysis.views), *trust_views(analyses)]
         self.views = {view.name: view for view in views}
+
+    def set_aside(self, query: str) -> str:
+        """Run a slow query once for all of a page's tables, and return the name that has its rows until the next."""
+        self.sql(f"CREATE OR REPLACE TEMP TABLE {_ASIDE} AS {query}")
+        return _ASIDE
 
     def _summarise(self) -> set[str]:
         selected = ", ".join(facet.selected for facet in self.facets.values())

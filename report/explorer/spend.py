@@ -15,7 +15,7 @@ from .findings import findings_about
 from .grid import Tabulation
 from .page import AMOUNT, Page
 from .slices import SEGMENT, Slice, slice_at
-from .snapshot import LINES, Snapshot
+from .snapshot import Snapshot
 from .subjects import remarks_on, tables_on
 
 TREND_MONTHS = 24
@@ -37,9 +37,10 @@ def spend_page(at: Address, snapshot: Snapshot) -> Page:
         for span in (period, period.year_before)
     )
     caveat = _why_not_comparable(part, snapshot)
+    members = subject.value.partition(":")[0] if subject and subject.key == SEGMENT else None
     tables = {
         facet.key: _breakdown(facet, part, compares=not caveat)
-        for facet in snapshot.facets.values()
+        for facet in sorted(snapshot.facets.values(), key=lambda facet: facet.key != members)
         if _is_shown(facet, part, snapshot)
     }
     lists_orders = bool(subject or at.get("show") == "orders")
@@ -74,7 +75,7 @@ def _why_not_comparable(part: Slice, snapshot: Snapshot) -> str | None:
         if now != before:
             own = snapshot.sql(f"SELECT DISTINCT source FROM {part.table()} WHERE {part.condition}")["source"]
             if lacking := sorted((now ^ before).intersection(own)):
-                return f"The source {lacking[0]} does not cover both years. Choose one that does, to compare."
+                return f"The source {lacking[0]} does not cover both years. Choose another below to compare."
     return None
 
 
@@ -111,7 +112,7 @@ def _breakdown(facet: Facet, part: Slice, *, compares: bool) -> Tabulation:
 def _orders(part: Slice) -> Tabulation:
     """Under a filter on lines, such as a category, an order counts with those lines alone."""
     is_whole = all(one.key in _ORDER_FACETS for one in part.filters)
-    table = "(SELECT *, total AS amount FROM core.orders WHERE is_spend)" if is_whole else LINES
+    table = "(SELECT *, total AS amount FROM core.orders WHERE is_spend)" if is_whole else part.lines
     named = [entity for entity in ("company", "supplier", "buyer") if not part.has(entity)]
     names = "".join(
         f"{entity}_id, nullif({entity}.name, '{UNKNOWN}') \"{entity.title()}\", " for entity in named

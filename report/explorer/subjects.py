@@ -59,7 +59,9 @@ def _prices(subject: Filter, period: Period) -> Tabulation:
             ) JOIN (SELECT item_id, name FROM core.items) USING (item_id)
             ORDER BY spend DESC, item_id, "Unit", currency"""
     formats = {"Price": "price", "Year before": "price", "Quantity": ",.0f"}
-    return Tabulation(Listing(f"Average prices: {subject.name}", query, formats=formats), is_optional=True)
+    return Tabulation(
+        Listing(f"Average prices in all purchases: {subject.name}", query, formats=formats), is_optional=True
+    )
 
 
 def _segment_history(subject: Filter) -> Tabulation:
@@ -81,14 +83,15 @@ def _segment_history(subject: Filter) -> Tabulation:
 
 def _rules(subject: Filter) -> Tabulation:
     query = f"""
-        SELECT rule "Rule", lift "Times chance" FROM association_rules
+        SELECT rule "Pattern", lift "Times more often than chance" FROM association_rules
         WHERE level = '{subject.key}' AND list_contains(list_append(antecedent, consequent), {literal(subject.value)})
         ORDER BY rank"""
     return Tabulation(
-        Listing("Bought together", query, formats={"Times chance": ",.1f"}, most=5), is_optional=True
+        Listing("Bought together", query, formats={"Times more often than chance": ",.1f"}, most=5),
+        is_optional=True,
     )
 
 
 def _suggestions(subject: Filter) -> Tabulation:
     query = f'SELECT item_id, item_name "Item", reason "Why" FROM recommendations WHERE {subject.sql} ORDER BY rank'
-    return Tabulation(Listing("What to show next", query, most=5), is_optional=True)
+    return Tabulation(Listing("Items to suggest to this buyer", query, most=5), is_optional=True)

@@ -142,8 +142,19 @@ def test_at_each_level_the_parts_add_up_and_equal_sql_on_the_lines(analysed, sma
 
 def test_every_section_opens_and_so_does_the_first_link_of_each_table(analysed):
     for section in analysed.page("/analyses").tree.xpath("//nav[@class='sections']/a/@href"):
-        for link in analysed.page(section).tree.xpath("//tbody/tr[1]//a/@href"):
+        for link in analysed.page(f"{section}&show=method").tree.xpath("//tbody/tr[1]//a/@href"):
             assert analysed.page(link).total is not None
+
+
+def test_the_method_is_shown_only_when_asked_for(analysed):
+    page = analysed.page("/analyses?view=Segments")
+    assert "BIC" not in page.text
+    assert "BIC" in analysed.page(page.link("How this was worked out")).text
+
+
+def test_a_question_that_the_data_cannot_answer_says_so(analysed):
+    assert "cannot answer" in analysed.page("/analyses?view=Contracts").text
+    assert "cannot answer" not in analysed.page("/analyses?view=Savings").text
 
 
 def test_a_finding_opens_to_orders_that_make_its_amount(analysed, small_market):

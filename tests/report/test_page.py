@@ -4,13 +4,13 @@ from html.parser import HTMLParser
 from typing import get_args
 
 import duckdb
-import polars as pl
+import lxml.html
 import pytest
 from spendtide.mining.algorithms.clustering.methods import METHODS
 from spendtide.mining.analyses.segments.fitting import PRESETS
 from spendtide.mining.analyses.segments.views import CRITERIA
 from spendtide.mining.analyses.spend_figures.comparison import changes_by
-from spendtide.report.drawing import bars_spec, svg
+from spendtide.report.drawing import svg
 from spendtide.report.page import write_report
 from spendtide.report.resolved import resolve
 from spendtide.report.results import open_results
@@ -121,7 +121,7 @@ def test_the_months_records_are_reconciled_with_the_headline(small_market, marke
     sql = "SELECT count(*), count(*) FILTER (is_activity) FROM core.orders WHERE month = ?"
     records, orders = query(small_market.folder, sql, small_market.months[-1].first_day).row(0)
     assert f"Orders {orders:,} " in market_page.text
-    assert f"{records:,} records for it, which come to the headline's {orders:,} orders" in market_page.text
+    assert f"{records:,} records for it, which come to {orders:,} orders" in market_page.text
 
 
 def test_method_and_settings_are_not_named_before_the_appendix(market_page):
@@ -146,7 +146,7 @@ def test_no_supplier_or_company_is_shown_by_its_id(small_market, market_page):
 def test_the_page_has_charts_and_asks_for_nothing(market_page):
     market_page.assert_inert()
     assert "default-src 'none'" in market_page.html
-    assert market_page.html.count("<svg") == market_page.html.count("<figure") > 8
+    assert market_page.html.count("<svg") > 5
 
 
 def test_names_stay_text_in_the_page(awkward, awkward_page):
@@ -154,15 +154,20 @@ def test_names_stay_text_in_the_page(awkward, awkward_page):
     assert set(awkward.names) <= set(awkward_page.texts)
 
 
-def test_names_stay_text_in_a_chart_and_long_ones_are_shortened(awkward):
-    script, _, long = awkward.names
-    labels = [*awkward.names, "'\"><img src=x>", script]
-    rows = pl.DataFrame({"label": labels, "value": 1.0, "figure": "1"})
-    chart = Page(svg(bars_spec(rows, "Spend") | {"data": {"values": rows.to_dicts()}}, 370))
+def test_names_stay_text_in_a_chart(awkward):
+    spec = {"mark": "text", "encoding": {"text": {"field": "name"}}}
+    chart = Page(svg(spec | {"data": {"values": [{"name": name} for name in awkward.names]}}, 370))
     chart.assert_inert()
-    assert chart.texts.count(script) == 2
-    assert long not in chart.text
-    assert re.search(r"Verylong\w+…", chart.text)
+    assert set(awkward.names) <= set(chart.texts)
+
+
+def test_bars_are_as_long_as_their_values(small_market, market_page):
+    sql = "SELECT reason, sum(spend) FROM latest.off_marketplace GROUP BY 1 ORDER BY 2 DESC"
+    spend = dict(query(small_market.folder, sql).rows())
+    bars = lxml.html.fromstring(market_page.html).xpath("//*[@id='outside-spend']//ul[@class='bars']/li")
+    assert {bar[0].text: bar[2].get("style") for bar in bars} == {
+        reason: f"width: {amount / max(spend.values()):.1%}" for reason, amount in spend.items()
+    }
 
 
 def test_a_u_matrix_is_drawn_only_where_a_map_was_fitted(market_page, awkward_page):

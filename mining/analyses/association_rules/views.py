@@ -10,7 +10,7 @@ _STRENGTHS = f"""
     FROM association_rules r WHERE rank <= {DRAWN_PER_LEVEL} ORDER BY r.level, rank"""
 _SUREST = """
     SELECT rule "Pattern", lift "Times more often than chance" FROM association_rules
-    WHERE rank <= 2 ORDER BY level, rank"""
+    ORDER BY rank, level"""
 _LEVEL = {"field": "level", "type": "nominal", "title": "Rules between"}
 _SCATTER = {
     "height": 190,
@@ -36,13 +36,13 @@ _SCATTER = {
 }
 
 
-@view("Together", "What is bought together?")
+@view("Bought together", "What is bought together?")
 def bought_together(results: Results) -> Section:
     if not (rules := results.sql("SELECT count(*) FROM association_rules").item()):
         return Section(Nothing("Nothing goes together more than by chance.", list(TOPICS.values())))
     caption = f"A mark is a rule, up to {DRAWN_PER_LEVEL} of each kind. The strongest lie at the top right."
     surest = Listing(
-        "The surest of each kind", _SUREST, formats={"Times more often than chance": ",.1f"}, most=None
+        "The surest of each kind", _SUREST, formats={"Times more often than chance": ",.1f"}, most=6
     )
     answer = Words("The orders show {rules:count:pattern} among items, categories or suppliers.", rules=rules)
     strengths = Chart("How strong the rules are", _STRENGTHS, _SCATTER, caption)

@@ -8,7 +8,8 @@ _SHARES = """
         sum(amount) FILTER (category_basis = 'unclassified') AS unclassified
     FROM features.lines WHERE month = this_month() AND amount > 0"""
 _LARGEST = """
-    SELECT supplier_id, supplier_name "Supplier", description "Description", suggestion "Likely category", spend "Spend"
+    SELECT supplier_id, supplier_name "Supplier", description "Description", suggestion "Suggested category",
+        spend "Spend"
     FROM unclassified_spend ORDER BY spend DESC, supplier_id, description"""
 
 
@@ -18,8 +19,8 @@ def categories(results: Results) -> Section:
     if not any(shares.values()):
         return Section("Nothing was bought in this month.")
     parts = {
-        "known": "{known:percent} of this month's purchases came with a category.",
-        "learned": "{learned:percent} took the category of similar purchases.",
+        "known": "The files and rules give a category to {known:percent} of this month's purchases.",
+        "learned": "Similar purchases give one to {learned:percent}.",
         "unclassified": "Purchases of {unclassified:money} have no category yet.",
     }
     answer = Words(" ".join(part for name, part in parts.items() if shares[name]), **shares)

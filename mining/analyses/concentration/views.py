@@ -8,7 +8,7 @@ _CHANNELLED = """
     SELECT company_id, company_name "Company",
         (SELECT string_agg(buyer_name, ', ' ORDER BY b.orders_3m DESC, buyer_id) FROM top_and_dormant_buyers b
         WHERE b.company_id = c.company_id AND role = 'top') "Top buyers",
-        top_share_before "Share before", top_share "Share now", dormant_buyers "Gone quiet",
+        top_share_before "Share before", top_share "Share now", dormant_buyers "Buyers gone quiet",
         spend_3m "Spend in 3 months"
     FROM buyer_concentration c WHERE channelled ORDER BY spend_3m DESC, company_id"""
 

@@ -11,17 +11,17 @@ _SAVINGS = """
     FROM supplier_consolidation WHERE saving > 0 ORDER BY saving DESC, company_id, category"""
 _SCATTERED = """
     SELECT company_id, company_name "Company", category "Category", suppliers "Suppliers",
-        suppliers_needed "Fewest needed", spend "Spend", tail_spend "Spend with the smallest"
+        suppliers_needed "Fewest that sell it all", spend "Spend", tail_spend "Spend with its smallest suppliers"
     FROM supplier_consolidation WHERE suppliers > 1 ORDER BY suppliers DESC, company_id, category"""
 _PRICES = """
     SELECT company_id, supplier_id, description "Article", company_name "Company", supplier_name "Supplier",
         {currency: currency, amount: price} "Price", {currency: currency, amount: reference_price} "Usual price",
-        variance "Paid above it"
+        variance "Extra paid"
     FROM price_variance WHERE variance > 0 ORDER BY variance DESC, company_id, supplier_id, article, unit"""
 _RISES = """
     SELECT company_id, supplier_id, description "Article", company_name "Company", supplier_name "Supplier",
         {currency: currency, amount: price} "Price", {currency: currency, amount: earlier_price} "Last year",
-        price_effect "Due to price", quantity_effect "Due to quantity"
+        price_effect "Change due to price", quantity_effect "Change due to quantity"
     FROM price_changes WHERE price > earlier_price
     ORDER BY price_effect DESC, company_id, supplier_id, article, unit, currency"""
 _REALISED = """
@@ -49,8 +49,8 @@ def savings(results: Results) -> Section:
         formats = {
             "Price": "price",
             "Last year": "price",
-            "Due to price": "change",
-            "Due to quantity": "change",
+            "Change due to price": "change",
+            "Change due to quantity": "change",
         }
         rows.append([Listing("Prices above the same months of last year", _RISES, formats=formats, most=5)])
     earlier = results.row("SELECT sum(saving) AS found, sum(realised) AS realised FROM realised_savings")

@@ -18,6 +18,7 @@ _TREND = f"""
     SELECT strftime(month, '%Y-%m') AS month, share
     FROM (SELECT month, {_SHARE} AS share FROM results.contract_compliance WHERE {_last(24)} GROUP BY 1) ORDER BY 1"""
 _TREND_SPEC = {
+    "height": 190,
     "mark": {"type": "bar", "color": ACCENT},
     "encoding": {
         "x": {
@@ -30,7 +31,7 @@ _TREND_SPEC = {
     },
 }
 _COMPANIES = f"""
-    SELECT company_id, name "Company", sum(off_contract_spend) "Off contract", {_SHARE} "Of its spend"
+    SELECT company_id, name "Company", sum(off_contract_spend) "Off contract", {_SHARE} "Share of its spend"
     FROM results.contract_compliance JOIN core.companies USING (company_id) WHERE {_last(12)}
     GROUP BY 1, 2 HAVING "Off contract" > 0 ORDER BY 3 DESC, 1"""
 _CONTRACTS = f"""
@@ -52,10 +53,10 @@ def contracts(results: Results) -> Section:
         "Off contract in that time, by company",
         _COMPANIES,
         Nothing("No company bought off contract."),
-        {"Of its spend": "percent"},
+        {"Share of its spend": "percent"},
     )
     listing = Listing(
-        "Each contract, and what went astray in up to twelve months",
+        "Each contract, with purchases elsewhere and overpayments in that time",
         _CONTRACTS,
         Nothing("No contract of the file is in force.", [TERMS]),
     )

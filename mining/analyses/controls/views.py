@@ -4,8 +4,8 @@ from ....schemas.view import Listing, Nothing, Results, Section, view
 from .tables import DUPLICATES, GRADES, HABIT, SPLITS
 
 _DUPLICATES = f"""
-    SELECT company_id, supplier_id, grade "Evidence", company_name "Company", supplier_name "Supplier",
-        order_id "Order", earlier_order_id "Repeats", order_date "Date", total "Amount"
+    SELECT company_id, supplier_id, source AS source_id, order_id "Order", earlier_order_id "Repeats order",
+        order_date "Date", company_name "Company", supplier_name "Supplier", total "Amount", grade "Evidence"
     FROM likely_duplicates WHERE grade <> '{HABIT}'
     ORDER BY list_position({list(GRADES)}, grade), total DESC, source, order_id"""
 _SPLITS = """
@@ -21,7 +21,7 @@ def controls(results: Results) -> Section:
     return Section(
         "Flagged orders still count as spend. The evidence for a duplicate is strong if the invoice or reference is "
         "the same, medium if the buyer is, and weak if only company, supplier and amount are. On a doubled day, "
-        "most orders appear twice. Habits are left out.",
+        "most orders appear twice. Purchases that recur are left out.",
         [
             [Listing("Orders that may be duplicates", _DUPLICATES, no_repeats, most=10)],
             [Listing("Orders that may be split", _SPLITS, no_splits, most=5)],

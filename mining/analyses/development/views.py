@@ -46,21 +46,25 @@ def changes(results: Results) -> Section:
 def _growth(entity: str) -> Listing:
     query = f"""
         SELECT c.entity_id AS {entity}_id, c.entity_name "{entity.title()}",
-            strftime(first_month, '%Y-%m') "Since", earlier_spend "Same months a year before",
-            spend "Spend since", c.change "Change",
+            strftime(first_month, '%Y-%m') "Since", spend "Spend since then",
+            earlier_spend "Same months a year before", c.change "Change",
             CASE WHEN counterpart_id IS NOT NULL THEN 'renamed or replaced' WHEN is_notable THEN 'steady' END "Pattern",
             p.part "Mostly due to"
         FROM spend_changes c LEFT JOIN (FROM change_parts WHERE breakdown = 'how' AND rank = 1) p
             USING (comparison, entity, entity_id)
-        WHERE comparison = '{YEAR}' AND entity = '{entity}' ORDER BY abs(c.change) DESC, c.entity_id LIMIT 5"""
+        WHERE comparison = '{YEAR}' AND entity = '{entity}' ORDER BY abs(c.change) DESC, c.entity_id"""
     nothing = Nothing(f"No named {entity}'s spend differs from last year's.", [GROWTH])
-    return Listing(f"Growth and decline among {_PLURALS[entity]}", query, nothing, {"Change": "change"})
+    return Listing(
+        f"{_PLURALS[entity].title()} against a year before", query, nothing, {"Change": "change"}, most=5
+    )
 
 
 def _movers(entity: str) -> Listing:
     query = f"""
         SELECT entity_id AS {entity}_id, entity_name "{entity.title()}", usual_spend "Usual spend",
             spend "This month", change "Change"
-        FROM movers WHERE entity = '{entity}' ORDER BY rank LIMIT 5"""
+        FROM movers WHERE entity = '{entity}' ORDER BY rank"""
     nothing = Nothing(f"No named {entity}'s spend differs from its usual.", [MOVES])
-    return Listing(f"Largest changes among {_PLURALS[entity]}", query, nothing, {"Change": "change"})
+    return Listing(
+        f"{_PLURALS[entity].title()} against their usual month", query, nothing, {"Change": "change"}, most=5
+    )

@@ -3,7 +3,7 @@
 from ....schemas.view import Block, Listing, Nothing, Remark, Results, Section, Words, view
 from .tables import COMING_MONTHS, YEAR_END
 
-_RANGE = 'spend "Expected", low "From", high "To"'
+_RANGE = 'spend "Expected", low "Low estimate", high "High estimate"'
 _MONTHS = f"""
     SELECT strftime(target_month, '%B %Y') "Month", {_RANGE} FROM forecasts
     WHERE level = 'total' ORDER BY target_month"""
@@ -24,9 +24,13 @@ def coming_spend(results: Results) -> Section:
         answer += (
             " Fiscal year {fiscal_year} heads for {year_spend:money} ({year_low:money} to {year_high:money})."
         )
+    # A level with one part would only repeat the total.
+    divided = results.sql("""
+        SELECT level::TEXT AS level FROM results.forecasts WHERE month = this_month()
+        GROUP BY 1 HAVING count(*) > count(DISTINCT target_month)""")["level"]
     rows: list[list[Block]] = [
         [Listing("The coming months", _MONTHS, _NONE, most=None)],
-        *([_largest(level, whole_year=bool(year))] for level in _NAMES),
+        *([_largest(level, whole_year=bool(year))] for level in _NAMES if level in divided),
     ]
     if not year:
         rows.append([Remark("The fiscal year", Nothing("It has no forecast.", [YEAR_END]))])

@@ -10,7 +10,7 @@ _LARGEST = """
     FROM off_marketplace ORDER BY spend DESC, company_id, supplier_id, reason"""
 
 
-@view("Outside", "What is bought outside the marketplace, and why?", ("period", "company", "supplier"))
+@view("Outside spend", "What is bought outside the marketplace, and why?", ("period", "company", "supplier"))
 def outside(results: Results) -> Section:
     if (spend := results.sql("SELECT sum(spend) FROM off_marketplace").item()) is None:
         return Section(Nothing("Every outside order matches a marketplace order.", [OUTSIDE]))

@@ -42,7 +42,7 @@ def _segments(entity: str) -> Listing:
         f"""SELECT entity || ':' || segment_id AS segment_id, letter || ' · ' || name "Segment",
             (SELECT rule FROM class_rules r WHERE r.entity = s.entity AND outcome = name AND rank = 1
             AND subject = 'segment') "Often recognised by",
-            members "Members", orders "Orders", spend "Spend in 12 months", advice "Usually good for"
+            members "Members", orders "Orders", spend "Spend in 12 months", advice "What usually works"
         FROM {_lettered(entity)} s ORDER BY letter""",
         Nothing(f"No recent order names a {entity}.", [topic_of(entity, "monthly")]),
         most=None,
@@ -57,7 +57,11 @@ def _workings(results: Results, entity: str) -> list[list[Block]]:
         return []
     caption = "Each segment's median member. A larger circle has more members."
     profiles = Chart(
-        "Profiles", query, charts.profiles(rows, results.settings.currency), caption, width=THIRD_WIDTH
+        f"{entity.title()} segments' profiles",
+        query,
+        charts.profiles(rows, results.settings.currency),
+        caption,
+        width=THIRD_WIDTH,
     )
     drawn = [profiles, _flows(results, entity), _choice(results, entity), *_map(results, entity)]
     return [[_ranges(entity)], drawn]
@@ -81,7 +85,7 @@ def _ranges(entity: str) -> Listing:
 
 
 def _flows(results: Results, entity: str) -> Block:
-    title = "Flows since last month"
+    title = "Members that changed segment since last month"
     query = f"""
         SELECT coalesce(a.letter, CASE from_segment_id {_ENDS} END) AS origin,
             coalesce(b.letter, CASE to_segment_id {_ENDS} END) AS destination,
@@ -109,12 +113,12 @@ def _choice(results: Results, entity: str) -> Block:
     # Only well separated fits have a separated BIC, and real purchases often give none.
     criterion = criterion.removeprefix("separated_")
     query = f"""
-        SELECT clusters "Segments", value "{label}",
+        SELECT clusters "Segments, besides top spend", value "{label}",
             CASE WHEN chosen THEN 'since {model["fitted_month"]:%b %Y}' END "In use"
         FROM cluster_validity WHERE {_of(entity)} AND criterion = '{criterion}' ORDER BY 1"""
     unmeasured = Nothing(f"{label} could not be measured for this fit.")
     # The values often differ by a hundredth, which a chart would either hide or exaggerate.
-    title = f"How many? {better} is better, if the segments stay distinct and balanced"
+    title = f"How many segments? {better} is better, if they stay distinct and balanced"
     return Listing(title, query, unmeasured, most=None)
 
 
