@@ -18,7 +18,7 @@ from spendtide.mining.algorithms.clustering.methods import METHODS
 from spendtide.mining.algorithms.clustering.overlap import ridgeline_ratio
 from spendtide.mining.algorithms.clustering.points import Points
 from spendtide.mining.algorithms.clustering.prototypes import Prototypes
-from spendtide.mining.algorithms.clustering.validity import CRITERIA, validity
+from spendtide.mining.algorithms.clustering.validity import CRITERIA, Sample, validity
 
 every_method = pytest.mark.parametrize("estimator", METHODS.values(), ids=list(METHODS))
 
@@ -98,7 +98,7 @@ def test_criteria_match_a_case_worked_by_hand():
     compactness = 2 * (1 + 0.64 + 0.04 * 81)
     outer, inner = 1 - 2 / 11, 1 - 2 / 9
 
-    values = validity(Points(rows, np.zeros(1)), memberships, centres, shapes)
+    values = validity(Points(rows, np.zeros(1)), Sample(rows), memberships, centres, shapes)
 
     del values["bic"]
     assert values == pytest.approx(

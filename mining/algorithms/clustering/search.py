@@ -16,7 +16,7 @@ from .gaussians import Gaussians, Regularisation
 from .model import Fit
 from .overlap import separate_groups
 from .points import Array, Points
-from .validity import CRITERIA, validity
+from .validity import CRITERIA, Sample, validity
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,10 @@ class FuzzyClustering(ClusterMixin, BaseEstimator, ABC):
         given = self._checked(X, reset=True)
         # Sorted rows make every random draw and every sum the same, whatever order they came in.
         rows = given[_row_order(given)]
-        points = Points(rows, origin=np.median(rows, axis=0))
-        self.candidates_ = {clusters: self._candidate(points, clusters) for clusters in self._range(rows)}
+        points, sample = Points(rows, origin=np.median(rows, axis=0)), Sample(rows)
+        self.candidates_ = {
+            clusters: self._candidate(points, sample, clusters) for clusters in self._range(rows)
+        }
         _add_separated_bic(self.candidates_)
         self.validity_ = {clusters: tried.validity for clusters, tried in self.candidates_.items()}
         self.n_clusters_ = self.ranked()[0]
@@ -123,14 +125,14 @@ class FuzzyClustering(ClusterMixin, BaseEstimator, ABC):
         # A search stops short of a cluster for every row, which most criteria would call perfect.
         return range(fewest, max(fewest, min(most, distinct, len(sorted_rows) // 2)) + 1)
 
-    def _candidate(self, points: Points, clusters: int) -> Candidate:
+    def _candidate(self, points: Points, sample: Sample, clusters: int) -> Candidate:
         fit = self._fit_clusters(points, clusters, check_random_state(self.random_state))
         memberships = fit.model.memberships(points)
         shapes = fit.model
         if not isinstance(shapes, Gaussians):
             shapes = Gaussians.of_partition(memberships, points, Regularisation())
         sizes = np.bincount(memberships.argmax(axis=0), minlength=clusters)
-        criteria = validity(points, memberships, fit.model.centres, shapes)
+        criteria = validity(points, sample, memberships, fit.model.centres, shapes)
         return Candidate(fit, sizes, criteria, separate_groups(memberships, shapes))
 
 

@@ -29,14 +29,26 @@ CRITERIA = {
 """Which value is best, as the sign that makes it the lowest."""
 
 
-def validity(points: Points, memberships: Array, centres: Array, shapes: Gaussians) -> dict[str, float]:
+class Sample:
+    """The rows that the silhouette is taken over. Their distances serve every K."""
+
+    def __init__(self, rows: Array) -> None:
+        self.places = np.random.default_rng(0).choice(
+            len(rows), min(len(rows), SILHOUETTE_ROWS), replace=False
+        )
+        self.distances = cdist(rows[self.places], rows[self.places])
+
+
+def validity(
+    points: Points, sample: Sample, memberships: Array, centres: Array, shapes: Gaussians
+) -> dict[str, float]:
     """Each criterion that is defined for these (K, N) memberships: one cluster has no separation, say."""
     with np.errstate(all="ignore"):
         values = {
             **_of_shapes(points, memberships, shapes),
             **_of_memberships(memberships),
             **_of_separation(points.rows, memberships, centres),
-            **_of_labels(points, memberships),
+            **_of_labels(points, sample, memberships),
         }
     return {name: float(value) for name, value in values.items() if np.isfinite(value)}
 
@@ -79,7 +91,7 @@ def _of_separation(rows: Array, memberships: Array, centres: Array) -> dict[str,
     }
 
 
-def _of_labels(points: Points, memberships: Array) -> dict[str, float]:
+def _of_labels(points: Points, sample: Sample, memberships: Array) -> dict[str, float]:
     won, labels = np.unique(memberships.argmax(axis=0), return_inverse=True)
     clusters, count = len(won), points.count
     if not 1 < clusters < count:
@@ -94,17 +106,16 @@ def _of_labels(points: Points, memberships: Array) -> dict[str, float]:
     return {
         "davies_bouldin": ((spreads + spreads[:, None]) / apart).max(axis=1).mean(),
         "calinski_harabasz": between * (count - clusters) / (np.sum(within) * (clusters - 1)),
-        "fuzzy_silhouette": _fuzzy_silhouette(points.rows, memberships, labels),
+        "fuzzy_silhouette": _fuzzy_silhouette(sample, memberships, labels),
     }
 
 
-def _fuzzy_silhouette(rows: Array, memberships: Array, labels: np.ndarray) -> float:
-    sample = np.random.default_rng(0).choice(len(rows), min(len(rows), SILHOUETTE_ROWS), replace=False)
-    own = labels[sample] == np.unique(labels[sample])[:, None]
+def _fuzzy_silhouette(sample: Sample, memberships: Array, labels: np.ndarray) -> float:
+    own = labels[sample.places] == np.unique(labels[sample.places])[:, None]
     sizes = own.sum(axis=1, keepdims=True)
-    means = own @ cdist(rows[sample], rows[sample]) / (sizes - own)
+    means = own @ sample.distances / (sizes - own)
     inside, outside = means.sum(axis=0, where=own), means.min(axis=0, where=~own, initial=np.inf)
     # By convention, a row alone in its cluster scores 0.
     silhouettes = np.nan_to_num((outside - inside) / np.maximum(inside, outside))
-    second, first = np.sort(memberships[:, sample], axis=0)[-2:]
+    second, first = np.sort(memberships[:, sample.places], axis=0)[-2:]
     return (first - second) @ silhouettes / (first - second).sum()
