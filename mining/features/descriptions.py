@@ -19,9 +19,10 @@ from .wording import VAGUE, head_word, kind, wording
 )
 def descriptions(month: Month, lines: pl.DataFrame, known: pl.DataFrame) -> Outputs:
     new = lines.drop_nulls().unique().join(known, on="description", how="anti")["description"].sort()
-    readers = {"kind": kind, "wording": wording, "suggestion": head_word}
     read = pl.DataFrame(
-        [new, *(pl.Series(name, list(map(reader, new)), pl.String) for name, reader in readers.items())]
+        [(text, kind(text), wording(text), head_word(text)) for text in new],
+        dict.fromkeys(("description", "kind", "wording", "suggestion"), pl.String),
+        orient="row",
     )
     charged, suggestion = is_charge(pl.col("description")), pl.col("suggestion")
     read = read.with_columns(

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _PACKS = "bag|bottle|box|carton|case|pack|pallet|rack|ream|roll|set|sleeve"
 _UNITS = (
@@ -69,7 +70,8 @@ def head_word(description: str) -> str | None:
     return next((found[-1] for phrase in phrases if (found := words(phrase))), None)
 
 
-def _tokens(description: str) -> list[str]:
+@lru_cache(maxsize=16)
+def _tokens(description: str) -> tuple[str, ...]:
     text = unicodedata.normalize("NFKC", description).casefold().replace("\u2044", "/").replace("_", " ")
     text = re.sub(r"(?<=\d),(?=\d)", ".", text)
     text = re.sub(r"(?<=\d) ?[x\u00d7*] ?(?=\d)", "x", text)
@@ -79,9 +81,10 @@ def _tokens(description: str) -> list[str]:
         # In "lamivudine/zidovudine 150/300mg" the order of the names says which dose is whose.
         text = re.sub(r"(?<=[^\W\d]{3})/(?=[^\W\d]{3})", "_", text)
     singular = map(_singular, _TOKEN.findall(text))
-    return [_SPELLINGS.get(token, token) for token in singular]
+    return tuple(_SPELLINGS.get(token, token) for token in singular)
 
 
+@lru_cache(maxsize=50_000)
 def _singular(word: str) -> str:
     if len(word) < 4 or not word.isalpha() or word == "supplies":
         return word
