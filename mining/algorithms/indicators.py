@@ -16,7 +16,7 @@ def contributions(
     """
     trees = [estimator.tree_ for estimator in forest.estimators_]
     narrow = np.ascontiguousarray(rows, dtype=np.float32)
-    total = sum(_along_paths(tree, narrow, target) for tree in trees)
+    total = sum((_along_paths(tree, narrow, target) for tree in trees), np.zeros(narrow.shape))
     return float(np.mean([tree.value[0, 0, target] for tree in trees])), total / len(trees)
 
 

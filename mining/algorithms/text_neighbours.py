@@ -82,8 +82,8 @@ def _tf_idf(texts: pl.Series, terms: pl.Expr, weight: float) -> sparse.csr_array
 
 
 def _normalised(vectors: sparse.csr_array) -> sparse.csr_array:
-    lengths = np.sqrt(vectors.power(2) @ np.ones(vectors.shape[1]))
-    values = vectors.data / lengths.repeat(np.diff(vectors.indptr))
+    rows = vectors.tocoo().row
+    values = vectors.data / np.sqrt(np.bincount(rows, vectors.data**2))[rows]
     return sparse.csr_array((values, vectors.indices, vectors.indptr), vectors.shape)
 
 

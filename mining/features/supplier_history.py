@@ -86,13 +86,13 @@ def _gaps(days: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
     )
     old = earlier.select(new.columns).drop_nulls().explode("gap_lengths", "gap_counts")
     length, times = pl.col("gap_lengths"), pl.col("gap_counts")
-    reached, half = times.cum_sum().over("supplier_id"), times.sum().over("supplier_id") / 2
+    reached, half = times.cum_sum(), times.sum() / 2
+    median = (length.filter(reached >= half).min() + length.filter(reached > half).min()) / 2
     return (
         pl.concat([old, new.drop_nulls()])
         .group_by("supplier_id", "gap_lengths")
         .agg(times.sum())
-        .sort("supplier_id", "gap_lengths")
-        .with_columns(low=pl.when(reached >= half).then(length), high=pl.when(reached > half).then(length))
+        .sort("gap_lengths")
         .group_by("supplier_id")
-        .agg(length, times, usual_gap_days=(pl.col("low").min() + pl.col("high").min()) / 2)
+        .agg(length, times, usual_gap_days=median)
     )
