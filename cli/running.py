@@ -6,16 +6,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from ..schemas.errors import SettingsError
 from ..schemas.month import Month
 from .options import HERE, NoPrefect, ProjectFolder
-
-if TYPE_CHECKING:
-    from ..flows.runner import Request
 
 _DEMO_MARK = "demo"
 
@@ -26,7 +23,6 @@ def demo(folder: Path = Path("demo"), /, *, no_prefect: NoPrefect = False) -> No
     Args:
         folder: A new or empty folder for the project.
     """
-    from ..flows.runner import Request
     from ..schemas.project import Project
     from ..simulator import simulate
     from .highlights import show_highlights
@@ -41,15 +37,13 @@ def demo(folder: Path = Path("demo"), /, *, no_prefect: NoPrefect = False) -> No
             shutil.copytree(scratch, folder, dirs_exist_ok=True)
             (Project.open(folder).private / _DEMO_MARK).touch()
     say(f"Simulated {truth.orders:,} orders from two systems in {folder / 'inbox'}.")
-    _launch(folder, Request(), no_prefect)
+    _launch(folder, no_prefect)
     show_highlights(folder)
 
 
 def ingest(*, project: ProjectFolder = HERE) -> None:
     """Load new files and publish `core` and `meta`, with no analysis and no Prefect."""
-    from ..flows.runner import Request
-
-    _launch(project, Request(analyse=False), no_prefect=True)
+    _launch(project, no_prefect=True, analyse=False)
 
 
 def run(
@@ -67,14 +61,13 @@ def run(
         dry_run: Say what would be loaded and computed, and change nothing.
         offline: Work from the archive alone, with no new file, no database and no Prefect.
     """
-    from ..flows.runner import Request
-    from .status import show_dry_run
-
     through = None if month is None else Month.parse(month)
     if dry_run:
+        from .status import show_dry_run
+
         show_dry_run(project, through)
     else:
-        _launch(project, Request(through, admit=not offline), no_prefect or offline)
+        _launch(project, no_prefect or offline, through=through, admit=not offline)
 
 
 def backfill(
@@ -92,9 +85,7 @@ def backfill(
         to: The last month, as YYYY-MM.
         force: Compute the range again even where nothing has changed.
     """
-    from ..flows.runner import Request
-
-    _launch(project, Request(Month.parse(to), Month.parse(start), force), no_prefect)
+    _launch(project, no_prefect, through=Month.parse(to), start=Month.parse(start), force=force)
 
 
 def serve(*, port: int = 4200, project: ProjectFolder = HERE) -> None:
@@ -144,12 +135,14 @@ def explore(*, port: int | None = None, project: ProjectFolder = HERE) -> None:
             time.sleep(3600)
 
 
-def _launch(folder: Path, request: "Request", no_prefect: bool) -> None:
-    from ..flows.launch import run_as_flow
-    from ..flows.runner import run_or_raise
+def _launch(folder: Path, no_prefect: bool, **request: Any) -> None:
+    """`request` has the fields of a `Request`, whose import takes long enough to start Prefect's server first."""
+    from ..flows.launch import launcher
     from ..schemas.project import Project
-    from .progress import watching
 
-    project = Project.open(folder)
-    with watching() as tracker:
-        (run_or_raise if no_prefect else run_as_flow)(project, request, tracker)
+    with launcher(Project.open(folder), prefect=not no_prefect) as launch:
+        from ..flows.runner import Request
+        from .progress import watching
+
+        with watching() as tracker:
+            launch(Request(**request), tracker)

@@ -1,31 +1,49 @@
 """Starts a flow run from this process."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..schemas.errors import SpendtideError
 from ..schemas.project import Project
-from .runner import Request
 from .server import any_server, own_server_url
-from .tracker import Tracker
 
 if TYPE_CHECKING:
     from prefect import State
 
+    from .runner import Request
+    from .tracker import Tracker
 
-def run_as_flow(project: Project, request: Request, tracker: Tracker) -> None:
+
+@contextmanager
+def launcher(project: Project, *, prefect: bool) -> Iterator[Callable[["Request", "Tracker"], None]]:
+    """Yields the function that runs a request. Enter it before any slow import, so that the server starts meanwhile."""
+    if not prefect:
+        from .runner import run_or_raise
+
+        yield partial(run_or_raise, project)
+        return
     # The tracker speaks for the run here; Prefect's log is in its UI.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    with any_server(project):
-        from .flows import backfill, monthly, terminal_tracker
+    with any_server(project) as wait_for_server:
+        yield partial(_run_as_flow, project, wait_for_server)
 
-        require_answer()
-        terminal_tracker.set(tracker)
-        root, through = str(project.root), str(request.through or "")
-        if request.start:
-            _conclude(backfill(root, str(request.start), through, request.force, return_state=True))
-        else:
-            _conclude(monthly(root, through, return_state=True))
+
+def _run_as_flow(
+    project: Project, wait_for_server: Callable[[], None], request: "Request", tracker: "Tracker"
+) -> None:
+    from .flows import backfill, monthly, terminal_tracker
+
+    wait_for_server()
+    require_answer()
+    terminal_tracker.set(tracker)
+    root, through = str(project.root), str(request.through or "")
+    if request.start:
+        _conclude(backfill(root, str(request.start), through, request.force, return_state=True))
+    else:
+        _conclude(monthly(root, through, return_state=True))
 
 
 def _conclude(state: "State[Any]") -> None:

@@ -7,12 +7,11 @@ import os
 import re
 import secrets
 import socket
-import sqlite3
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from filelock import FileLock, Timeout
 
 from ..schemas.errors import SettingsError, SpendtideError
 from ..schemas.project import Project
+from .server_database import prepare_database
 
 HOST = "127.0.0.1"
 START_SECONDS = 300
@@ -43,6 +43,13 @@ _RETENTION = {
     "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": str(400 * 24 * 3600),
 }
 
+# Blocks are made in the UI, so registering their types can wait for `serve`.
+_ONE_RUN = {
+    "PREFECT_SERVER_UI_ENABLED": "false",
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+}
+
 
 def keep_private() -> None:
     os.environ.update(_PRIVATE)
@@ -63,11 +70,14 @@ def password(project: Project) -> str:
 
 
 @contextmanager
-def any_server(project: Project) -> Iterator[None]:
-    """Use the user's Prefect server, or the one that `serve` has running, or start one for this run."""
+def any_server(project: Project) -> Iterator[Callable[[], None]]:
+    """Use the user's Prefect server, or the one that `serve` has running, or start one for this run.
+
+    Yields at once, with a function that waits until the server is up.
+    """
     keep_private()
     if own_server_url():
-        yield
+        yield lambda: None
     elif port := _served_port(project):
         if not _whole(_password_file(project), _WHOLE_PASSWORD):
             raise SpendtideError(
@@ -75,10 +85,10 @@ def any_server(project: Project) -> Iterator[None]:
                 "let us in. Restart `serve`, which makes a new password. `--no-prefect` runs without it."
             )
         _point_at(project, port)
-        yield
+        yield lambda: None
     else:
-        with _running(project, _free_port(0), temporary=True):
-            yield
+        with _running(project, _free_port(0), temporary=True) as wait:
+            yield wait
 
 
 @contextmanager
@@ -96,7 +106,8 @@ def lasting_server(project: Project, port: int) -> Iterator[None]:
         if own_server_url():
             yield
             return
-        with _running(project, _free_port(port), temporary=False):
+        with _running(project, _free_port(port), temporary=False) as wait:
+            wait()
             _port_file(project).write_text(f"{port}\n")
             yield
 
@@ -164,30 +175,37 @@ def _point_at(project: Project, port: int) -> None:
 
 
 @contextmanager
-def _running(project: Project, port: int, temporary: bool) -> Iterator[None]:
+def _running(project: Project, port: int, temporary: bool) -> Iterator[Callable[[], None]]:
     _point_at(project, port)
     log = project.private / "prefect" / "server.log"
-    _refuse_damaged_database(log.parent)
-    command = [sys.executable, "-m", f"{__package__}.server_process", str(port), *["--temporary"] * temporary]
-    with (
-        log.open("w") as output,
+    command = [
+        sys.executable,
+        "-m",
+        f"{__package__}.server_process",
+        HOST,
+        str(port),
+        *["--temporary"] * temporary,
+    ]
+    with _starting_alone(project) as started, log.open("w") as output:
+        prepare_database(log.parent)
         # In its own session, the server outlasts a Ctrl-C long enough to hear that the run was stopped.
-        _starting_alone(project) as started,
-        subprocess.Popen(
+        server = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             cwd=log.parent,
-            env=_RETENTION | dict(os.environ),
+            env=_RETENTION | dict(os.environ) | (_ONE_RUN if temporary else {}),
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # The same, on Windows.
-        ) as server,
-    ):
-        try:
+        )
+
+        def wait() -> None:
             _wait_until_healthy(server, port, log)
             started.release()
-            yield
+
+        try:
+            yield wait
         finally:
             _send_pending_records()
             assert server.stdin
@@ -196,26 +214,7 @@ def _running(project: Project, port: int, temporary: bool) -> Iterator[None]:
                 server.wait(STOP_SECONDS)
             except subprocess.TimeoutExpired:
                 server.kill()
-
-
-def _refuse_damaged_database(home: Path) -> None:
-    """Prefect may start on a damaged database, and fail only in the middle of a run."""
-    file = home / "prefect.db"
-    if not file.exists():
-        return
-    try:
-        with closing(sqlite3.connect(file)) as database:
-            is_whole = database.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
-    except sqlite3.OperationalError:
-        return  # Busy or unreadable, which is not damage; the server will say if it matters.
-    except sqlite3.DatabaseError:
-        is_whole = False
-    if not is_whole:
-        raise SpendtideError(
-            f"Prefect's database is damaged. Restore {home} from a backup, or delete that folder: you lose "
-            "Prefect's list of runs and what you set up in its UI, but no orders or results. "
-            "`--no-prefect` runs without it."
-        )
+                server.wait()
 
 
 def _starting_alone(project: Project) -> FileLock:
@@ -235,7 +234,7 @@ def _wait_until_healthy(server: subprocess.Popen[bytes], port: int, log: Path) -
             pass  # Not listening yet.
         finally:
             connection.close()
-        time.sleep(0.1)
+        time.sleep(0.02)
     raise SpendtideError(f"The Prefect server did not start; see {log}. `--no-prefect` runs without it.")
 
 

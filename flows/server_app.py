@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from http import HTTPStatus
 from typing import Any
 
+from prefect.server.api import server
 from prefect.server.api.collections import KNOWN_VIEWS
-from prefect.server.api.server import create_app
 from prefect.server.services.db_vacuum import schedule_vacuum_tasks
 from prefect.server.services.perpetual_services import get_perpetual_services
 from prefect.utilities.schema_tools.validation import _VALIDATOR
@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from ..schemas.month import MONTH_PATTERN
 
 _BUSY_SECONDS = 45
+_ROUTES_OF_A_RUN = ("/flows", "/flow_runs", "/logs", "/artifacts", "/events", "/admin", "/csrf-token")
 
 _log = logging.getLogger("uvicorn.error")
 
@@ -30,7 +31,17 @@ def server_app(*, temporary: bool) -> ASGIApp:
     KNOWN_VIEWS.update(dict.fromkeys(KNOWN_VIEWS, ""))
     _vacuum_when_temporary()
     _explain_bad_months()
-    return WaitsWhileBusy(create_app(ephemeral=temporary, final=True))
+    _route_runs_first()
+    app = server.create_app(ephemeral=temporary, final=True)
+    # The services that run automations call this again to reach the API, and each would build another app.
+    server.create_app = lambda: app
+    return WaitsWhileBusy(app)
+
+
+def _route_runs_first() -> None:
+    """FastAPI builds every router that a request passes on the way to its own, which takes a second for all."""
+    routers = sorted(server.API_ROUTERS, key=lambda router: router.prefix not in _ROUTES_OF_A_RUN)
+    server.API_ROUTERS = tuple(routers)
 
 
 def _vacuum_when_temporary() -> None:

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 from spendtide.cli.main import app
@@ -98,3 +100,16 @@ def test_status_and_unload_work_while_something_else_is_broken(shop, call, fault
         call("unload", "jan.csv")
     assert shop.value("SELECT count(*) FROM core.orders") == (0 if fault == "source" else 2)
     assert fault == "source" or shop.rows("FROM results.count WHERE orders = 2")
+
+
+def test_a_run_starts_prefects_server_before_its_slow_imports(shop):
+    code = """
+import sys
+from spendtide.cli.main import main
+from spendtide.flows import launch
+launch.any_server = lambda project: sys.exit(str({"duckdb", "prefect", "scipy"} & set(sys.modules)))
+main()"""
+    told = subprocess.run(
+        [sys.executable, "-c", code, "run"], cwd=shop.folder, capture_output=True, text=True
+    )
+    assert told.stderr == "set()\n"

@@ -1,11 +1,16 @@
-"""Damage to the files of the project's Prefect server: a run works, or says what to do."""
+"""The files of the project's Prefect server: what a run leaves there, and what it does if they are damaged."""
 
 import os
 import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 
 import httpx
 import pytest
-from support.commands import spendtide
+from spendtide.flows.server_database import prepare_database
+from support.commands import environment, spendtide
 from support.serving import serving
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
@@ -35,6 +40,35 @@ def refusal(folder):
     assert result.returncode == 1
     [message] = result.stderr.splitlines()
     return message
+
+
+def test_a_run_with_a_server_of_its_own_shows_in_a_later_one(folder):
+    with serving(folder) as served:
+        [run] = served.find("flow_runs", flow_runs={"state": {"type": {"any_": ["COMPLETED"]}}})
+        tasks = {task["name"]: task["state_type"] for task in served.of_run("task_runs", run["id"])}
+        names = ("ingest", "check months", "analyse 2024-01", "publish", "report 2024-01")
+        assert tasks == dict.fromkeys(names, "COMPLETED")
+        logs = [log["message"] for log in served.find("logs", logs={"flow_run_id": {"any_": [run["id"]]}})]
+        assert any(message.startswith("Read 3 rows") for message in logs)
+        assert logs[-1] == "Finished in state Completed()"
+        assert {"reconciliation", "findings"} <= {a["key"] for a in served.of_run("artifacts", run["id"])}
+        assert served.api.get("/block_types/slug/custom-webhook").is_success
+
+
+def contents(file):
+    """Each statement's lines, in no order: migrations list a table's constraints in any."""
+    with closing(sqlite3.connect(file)) as database:
+        return sorted(sorted(line.strip(" \t,") for line in sql.splitlines()) for sql in database.iterdump())
+
+
+def test_a_new_database_is_what_prefects_migrations_would_make(tmp_path):
+    prepare_database(tmp_path)
+    with closing(sqlite3.connect(tmp_path / "prefect.db")) as database:
+        [(revision,)] = database.execute("SELECT version_num FROM alembic_version")
+    home = tmp_path / "migrated"
+    upgrade = [sys.executable, "-m", "prefect", "server", "database", "upgrade", "--yes", "-r", revision]
+    subprocess.run(upgrade, env=environment(PREFECT_HOME=str(home), DO_NOT_TRACK="1"), check=True)
+    assert contents(tmp_path / "prefect.db") == contents(home / "prefect.db")
 
 
 def test_a_run_works_with_all_of_the_servers_files_emptied(folder):

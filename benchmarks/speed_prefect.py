@@ -1,0 +1,47 @@
+"""What it costs to record a run in Prefect, with a server started for that run alone."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from harness import hardware, table, write_section
+from speed_pipeline import SPENDTIDE, measured, typical, without_files_of
+from spendtide.simulator import simulate
+
+ORDERS, MONTHS = 4_000, 4
+
+
+def through_prefect(folder):
+    return measured(SPENDTIDE, "run", "--project", folder)
+
+
+def without_prefect(folder):
+    return measured(SPENDTIDE, "run", "--no-prefect", "--project", folder)
+
+
+def compared(work, folder):
+    without, through = (typical(run, folder).seconds for run in (without_prefect, through_prefect))
+    return [work, *(f"{seconds:.1f} s" for seconds in (without, through, through - without))]
+
+
+def main():
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        truth = simulate(folder, orders=ORDERS, months=MONTHS)
+        with without_files_of(truth.last_month, folder):
+            through_prefect(folder)
+        rows = [compared("One new month", folder)]
+        through_prefect(folder)
+        rows.append(compared("Nothing to do", folder))
+        shutil.rmtree(folder / ".spendtide" / "prefect")
+        rows.append(compared("Nothing to do, and Prefect's first start", folder))
+    body = f"""
+`python benchmarks/speed_prefect.py` on {hardware()}. Whole processes on {ORDERS:,} simulated
+orders over {MONTHS} months, without `serve`: wall time, the median of three.
+
+{table(["Work", "`run --no-prefect`", "`run`", "Difference"], rows)}"""
+    write_section("performance.md", "Prefect", body)
+
+
+if __name__ == "__main__":
+    main()
