@@ -31,6 +31,7 @@ _ORDERS = replace(
             CASE WHEN b.line_number IS NULL THEN o.total ELSE l.amount END AS amount
         FROM results.finding_orders b JOIN core.orders o USING (source, order_id)
         LEFT JOIN core.order_lines l USING (source, order_id, line_number))""",
+    key=tuple(FINDING_ORDERS.column_names),
     grain="One order or line behind a finding.",
     columns=(
         *FINDING_ORDERS.columns,
@@ -69,7 +70,7 @@ def export_months(
             described = _described(results)
             in_range = f"t.month BETWEEN DATE '{months[0].first_day}' AND this_month()"
             tables = {
-                name: results.sql(f"{with_names(table)} WHERE {in_range} ORDER BY ALL")
+                name: results.sql(f"{with_names(table)} WHERE {in_range} ORDER BY {_order(table)}")
                 for name, table in described.items()
             }
             warnings = _warnings(results, months, stale or {})
@@ -96,6 +97,11 @@ def _described(results: MonthResults) -> dict[str, Table]:
         "FROM information_schema.tables WHERE table_schema = 'results' AND table_name = 'finding_orders'"
     )
     return results.tables | ({_ORDERS_SHEET: _ORDERS} if has_orders else {})
+
+
+def _order(table: Table) -> str:
+    """Sorting by the key alone, where it is known, is quicker."""
+    return ", ".join(f"t.{name}" for name in table.key) or "ALL"
 
 
 def _warnings(results: MonthResults, months: list[Month], stale: Mapping[Month, str]) -> list[str]:

@@ -35,15 +35,17 @@ class SharedStrings:
         return self._headers_xml.replace(b"</sst>", f"{items.str.join().item()}</sst>".encode())
 
 
-def rows_xml(rows: pl.DataFrame, styles: Sequence[int], strings: SharedStrings) -> bytes:
+def write_rows(xml: BytesIO, rows: pl.DataFrame, styles: Sequence[int], strings: SharedStrings) -> None:
     """The rows under the header. Each column has its style's number."""
     if rows.is_empty():
-        return b""
-    cells = [_cells(column, style, strings) for column, style in zip(rows, styles, strict=True)]
-    lines = pl.select(pl.lit("<row>"), *(c.alias(str(n)) for n, c in enumerate(cells)), end=pl.lit("</row>"))
-    # XML ignores the spaces between elements.
-    lines.write_csv(xml := BytesIO(), include_header=False, separator=" ", quote_style="never")
-    return xml.getvalue()
+        return
+    cells = {
+        f"cell {place}": _cells(column, style, strings)
+        for place, (column, style) in enumerate(zip(rows, styles, strict=True))
+    }
+    lines = pl.select(start=pl.lit("<row>"), **cells, end=pl.lit("</row>"))
+    # No writer is faster than that of CSV, and XML ignores the spaces between elements.
+    lines.write_csv(xml, include_header=False, separator=" ", quote_style="never")
 
 
 def _cells(column: pl.Series, style: int, strings: SharedStrings) -> pl.Expr:

@@ -18,7 +18,7 @@ from xlsxwriter.format import Format
 from xlsxwriter.utility import xl_range
 from xlsxwriter.worksheet import Worksheet
 
-from .sheet_xml import SharedStrings, rows_xml
+from .sheet_xml import SharedStrings, write_rows
 
 _SHEET_NAME_LENGTH, _HEADER_LENGTH = 31, 255
 _WIDEST_COLUMN, _NUMBER_WIDTH, _FILTER_BUTTON_WIDTH = 85, 12, 3
@@ -53,8 +53,10 @@ def workbook_bytes(sheets: Mapping[str, pl.DataFrame]) -> bytes:
             sheet, table = f"xl/worksheets/sheet{number}.xml", f"xl/tables/table{number}.xml"
             filled.writestr(table, _stretched(parts.pop(table), rows))
             head, end, tail = _stretched(parts.pop(sheet), rows).partition(b"</sheetData>")
-            body = rows_xml(rows, [style.xf_index or 0 for style in own_styles], strings)
-            filled.writestr(sheet, b"".join([head, body, end, tail]))
+            (xml := BytesIO()).write(head)
+            write_rows(xml, rows, [style.xf_index or 0 for style in own_styles], strings)
+            xml.write(end + tail)
+            filled.writestr(sheet, xml.getbuffer())
         for name, part in (parts | {_STRINGS: strings.xml}).items():
             filled.writestr(name, part)
     return content.getvalue()

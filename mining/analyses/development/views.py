@@ -55,7 +55,11 @@ def _growth(entity: str) -> Listing:
         WHERE comparison = '{YEAR}' AND entity = '{entity}' ORDER BY abs(c.change) DESC, c.entity_id"""
     nothing = Nothing(f"No named {entity}'s spend differs from last year's.", [GROWTH])
     return Listing(
-        f"{_PLURALS[entity].title()} against a year before", query, nothing, {"Change": "change"}, most=5
+        f"Largest changes among {_PLURALS[entity]}, against a year before",
+        query,
+        nothing,
+        {"Change": "change"},
+        most=5,
     )
 
 
@@ -66,5 +70,9 @@ def _movers(entity: str) -> Listing:
         FROM movers WHERE entity = '{entity}' ORDER BY rank"""
     nothing = Nothing(f"No named {entity}'s spend differs from its usual.", [MOVES])
     return Listing(
-        f"{_PLURALS[entity].title()} against their usual month", query, nothing, {"Change": "change"}, most=5
+        f"Largest changes among {_PLURALS[entity]}, against their usual month",
+        query,
+        nothing,
+        {"Change": "change"},
+        most=5,
     )

@@ -16,6 +16,9 @@ CRITERIA = {
 """What each method chooses the number of segments by, its label, and which values are better."""
 
 _LARGEST = 3
+_WITHOUT_RULES = (
+    "SELECT topic, note FROM notes WHERE step = 'class_rules' AND contains(topic, 'segment') ORDER BY 1"
+)
 _ENDS = f"WHEN '{NEW}' THEN 'New' WHEN '{RETURNED}' THEN 'Back' WHEN '{INACTIVE}' THEN 'Out' ELSE 'Former'"
 
 
@@ -23,6 +26,9 @@ _ENDS = f"WHEN '{NEW}' THEN 'New' WHEN '{RETURNED}' THEN 'Back' WHEN '{INACTIVE}
 def who_trades_alike(results: Results) -> Section:
     answer = "Segments group those with an order in the last twelve months by what they spend and how."
     appendix = [row for entity in ENTITIES for row in _workings(results, entity)]
+    appendix += [
+        [Remark(topic[:1].upper() + topic[1:], note)] for topic, note in results.sql(_WITHOUT_RULES).rows()
+    ]
     return Section(answer, [[_segments(entity)] for entity in ENTITIES], appendix=appendix)
 
 
@@ -85,7 +91,7 @@ def _ranges(entity: str) -> Listing:
 
 
 def _flows(results: Results, entity: str) -> Block:
-    title = "Members that changed segment since last month"
+    title = "Members' moves since last month"
     query = f"""
         SELECT coalesce(a.letter, CASE from_segment_id {_ENDS} END) AS origin,
             coalesce(b.letter, CASE to_segment_id {_ENDS} END) AS destination,
