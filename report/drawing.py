@@ -14,7 +14,15 @@ _CONFIG = {
     "background": None,
     "font": "Arial, Liberation Sans, Helvetica, sans-serif",
     "view": {"stroke": None},
-    "axis": {**_LABELS, "gridColor": RULE, "domainColor": QUIET, "tickColor": QUIET, "titlePadding": 8},
+    # Measuring each label against a limit takes a quarter of the time to draw.
+    "axis": {
+        **_LABELS,
+        "labelLimit": 0,
+        "gridColor": RULE,
+        "domainColor": QUIET,
+        "tickColor": QUIET,
+        "titlePadding": 8,
+    },
     "legend": {**_LABELS, "orient": "top", "titleOrient": "left", "offset": 8},
     "range": {"category": PALETTE},
     "mark": {"color": MAIN},

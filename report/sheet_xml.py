@@ -39,11 +39,9 @@ def write_rows(xml: BytesIO, rows: pl.DataFrame, styles: Sequence[int], strings:
     """The rows under the header. Each column has its style's number."""
     if rows.is_empty():
         return
-    cells = {
-        f"cell {place}": _cells(column, style, strings)
-        for place, (column, style) in enumerate(zip(rows, styles, strict=True))
-    }
-    lines = pl.select(start=pl.lit("<row>"), **cells, end=pl.lit("</row>"))
+    cells = [_cells(column, style, strings) for column, style in zip(rows, styles, strict=True)]
+    pieces = (pl.lit("<row>"), *cells, pl.lit("</row>"))
+    lines = pl.select(piece.alias(str(place)) for place, piece in enumerate(pieces))
     # No writer is faster than that of CSV, and XML ignores the spaces between elements.
     lines.write_csv(xml, include_header=False, separator=" ", quote_style="never")
 
