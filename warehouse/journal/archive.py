@@ -26,9 +26,10 @@ class Archive:
         return self.path(digest).is_file() and sha256(self.path(digest)) == digest
 
     def copy_in(self, file: Path, digest: str) -> None:
-        draft = self._folder / "arriving"
+        draft = self._folder / f"{digest}.arriving"
         shutil.copyfile(file, draft)
         if sha256(draft) != digest:
+            draft.unlink()
             raise UnfinishedFileError(
                 f"{file.name} changed while it was read. Run again once it is fully written."
             )

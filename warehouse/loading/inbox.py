@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,6 +21,7 @@ from .extracts import query_fingerprint
 
 # Files saved this close together were dropped at once, and only their names tell their order.
 SAME_DROP_SECONDS = 2.0
+_COPIES_AT_ONCE = 4
 _UNFINISHED = re.compile(r"^(~\$|\.)|\.(tmp|part|crdownload)$|^(Thumbs\.db|desktop\.ini)$")
 _MATCHING = glob.IGNORECASE | glob.GLOBSTAR | glob.FOLLOW
 
@@ -143,15 +145,19 @@ def missing_source_error(sourceless: Sequence[Delivery]) -> SettingsError:
 def repair_archive(archive: Archive, deliveries: Sequence[Delivery], inbox: Inbox) -> None:
     """Archives what is new, and puts back from the inbox what is damaged."""
     at_hand = {arrival.sha256: arrival.file for arrival in inbox.arrivals}
-    lost = []
-    for delivery in deliveries:
-        if archive.holds(delivery.sha256):
-            continue
-        if delivery.sha256 in at_hand:
-            archive.copy_in(at_hand[delivery.sha256], delivery.sha256)
-        else:
-            lost.append(delivery)
-    if lost:
+
+    def secure(digest: str) -> bool:
+        if archive.holds(digest):
+            return True
+        if digest in at_hand:
+            archive.copy_in(at_hand[digest], digest)
+        return digest in at_hand
+
+    digests = list(dict.fromkeys(delivery.sha256 for delivery in deliveries))
+    # Each copy mostly waits for the disk.
+    with ThreadPoolExecutor(_COPIES_AT_ONCE) as copiers:
+        is_held = dict(zip(digests, copiers.map(secure, digests), strict=True))
+    if lost := [delivery for delivery in deliveries if not is_held[delivery.sha256]]:
         raise JournalError(
             f"The archive's copy of {listed([delivery.file for delivery in lost])} is missing or damaged, so the "
             "warehouse is left as it is. Put the original back in the inbox, or restore .spendtide/archive from a "

@@ -1,31 +1,41 @@
 """Which order the lines of a file belong to, where headers come in files of their own."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
+
+_TAKEN_OVER = (
+    "order_date",
+    "supplier",
+    "company",
+    "buyer",
+    "currency",
+    "status",
+    "total",
+    "has_amended_header",
+)
+# Each is joined to its id's header in every file.
+_RANKED_AT_ONCE = 500
 
 
 def with_headers(baskets: pl.DataFrame, headers: pl.DataFrame) -> pl.DataFrame:
     """`baskets`, each under its order's id and with its traits. `headers` has every version, with `order_id`."""
-    states = headers.sort("stands", "version").with_columns(
-        has_amended_header=pl.col("fingerprint").n_unique().over("order") > 1
+    orders = (
+        headers.lazy()
+        .with_columns(has_amended_header=pl.col("fingerprint").n_unique().over("order") > 1)
+        .sort("stands", "version")
+        .unique("order", keep="last")
+        .select(*_TAKEN_OVER, header="order", header_id="order_id", is_orphan=~pl.col("stands"))
+        .collect()
     )
-    taken_over = [
-        "order_date",
-        "supplier",
-        "company",
-        "buyer",
-        "currency",
-        "status",
-        "total",
-        "has_amended_header",
-    ]
-    orders = states.unique("order", keep="last").select(
-        *taken_over, header="order", header_id="order_id", is_orphan=~pl.col("stands")
+    links = baskets.select("version").join(
+        _links(baskets, headers), on="version", how="left", maintain_order="left"
     )
+    taken = links.join(orders, on="header", how="left", maintain_order="left")
     own = pl.col("header").is_null()
-    joined = baskets.drop(taken_over).join(_links(baskets, headers), on="version", how="left")
     return (
-        joined.join(orders, on="header", how="left")
+        baskets.with_columns(taken.get_columns())
         .with_columns(
             key=pl.coalesce("header_id", "key"),
             number=pl.when(own).then("number").otherwise(pl.col("header").cast(pl.UInt64)),
@@ -37,7 +47,6 @@ def with_headers(baskets: pl.DataFrame, headers: pl.DataFrame) -> pl.DataFrame:
             has_amended_header=pl.col("has_amended_header").fill_null(False),
         )
         .drop("header", "header_id")
-        .sort("version")
     )
 
 
@@ -48,10 +57,10 @@ def _links(baskets: pl.DataFrame, headers: pl.DataFrame) -> pl.DataFrame:
     links = baskets.select("version", "number").join(sole, on="number").drop("number")
     if sole.height == orders.height:
         return links
-    return pl.concat([links, _best_links(baskets, headers, sole)])
+    return pl.concat([links, *_best_links(baskets, headers, sole)])
 
 
-def _best_links(baskets: pl.DataFrame, headers: pl.DataFrame, sole: pl.DataFrame) -> pl.DataFrame:
+def _best_links(baskets: pl.DataFrame, headers: pl.DataFrame, sole: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """An id that several orders have had goes to the one whose total, and then whose file, matches best."""
 
     def described(versions: pl.DataFrame, *columns: str) -> pl.DataFrame:
@@ -61,21 +70,24 @@ def _best_links(baskets: pl.DataFrame, headers: pl.DataFrame, sole: pl.DataFrame
             .with_columns(turn=pl.col("load_id").rank("dense").over("number").cast(pl.Int64))
         )
 
-    links = (
-        described(baskets, "version", "amount")
-        .join(described(headers, "order", "total", "stands"), on="number", suffix="_header")
-        .join(_shared_ids(baskets, headers), on=["load_id", "load_id_header"])
-    )
-    best_first = links.sort(
-        pl.col("is_credit") != pl.col("is_credit_header"),
-        pl.col("amount").ne_missing(pl.col("total")),
-        -(pl.col("shared") / (pl.col("size") + pl.col("size_header"))),
-        pl.col("key") != pl.col("key_header"),
-        ~pl.col("stands"),
-        (pl.col("turn") - pl.col("turn_header")).abs(),
-        "order",
-    )
-    return best_first.unique("version", keep="first").select("version", header="order")
+    rivals, shared = described(headers, "order", "total", "stands"), _shared_ids(baskets, headers)
+
+    def best(some: pl.DataFrame) -> pl.DataFrame:
+        links = some.join(rivals, on="number", suffix="_header").join(
+            shared, on=["load_id", "load_id_header"]
+        )
+        best_first = links.sort(
+            pl.col("is_credit") != pl.col("is_credit_header"),
+            pl.col("amount").ne_missing(pl.col("total")),
+            -(pl.col("shared") / (pl.col("size") + pl.col("size_header"))),
+            pl.col("key") != pl.col("key_header"),
+            ~pl.col("stands"),
+            (pl.col("turn") - pl.col("turn_header")).abs(),
+            "order",
+        )
+        return best_first.unique("version", keep="first").select("version", header="order")
+
+    return map(best, described(baskets, "version", "amount").iter_slices(_RANKED_AT_ONCE))
 
 
 def _shared_ids(baskets: pl.DataFrame, headers: pl.DataFrame) -> pl.DataFrame:

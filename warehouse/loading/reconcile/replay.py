@@ -120,7 +120,7 @@ class _Replay:
         for delivery in (stage.delivery for stage in stages if (stage.delivery.load_id,) in by_load):
             # An extract meets earlier deliveries only where the source had files before.
             mode = "replace" if delivery.extract else source.exports[delivery.role].load
-            posting = Posting(books, delivery, by_load[delivery.load_id,], mode, self._ask, self._files)
+            posting = Posting(books, delivery, by_load.pop((delivery.load_id,)), mode, self._ask, self._files)
             if delivery.repeats is None or (delivery.overwrites and mode != "add"):
                 _post(posting, source)
             elif mode != "add" and (restored := self._restored(posting, source)):
