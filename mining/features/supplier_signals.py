@@ -33,8 +33,11 @@ _KNOWN_BUYER = pl.col("buyer_id") != UNKNOWN
             ("month", "channel", "supplier_id", "buyer_id", "company_id", "order_date", "total"),
             months=YEAR,
             where="is_activity",
+            coded=True,
         ),
-        "trade": Read(TRADE, ("month", "channel", "supplier_id", "category", "lines"), months=YEAR),
+        "trade": Read(
+            TRADE, ("month", "channel", "supplier_id", "category", "lines"), months=YEAR, coded=True
+        ),
     },
     writes=[SUPPLIER_SIGNALS],
     settings=("supplier_loss",),
@@ -67,9 +70,9 @@ def supplier_signals(
 
 
 def _aged(rows: pl.DataFrame, month: Month) -> pl.DataFrame:
-    """The marketplace's rows, each with its `age` in months. Text is coded, which makes it quick to group."""
+    """The marketplace's rows, each with its `age` in months."""
     own = rows.filter(ON_MARKETPLACE, KNOWN_SUPPLIER).drop("channel")
-    return own.with_columns(pl.col(pl.String).cast(pl.Categorical), age=months_since("month", month))
+    return own.with_columns(age=months_since("month", month))
 
 
 def _own_orders(orders: pl.DataFrame) -> pl.DataFrame:
