@@ -6,10 +6,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
+from ..flows.request import Request
 from ..schemas.errors import SettingsError
 from ..schemas.month import Month
 from .options import HERE, NoPrefect, ProjectFolder
@@ -37,13 +38,13 @@ def demo(folder: Path = Path("demo"), /, *, no_prefect: NoPrefect = False) -> No
             shutil.copytree(scratch, folder, dirs_exist_ok=True)
             (Project.open(folder).private / _DEMO_MARK).touch()
     say(f"Simulated {truth.orders:,} orders from two systems in {folder / 'inbox'}.")
-    _launch(folder, no_prefect)
+    _launch(folder, Request(), no_prefect)
     show_highlights(folder)
 
 
 def ingest(*, project: ProjectFolder = HERE) -> None:
     """Load new files and publish `core` and `meta`, with no analysis and no Prefect."""
-    _launch(project, no_prefect=True, analyse=False)
+    _launch(project, Request(analyse=False), no_prefect=True)
 
 
 def run(
@@ -67,7 +68,7 @@ def run(
 
         show_dry_run(project, through)
     else:
-        _launch(project, no_prefect or offline, through=through, admit=not offline)
+        _launch(project, Request(through, admit=not offline), no_prefect or offline)
 
 
 def backfill(
@@ -85,7 +86,7 @@ def backfill(
         to: The last month, as YYYY-MM.
         force: Compute the range again even where nothing has changed.
     """
-    _launch(project, no_prefect, through=Month.parse(to), start=Month.parse(start), force=force)
+    _launch(project, Request(Month.parse(to), Month.parse(start), force), no_prefect)
 
 
 def serve(*, port: int = 4200, project: ProjectFolder = HERE) -> None:
@@ -135,14 +136,12 @@ def explore(*, port: int | None = None, project: ProjectFolder = HERE) -> None:
             time.sleep(3600)
 
 
-def _launch(folder: Path, no_prefect: bool, **request: Any) -> None:
-    """`request` has the fields of a `Request`, whose import takes long enough to start Prefect's server first."""
+def _launch(folder: Path, request: Request, no_prefect: bool) -> None:
     from ..flows.launch import launcher
     from ..schemas.project import Project
 
     with launcher(Project.open(folder), prefect=not no_prefect) as launch:
-        from ..flows.runner import Request
         from .progress import watching
 
         with watching() as tracker:
-            launch(Request(**request), tracker)
+            launch(request, tracker)

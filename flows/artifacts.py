@@ -15,7 +15,7 @@ from ..schemas.month import Month
 from ..schemas.project import Project
 from ..schemas.wording import counted, listed
 from ..warehouse.published import Published, open_published
-from .runner import Request
+from .request import Request
 from .tracker import Summary
 
 _ROWS_SHOWN = 24

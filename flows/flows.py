@@ -12,7 +12,8 @@ from ..schemas.month import MONTH_PATTERN, Month
 from ..schemas.project import Project
 from .failures import with_error_as_state, with_retries
 from .prefect_tracker import PrefectTracker
-from .runner import Request, run_or_raise
+from .request import Request
+from .runner import run_or_raise
 from .timetable import month_of, run_name
 from .tracker import Tracker
 

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 from ..schemas.errors import SpendtideError
 from ..schemas.project import Project
+from .request import Request
 from .server import any_server, own_server_url
 
 if TYPE_CHECKING:
     from prefect import State
 
-    from .runner import Request
     from .tracker import Tracker
 
 
 @contextmanager
-def launcher(project: Project, *, prefect: bool) -> Iterator[Callable[["Request", "Tracker"], None]]:
+def launcher(project: Project, *, prefect: bool) -> Iterator[Callable[[Request, "Tracker"], None]]:
     """Yields the function that runs a request. Enter it before any slow import, so that the server starts meanwhile."""
     if not prefect:
         from .runner import run_or_raise
@@ -32,7 +32,7 @@ def launcher(project: Project, *, prefect: bool) -> Iterator[Callable[["Request"
 
 
 def _run_as_flow(
-    project: Project, wait_for_server: Callable[[], None], request: "Request", tracker: "Tracker"
+    project: Project, wait_for_server: Callable[[], None], request: Request, tracker: "Tracker"
 ) -> None:
     from .flows import backfill, monthly, terminal_tracker
 

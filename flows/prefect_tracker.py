@@ -13,7 +13,7 @@ from prefect.context import FlowRunContext
 from ..schemas.errors import SpendtideError
 from ..schemas.project import Project
 from .artifacts import artifacts_of
-from .runner import Request
+from .request import Request
 from .tracker import Result, Summary, Tracker
 
 CANCELLED = "The run was cancelled in Prefect. The next one takes over its finished months."

@@ -1,7 +1,6 @@
 """The one operation behind the schedule, a backfill and a repair: work through stale months, oldest first."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from itertools import dropwhile
@@ -30,33 +29,9 @@ from ..warehouse.store import Store, open_store
 from .own_steps import analyses_of
 from .plan import Plan, make_plan
 from .reports import update_reports
+from .request import Request
 from .scheduler import Scheduler, open_workers
 from .tracker import Summary, Tracker
-
-
-@dataclass(frozen=True)
-class Request:
-    through: Month | None = None
-    """By default, the last complete month."""
-    start: Month | None = None
-    force: bool = False
-    """Compute the months from `start` through `through` even where they are fresh."""
-    admit: bool = True
-    """Take in the inbox's new files, and read the databases."""
-    analyse: bool = True
-    report: bool = True
-
-    def __post_init__(self) -> None:
-        if self.start and self.through and self.start > self.through:
-            raise SettingsError(f"The range runs backwards, from {self.start} to {self.through}.")
-
-    @property
-    def months(self) -> list[Month]:
-        """A backfill's range. Other runs have none."""
-        return self.start.through(self.through) if self.start and self.through else []
-
-    def forces(self, month: Month) -> bool:
-        return self.force and (self.start or month) <= month <= (self.through or month)
 
 
 def run(project: Project, request: Request, tracker: Tracker) -> Summary:

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 
 from ..schemas.errors import SettingsError, SpendtideError
 from ..schemas.project import Project
-from .server_database import prepare_database
+from .server_database import refuse_damaged_database
 
 HOST = "127.0.0.1"
 START_SECONDS = 300
@@ -187,7 +187,7 @@ def _running(project: Project, port: int, temporary: bool) -> Iterator[Callable[
         *["--temporary"] * temporary,
     ]
     with _starting_alone(project) as started, log.open("w") as output:
-        prepare_database(log.parent)
+        refuse_damaged_database(log.parent)
         # In its own session, the server outlasts a Ctrl-C long enough to hear that the run was stopped.
         server = subprocess.Popen(
             command,

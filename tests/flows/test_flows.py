@@ -8,7 +8,8 @@ import duckdb
 import pytest
 from spendtide.flows.artifacts import artifacts_of
 from spendtide.flows.failures import is_retryable
-from spendtide.flows.runner import Request, run
+from spendtide.flows.request import Request
+from spendtide.flows.runner import run
 from spendtide.flows.timetable import last_time, month_due
 from spendtide.flows.tracker import Summary, Tracker
 from spendtide.schemas.errors import ExportError, MonthError, SettingsError, StorageError

@@ -2,15 +2,10 @@
 
 import os
 import shutil
-import sqlite3
-import subprocess
-import sys
-from contextlib import closing
 
 import httpx
 import pytest
-from spendtide.flows.server_database import prepare_database
-from support.commands import environment, spendtide
+from support.commands import spendtide
 from support.serving import serving
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
@@ -53,22 +48,6 @@ def test_a_run_with_a_server_of_its_own_shows_in_a_later_one(folder):
         assert logs[-1] == "Finished in state Completed()"
         assert {"reconciliation", "findings"} <= {a["key"] for a in served.of_run("artifacts", run["id"])}
         assert served.api.get("/block_types/slug/custom-webhook").is_success
-
-
-def contents(file):
-    """Each statement's lines, in no order: migrations list a table's constraints in any."""
-    with closing(sqlite3.connect(file)) as database:
-        return sorted(sorted(line.strip(" \t,") for line in sql.splitlines()) for sql in database.iterdump())
-
-
-def test_a_new_database_is_what_prefects_migrations_would_make(tmp_path):
-    prepare_database(tmp_path)
-    with closing(sqlite3.connect(tmp_path / "prefect.db")) as database:
-        [(revision,)] = database.execute("SELECT version_num FROM alembic_version")
-    home = tmp_path / "migrated"
-    upgrade = [sys.executable, "-m", "prefect", "server", "database", "upgrade", "--yes", "-r", revision]
-    subprocess.run(upgrade, env=environment(PREFECT_HOME=str(home), DO_NOT_TRACK="1"), check=True)
-    assert contents(tmp_path / "prefect.db") == contents(home / "prefect.db")
 
 
 def test_a_run_works_with_all_of_the_servers_files_emptied(folder):
