@@ -5,85 +5,76 @@ from collections import Counter
 import polars as pl
 
 from ...schemas.settings.project import Settings
-from .relations import Relation, Workspace
+from .relations import Relation, Workspace, query
 
+# A day's equal orders are paired as one lot, or thousands of them would make millions of pairs.
 _ELIGIBLE = """
-    SELECT
-        version, source, order_id, order_date, month, channel = 'outside' AS is_invoice,
-        hash(company_id, supplier_id, original_currency) AS terms, original_total::DOUBLE AS amount
+    SELECT *, original_total::DOUBLE AS amount,
+        hash(source, order_date, company_id, supplier_id, original_currency, amount) AS lot
     FROM orders
     WHERE not_spend_reason IS NULL AND original_total <> 0 AND '(unknown)' NOT IN (company_id, supplier_id)"""
+# Months come in order and an invoice never sees a later one, so new orders change no earlier match.
+_CANDIDATES = """
+    -- Whole units of the amount expected on the order make this an equality join.
+    WITH invoices AS (
+        SELECT *, unnest(list_distinct([floor(expected - $tolerance), floor(expected + $tolerance)])) AS units
+        FROM (
+            SELECT eligible.*, factor, amount / factor AS expected
+            FROM eligible, unnest($factors) factors(factor) WHERE channel = 'outside'
+        )
+    ),
+    lots AS (
+        SELECT DISTINCT lot, order_date, month, company_id, supplier_id, original_currency, amount
+        FROM eligible WHERE channel = 'marketplace'
+    )
+    SELECT i.version AS invoice, i.month, i.source AS system, o.lot, i.factor <> 1 AS has_vat,
+        o.order_date > i.order_date AS is_early
+    FROM invoices i JOIN lots o
+        ON o.company_id = i.company_id
+        AND o.supplier_id = i.supplier_id
+        AND o.original_currency = i.original_currency
+        AND floor(o.amount) = i.units
+    WHERE abs(o.amount - i.expected) <= $tolerance + 1e-9
+        AND i.order_date - o.order_date BETWEEN -$days_before AND $days_after
+        AND o.month <= i.month
+    ORDER BY i.month, has_vat, is_early, i.order_date, i.source, i.order_id"""
+_ORDERS = """
+    SELECT lot, source, order_id FROM eligible SEMI JOIN candidates USING (lot)
+    ORDER BY order_date, source, order_id"""
+_MATCHES = pl.Schema(
+    {"invoice": pl.Int64(), "month": pl.Date(), "source": pl.String(), "order_id": pl.String()}
+)
 
 
 def matched_invoices(space: Workspace, orders: Relation, settings: Settings) -> pl.DataFrame:
-    """The version of each `invoice`, with the source and order_id of the marketplace order behind it."""
+    """The version and month of each `invoice`, with the source and order_id of the marketplace order behind it."""
     if len({source.channel for source in settings.sources.values()}) < 2:
-        return pl.DataFrame(schema={"invoice": pl.Int64, "source": pl.String, "order_id": pl.String})
-    charges = space.collect(_ELIGIBLE, orders=orders).sort("order_date", "source", "order_id")
-    # A day's equal charges are paired as one lot, or thousands of them would make millions of pairs.
-    lots = (
-        charges.with_row_index("places")
-        .group_by("is_invoice", "source", "month", "order_date", "terms", "amount")
-        .agg("places")
-        .with_row_index("lot")
-    )
-    matches = _one_to_one(_candidates(lots, settings), lots["places"])
-    return charges[list(matches.values())].select(
-        charges["version"].gather(list(matches)).alias("invoice"), "source", "order_id"
-    )
+        return _MATCHES.to_frame()
+    options = settings.matching.model_dump(exclude={"vat_rates"})
+    options["factors"] = settings.matching.factors(settings.currency)
+    eligible = query(_ELIGIBLE, orders=orders)
+    candidates = space.connection.sql(query(_CANDIDATES, eligible=eligible), params=options).pl()
+    wanted = space.collect(_ORDERS, eligible=eligible, candidates=space.frame(candidates.select("lot")))
+    wanted = wanted.with_row_index("place")
+    is_sole = pl.col("invoice").is_unique() & pl.struct("system", "lot").is_unique()
+    sole = candidates.filter(is_sole).join(wanted.unique("lot", keep="first"), on="lot")
+    contested = _in_turn(candidates.filter(~is_sole), wanted).join(wanted, on="place")
+    return pl.concat(matches.select(_MATCHES.names()) for matches in (sole, contested))
 
 
-def _candidates(lots: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """Each `lot` of invoices with each `lot_order` that fits it.
-
-    An invoice never sees a later month, so new orders change no earlier match.
-    """
-    options, expected = settings.matching, pl.col("expected")
-    factors = pl.LazyFrame({"factor": options.factors(settings.currency)})
-    lots_alone = lots.lazy().drop("places")
-    invoices = (
-        lots_alone.filter("is_invoice")
-        .join(factors, how="cross")
-        .with_columns(expected=pl.col("amount") / pl.col("factor"))
-        # Whole units of the amount expected on the order make this an equality join.
-        .with_columns(low=(expected - options.tolerance).floor(), high=(expected + options.tolerance).floor())
+def _in_turn(candidates: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
+    """Each invoice takes the `place` of the oldest free order. An order has one invoice in each outside system."""
+    turns = candidates.group_by("invoice", "month", "system", "has_vat", "is_early", maintain_order=True)
+    places = dict(
+        orders.join(candidates, on="lot", how="semi").sort("place").group_by("lot").agg("place").iter_rows()
     )
-    invoices = pl.concat(
-        [
-            invoices.with_columns(units="low"),
-            invoices.filter(pl.col("low") != pl.col("high")).with_columns(units="high"),
-        ]
-    )
-    orders = lots_alone.filter(~pl.col("is_invoice")).with_columns(units=pl.col("amount").floor())
-    days = (pl.col("order_date") - pl.col("order_date_order")).dt.total_days()
-    return (
-        invoices.join(orders, on=["terms", "units"], suffix="_order")
-        .filter(
-            (pl.col("amount_order") - expected).abs() <= options.tolerance + 1e-9,
-            days.is_between(-options.days_before, options.days_after),
-            pl.col("month_order") <= pl.col("month"),
-        )
-        .select("lot", "lot_order", "source", "month", has_vat=pl.col("factor") != 1, is_early=days < 0)
-        .collect(engine="streaming")
-    )
-
-
-def _one_to_one(candidates: pl.DataFrame, places: pl.Series) -> dict[int, int]:
-    """Invoices take turns at the oldest free order. An order has one invoice in each outside system."""
-    turns = (
-        candidates.group_by("month", "has_vat", "is_early", "source", "lot")
-        .agg("lot_order")
-        .with_columns(invoice=pl.lit(places).gather(pl.col("lot")))
-        .explode("invoice")
-        .sort("month", "has_vat", "is_early", "invoice")
-    )
-    wanted = candidates["lot_order"].unique()
-    orders = dict(zip(wanted, places.gather(wanted).to_list(), strict=True))
     taken: Counter[tuple[str, int]] = Counter()
     matches = {}
-    for invoice, source, lots in turns.select("invoice", "source", "lot_order").iter_rows():
-        free = [(orders[lot][used], lot) for lot in lots if (used := taken[source, lot]) < len(orders[lot])]
+    for invoice, month, system, *_, lots in turns.agg("lot").iter_rows():
+        free = [(places[lot][used], lot) for lot in lots if (used := taken[system, lot]) < len(places[lot])]
         if free and invoice not in matches:
-            matches[invoice], lot = min(free)
-            taken[source, lot] += 1
-    return matches
+            place, lot = min(free)
+            matches[invoice] = (invoice, month, place)
+            taken[system, lot] += 1
+    schema = {"invoice": pl.Int64, "month": pl.Date, "place": pl.UInt32}
+    return pl.DataFrame(list(matches.values()), schema=schema, orient="row")

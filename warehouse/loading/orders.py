@@ -151,7 +151,8 @@ def with_matches(orders: Relation, matches: Relation) -> Relation:
             o.not_spend_reason IS NOT DISTINCT FROM 'cancelled' AS is_cancelled,
             o.not_spend_reason IS NULL AND m.invoice IS NULL AS is_spend,
             is_spend AND original_total >= 0 AS is_activity
-        FROM orders o LEFT JOIN matches m ON m.invoice = o.version""",
+        -- With the month, a query for some months reads only their matches.
+        FROM orders o LEFT JOIN matches m ON m.invoice = o.version AND m.month = o.month""",
         orders=orders,
         matches=matches,
     )
