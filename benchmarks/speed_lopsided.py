@@ -28,7 +28,9 @@ def equal_charges(folder, count):
     settings = ""
     for channel in ("marketplace", "outside"):
         write(
-            folder / f"inbox/{channel}.csv", HEADER, (f"{n},{day(n % 31)},100,Co,Acme" for n in range(count))
+            folder / f"inbox/{channel}.csv",
+            HEADER,
+            (f"{channel}-{n},{day(n % 31)},100,Co,Acme" for n in range(count)),
         )
         settings += f"""
             [sources.{channel}]
