@@ -9,12 +9,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("SPENDTIDE_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
+UV = os.environ.get("UV", "uv")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def run_peer(script, requirements, *arguments, env=None):
     """Runs benchmarks/peers/`script` with only `requirements` installed. Its last line is JSON."""
-    uv = [os.environ.get("UV", "uv"), "run", "--quiet", "--isolated", "--no-project"]
+    uv = [UV, "run", "--quiet", "--isolated", "--no-project"]
     command = [
         *uv,
         *(f"--with={name}" for name in requirements),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import ROOT, hardware, table, write_section
-from speed_pipeline import SPENDTIDE, THESIS_ORDERS, measured, project
+from processes import THESIS_ORDERS, project, run
 
 sys.path.insert(0, str(ROOT / "tests"))
 
@@ -43,7 +43,7 @@ def main():
     rows = []
     for scale in map(int, sys.argv[1:] or (1, 10)):
         with project(scale) as (folder, _):
-            measured(SPENDTIDE, "run", "--no-prefect", "--project", folder)
+            run(folder)
             rows.append([f"{scale * THESIS_ORDERS:,}", *timed_walks(folder)])
     body = f"""
 `benchmarks/speed_explorer.py` follows links at random from {WALKS} starting points, over HTTP. The first page after a

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 from harness import hardware, table, write_section
-from speed_pipeline import our_ingest
+from processes import ingest
 
 HEADER = "id,date,total,co,by"
 COLUMNS = (
@@ -62,7 +62,7 @@ def timed(case, size):
         (folder / "inbox").mkdir()
         settings, purchases = case(folder, size)
         (folder / "spendtide.toml").write_text(f'currency = "EUR"\n{settings}')
-        run = our_ingest(folder)
+        run = ingest(folder)
         with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as warehouse:
             assert warehouse.sql("FROM core.orders WHERE is_spend").shape[0] == purchases
     return run

@@ -1,76 +1,44 @@
-"""The whole product beside its baselines, on simulated orders. Arguments choose among the parts."""
+"""The whole product beside its last release and its peers, on simulated orders. Arguments choose among the parts."""
 
 import argparse
 import json
-import os
-import shutil
-import subprocess
 import sys
-import time
 from collections import Counter
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import duckdb
 from harness import hardware, run_peer, table, write_section
-from spendtide.simulator import simulate
-from timed_run import FEATURES
+from processes import (
+    RELEASE,
+    SPENDTIDE,
+    THESIS_MONTHS,
+    Process,
+    copy_of,
+    ingest,
+    measured,
+    project,
+    released,
+    run,
+    typical,
+    without_files_of,
+)
+from spendtide.flows.dask_cluster import Cluster
+from spendtide.flows.scheduler import prerequisites
+from spendtide.mining.catalogue import STEPS
+from spendtide.schemas.project import Project
+from timed_run import FEATURES, WRITER
 
 HERE = Path(__file__).parent
-SPENDTIDE = Path(sys.executable).with_name("spendtide")
-THESIS_ORDERS, THESIS_MONTHS = 215_000, 15
 NOTEBOOK_MONTHS = 2
 NOTEBOOK = ["pandas<3", "pyarrow", "scipy", "scikit-fuzzy", "mlxtend", "packaging"]
-
-
-class Process(NamedTuple):
-    seconds: float
-    gigabytes: float
-    said: str = ""
-
-    def __str__(self):
-        return f"{self.seconds:.1f} s, {self.gigabytes:.1f} GB"
-
-
-def measured(*command):
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        said = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return Process(time.perf_counter() - started, usage.ru_maxrss / 2**20, said)
+VOLUME_MONTHS = 3
 
 
 def timed_run(folder, *options):
-    return measured(sys.executable, HERE / "timed_run.py", folder, *options)
-
-
-@contextmanager
-def project(scale, months=THESIS_MONTHS):
-    with TemporaryDirectory() as folder:
-        truth = simulate(Path(folder), orders=scale * THESIS_ORDERS * months // THESIS_MONTHS, months=months)
-        yield Path(folder), truth.last_month
-
-
-def typical(run, folder):
-    """The median of three runs, each on a new copy of `folder`."""
-    runs = []
-    for _ in range(3):
-        with TemporaryDirectory() as scratch:
-            copy = shutil.copytree(folder, Path(scratch) / "project")
-            os.sync()
-            runs.append(run(copy))
-    return sorted(runs)[1]
-
-
-@contextmanager
-def without_files_of(month, folder):
-    files = {file: file.rename(folder / file.name) for file in list(folder.glob(f"inbox/*{month}*"))}
-    yield
-    for file, hidden in files.items():
-        hidden.rename(file)
+    """The process, and the seconds of each task and of each step in each month."""
+    process = measured(sys.executable, HERE / "timed_run.py", folder, *options)
+    return process, Counter(json.loads(process.said.splitlines()[-1]))
 
 
 def bare_duckdb(folder):
@@ -82,93 +50,66 @@ def dlt_merge(folder):
     return Process(*run_peer("dlt_merge.py", ["dlt[duckdb,parquet]"], folder / "inbox", folder, env=quiet))
 
 
-def our_ingest(folder):
-    return measured(SPENDTIDE, "ingest", "--project", folder)
+def repeats(scale):
+    return 3 if scale == 1 else 1
 
 
-def ingest(scales):
-    rows = []
+def ingest_part(scales):
+    rows, loaders = [], (ingest, partial(ingest, program=released()), dlt_merge, bare_duckdb)
     for scale in scales:
         with project(scale) as (folder, _):
-            floor, dlt, ours = (typical(run, folder) for run in (bare_duckdb, dlt_merge, our_ingest))
-        ratios = (f"{ours.seconds / peer.seconds:.1f}×" for peer in (floor, dlt))
-        rows.append([f"{scale}×", floor, dlt, ours, *ratios])
-    header = [
-        "Size",
-        "DuckDB's `read_csv`",
-        "dlt's Arrow merge",
-        "`spendtide ingest`",
-        "Over DuckDB",
-        "Over dlt",
-    ]
-    return (
-        "Each is a whole process, and the median of three. Only Spendtide archives, "
-        f"validates, resolves\nidentities and matches invoices.\n\n{table(header, rows)}"
-    )
+            ours, *others = (typical(load, folder, repeats(scale)) for load in loaders)
+        rows.append(
+            [f"{scale}×", ours, *(f"{other} ({ours.seconds / other.seconds:.2f})" for other in others)]
+        )
+    header = ["Size", "`spendtide ingest`", RELEASE, "dlt's Arrow merge", "DuckDB's `read_csv`"]
+    return f"In brackets is our time over theirs. The two peers check nothing.\n\n{table(header, rows)}"
 
 
-def volume(scales):
-    rows = []
-    for scale in scales:
-        with project(scale) as (folder, _):
-            exports = sum(file.stat().st_size for file in folder.glob("inbox/*"))
-            run = our_ingest(folder)
-            with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as warehouse:
-                counts = [warehouse.table(f"core.{name}").shape[0] for name in ("orders", "order_lines")]
-            sizes = (exports, (folder / "warehouse.duckdb").stat().st_size)
-        rows.append([f"{scale}×", *(f"{n:,}" for n in counts), *(f"{n / 2**30:.1f} GB" for n in sizes), run])
-    return table(["Size", "Orders", "Lines", "Exports", "Warehouse", "`spendtide ingest`"], rows)
-
-
-def backfill(scales):
-    rows, seconds, notebook = [], {}, ""
+def backfill_part(scales):
+    rows, afterwords = [], []
     for scale in scales:
         with project(scale) as (folder, last):
-            whole = timed_run(folder)
-            tasks = json.loads(whole.said.splitlines()[-1])
-            seconds[scale] = by_step(tasks) + Counter(
-                {"start-up and commits": whole.seconds - sum(tasks.values())}
-            )
-            notebook = notebook or against_notebook(folder, last, tasks)
-            idle = timed_run(folder)
-            deliver_anew(last, folder)
-            month = typical(timed_run, folder)
-        shares = (f"{run.seconds:.1f} s, {run.seconds / whole.seconds:.0%}" for run in (month, idle))
-        rows.append([f"{scale}×", whole, *shares])
-    breakdown = [
-        [name, *(f"{seconds[scale][name]:.1f}" for scale in scales)]
-        for name, _ in seconds[scales[0]].most_common()
-    ]
-    return "\n\n".join(
-        [
-            "`spendtide run --no-prefect` as a whole process, from the files to the report. The new month is the "
-            "last one,\nand the median of three.",
-            table(["Size", "Backfill", "One new month", "Nothing to do"], rows),
-            "Seconds in each part of the backfill, with reading, validating and storing:",
-            table(["Part", *(f"{scale}×" for scale in scales)], breakdown),
-            notebook,
-        ]
-    )
+            with copy_of(folder) as copy:
+                theirs = {"Backfill": run(copy, released())} | later_work(copy, last, scale, released())
+            whole, seconds = timed_run(folder)
+            ours = {"Backfill": whole} | later_work(folder, last, scale, SPENDTIDE)
+            if scale == scales[0]:
+                afterwords.append(against_notebook(folder, last, seconds))
+            if scale == scales[-1]:
+                afterwords.append(f"At {scale}×, {dask_bound(folder, last, THESIS_MONTHS, whole, seconds)}")
+        for work, our in ours.items():
+            rows.append([f"{work}, {scale}×", our, theirs[work], f"{our.seconds / theirs[work].seconds:.2f}"])
+    method = "A run goes from the files to the report, without Prefect. The new month is the last one."
+    return "\n\n".join([method, table(["Work", "Now", RELEASE, "Ratio"], rows), *afterwords])
 
 
-def deliver_anew(month, folder):
+def later_work(folder, last, scale, program):
+    def export(copy):
+        return measured(program, "export", "--to", copy / "all.xlsx", "--project", copy)
+
+    def new_month(copy):
+        return run(copy, program)
+
+    timings = {"Nothing to do": run(folder, program)}
+    if scale == 1:  # Larger tables outgrow a sheet.
+        timings["Export to xlsx"] = typical(export, folder, 1)
+    with copy_of(folder) as copy:
+        deliver_anew(last, copy, program)
+        return {"One new month": typical(new_month, copy, repeats(scale))} | timings
+
+
+def deliver_anew(month, folder, program):
     """Unloads its files, and with them its results, then gives them other bytes. That spares a second backfill."""
     files = list(folder.glob(f"inbox/*{month}*"))
     for file in files:
-        measured(SPENDTIDE, "unload", file.name, "--project", folder)
+        measured(program, "unload", file.name, "--project", folder)
     for file in files:
         with file.open("a") as rows:
             rows.write("\n")
 
 
-def by_step(tasks):
-    totals = Counter()
-    for name, seconds in tasks.items():
-        totals[name.rstrip("0123456789- ")] += seconds
-    return totals
-
-
-def against_notebook(folder, last, tasks):
+def against_notebook(folder, last, seconds):
     with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as warehouse:
         shared = "source, order_id, order_date, month, buyer_id, company_id, supplier_id"
         for name, rows in {
@@ -177,51 +118,81 @@ def against_notebook(folder, last, tasks):
         }.items():
             warehouse.sql(f"{rows} WHERE is_activity").write_parquet(str(folder / f"{name}.parquet"))
     theirs = run_peer("notebook.py", NOTEBOOK, folder, NOTEBOOK_MONTHS, env={"PYTHONWARNINGS": "ignore"})
-    parts = {"features": FEATURES, "segments": ["segments"], "rules": ["association_rules"]}
-    ours = {
-        part: sum(tasks[f"{step} {last - back}"] for step in names for back in range(NOTEBOOK_MONTHS))
-        for part, names in parts.items()
-    }
-    ours["segments"] = by_step(tasks)["segments"] * NOTEBOOK_MONTHS / THESIS_MONTHS
-    ours["all three"], theirs["all three"] = sum(ours.values()), sum(theirs.values())
-    rows = [
-        [part, f"{ours[part]:.1f}", f"{theirs[part]:.1f}", f"{theirs[part] / ours[part]:.1f}×"]
-        for part in ours
-    ]
+
+    def ours(steps, months):
+        return sum(seconds[f"{step} {last - back}"] for step in steps for back in range(months)) / months
+
+    # Segments are charged their mean month, so that refits count.
+    month = ours([*FEATURES, "association_rules"], NOTEBOOK_MONTHS) + ours(["segments"], THESIS_MONTHS)
     return (
-        f"The last {NOTEBOOK_MONTHS} months at the first size, beside a notebook in pandas, scikit-fuzzy and mlxtend\n"
-        "(`benchmarks/peers/notebook.py`). Our segments are charged their mean month, so that refits count.\n\n"
-        + table(["Seconds", "Spendtide", "Notebook", "Ratio"], rows)
+        f"At the first size, a late month's features, segments and rules compute in {month:.1f} s, against "
+        f"{sum(theirs.values()) / NOTEBOOK_MONTHS:.1f} s\nin a notebook with pandas, scikit-fuzzy and mlxtend."
     )
 
 
-def history(scales):
-    rows = []
+def dask_bound(folder, last, count, whole, seconds):
+    """No cluster finishes a group of months before its longest chain of steps, or before the one writer."""
+    settings, months = Project.open(folder).settings, (last - (count - 1)).through(last)
+    steps = chain = 0
+    for start in range(0, count, Cluster.months_together):
+        together, ends = months[start : start + Cluster.months_together], {}
+        jobs = prerequisites(STEPS, together, lambda read, month: read.window(month, months[0], settings))
+        for (month, place), before in jobs.items():
+            own = seconds[f"{STEPS[place].name} {month}"]
+            ends[month, place] = own + max((ends[job] for job in before), default=0)
+            steps += own
+        chain += max(ends.values())
+    rest = whole.seconds - sum(seconds[f"analyse {month}"] for month in months)
+    floor = max(chain, seconds[WRITER])
+    return (
+        f"the steps take {steps:.0f} s in all, their longest chain {chain:.0f} s, and the one writer's {WRITER} "
+        f"{seconds[WRITER]:.0f} s.\nAnother {rest:.0f} s lie outside the steps. So Dask can at best bring the run to "
+        f"{rest + floor:.0f} s, and gains nothing past {-int(-steps // floor)} workers."
+    )
+
+
+def volume_part(scales):
+    [scale] = scales
+    with project(scale, VOLUME_MONTHS) as (folder, last):
+        whole, seconds = timed_run(folder)
+        with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as warehouse:
+            orders, lines = (warehouse.table(f"core.{name}").shape[0] for name in ("orders", "order_lines"))
+        bound = dask_bound(folder, last, VOLUME_MONTHS, whole, seconds)
+    return (
+        f"{VOLUME_MONTHS} months at {scale}×'s monthly volume ({orders:,} orders, {lines:,} lines) go from files to "
+        f"report in {whole}.\nHere {bound}"
+    )
+
+
+def history_part(scales):
+    times = []
     for months in (THESIS_MONTHS, 4 * THESIS_MONTHS):
         with project(scales[0], months) as (folder, last):
             with without_files_of(last, folder):
                 timed_run(folder, "features")
-            rows.append([months, typical(lambda copy: timed_run(copy, "features"), folder)])
-    return (
-        f"Ingest, gate and panels for one new month at {scales[0]}×, as a whole process, with the same entities.\n"
-        "The median of three.\n\n" + table(["Months of history", "One new month"], rows)
-    )
+            process = typical(lambda copy: timed_run(copy, "features")[0], folder)
+            times.append(f"{process.seconds:.1f} s with {months} months")
+    return f"Ingest, gate and panels for one new month at {scales[0]}× take {', and '.join(times)}."
 
 
 PARTS = {
-    "Ingest": (ingest, [1, 10]),
-    "Volume": (volume, [100]),
-    "Backfill": (backfill, [1, 10]),
-    "History": (history, [1]),
+    "Ingest": (ingest_part, [1, 10]),
+    "Backfill": (backfill_part, [1, 10]),
+    "Volume": (volume_part, [100]),
+    "History": (history_part, [1]),
 }
 
-if __name__ == "__main__":
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--scales", nargs="+", type=int, help="multiples of the thesis's size")
     options = parser.parse_args()
     for title in options.parts:
         part, scales = PARTS[title]
-        scales = options.scales or scales
-        command = f"python benchmarks/speed_pipeline.py --parts {title} --scales {' '.join(map(str, scales))}"
-        write_section("performance.md", title, f"`{command}` on {hardware()}. Wall time.\n\n{part(scales)}")
+        method = f"`benchmarks/speed_pipeline.py` on {hardware()}."
+        write_section("performance.md", title, f"{method}\n{part(options.scales or scales)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness import hardware, table, write_section
-from speed_pipeline import SPENDTIDE, measured, typical, without_files_of
+from processes import SPENDTIDE, measured, run, typical, without_files_of
 from spendtide.simulator import simulate
 
 ORDERS, MONTHS = 4_000, 4
@@ -15,13 +15,9 @@ def through_prefect(folder):
     return measured(SPENDTIDE, "run", "--project", folder)
 
 
-def without_prefect(folder):
-    return measured(SPENDTIDE, "run", "--no-prefect", "--project", folder)
-
-
-def compared(work, folder):
-    without, through = (typical(run, folder).seconds for run in (without_prefect, through_prefect))
-    return [work, *(f"{seconds:.1f} s" for seconds in (without, through, through - without))]
+def compared(name, folder):
+    without, through = (typical(work, folder).seconds for work in (run, through_prefect))
+    return [name, *(f"{seconds:.1f} s" for seconds in (without, through, through - without))]
 
 
 def main():

@@ -1,33 +1,46 @@
-"""`python timed_run.py PROJECT [features]` is `spendtide run --no-prefect`, and ends with each task's seconds."""
+"""`python timed_run.py PROJECT [features]` is `spendtide run --no-prefect`, and ends with each part's seconds."""
 
 import atexit
 import json
 import sys
 import time
+from collections import Counter
 
-from spendtide.cli.main import main
-from spendtide.flows import runner
-from spendtide.flows.tracker import Tracker
-from spendtide.mining.catalogue import STEPS
+from spendtide.cli.main import main, tune_process
 
 FEATURES = ("descriptions", "lines", "trade", "buyer_features", "company_features", "supplier_features")
-seconds = {}
+WRITER = "reading and storing"
+seconds = Counter()
 
 
-def timed_task(tracker, name, work):
-    started = time.perf_counter()
-    result = work()
-    if not name.startswith("analyse "):  # Its steps are timed one by one.
-        seconds[name] = time.perf_counter() - started
-    return result
+def time_calls(owner, method, name_of):
+    untimed = getattr(owner, method)
+
+    def timed(*arguments):
+        started = time.perf_counter()
+        result = untimed(*arguments)
+        seconds[name_of(*arguments)] += time.perf_counter() - started
+        return result
+
+    setattr(owner, method, timed)
 
 
 if __name__ == "__main__":
+    tune_process()
+    from spendtide.flows import runner
+    from spendtide.flows.scheduler import Scheduler
+    from spendtide.flows.tracker import Tracker
+    from spendtide.mining.catalogue import STEPS
+    from spendtide.schemas.step import Step
+
     folder, *only = sys.argv[1:]
     if only == ["features"]:
         runner.steps_of = lambda analyses: [step for step in STEPS if step.name in FEATURES]
         runner.update_reports = lambda *arguments, **options: None
-    Tracker.task = Tracker.step = timed_task
+    time_calls(Tracker, "task", lambda _, name, work: name)
+    time_calls(Step, "compute", lambda step, month, *_: f"{step.name} {month}")
+    for method in ("_inputs", "_save"):
+        time_calls(Scheduler, method, lambda *_: WRITER)
     sys.argv[1:] = ["run", "--no-prefect", "--project", folder]
     atexit.register(lambda: print(json.dumps(seconds)))
     main()

@@ -38,12 +38,17 @@ for order, command in enumerate(
 app.command(mine)
 
 
-def main() -> None:
+def tune_process() -> None:
+    """Call it before polars is imported."""
     # The libraries load millions of lasting objects. Searching them for garbage, again at exit, takes seconds.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     # polars hands freed memory back within a second, and the next step must then fault it in again.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:10000")
+
+
+def main() -> None:
+    tune_process()
     write_utf8()
     try:
         app()

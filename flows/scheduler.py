@@ -4,7 +4,7 @@ Only the calling thread touches the warehouse: it reads each step's inputs and s
 """
 
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
@@ -15,7 +15,7 @@ import polars as pl
 
 from ..schemas.month import Month
 from ..schemas.settings.project import Settings
-from ..schemas.step import Inputs, Outputs, Step
+from ..schemas.step import Inputs, Outputs, Read, Step
 from ..warehouse.memory import machine
 from ..warehouse.month_cache import MonthCache
 from .dask_cluster import open_cluster
@@ -81,6 +81,25 @@ def _open_threads() -> Iterator[Threads]:
         threads.pool.shutdown(wait=False, cancel_futures=True)
 
 
+def prerequisites(
+    steps: Sequence[Step], months: list[Month], window: Callable[[Read, Month], tuple[Month, Month]]
+) -> dict[Job, set[Job]]:
+    """For each job, oldest first, the jobs that write what it reads."""
+    writers = {table.name: place for place, step in enumerate(steps) for table in step.writes}
+    return {
+        (month, place): {
+            (earlier, writers[read.table.name])
+            for read in step.reads.values()
+            if read.table.name in writers
+            for first, last in [window(read, month)]
+            for earlier in months
+            if first <= earlier <= last
+        }
+        for month in months
+        for place, step in enumerate(steps)
+    }
+
+
 class Scheduler:
     def __init__(self, plan: Plan, workers: Workers, tracker: Tracker) -> None:
         self._plan, self._workers, self._tracker = plan, workers, tracker
@@ -98,7 +117,8 @@ class Scheduler:
 
     def _work_through(self, months: list[Month], is_forced: Callable[[Month], bool]) -> Iterator[Job]:
         """A job is judged only when all that it reads is final, so a correction spreads no further than it must."""
-        plan, waiting = self._plan, self._prerequisites(months)
+        plan = self._plan
+        waiting = prerequisites(plan.steps, months, plan.window)
         unfinished, running = set(waiting), {}
         while unfinished:
             for job in list(waiting):
@@ -116,23 +136,6 @@ class Scheduler:
                 self._tracker.step(f"{step.name} {month}", partial(self._save, step, month, future))
                 unfinished.remove(job)
                 yield job
-
-    def _prerequisites(self, months: list[Month]) -> dict[Job, set[Job]]:
-        """For each job, oldest first, the jobs that write what it reads."""
-        steps = self._plan.steps
-        writers = {table.name: place for place, step in enumerate(steps) for table in step.writes}
-        return {
-            (month, place): {
-                (earlier, writers[read.table.name])
-                for read in step.reads.values()
-                if read.table.name in writers
-                for first, last in [self._plan.window(read, month)]
-                for earlier in months
-                if first <= earlier <= last
-            }
-            for month in months
-            for place, step in enumerate(steps)
-        }
 
     def _inputs(self, step: Step, month: Month) -> Inputs:
         return {
