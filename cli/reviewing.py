@@ -21,7 +21,7 @@ def unload(file: str, /, *more: str, undo: bool = False, project: ProjectFolder 
     """Take a wrongly loaded file back out. It stays out, even while it lies in the inbox.
 
     Args:
-        file: The file's name, or its load_id in meta.loads.
+        file: The file's name, which means its newest delivery, or a load_id in meta.loads.
         more: Further files.
         undo: Put an unloaded file back, in its old place among the deliveries.
     """

@@ -19,6 +19,7 @@ def init(folder: Path, /, *files: Path, currency: str | None = None) -> None:
         folder: The project's folder. It must not have a spendtide.toml yet.
         files: Orders, lines and master files, as CSV, Excel or Parquet. They are copied to the inbox.
         currency: The project's three-letter currency code. Needed unless the files name just one.
+            $ and kr each name several.
     """
     from ..schemas.errors import SettingsError
     from ..schemas.project import SETTINGS_FILE

@@ -33,11 +33,11 @@ class Settings(Section):
     schedule: str = Field(default="0 6 5 * *", pattern=r"^\S+( +\S+){4}$")
     """When `serve` runs the monthly flow, as a cron expression: by default, 06:00 on the 5th."""
     first_month: MonthSetting | None = None
-    """The first month to analyse. By default, the first complete one."""
+    """The first month to analyse, taken as complete; earlier ones are held back. By default, the first complete one."""
     complete_through: MonthSetting | None = None
     """The last month to analyse, taken as complete; later months are held back. By default, judged from the orders."""
     accept_months: tuple[MonthSetting, ...] = ()
-    """Months to analyse even though they look cut short or the gate would block them."""
+    """Months that have ended, to analyse even though they look cut short or the gate would block them."""
     perspective: Literal["buyer", "marketplace"] | None = None
     """Whose findings lead. By default `marketplace` if a source is `outside`, else `buyer`."""
     dismissed: tuple[str, ...] = ()
@@ -47,7 +47,8 @@ class Settings(Section):
     aliases: str | None = None
     """A CSV or Excel file that joins buyers, companies or suppliers, or keeps them apart."""
     rates: str | None = None
-    """A CSV or Excel file of exchange rates: `currency`, `date`, `rate` (the worth of one unit) and optionally `to`."""
+    """A CSV or Excel file of [exchange rates](loading.md#exchange-rates): `currency`, `date`, `rate` (the worth of
+    one unit) and optionally `to`. Rows whose `to` is not the project's currency are ignored."""
     categories: str | None = None
     """A CSV or Excel file of [rules and parents](categories.md) for categories."""
     contracts: str | None = None

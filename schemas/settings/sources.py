@@ -39,25 +39,31 @@ class ExportSettings(Section):
     files: OneOrMore = ()
     """A glob pattern, or a list of them, relative to the project folder. Case is ignored."""
     database: DatabaseUrl | None = None
-    """In place of `files`: a SQLAlchemy URL, in which `${NAME}` comes from the environment."""
+    """In place of `files`: a SQLAlchemy URL, in which `${NAME}` comes from the environment and is escaped
+    for you. If it is the whole URL, escape that yourself."""
     query: Select | None = None
     """The SELECT to run on `database`. Its column names are the headers."""
     window: Window | None = None
-    """Reads only recent months of `query`, like `{ column = "ordered_on", months = 3 }`."""
+    """Reads only recent months of `query`, like `{ column = "ordered_on", months = 3 }`. The month of the last
+    extract counts as one of them."""
     columns: dict[str, CellSource]
     """Each field's header, its position from 1, or `{ sql = "..." }`. Of a list of headers, the first that a
     file has is read; a last `""` allows none."""
     dimensions: dict[Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")], CellSource] = {}
-    """Further columns to keep with orders and lines, such as `cost_centre`, mapped as fields are."""
+    """Further columns to keep with orders and lines, such as `cost_centre`, mapped as fields are. Each is a
+    column of `core.spend`, so it cannot take another's name."""
     not_spend: dict[str, str] = {}
     """For each reason, a SQL condition on the rows that are not spend for it."""
     fill_down: OneOrMore = ()
-    """The fields and dimensions whose blank cells take the value above."""
+    """The fields and dimensions whose blank cells take the value above; with `order_id` among them, never from
+    the order before."""
     sheet: str | None = None
     """The one sheet of a workbook to read. By default, every sheet that has the headers."""
     load: Literal["add", "merge", "replace"] | None = None
-    """How a file relates to earlier ones: every row is new; rows replace those with their key; or it replaces
-    the days from its first to its last. By default clear cases load, and the rest are reviews."""
+    """How a file relates to earlier ones. `add`: every row is new. `merge`: rows replace those with their id,
+    unless plainly another purchase, which is a review; without ids, equal rows count once. `replace`: it replaces
+    the days from its first to its last, strays in an outlying month aside. By default
+    [clear cases load](loading.md#how-a-file-relates-to-earlier-ones)."""
 
     @field_validator("files")
     @classmethod
@@ -94,9 +100,11 @@ class SourceSettings(Section):
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Only settles numbers that a file leaves ambiguous."""
     encoding: str | None = None
-    """The encoding of text files, such as `cp850`, where the detected one is wrong."""
+    """The encoding of text files, such as `cp1250`, if accents come out wrong. By default, UTF-8, UTF-16,
+    UTF-32, cp1252, cp850 and cp1251 are detected."""
     separator: Annotated[str, StringConstraints(min_length=1, max_length=1)] | None = None
-    """The character between the cells of text files, where the detected one is wrong."""
+    """The character between the cells of text files. By default, comma, semicolon, tab, vertical bar, `~` and `^`
+    are detected."""
     last_month: MonthSetting | None = None
     """The last month of a system that has closed, so that no later delivery is expected."""
     orders: ExportSettings | None = None
