@@ -6,7 +6,6 @@ from harness import DATA, table, write_section
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 from spendtide.mining.algorithms import CBAClassifier, LCClassifier
 
-COMMAND = "`python benchmarks/paper_classifiers.py`"
 SHUFFLES = 3
 # The paper's table 4.16, for CBA and LC.
 PAPER_ACCURACY = {
@@ -60,7 +59,7 @@ def accuracy_section():
     header = [f"{name}, {kind}" for name in ("CBA", "LC") for kind in ("paper", "training", "ten-fold")]
     cba, lc = (f"{means.min():.1f} to {means.max():.1f}" for means in measured[..., 1:].mean(axis=0))
     return f"""
-Percent right on the 13 UCI and Weka sets of the LC paper's table 4.16, by {COMMAND},
+Percent right on the 13 UCI and Weka sets of the LC paper's table 4.16,
 with the defaults: 5% support and 40% confidence. Ten-fold figures average {SHUFFLES} stratified shuffles, with
 bins fitted inside each fold. By shuffle, the mean runs from {cba} for CBA and from {lc} for LC.
 
@@ -78,16 +77,15 @@ def join_section():
     for name, totals in PAPER_JOINS.items():
         for classifier, paper in zip(CLASSIFIERS, totals, strict=True):
             joins = classifier().fit(*load(name)).joins_
-            method, verdict = classifier.__name__.removesuffix("Classifier"), sum(joins) == paper
-            rows.append(
-                (name, method, paper, sum(joins), " + ".join(map(str, joins)), "yes" if verdict else "**no**")
-            )
+            method = classifier.__name__.removesuffix("Classifier")
+            ours = paper if sum(joins) == paper else f"**{sum(joins)}**"
+            rows.append((name, method, paper, ours, " + ".join(map(str, joins))))
     return f"""
-The paper's table 4.11, on its sets with no gaps and no numbers to bin, by {COMMAND}.
+The paper's table 4.11, on its sets with no gaps and no numbers to bin. Bold counts do not reproduce.
 The paper doesn't define a join. Here iteration 1 counts the (item, class) pairs that occur, later ones count the
 distinct unions that occur in some row, and an iteration that finds nothing frequent is left out.
 
-{table(("Set", "Method", "Paper", "Ours", "By iteration", "Reproduces"), rows)}
+{table(("Set", "Method", "Paper", "Ours", "By iteration"), rows)}
 """
 
 

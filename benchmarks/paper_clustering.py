@@ -60,25 +60,25 @@ def table_4_2():
     sets = labelled(DATA / "clustering/iris.csv"), gaussians(7), gaussians(4), gaussians(4, varied=True)
     lines = []
     for (name, thesis), data in zip(THESIS.items(), sets, strict=True):
-        lines.append([f"{name}: thesis", *thesis, "", ""])
-        lines.append([f"{name}: ours", *(f"{mean_errors(method, *data):.4g}" for method in METHODS.values())])
+        ours = [f"{mean_errors(method, *data):.4g}" for method in METHODS.values()]
+        beside = [f"{own} ({theirs})" for own, theirs in zip(ours, thesis, strict=False)]
+        lines.append([name, *beside, *ours[len(thesis) :]])
     return f"""
-Misclassified rows with K given, on z-scores, as the mean of {RUNS} runs.
+Misclassified rows with K given, as the mean of {RUNS} runs. The thesis's figures are in brackets.
 
 {table(["Data", *METHODS], lines)}
 
-The thesis gives only the outline of its test sets: four Gaussians in three dimensions, of 300, 900, 600
-and 400 rows. Ours have equidistant centres, 7 standard deviations apart in test 1 and 4 in test 2. Test 3
-stretches each axis of each group by 0.3 to 2 and rotates it. Compare the order of the methods there, not the counts.
+The thesis only outlines its test sets (four Gaussians in three dimensions, of 300, 900, 600 and 400 rows), so compare
+the order of the methods, not the counts. Our centres are 7 standard deviations apart in test 1, and otherwise 4. Test 3
+stretches each group's axes by 0.3 to 2 and rotates it.
 
 What does not reproduce:
 
-- UFP-ONC's 2.48 errors on Iris. The published equations, run to convergence, make more. Only shrinking the
-  covariances toward the pooled one, which the thesis does not do, reaches its figure.
-- Fuzzy kNN's 35 errors on Iris. We label rows by the centres that its one FCM iteration gives, which makes
-  fewer errors. Labelling by the centres before it gives kNN's count.
-- kNN as written leaves each row in the group that took it. Ours ends by giving each row to its nearest
-  centre, and that is the count near the thesis's.
+- UFP-ONC on Iris. The published equations, run to convergence, make more errors. Only shrinking the covariances
+  toward the pooled one, which the thesis does not do, reaches its figure.
+- Fuzzy kNN on Iris. We label rows by the centres after its one FCM iteration; those before it give kNN's count.
+- kNN as written, which leaves each row in the group that took it. Ours comes near the thesis's count by ending with
+  each row at its nearest centre.
 - FCM's collapse on test 3, where the thesis has it behind kNN, depends on shapes that it does not state.
 """
 
@@ -105,7 +105,7 @@ def nine_sets():
     header = ["Set", "UFP-ONC", "GMM + BIC", "KMeans + silhouette"]
     header += [f"{name}, K given" for name in ("UFP-ONC", "GMM", "KMeans")]
     return f"""
-Adjusted Rand index against the reference labels of nine z-scored sets from Gagolewski's benchmark suite.
+ARI on nine sets from Gagolewski's benchmark suite.
 The first three columns search K in 2..25. `UFPONC` and scikit-learn's `GaussianMixture` have their defaults;
 `KMeans` has five starts, and its silhouette samples {SILHOUETTE_ROWS:,} rows.
 
@@ -153,7 +153,7 @@ def criteria():
         ]
     lines = ([name, *(f"{mean:.2f}" for mean in np.mean(sets, axis=0))] for name, sets in results.items())
     return f"""
-Mean adjusted Rand index on 21 z-scored sets of the same suite, with K searched in 2..25. `separated_bic` was tuned on
+Mean ARI on 21 sets of the same suite, with K searched in 2..25. `separated_bic` was tuned on
 every other set in alphabetical order; its lower limit on K was set with the other results already known.
 The synthetic sets have 3 to 7 clusters of unequal size and shape, drawn from
 normal, gamma or Student's t distributions, with K searched in 2..12.

@@ -7,7 +7,6 @@ from sklearn.preprocessing import scale
 from spendtide.mining.algorithms.maps import NeuralGasMap, RoughSetMap, SelfOrganizingMap
 from spendtide.mining.algorithms.rough_sets import reducts
 
-COMMAND = "`python benchmarks/paper_maps.py`"
 SIDE = 15
 IRIS_COLUMNS = ["sepal length", "sepal width", "petal length", "petal width", "label"]
 SHOPS = pd.DataFrame(
@@ -31,22 +30,11 @@ def measured(estimator, rows, labels, **fitting):
     return som.n_clusters_, *(f"{figure:.2f}" for figure in figures)
 
 
-def reduct_section(iris):
-    found = {"Shops": (2, reducts(SHOPS)), "Iris, with its class": (4, reducts(iris, "label"))}
-    rows = [(name, paper, len(ours), listed(ours)) for name, (paper, ours) in found.items()]
-    return f"""
-Sassi, *An hybrid architecture for clusters analysis* (2012), by {COMMAND}.
-
-{table(("Table", "Paper's reducts", "Ours", "Columns"), rows)}
-
-The paper's 88 reducts of its Consumer table are not checked: we don't have that table.
-"""
-
-
 def hybrid_section(iris):
     labels, columns = iris["label"], iris.drop(columns="label")
     rows = [("All four", 4, *measured(SelfOrganizingMap(side=SIDE), scale(columns), labels))]
-    for reduct in reducts(iris, "label"):
+    shops, found = reducts(SHOPS), reducts(iris, "label")
+    for reduct in found:
         rows.append(
             (
                 listed([reduct]),
@@ -64,8 +52,9 @@ def hybrid_section(iris):
     )
     agreeing = sum(paper == ours for _, paper, ours, *_ in rows)
     return f"""
-The same paper's first experiment, by {COMMAND}: z-scored Iris, a {SIDE} × {SIDE} map, and
-K from 2 to 10 by Davies-Bouldin. ARI is the adjusted Rand index against the species.
+Sassi, *An hybrid architecture for clusters analysis* (2012), finds 2 reducts of its Shops table and 4 of Iris with its
+class. We find {len(shops)} ({listed(shops)}) and {len(found)}, and lack the Consumer table on which it finds 88.
+Its first experiment maps Iris on {SIDE} × {SIDE} units, with K from 2 to 10 by Davies-Bouldin.
 
 {table(("Columns", "Paper's K", *MEASURES), rows)}
 
@@ -83,8 +72,8 @@ def neural_gas_section(wine):
         "Neural gas, Mahalanobis over the leading components (the default)": NeuralGasMap(),
     }
     return f"""
-Z-scored wine, by {COMMAND}. The paper that proposes PCA + neural gas + Mahalanobis
-reports classifiers' accuracy on a CRM table that we don't have, so **none of its figures is reproduced** here.
+The paper that proposes PCA + neural gas + Mahalanobis reports classifiers' accuracy on a CRM table that we lack, so
+**none of its figures is reproduced**. These are on the wine set.
 
 {table(("Map", *MEASURES), [(name, *measured(som, columns, labels)) for name, som in maps.items()])}
 
@@ -96,7 +85,6 @@ Neural gas ignores the sheet, hence its topographic error. Each quantization err
 
 if __name__ == "__main__":
     iris = pd.read_csv(DATA / "clustering/iris.csv", header=0, names=IRIS_COLUMNS)
-    write_section("papers.md", "Reducts", reduct_section(iris))
     write_section("papers.md", "SOM with and without rough sets", hybrid_section(iris))
     write_section(
         "papers.md", "The neural gas variant", neural_gas_section(pd.read_csv(DATA / "clustering/wine.csv"))

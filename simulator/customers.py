@@ -13,6 +13,8 @@ from .systems import EPROCUREMENT, MARKETPLACE, MONTHLY_SHARES
 
 @dataclass(frozen=True)
 class Segment:
+    """Usual habits, in DKK. Picks of one item make one line, and two accounts may be with one supplier."""
+
     segment: str
     share: float
     monthly_orders: float

@@ -1,5 +1,9 @@
 """Simple forecasts of many monthly series at once, chosen and given intervals by a rolling backtest.
 
+Smoothing blends five speeds, weighted by their recent errors on the series. An interval is the backtest's 10th to
+90th percentile of errors that far ahead, scaled by the series' own of the last year, or from Student's t if there
+are too few. That of a sum of months comes from the errors of such sums.
+
 Arrays are indexed by origin (the last month known), series and months ahead, in that order.
 """
 

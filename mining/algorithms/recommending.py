@@ -1,7 +1,9 @@
 """Top-n recommendation from a binary users-by-items matrix, for catalogues of any length.
 
 Among the leading items the weights are those of EASE (Steck, 2019), a ridge regression of each item on the
-others. Its cost is cubic in items, so every other pair gets a sparse approximation on the same scale.
+others. Its cost is cubic in items, so every other pair gets a sparse approximation on the same scale: from i to j,
+G(i, j) / (ridge + Σₖ G(i, k)² / G(i, i)), where G counts shared users. A user's score for an item is the sum of the
+weights from its own items, times the item's trend.
 """
 
 from collections.abc import Iterator

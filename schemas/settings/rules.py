@@ -15,7 +15,7 @@ class RuleSettings(Section):
     max_buyer_share: float = Field(default=0.5, gt=0, le=1)
     """The largest share of those baskets that may come from one buyer."""
     min_month_share: float = Field(default=0.66, ge=0, le=1)
-    """The lowest share of the window's months, and of its last three, that must bear a rule out."""
+    """The lowest share of the window's months with baskets, and of their last three, that must bear a rule out."""
     false_discovery_rate: float = Field(default=0.05, gt=0, le=1)
     """The share of the significant rules that may be chance, given how many rules were tried."""
     min_confidence: float = Field(default=0.25, ge=0, le=1)

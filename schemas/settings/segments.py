@@ -16,7 +16,7 @@ class SegmentSettings(Section):
     method: Method = "ufp-onc"
     """The clustering method. Changing it refits the models."""
     min_segments: int = Field(default=FEWEST_BY_DEFAULT, ge=2, le=MOST_SEGMENTS)
-    """The fewest segments to try. Left out, it gives way to a lower `max_segments`."""
+    """The fewest segments to try; more need eight members each. Left out, it gives way to a lower `max_segments`."""
     max_segments: int = Field(default=8, ge=2, le=MOST_SEGMENTS)
     """The most segments. Unless it equals `min_segments`, one of them is kept for the giants."""
     min_entities: int = Field(default=20, ge=2)
@@ -24,7 +24,7 @@ class SegmentSettings(Section):
     max_share: float = Field(default=0.7, gt=0, le=1)
     """A fit that puts a larger share in one segment is used only if every other fit does too."""
     min_variance_explained: float = Field(default=0.7, ge=0, le=1)
-    """The share of the variance in log spend that segments should explain. It steers their number and refits."""
+    """The share of the variance in log spend that segments should explain. A new fit aims 0.05 higher, to last."""
     refit_tolerance: float = Field(default=0.3, gt=0)
     """The model is kept until members' mean squared distance from their centres changes by this share."""
 

@@ -26,6 +26,9 @@ LEAST_RADII = np.array([1.0, 0.75, 0.4])
 class SelfOrganizingMap(FuzzyClustering):
     """Kohonen's batch map on a hexagonal sheet of `side` × `side` units.
 
+    By default there are about 5√N units, up to 15 × 15. k-means weights each by the rows that it wins, and criteria
+    are measured on the rows, in all columns.
+
     Adds the fitted attributes `map_`, `hits_` (M,), `u_matrix_` (M,), `quantization_error_` and
     `topographic_error_`.
     """

@@ -25,6 +25,8 @@ class NeuralGasMap(SelfOrganizingMap):
     """A map of the leading principal components under the Mahalanobis distance, fine-tuned as a neural gas.
 
     `n_components=None` keeps those of more than average variance, and at least two. Adds `n_components_`.
+    Units are ranked by distance from the winning unit, not from the row as in classic neural gas, which saves a sort
+    for each row.
     """
 
     _parameter_constraints: ClassVar[dict[str, list]] = {

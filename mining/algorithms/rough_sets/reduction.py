@@ -26,7 +26,10 @@ class Reducts(list[tuple[Name, ...]]):
 
 def reducts(table: Table, decision: Name | None = None) -> Reducts:
     """The minimal sets of columns that keep the decision's positive region, or with no decision, that keep
-    distinct rows distinct. Where no column is needed, the one reduct is empty."""
+    distinct rows distinct. Where no column is needed, the one reduct is empty.
+
+    A reduct may merge rows that already contradict others, but never with the positive region.
+    """
     names, codes, outcomes = _consistent(table, decision)
     width, count = codes.shape
     complete = width <= MAX_EXHAUSTIVE_COLUMNS and count * comb(width, width // 2) <= MAX_EXHAUSTIVE_WORK

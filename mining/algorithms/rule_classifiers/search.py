@@ -7,7 +7,7 @@ import polars as pl
 
 from .bitsets import covers, sizes
 
-# An iteration's limits. Past them only the most telling itemsets are joined.
+# An iteration's limits. Past them only the itemsets with most leverage are joined.
 MAX_JOINS = 50_000
 MAX_JOINED_WORDS = 50_000_000
 

@@ -28,6 +28,9 @@ ASSOCIATION_RULES = Table(
         count("all_baskets", "Baskets of this level in the window"),
         count("buyers", "Buyers behind the baskets that hold both; NULL if no order names one").optional(),
         count("months", "Months with a basket that holds both"),
-        share("least_confidence", "The 99% lower bound of the confidence, by which rules are ranked"),
+        share(
+            "least_confidence",
+            "The one-sided 99% Clopper-Pearson bound of the confidence, by which rules are ranked",
+        ),
     ),
 )

@@ -34,6 +34,9 @@ UNCLASSIFIED_SPEND = Table(
         DESCRIPTION.optional(),
         count("lines", "Its order lines"),
         money("spend", "Their amounts, less credits"),
-        text("suggestion", "The likeliest category, or else the description's head word").optional(),
+        text(
+            "suggestion",
+            "The likeliest category, or else the description's head word; no analysis goes by it",
+        ).optional(),
     ),
 )

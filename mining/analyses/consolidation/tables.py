@@ -44,16 +44,31 @@ SUPPLIER_CONSOLIDATION = Table(
         day("first_month", "The window's first month with purchases"),
         _SUPPLIERS,
         _SPEND,
-        money("inferred_spend", "The part of the spend whose category is inferred from descriptions"),
+        money(
+            "inferred_spend",
+            "The part of the spend whose category is learned, or is a description's head word",
+        ),
         Column(
-            "hhi", Type.FLOAT, "The sum of suppliers' squared shares", "0 to 10,000", minimum=0, maximum=1e4
+            "hhi",
+            Type.FLOAT,
+            "The sum of the squared shares of named suppliers with net spend above zero",
+            "0 to 10,000",
+            minimum=0,
+            maximum=1e4,
         ),
         count("tail_suppliers", "The smallest suppliers, who lie wholly in the last 20% of the spend"),
         money("tail_spend", "The spend with them"),
-        count("suppliers_needed", "The fewest of its suppliers that sell all it bought").optional(),
+        count(
+            "suppliers_needed",
+            "The fewest of its suppliers that sell all it bought, going by what those recently active "
+            "have sold to anyone. One that is paid for something unidentified stays. NULL without descriptions",
+        ).optional(),
         Column("needed_supplier_ids", Type.TEXT_LIST, "Those suppliers", nullable=True),
         flag("is_fewest", "No smaller set exists; false if the search was cut short").optional(),
-        _TARGET.named(_TARGET.name, "Of its suppliers, the one that saves most, else that can supply most"),
+        _TARGET.named(
+            _TARGET.name,
+            "Of its suppliers, the one that saves most, else that can supply most, else the largest",
+        ),
         share("target_share", "The target's share of the spend with named suppliers"),
         _MOVABLE.optional(),
         _SAVING.optional(),
@@ -96,8 +111,11 @@ CONSOLIDATION_ITEMS = Table(
         QUANTITY.named("quantity", "Units bought at a comparable price over the window, less returns"),
         money("paid", "The quantity at the average price paid for it"),
         money("price", "The average price paid, or the supplier's recent price if that is lower"),
-        money("benchmark_price", "The target's recent price, weighted by quantity"),
-        text("benchmark", "Whose price that is", OWN_PRICE, POOLED_PRICE),
+        money(
+            "benchmark_price",
+            "The target's recent price, weighted by quantity, without low prices seen on one day only",
+        ),
+        text("benchmark", "Whose price that is, the company's own if it has one", OWN_PRICE, POOLED_PRICE),
         money("saving", "quantity x (price - benchmark_price), if the target is cheaper"),
         money("extra_cost", "quantity x (benchmark_price - price), if it is dearer"),
         flag(
@@ -127,7 +145,12 @@ PRICE_VARIANCE = Table(
         money("paid", "What the quantity cost"),
         replace(PRICE, meaning="The price paid, weighted by quantity"),
         PRICE.named("reference_price", "The reference, weighted by quantity, across suppliers"),
-        text("reference", "Whose price that is", OTHERS_REFERENCE, OWN_REFERENCE),
+        text(
+            "reference",
+            "Whose price that is. The company's own is from the recent months before this one, paid on several days",
+            OTHERS_REFERENCE,
+            OWN_REFERENCE,
+        ),
         QUANTITY.named("reference_quantity", "The units behind the reference"),
         count("other_companies", "The other companies behind the reference; 0 if it is this company's own"),
         money("variance", "(price - reference_price) x quantity, at the orders' rates; positive is dearer"),

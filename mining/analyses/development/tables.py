@@ -55,12 +55,19 @@ MOVERS = Table(
         count("rank", "Its place by the size of the change, from 1"),
         ENTITY_ID,
         SPEND.named("spend", "Its spend this month, in sources that have earlier months"),
-        money("usual_spend", "Its mean over up to six earlier months, scaled by how busy its peers are"),
+        money(
+            "usual_spend",
+            "Its mean over up to six earlier months, times the season: the median of its regular peers' orders "
+            "against their usual, if there are ten of them",
+        ),
         money("change", "Spend less the usual"),
         money("lowest_spend", "Its lowest of the twelve months before, added up over sources").optional(),
         Column("orders", Type.INTEGER, "Its orders this month"),
         count("active_months", "How many of the twelve months before it ordered in"),
-        flag("is_unusual", "Well beyond each of those months, of which there are at least three"),
+        flag(
+            "is_unusual",
+            "It is 1.5 times above or below each of those months, of which there are at least three",
+        ),
     ),
 )
 
@@ -99,7 +106,7 @@ CHANGE_KEY = ("comparison", "entity", "entity_id")
 
 SPEND_CHANGES = Table(
     "results.spend_changes",
-    "One of the largest changes in a company's or supplier's spend, between two periods.",
+    "One of the twenty largest changes each way in companies' or suppliers' spend, between two periods.",
     key=("month", *CHANGE_KEY),
     columns=(
         *_CHANGE,
@@ -130,7 +137,7 @@ CHANGE_PARTS = Table(
         text(
             "part",
             "A supplier's company or a company's supplier, by id; a category; a description; or one of "
-            f"{PRICE}, {UNITS}, {OTHER_ITEMS}, {ORDER_COUNT} and {ORDER_SIZE}. NULL is the rest",
+            f"{PRICE}, {UNITS}, {OTHER_ITEMS}, {ORDER_COUNT} and {ORDER_SIZE}. NULL is the rest, after the top five",
         ).optional(),
         money("change", "Its part of the change"),
     ),

@@ -17,7 +17,7 @@ RECOMMENDATIONS = Table(
         count("rank", "Its place in the buyer's list, best first, counting from 1"),
         ITEM_ID,
         SUPPLIER_ID,
-        text("reason", "Why it is shown, in words"),
+        text("reason", "Why it is shown: its link to the buyer's nearest item, or else its number of buyers"),
         number("score", "What the list is ranked by; not a probability"),
         ITEM_ID.named("because_item_id", "The item of the buyer's own that the reason names").optional(),
         count("shared_buyers", "Buyers who have bought both items, in any orders").optional(),

@@ -48,7 +48,9 @@ SEGMENTS = Table(
         count("high_orders", "The 90th percentile of members' orders").optional(),
         money("low_order_size", "The 10th percentile of members' order sizes").optional(),
         money("high_order_size", "The 90th percentile of members' order sizes").optional(),
-        text("advice", "What a segment like this is usually good for").optional(),
+        text(
+            "advice", "What a segment like this is usually good for, as a rule of thumb from its medians"
+        ).optional(),
     ),
 )
 
@@ -62,16 +64,22 @@ SEGMENT_MEMBERS = Table(
         BASIS,
         ENTITY_ID,
         SEGMENT_ID,
-        share("membership", "How clearly it belongs to this segment and no other"),
+        share(
+            "membership", "How clearly it belongs to this segment and no other; always 1 with a crisp method"
+        ),
         text("moved_from", "Last month's segment, if its trade has moved it; basis monthly only").optional(),
         money("spend", "Its spend in the period").optional(),
-        flag("fits_none", "Whether it lies far from every segment, this one being the likeliest").optional(),
+        flag(
+            "fits_none",
+            "Whether it lies over three scaled units from every centre, this one being the likeliest",
+        ).optional(),
     ),
 )
 
 SEGMENT_TRANSITIONS = Table(
     "results.segment_transitions",
-    "Those who went from one monthly segment last month to one this month, or stayed, entered or left.",
+    "Those who went from one monthly segment last month to one this month, or stayed, entered or left."
+    " The first month with segments has none.",
     key=("month", "entity", "from_segment_id", "to_segment_id"),
     columns=(
         MONTH,

@@ -14,7 +14,8 @@ CUSTOMER_SILENCE_MONTHS = 3
 SHORT_LIFE_DAYS = 90
 
 # Trade is counted in order lines, which one huge order cannot swamp. It swings by chance all the same,
-# so a successor has to pass all of these.
+# so a successor has to pass all of these: the lost supplier's order days, the months traded before and after, and
+# the rival's gain against the lost trade, its own earlier trade and any other rival's gain.
 MIN_ORDER_DAYS = 10
 MIN_MONTHS_BEFORE, MIN_MONTHS_AFTER = 4, 3
 MIN_SHARE, MAX_SHARE = 0.5, 2.0
