@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 
 import polars as pl
 
 from ...schemas.settings.sources import SourceSettings
 from ...schemas.table import Type
 from ...schemas.tables.inputs import FIELDS, INPUTS, LINE_FIELDS, ORDER_FIELDS
-from ..database import connect
+from ..database import Connection, connect
 from ..reading.mapping import DIMENSION
 
 MENTIONS = {
@@ -75,6 +76,11 @@ def without_leading_zeros(ids: pl.Expr) -> pl.Expr:
     return ids.str.strip_chars_start("0")
 
 
+def occurrence(values: pl.Expr) -> pl.Expr:
+    """1 where a value first appears, 2 where it next does. A window over many small groups is far slower."""
+    return values.rank("ordinal") - values.rank("min") + 1
+
+
 def _without_placeholders(rows: pl.DataFrame) -> Iterator[pl.Expr]:
     """Some systems write 0 or FALSE for no id. Without a name to go by instead, 0 may be a real one."""
     for own_id, name, *_ in MENTIONS.values():
@@ -90,10 +96,16 @@ def _without_placeholders(rows: pl.DataFrame) -> Iterator[pl.Expr]:
 def _content_keys(rows: pl.DataFrame) -> pl.Series:
     """Ids for rows without any, the same in every file that holds the row. Repeats are numbered."""
     content = pl.concat_str(pl.col(_ID_FIELDS).cast(pl.String).fill_null(""), separator="\x1f")
-    with closing(connect()) as connection:
+    with closing(_hasher().cursor()) as connection:
         connection.register("contents", rows.select(content=content))
         digests = connection.sql("SELECT left(md5(lower(content)), 16) AS digest FROM contents").pl()
-    return digests.select(pl.format("{}-{}", "digest", pl.int_range(pl.len()).over("digest") + 1)).to_series()
+    return digests.select(pl.format("{}-{}", "digest", occurrence(pl.col("digest")))).to_series()
+
+
+@cache
+def _hasher() -> Connection:
+    """Shared, since opening one takes longer than hashing a month's rows. Without threads, it survives a fork."""
+    return connect().execute("SET threads = 1")
 
 
 def _one_row_each(rows: pl.DataFrame, source: SourceSettings) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -122,7 +134,7 @@ def _lines_alone(rows: pl.DataFrame, shared: list[str]) -> tuple[pl.DataFrame, p
     rows = _with_fields_of_order(rows, shared)
     shared = [*shared, "not_spend_reason"]
     parts = rows.group_by("key", *shared).agg(first_row=pl.col("row_number").min()).sort("key", *shared)
-    parts = parts.with_columns(part=pl.col("key").cum_count().over("key"), parts=pl.len().over("key"))
+    parts = parts.with_columns(part=occurrence(pl.col("key")), parts=pl.len().over("key"))
     rows = rows.drop("part").join(parts, on=["key", *shared], nulls_equal=True, maintain_order="left")
     split = pl.col("parts") > 1
     unclear = (pl.col("total").min() != pl.col("total").max()).over("key").fill_null(False) | (
@@ -206,16 +218,14 @@ def _as_json(dimensions: list[str]) -> pl.Expr:
 
 def _lines(rows: pl.DataFrame, dimensions: list[str]) -> pl.DataFrame:
     """With each line's place among its order's lines, and among those that have no price."""
-    lines = rows.select("first_row", "row_number", "currency", *LINE_FIELDS, _as_json(dimensions))
-    starts = pl.col("first_row").is_first_distinct()
-
-    def running_count(counted: pl.Expr) -> pl.Expr:
-        """Within each order. A window over so many small groups is several times slower."""
-        return counted.cum_sum() - pl.when(starts).then(counted.cum_sum() - counted).forward_fill()
-
-    return lines.sort("first_row", maintain_order=True).with_columns(
-        line_number=running_count(pl.col("row_number").is_not_null()),
-        unpriced_rank=running_count(pl.col("amount").is_null()),
+    return rows.select(
+        "first_row",
+        "row_number",
+        "currency",
+        *LINE_FIELDS,
+        _as_json(dimensions),
+        line_number=occurrence(pl.col("first_row")),
+        unpriced_rank=occurrence(pl.when(pl.col("amount").is_null()).then("first_row")),
     )
 
 

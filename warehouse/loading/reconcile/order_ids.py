@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from ..shapes import occurrence
+
 
 def with_order_ids(versions: pl.DataFrame) -> pl.DataFrame:
     """An id as exported is never given away, and otherwise the oldest order keeps its own."""
@@ -18,7 +20,7 @@ def with_order_ids(versions: pl.DataFrame) -> pl.DataFrame:
         )
         free = numbers.explode("n").select("key", order_id=pl.format("{}#{}", "key", "n"))
         free = free.join(named, on="order_id", how="anti", maintain_order="left")
-        turn = pl.col("key").cum_count().over("key")
+        turn = occurrence(pl.col("key"))
         given = unnamed.with_columns(turn=turn).join(free.with_columns(turn=turn), on=["key", "turn"])
         named = pl.concat([named, given.select(named.columns)])
     labelled = versions.join(named.drop("key"), on="order", how="left", maintain_order="left")

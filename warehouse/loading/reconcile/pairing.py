@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from ..shapes import occurrence
 from .books import TRAITS, apart_from, old
 
 Tiers = Sequence[Sequence[str]]
@@ -40,4 +41,4 @@ def pair(new: pl.DataFrame, standing: pl.DataFrame, tiers: Tiers) -> pl.DataFram
 
 def _ranked(versions: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
     alike = versions.select("version", likeness=pl.struct(columns).hash())
-    return alike.with_columns(rank=pl.col("version").cum_count().over("likeness"))
+    return alike.with_columns(rank=occurrence(pl.col("likeness")))

@@ -51,8 +51,9 @@ def period_of(new: pl.DataFrame, standing: pl.DataFrame, repeated: pl.Series) ->
 
 def own_period(versions: pl.DataFrame) -> Period:
     """Of a file on its own: its months that are not thin, and those between."""
-    rows = pl.len().over(pl.col("order_date").dt.month_start())
-    days = versions.filter(rows >= THIN * rows.max())["order_date"]
+    day = pl.col("order_date")
+    rows = pl.len().over(day.dt.year(), day.dt.month())
+    days = versions.select(day.filter(rows >= THIN * rows.max())).to_series()
     return Period(days.min(), days.max())  # type: ignore[arg-type]
 
 
