@@ -41,7 +41,7 @@ def find_records(
     undated = rows.filter(~pl.col("dated"))
     if "order_id" in headers:
         undated = undated.filter(~_says("order_id", _MENTIONS_TOTAL) | (pl.col("filled") == 1))
-    asides = undated.filter(_is_aside(table, key))["row"]
+    asides = (undated.filter(_is_aside(table, key)) if undated.height else undated)["row"]
     rows = rows.with_columns(is_record=~_is_title(table, headers) & ~pl.col("row").is_in(asides.implode()))
     _refuse_cut_off(table, rows)
     return rows.with_columns(
