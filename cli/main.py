@@ -39,12 +39,10 @@ app.command(mine)
 
 
 def tune_process() -> None:
-    """Call it before polars or numpy is imported."""
+    """Call it before numpy is imported."""
     # The libraries load millions of lasting objects. Searching them for garbage, again at exit, takes seconds.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    # polars hands freed memory back within a second, and the next step must then fault it in again.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:10000")
     # Steps already fill the cores, and BLAS's own threads would only spin beside them.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 

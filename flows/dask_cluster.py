@@ -40,8 +40,11 @@ class Cluster:
         self._patience = float(parse_timedelta(get("distributed.comm.timeouts.connect")))
         self._checked: set[str] = set()
         self._had_workers_at = time.monotonic()
-        self.room = 0
+        self._threads = 0
         self._check_workers()
+
+    def has_room(self, running: Collection[Future[Outputs]]) -> bool:
+        return len(running) < _STEPS_PER_THREAD * max(1, self._threads)
 
     def submit(self, step: Step, month: Month, settings: Settings, inputs: Inputs) -> Future[Outputs]:
         """The future is done once its result is here, since a worker may die with one that is merely computed."""
@@ -78,7 +81,7 @@ class Cluster:
     def _check_workers(self) -> None:
         with self._reaching_scheduler():
             threads = self._client.nthreads(callback_timeout=self._patience)
-        self.room = _STEPS_PER_THREAD * max(1, sum(threads.values()))
+        self._threads = sum(threads.values())
         if threads:
             self._had_workers_at = time.monotonic()
         elif time.monotonic() - self._had_workers_at > self._patience:

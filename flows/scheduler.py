@@ -9,7 +9,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
 from functools import partial
+from math import prod
 from typing import Protocol
+from weakref import WeakKeyDictionary
 
 import polars as pl
 
@@ -24,6 +26,8 @@ from .tracker import Tracker
 
 # Each running step holds its own memory, and polars spreads a large one over all cores anyway.
 MOST_THREADS = 4
+# No further step starts beside those whose inputs have this many cells.
+MOST_CELLS = 10_000_000
 _SWITCH_SECONDS = 0.0005
 
 Job = tuple[Month, int]
@@ -34,9 +38,8 @@ class Workers(Protocol):
     months_together: int
     """These share a transaction, so a crash loses at most their work and never leaves half of one."""
 
-    @property
-    def room(self) -> int:
-        """How many steps to hand over at a time. Beyond that, their inputs would only queue in memory."""
+    def has_room(self, running: Collection[Future[Outputs]]) -> bool:
+        """Whether to hand over another step. If not, its inputs would only queue in memory."""
         ...
 
     def submit(self, step: Step, month: Month, settings: Settings, inputs: Inputs) -> Future[Outputs]: ...
@@ -51,11 +54,17 @@ class Threads:
 
     def __init__(self, count: int) -> None:
         self.pool = ThreadPoolExecutor(count, "step")
-        self.room = count + 1
+        self._count = count
+        self._cells: WeakKeyDictionary[Future[Outputs], int] = WeakKeyDictionary()
+
+    def has_room(self, running: Collection[Future[Outputs]]) -> bool:
+        return len(running) <= self._count and sum(self._cells[future] for future in running) < MOST_CELLS
 
     def submit(self, step: Step, month: Month, settings: Settings, inputs: Inputs) -> Future[Outputs]:
         # In the caller's context, so that an own step can use Prefect's logger.
-        return self.pool.submit(copy_context().run, step.compute, month, settings, inputs)
+        future = self.pool.submit(copy_context().run, step.compute, month, settings, inputs)
+        self._cells[future] = sum(prod(rows.shape) for rows in inputs.values())
+        return future
 
     def finished(self, futures: Collection[Future[Outputs]]) -> list[Future[Outputs]]:
         done = wait(futures, return_when=FIRST_COMPLETED).done
@@ -122,7 +131,7 @@ class Scheduler:
         unfinished, running = set(waiting), {}
         while unfinished:
             for job in list(waiting):
-                if len(running) >= self._workers.room or waiting[job] & unfinished:
+                if waiting[job] & unfinished or not self._workers.has_room(running):
                     continue
                 del waiting[job]
                 month, step = job[0], plan.steps[job[1]]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import prod
 
 import polars as pl
 
@@ -12,8 +13,8 @@ from ..schemas.step import Read
 from ..schemas.table import Table
 from .store import Store
 
-# What does not fit is read from the database each time.
-MOST_BYTES = 400_000_000
+# About 400 MB. What does not fit is read from the database each time.
+MOST_CELLS = 30_000_000
 
 
 @dataclass
@@ -35,7 +36,7 @@ class MonthCache:
     """While it is in use, it must be told of every write to a table that it holds."""
 
     def __init__(self, store: Store, reads: Sequence[Read]) -> None:
-        self._store, self._bytes = store, 0
+        self._store, self._cells = store, 0
         self._entries: dict[str, dict[tuple[str, bool], _Entry]] = defaultdict(lambda: defaultdict(_Entry))
         for read in reads:
             self._entry(read).reads.append(read)
@@ -43,8 +44,7 @@ class MonthCache:
     def read(self, read: Read, first: Month, last: Month) -> pl.DataFrame:
         entry, stored = self._entry(read), self._store.ledger.months("rows", read.table.name)
         months = [month for month in stored if first <= month <= last]
-        if self._bytes < MOST_BYTES:
-            self._fetch(entry, [month for month in months if month not in entry.months])
+        self._fetch(entry, [month for month in months if month not in entry.months])
         parts = [entry.months[month] for month in months if month in entry.months]
         columns = list(read.columns or read.table.column_names)
         rows = pl.concat(parts)[columns] if parts else read.as_handed(read.table.empty()[columns])
@@ -54,7 +54,7 @@ class MonthCache:
     def write(self, table: Table, month: Month, rows: pl.DataFrame) -> None:
         for entry in self._entries[table.name].values():
             self._drop(entry, month)
-            if self._bytes < MOST_BYTES:
+            if self._has_room(entry, rows.height):
                 read = entry.union
                 wanted = rows.filter(pl.sql_expr(read.where)) if read.where else rows
                 self._keep(entry, month, read.as_handed(wanted[read.columns]))
@@ -69,8 +69,11 @@ class MonthCache:
     def _entry(self, read: Read) -> _Entry:
         return self._entries[read.table.name][read.where, read.coded]
 
+    def _has_room(self, entry: _Entry, rows: int) -> bool:
+        return self._cells + rows * len(entry.union.columns) <= MOST_CELLS
+
     def _fetch(self, entry: _Entry, months: list[Month]) -> None:
-        if months:
+        if months and self._has_room(entry, self._store.count(entry.union.table, months)):
             rows = self._store.read(entry.union, months)
             parts = rows.partition_by(entry.union.table.partition, as_dict=True)
             for month in months:
@@ -78,8 +81,8 @@ class MonthCache:
 
     def _keep(self, entry: _Entry, month: Month, rows: pl.DataFrame) -> None:
         entry.months[month] = rows
-        self._bytes += rows.estimated_size()
+        self._cells += prod(rows.shape)
 
     def _drop(self, entry: _Entry, month: Month) -> None:
         if month in entry.months:
-            self._bytes -= entry.months.pop(month).estimated_size()
+            self._cells -= prod(entry.months.pop(month).shape)

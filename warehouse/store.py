@@ -68,6 +68,12 @@ class Store:
         query = f"SELECT {columns} FROM {read.table.name} WHERE {wanted}"
         return bulk.read_shrunk(self.connection, query, read.as_handed) if read.coded else self.sql(query)
 
+    def count(self, table: Table, months: Sequence[Month]) -> int:
+        [(rows,)] = self.connection.execute(
+            f"SELECT count(*) FROM {table.name} WHERE {_among(table, months)}"
+        ).fetchall()
+        return rows
+
     def append(self, table: Table, rows: pl.DataFrame) -> None:
         bulk.insert(self.connection, table.name, validated(table, rows))
 

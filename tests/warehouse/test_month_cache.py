@@ -42,9 +42,9 @@ def sales(month, chance):
     return pl.DataFrame(rows, SALES.schema, orient="row")
 
 
-@pytest.mark.parametrize("room", [0, 60, 10**6])
+@pytest.mark.parametrize("room", [0, 20, 10**6])
 def test_reads_follow_writes_however_much_fits(tmp_path, monkeypatch, room):
-    monkeypatch.setattr(month_cache, "MOST_BYTES", room)
+    monkeypatch.setattr(month_cache, "MOST_CELLS", room)
     chance, stored = random.Random(room), dict.fromkeys(MONTHS, SALES.empty())
     with open_store(Project.open(Shop(tmp_path).folder), [SALES]) as store:
         cache = month_cache.MonthCache(store, READS)
