@@ -54,8 +54,11 @@ def update_reports(
             f"report {month}", partial(write_report, project, month, analyses=analyses)
         )
     if doubted or due:
+        # `spendtide report` takes no lock, and may meanwhile have drawn one from the warehouse before this.
         current = {
-            month: stamp for month, stamp in _stored_fingerprints(project).items() if month not in waiting
+            month: stamp
+            for month, stamp in _stored_fingerprints(project).items()
+            if month in due or (stamp == stored.get(month) and month not in waiting)
         }
         write_file("\n".join(_receipts(project, current).values()).encode(), project.private / _RECEIPTS)
 

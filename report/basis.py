@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from importlib.metadata import version
+from pathlib import Path
 
 from ..schemas.month import Month
 from ..schemas.project import Project
 from ..warehouse.ledger import fingerprint
 from ..warehouse.published import Published
 
+_PACKAGE = Path(__file__).parents[1]
 _DELIVERED = """
     SELECT month, load_id, count(*) FROM core.orders GROUP BY ALL
     UNION ALL SELECT month, load_id, count(*) FROM core.order_lines GROUP BY ALL
@@ -32,9 +34,16 @@ def report_bases(project: Project, warehouse: Published, months: Iterable[Month]
         f"SELECT month::DATE AS month, hash(t) AS fact FROM ({query}) t" for query in _FACTS
     )
     digests = warehouse.sql(f"SELECT month, sum(fact)::TEXT FROM ({facts}) GROUP BY 1 ORDER BY 1").rows()
-    own_views = [file.read_bytes() for file in sorted(project.root.glob("steps/*.py"))]
-    shared = fingerprint(version("spendtide"), project.root.name, project.settings, own_views)
+    shared = fingerprint(version("spendtide"), project.root.name, project.settings, _code(project))
     return {
         month: fingerprint(shared, [digest for day, digest in digests if not day or day <= month.first_day])
         for month in months
     }
+
+
+def _code(project: Project) -> list[bytes]:
+    """The code of the views and of their wording, which can change while the version does not."""
+    files = [file for part in ("mining", "report", "schemas") for file in (_PACKAGE / part).rglob("*.py")]
+    files += project.root.glob("steps/*.py")
+    # An editor's lock file is a link to nowhere.
+    return [file.read_bytes() for file in sorted(files) if file.is_file()]

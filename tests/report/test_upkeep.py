@@ -102,6 +102,29 @@ def test_earlier_reports_are_not_worked_out_again_for_a_new_month_or_for_nothing
     assert run(shop.folder, report=True).report.name == "2024-04.html"
 
 
+def test_a_report_follows_code_that_changes_within_a_version(shop, monkeypatch):
+    monkeypatch.setattr("spendtide.report.basis._PACKAGE", shop.folder)
+    run(shop.folder, report=True)
+    (shop.folder / "report").mkdir()
+    shop.write("report/content.py", "MOST_OF_A_KIND = 5")
+    monkeypatch.setattr("spendtide.report.content.fingerprint", lambda *content: "reworded")
+    assert run(shop.folder, report=True).report.name == "2024-03.html"
+
+
+def test_an_old_report_that_is_written_during_a_run_is_drawn_again_by_the_next(shop):
+    old = re.sub(r"drawn from \w+", "drawn from earlier", reports(shop.folder)["2024-02.html"])
+
+    class Latecomer(Tracker):
+        def task(self, name, work):
+            if name == "report 2024-03":
+                (shop.folder / "reports" / "2024-02.html").write_text(old, encoding="utf-8")
+            return work()
+
+    add_late_order(shop, month=3)
+    runner.run(Project.open(shop.folder), runner.Request(), Latecomer())
+    assert run(shop.folder, report=True).report.name == "2024-02.html"
+
+
 def test_a_new_name_reaches_the_reports_of_earlier_months(shop):
     run(shop.folder, report=True)
     shop.drop("4.csv", STATEMENT_HEADER, *(f"{row} Ltd" for row in payments(4, orders=400)))
