@@ -11,6 +11,7 @@ from ..report.escaping import markdown_text
 from ..report.markdown import markdown_section, markdown_table
 from ..report.resolved import resolve
 from ..report.results import MonthResults
+from ..report.trust import FAULT_KIND
 from ..schemas.month import Month
 from ..schemas.project import Project
 from ..schemas.wording import counted, listed
@@ -26,11 +27,10 @@ _ROWS = """
     sum(rows_read)::BIGINT AS read, sum(rows_loaded)::BIGINT AS loaded, sum(rows_known)::BIGINT AS known,
     sum(rows_rejected)::BIGINT AS rejected, sum(rows_skipped)::BIGINT AS not_data"""
 
-# Faults are of one kind if only the value or the order differs.
-_REJECTIONS = r"""
+_REJECTIONS = f"""
     SELECT file, count(*) AS rows, min(row_number) AS first_row, arg_min(reason, row_number) AS fault,
         arg_min(content, row_number) AS cells
-    FROM meta.rejected_rows GROUP BY load_id, file, regexp_replace(reason, $$holds '.*',|^Order \S+$$, '')
+    FROM meta.rejected_rows GROUP BY load_id, file, {FAULT_KIND}
     ORDER BY -load_id, rows DESC, first_row"""
 
 _HEADERS_AGAINST_LINES = """

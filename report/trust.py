@@ -69,11 +69,12 @@ _OWN_REJECTED = f"""meta.rejected_rows
 _REVIEWS = """
     SELECT question "Question", list_max(totals) - list_min(totals) "Could move spend by"
     FROM meta.reviews WHERE is_blocking OR "Could move spend by" > 0 ORDER BY 2 DESC, review_id"""
-# Reasons quote the cell at fault, so they are counted without it.
+FAULT_KIND = r"regexp_replace(reason, $$holds '.*',|^Order \S+$$, '')"
+"""A rejected row's reason without the value or the order that it quotes, so that like faults count together."""
 _REJECTED = f"""
     SELECT file "File", min(reason) "Reason, with an example", min(row_number) "First row", count(*) "Rows"
     FROM {_OWN_REJECTED}
-    GROUP BY load_id, file, regexp_replace(reason, ' holds ''.*''', '') ORDER BY 4 DESC, 1, 2"""
+    GROUP BY load_id, file, {FAULT_KIND} ORDER BY 4 DESC, 1, 2"""
 _WARNINGS = """
     SELECT replace(check_name, '_', ' ') "Check", source "Source", outcome "Outcome", detail "Detail"
     FROM meta.checks WHERE month = this_month() AND outcome <> 'passed' ORDER BY ALL"""
