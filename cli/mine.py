@@ -8,6 +8,7 @@ from cyclopts import App, Parameter
 
 from ..schemas.errors import SettingsError
 from ..schemas.settings.mining import RuleOptions
+from ..schemas.settings.segments import Method
 from .options import HERE, ProjectFolder
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ Source = Annotated[
     str, Parameter(name="INPUT", help="A CSV, Excel or Parquet file, or a query on the warehouse.")
 ]
 Names = Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)]
-Method = Literal["ufp-onc", "fcm", "knn", "fuzzy-knn", "k-means", "em", "som", "neural-gas", "rough-som"]
 Model = Literal["logistic", "cart", "forest", "neural", "cba", "lc"]
 
 

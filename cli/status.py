@@ -4,8 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
-from ..flows import runner
 from ..flows.pending import dry_run_copy, pending_work
+from ..flows.request import Request
+from ..flows.runner import run
 from ..flows.tracker import Tracker
 from ..schemas.month import Month
 from ..schemas.project import Project
@@ -57,7 +58,7 @@ def show_status(folder: Path) -> None:
 
 def show_dry_run(folder: Path, through: Month | None) -> None:
     with dry_run_copy(Project.open(folder)) as copy:
-        summary = runner.run(copy, runner.Request(analyse=False), Tracker())
+        summary = run(copy, Request(analyse=False), Tracker())
         months = pending_work(copy).months
     say("A dry run: nothing is changed.", style="bold")
     for sentence in summary.sentences():

@@ -132,7 +132,7 @@ def _packed(frames: Mapping[str, pl.DataFrame]) -> dict[str, bytes]:
 
 
 @contextmanager
-def open_cluster(setting: int | str | None) -> Iterator[Cluster]:
+def open_cluster(setting: int | str) -> Iterator[Cluster]:
     """`setting` is a scheduler's address, or a number of local workers."""
     keep_private()
     try:

@@ -36,8 +36,9 @@ from .tracker import Summary, Tracker
 
 def run(project: Project, request: Request, tracker: Tracker) -> Summary:
     analyses = analyses_of(project)
-    with open_store(project, _tables(steps_of(analyses))) as store:
-        summary = _update(project, store, analyses, request, tracker)
+    steps = steps_of(analyses)
+    with open_store(project, _tables(steps)) as store:
+        summary = _update(project, store, analyses, steps, request, tracker)
     tracker.finished(summary)
     return summary
 
@@ -51,12 +52,13 @@ def amend(project: Project, change: Callable[[Store], None], tracker: Tracker) -
         analyses, keep_unknown = analyses_of(project), False
     except SettingsError:
         analyses, keep_unknown = ANALYSES, True
-    with open_store(project, _tables(steps_of(analyses)), keep_unknown=keep_unknown) as store:
+    steps = steps_of(analyses)
+    with open_store(project, _tables(steps), keep_unknown=keep_unknown) as store:
         change(store)
         store.journal.save()
         request = Request(analyse=False, admit=False)
         try:
-            summary = _update(project, store, analyses, request, tracker, keep_unknown)
+            summary = _update(project, store, analyses, steps, request, tracker, keep_unknown)
         except (ExportError, JournalError, SettingsError) as error:
             return Summary(problem=f"The warehouse does not show it yet. {error}")
     tracker.finished(summary)
@@ -67,11 +69,12 @@ def _update(
     project: Project,
     store: Store,
     analyses: Sequence[Analysis],
+    steps: Sequence[Step],
     request: Request,
     tracker: Tracker,
     keep_unknown: bool = False,
 ) -> Summary:
-    started, steps = datetime.now(UTC), steps_of(analyses)
+    started = datetime.now(UTC)
     ingested = tracker.task("ingest", lambda: ingest(project, store, tracker.progress, admit=request.admit))
     summary = Summary(ingested, project.settings.currency, problem=held_back_message(ingested.reviews))
     if ingested.is_current:
@@ -86,7 +89,7 @@ def _update(
         summary.notices += plan.notices() + _unknown_internal(store, project.settings.internal_suppliers)
     with store.transaction():
         summary.newest = max(store.ledger.analysed_months(), default=None)
-        _declare_views(project, store, analyses, summary.newest, keep_unknown)
+        _declare_views(project, store, analyses, steps, summary.newest, keep_unknown)
         summary.checks = store.sql("FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL")
         store.journal.add(_run_entry(started, summary))
         store.save_journal()
@@ -105,9 +108,14 @@ def _unknown_internal(store: Store, names: Sequence[str]) -> list[str]:
 
 
 def _declare_views(
-    project: Project, store: Store, analyses: Sequence[Analysis], newest: Month | None, keep_unknown: bool
+    project: Project,
+    store: Store,
+    analyses: Sequence[Analysis],
+    steps: Sequence[Step],
+    newest: Month | None,
+    keep_unknown: bool,
 ) -> None:
-    tables = [*_tables(steps_of(analyses)), *SHARED_TABLES]
+    tables = [*_tables(steps), *SHARED_TABLES]
     if FINDINGS in tables:
         declare_finding_orders(store.connection, [f for analysis in analyses for f in analysis.finders])
         tables.append(FINDING_ORDERS)

@@ -9,9 +9,6 @@ from .results import MonthResults
 
 ORDERS_SHOWN = 5
 
-_HAS_ORDERS = (
-    "FROM information_schema.tables WHERE table_schema = 'results' AND table_name = 'finding_orders'"
-)
 # Where a finding is about some of an order's lines, the order counts with those alone.
 _LARGEST = Listing(
     "Its largest orders",
@@ -37,8 +34,8 @@ _LARGEST = Listing(
 
 
 def largest_orders(finding_ids: list[str], results: MonthResults) -> dict[str, Table]:
-    """By finding. A warehouse has none between an upgrade and the next run."""
-    if not finding_ids or not results.row(_HAS_ORDERS):
+    """By finding."""
+    if not finding_ids or not results.has_finding_orders:
         return {}
     return {
         rows["finding_id"][0]: replace(

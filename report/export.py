@@ -67,7 +67,7 @@ def export_months(
     with open_results(project, month) as whole:
         months = chosen_months(whole.warehouse, first_month, whole.month)
         with narrowed(whole, company, months[0]) as results:
-            described = _described(results)
+            described = results.tables | ({_ORDERS_SHEET: _ORDERS} if results.has_finding_orders else {})
             in_range = f"t.month BETWEEN DATE '{months[0].first_day}' AND this_month()"
             tables = {
                 name: results.sql(f"{with_names(table)} WHERE {in_range} ORDER BY {_order(table)}")
@@ -89,14 +89,6 @@ def export_months(
     if not warnings:
         remove_file(to / STALE_FILE)
     return to
-
-
-def _described(results: MonthResults) -> dict[str, Table]:
-    """A warehouse of format 1 has no orders behind its findings."""
-    has_orders = results.row(
-        "FROM information_schema.tables WHERE table_schema = 'results' AND table_name = 'finding_orders'"
-    )
-    return results.tables | ({_ORDERS_SHEET: _ORDERS} if has_orders else {})
 
 
 def _order(table: Table) -> str:

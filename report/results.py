@@ -73,6 +73,14 @@ class MonthResults:
         """The first row, or an empty dict."""
         return next(self.sql(query, *params).iter_rows(named=True), {})
 
+    @property
+    def has_finding_orders(self) -> bool:
+        """A warehouse of format 1 has no orders behind its findings."""
+        query = (
+            "FROM information_schema.tables WHERE table_schema = 'results' AND table_name = 'finding_orders'"
+        )
+        return bool(self.row(query))
+
     def notes_on(self, topic: str) -> list[dict[str, Any]]:
         return self.notes.filter(topic=topic).to_dicts()
 
