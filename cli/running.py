@@ -96,7 +96,7 @@ def serve(*, port: int = 4200, project: ProjectFolder = HERE) -> None:
         port: Prefect's port on 127.0.0.1.
     """
     from ..flows.exploring import exploring
-    from ..flows.server import HOST, lasting_server, own_server_url, password
+    from ..flows.server import lasting_server, own_server_url, password
     from ..schemas.project import Project
     from .terminal import say
 
@@ -106,11 +106,11 @@ def serve(*, port: int = 4200, project: ProjectFolder = HERE) -> None:
     def announce(recovered: list[str]) -> None:
         for sentence in recovered:
             say(sentence)
-        say(f"Using {own}" if own else f"Prefect UI: http://{HOST}:{port}")
+        say(f"Using {server}" if own else f"Prefect UI: {server}")
         say(f"Password:   {password(opened)}\nExplorer:   {explorer}")
         say(f"Monthly runs: {opened.settings.schedule} ({opened.settings.timezone}). Ctrl-C stops.")
 
-    with lasting_server(opened, port), exploring(opened) as explorer:
+    with lasting_server(opened, port) as server, exploring(opened) as explorer:
         from ..flows.deployments import serve_deployments
 
         serve_deployments(opened, on_ready=announce)

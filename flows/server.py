@@ -92,8 +92,8 @@ def any_server(project: Project) -> Iterator[Callable[[], None]]:
 
 
 @contextmanager
-def lasting_server(project: Project, port: int) -> Iterator[None]:
-    """Use the user's Prefect server, or start one with the UI and the scheduler."""
+def lasting_server(project: Project, port: int) -> Iterator[str]:
+    """Use the user's Prefect server, or start one with the UI and the scheduler. Yields its address."""
     keep_private()
     # A line for each finished task would bury the run's summary.
     os.environ.setdefault("PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL", "WARNING")
@@ -103,13 +103,14 @@ def lasting_server(project: Project, port: int) -> Iterator[None]:
         raise SpendtideError(f"`spendtide serve` is already running for {project.root}.") from error
     with serving:
         _port_file(project).unlink(missing_ok=True)
-        if own_server_url():
-            yield
+        if own := own_server_url():
+            yield own
             return
-        with _running(project, _free_port(port), temporary=False) as wait:
+        port = _free_port(port)
+        with _running(project, port, temporary=False) as wait:
             wait()
             _port_file(project).write_text(f"{port}\n")
-            yield
+            yield f"http://{HOST}:{port}"
 
 
 def _serve_lock(project: Project) -> FileLock:

@@ -31,6 +31,5 @@ def analysis_page(at: Address, snapshot: Snapshot) -> Page:
         "rows": rows,
         "method_from": len(section.rows),
         "offers_method": bool(section.appendix) and not shows_method,
-        "why_stale": results.why_stale(),
     }
     return Page("analysis.html", view.question, values, tables)

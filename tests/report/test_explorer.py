@@ -3,11 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from urllib.parse import parse_qsl, urlsplit
 
+import polars as pl
 import pytest
 from spendtide.report.explorer.periods import periods
 from spendtide.schemas.month import Month
 from support.exploring import amount, explored
-from support.projects import query
+from support.projects import ingest, query
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 MARKUP = "<script>alert(1)</script> O'Hara & {{7*7}}"
@@ -213,3 +214,14 @@ def test_pages_follow_a_publish_and_never_mix_two(tmp_path):
             assert page.total == 341 or not is_done
             totals.append(page.total)
     assert set(totals) == {310, 341}
+
+
+def test_findings_say_when_a_late_correction_has_outdated_them(analysed, market, small_market):
+    [file] = (market / "inbox").glob(f"POM_ORDER_HEADERS_{small_market.months[-1]}*")
+    order = pl.read_csv(file, infer_schema=False).head(1).with_columns(ORDER_TOTAL=pl.lit("98765.43"))
+    order.write_csv(market / "inbox" / "POM_ORDER_HEADERS_correction.csv")
+    ingest(market)
+    with explored(market) as corrected:
+        for address in ("/", "/findings", corrected.page("/findings").links("findings")[0], "/analyses"):
+            assert "out of date" in corrected.page(address).text
+            assert "out of date" not in analysed.page(address).text
