@@ -3,8 +3,9 @@ import pytest
 from spendtide.mining.analyses import development
 from spendtide.mining.analyses.development.tables import CHANGE_KEY, CHANGE_PARTS, DEPENDENCE, SPEND_CHANGES
 from spendtide.schemas.month import Month
+from spendtide.schemas.tables.core import COVERAGE
 from support.findings import Found
-from support.market import order
+from support.market import core_tables, order
 
 MONTHS = Month(2023, 1).through(Month(2024, 6))
 MOVE = "sum(total) FILTER (role = 'subject') - sum(total) FILTER (role = 'comparison')"
@@ -113,6 +114,19 @@ def test_new_supplier(found):
         .item()
         .endswith("It follows Old name, and may be the same supplier under another name.")
     )
+
+
+def test_a_supplier_from_a_source_that_has_closed_is_not_new():
+    orders = [
+        *monthly("Regular", [100] * 7),
+        *monthly("Known", [100] + [0] * 6, source="invoices"),
+        *monthly("Known", [300]),
+        *monthly("Fresh", [300]),
+    ]
+    is_open = (pl.col("source") == "market") | (pl.col("month") == MONTHS[-7].first_day)
+    coverage = core_tables(orders)[0][COVERAGE].filter(is_open)
+    findings = Found(development.ANALYSIS, orders, tables={COVERAGE: coverage}).findings
+    assert findings.filter(kind="new_supplier")["supplier_id"].to_list() == ["Fresh"]
 
 
 def test_dependence_leaves_out_internal_suppliers(found):

@@ -178,7 +178,9 @@ def _against_usual(
 def _new_suppliers(suppliers: pl.DataFrame, covered: Covered, month: Month) -> Iterator[Comparison]:
     spend = pl.col("spend_12m")
     large = (
-        suppliers.filter(pl.col("source").is_in(list(covered)))
+        # Only the row for all sources remembers an order in a source that has since closed.
+        suppliers.with_columns(pl.min("first_order_date").over("supplier_id"))
+        .filter(pl.col("source").is_in(list(covered)))
         .group_by("supplier_id")
         .agg(spend.sum(), pl.min("first_order_date"), "source")
         .filter(spend.cast(pl.Float64) >= LARGE * spend.sum().cast(pl.Float64), spend > 0)
