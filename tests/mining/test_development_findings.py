@@ -1,9 +1,13 @@
+from contextlib import closing
+
 import polars as pl
 import pytest
 from spendtide.mining.analyses import development
 from spendtide.mining.analyses.development.tables import CHANGE_KEY, CHANGE_PARTS, DEPENDENCE, SPEND_CHANGES
+from spendtide.mining.analyses.development.views import _growth
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.core import COVERAGE
+from spendtide.warehouse.database import connect
 from support.findings import Found
 from support.market import core_tables, order
 
@@ -69,6 +73,19 @@ def test_growth_counts_only_sources_that_cover_both_periods(found):
         MOVE,
     )
     assert (finding["amount"], finding["at_stake"]) == (1200, 2400)
+
+
+@pytest.mark.parametrize(("chance", "pattern"), [(1 / 64, "steady"), (0.3, "large")])
+def test_only_a_change_that_passes_the_sign_test_is_listed_as_steady(found, chance, pattern):
+    changes, parts = (
+        found.tables[table].filter(month=MONTHS[-1].first_day, entity_id="Inn")
+        for table in (SPEND_CHANGES, CHANGE_PARTS)
+    )
+    with closing(connect()) as connection:
+        connection.register("spend_changes", changes.with_columns(entity_name="entity_id", chance=chance))
+        connection.register("change_parts", parts)
+        listed = connection.execute(f'SELECT "Pattern" FROM ({_growth("supplier").query})').fetchall()
+    assert listed == [(pattern,)]
 
 
 def test_decline_is_divided_into_price_and_quantity(found):

@@ -3,6 +3,7 @@
 from ....schemas.tables.columns import ENTITIES
 from ....schemas.view import Listing, Nothing, Results, Section, view
 from ....schemas.wording import counted
+from .comparisons import STEADY_CHANCE
 from .tables import GROWTH, MOVES, YEAR
 
 _PLURALS = {"buyer": "buyers", "company": "companies", "supplier": "suppliers"}
@@ -48,7 +49,8 @@ def _growth(entity: str) -> Listing:
         SELECT c.entity_id AS {entity}_id, c.entity_name "{entity.title()}",
             strftime(first_month, '%Y-%m') "Since", spend "Spend since then",
             earlier_spend "Same months a year before", c.change "Change",
-            CASE WHEN counterpart_id IS NOT NULL THEN 'renamed or replaced' WHEN is_notable THEN 'steady' END "Pattern",
+            CASE WHEN counterpart_id IS NOT NULL THEN 'renamed or replaced'
+                WHEN is_notable AND chance <= {STEADY_CHANCE} THEN 'steady' WHEN is_notable THEN 'large' END "Pattern",
             p.part "Mostly due to"
         FROM spend_changes c LEFT JOIN (FROM change_parts WHERE breakdown = 'how' AND rank = 1) p
             USING (comparison, entity, entity_id)
