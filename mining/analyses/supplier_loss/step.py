@@ -116,7 +116,7 @@ def _limits(history: pl.DataFrame, trade: pl.DataFrame, outside_is_covered: bool
         )
     if not outside_is_covered:
         limits[MOVES] = (
-            "No outside source covers this month, so a lost supplier may have moved off the marketplace."
+            "No outside source covers this month, so a lost supplier may still be paid in another way."
         )
     if (trade.filter(channel="marketplace")["category"] == UNCLASSIFIED).all():
         limits[SUCCESSORS] = (

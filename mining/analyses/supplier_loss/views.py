@@ -22,8 +22,8 @@ _GONE = f"""
 def suppliers(results: Results) -> Section:
     if not (counts := results.row(_COUNTS))["seen"]:
         return Section(Nothing("No marketplace order names a supplier.", [STATUS]))
-    answer = "Of {seen:count:supplier} seen on the marketplace so far: {lost:,} lost"
-    answer += ", {moved:,} moved off it" * bool(counts["moved"]) + " and {at_risk:,} at risk."
+    answer = "Of {seen:count:supplier} tracked so far: {lost:,} lost"
+    answer += ", {moved:,} moved off the marketplace" * bool(counts["moved"]) + " and {at_risk:,} at risk."
     gone = Listing(
         f"Lost or moved in the last {RECENT_MONTHS} months",
         _GONE,
