@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from .formatting import formatter, source_columns
 from .indicators import contributions
-from .rule_classifiers import CBAClassifier, LCClassifier
+from .rule_classifiers.estimators import CBAClassifier, LCClassifier
 
 _ON_MATRICES: dict[str, Callable[[int], Any]] = {
     "logistic": lambda seed: LogisticRegression(max_iter=1000),
