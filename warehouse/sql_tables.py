@@ -14,7 +14,7 @@ def tables_in(query: str) -> set[str]:
     with closing(connect()) as connection:
         [(tree,)] = connection.execute("SELECT json_serialize_sql(?)", [query]).fetchall()
     names = set()
-    for node in _nodes(json.loads(tree)):
+    for node in nodes(json.loads(tree)):
         if node.get("type") == "BASE_TABLE":
             names.add(f"{node['schema_name']}.{node['table_name']}".lower())
         elif node.get("type") == "TABLE_FUNCTION":
@@ -24,18 +24,19 @@ def tables_in(query: str) -> set[str]:
 
 def _passed_to(function: Any) -> Iterator[str]:
     """Tables given as arguments: `query_table('core.orders')`, `query('FROM …')`, `histogram(core.orders, …)`."""
-    for node in _nodes(function):
+    for node in nodes(function):
         if node.get("type") == "COLUMN_REF":
             yield ".".join(node["column_names"]).lower()
         elif node.get("type") == "VALUE_CONSTANT":
-            for text in (value for part in _nodes(node) for value in part.values() if isinstance(value, str)):
+            for text in (value for part in nodes(node) for value in part.values() if isinstance(value, str)):
                 if "." in text:
                     yield from tables_in(text) or tables_in(f"FROM {text}")
 
 
-def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+def nodes(tree: Any) -> Iterator[dict[str, Any]]:
+    """Every object in the JSON of a parsed query, parents first."""
     if isinstance(tree, dict):
         yield tree
     if isinstance(tree, dict | list):
         for child in tree.values() if isinstance(tree, dict) else tree:
-            yield from _nodes(child)
+            yield from nodes(child)

@@ -7,7 +7,7 @@ import polars as pl
 
 from ...schemas.tables import core
 from ...schemas.tables.columns import UNCLASSIFIED
-from .identity.names import spelling
+from .identity.names import spelling, wildcard_regex
 
 _PAIRS = {"value": pl.String, "pattern": pl.String}
 _WORD_BREAK = r"[^\p{L}\p{M}\p{N}]"
@@ -97,7 +97,7 @@ def _conditions_met(lines: pl.DataFrame, patterns: pl.Series) -> pl.DataFrame:
 def _whole_matches(values: pl.Series, patterns: pl.Series) -> pl.DataFrame:
     has_star = patterns.str.contains("*", literal=True)
     equal = values.filter(values.is_in(patterns.filter(~has_star).implode()))
-    wild = _search(values, patterns.filter(has_star), lambda pattern: [f"^{_regex(pattern)}$"])
+    wild = _search(values, patterns.filter(has_star), lambda pattern: [f"^{wildcard_regex(pattern)}$"])
     return pl.concat([pl.DataFrame({"value": equal, "pattern": equal}), wild])
 
 
@@ -126,8 +126,7 @@ def _search(values: pl.Series, patterns: pl.Series, regexes: Callable[[str], lis
 def _words(pattern: str) -> list[str]:
     """Whole words, so that `pen` finds no pension."""
     start, end = f"(?:^|{_WORD_BREAK})", f"(?:$|{_WORD_BREAK})"
-    return [start * word[0].isalnum() + _regex(word) + end * word[-1].isalnum() for word in pattern.split()]
-
-
-def _regex(pattern: str) -> str:
-    return ".*".join(map(pl.escape_regex, re.split(r"\*+", pattern)))
+    return [
+        start * word[0].isalnum() + wildcard_regex(word) + end * word[-1].isalnum()
+        for word in pattern.split()
+    ]

@@ -56,7 +56,7 @@ def derive(
     settings: Settings,
     own: UserTables,
     journal: Journal,
-    links_file: Path,
+    names_file: Path,
 ) -> Derived:
     questions = Questions(journal)
     reconciled = reconcile(stages, settings, questions.ask)
@@ -75,7 +75,7 @@ def derive(
         entity: space.collect(orders.mentions(entity, current, masters)) for entity in core.ENTITY_TABLES
     }
     entities = {
-        entity: _resolved(entity, space, current, rows, own, journal, links_file)
+        entity: _resolved(entity, space, current, rows, own, journal, names_file)
         for entity, rows in mentions.items()
     }
     supplier_names = _supplier_names(mentions["supplier"], entities["supplier"])
@@ -131,7 +131,7 @@ def _resolved(
     mentions: pl.DataFrame,
     own: UserTables,
     journal: Journal,
-    links_file: Path,
+    names_file: Path,
 ) -> Resolved:
     def buyers_of(mentions: pl.DataFrame) -> pl.DataFrame:
         return space.collect(
@@ -140,7 +140,7 @@ def _resolved(
             )
         )
 
-    return resolve(entity, mentions, own.aliases.filter(entity=entity), journal, buyers_of, links_file)
+    return resolve(entity, mentions, own.aliases.filter(entity=entity), journal, buyers_of, names_file)
 
 
 def _supplier_names(mentions: pl.DataFrame, suppliers: Resolved) -> pl.DataFrame:

@@ -124,11 +124,11 @@ def _update_core(
     result: Ingested,
 ) -> None:
     """While a review blocks, the books hold just the deliveries that they held before."""
-    settings, journal, links_file = project.settings, store.journal, project.private / "names.parquet.gz"
+    settings, journal, names_file = project.settings, store.journal, project.private / "names.parquet.gz"
     booked = booking.through if (booking := journal.last(Booking)) else 0
     earlier = [stage for stage in stages if stage.delivery.load_id <= booked]
     with workspace(store.connection) as space:
-        derived = derive(space, stages, settings, own, journal, links_file)
+        derived = derive(space, stages, settings, own, journal, names_file)
         store.overwrite(meta.REVIEWS, derived.reviews)
         if not derived.reviews["is_blocking"].any():
             _book(store, space, derived, own, journal.next_load_id - 1, progress, result)
@@ -136,7 +136,7 @@ def _update_core(
     store.ledger.forget("inputs", "core")
     if earlier != stages and _has_booked_extracts(earlier, stages, journal):
         with workspace(store.connection) as space:
-            derived = derive(space, earlier, settings, own, journal, links_file)
+            derived = derive(space, earlier, settings, own, journal, names_file)
             if not derived.reviews["is_blocking"].any():
                 return _book(store, space, derived, own, booked, progress, result)
     result.is_current = False

@@ -4,11 +4,12 @@ import re
 
 import polars as pl
 
+from ..database import quoted
 from ..reading.statuses import CREDIT, meaning, plain
 from .groups import Group
 from .header_words import words
 from .ranking import UNSURE, is_price_unit, rank
-from .sql import among, column, number
+from .sql import among, number
 
 _DEBITS = {"s", "d", "dr", "db", "debit", "soll", "debe", "debet", "cargo", "dbit", "+"}
 _CREDITS = {"h", "c", "k", "cr", "credit", "haben", "haber", "kredit", "abono", "crdt", "-"}
@@ -42,7 +43,7 @@ def _question_unused_signs(group: Group) -> None:
     money = group.headers("amount") or group.headers("total")
     is_unsigned = bool(money) and money[0] in group.cells and not (group.numbers(money[0]) < 0).any()
     for cells in group.cells:
-        if column(cells.name) in used or cells.name in labels:
+        if quoted(cells.name) in used or cells.name in labels:
             continue
         said = words(cells.name) - {"indicator", "note"}
         is_flag = said in ({"reversed"}, {"approved"}) or (
@@ -125,7 +126,7 @@ def _by_indicator(group: Group, sql: str, values: pl.Series) -> tuple[str, pl.Se
         signed = values * (2 * is_debit.cast(pl.Int8) - 1)
         if not _debit_is_spend(group, values * is_debit, values * ~is_debit, repr(header)):
             debits, credits, signed = credits, debits, -signed
-        name = column(header)
+        name = quoted(header)
         return (
             f"CASE WHEN {name} {among(debits)} THEN {sql} WHEN {name} {among(credits)} THEN -{sql} END",
             signed,
@@ -158,7 +159,7 @@ def _with_refunds(group: Group, sql: str, values: pl.Series) -> str:
         if header in group.cells:
             kinds = set(filter(is_refund, group.distinct(header)))
             if (group.cells[header].is_in(kinds) & (values > 0)).any():
-                return f"CASE WHEN {column(header)} {among(kinds)} THEN -abs({sql}) ELSE {sql} END"
+                return f"CASE WHEN {quoted(header)} {among(kinds)} THEN -abs({sql}) ELSE {sql} END"
     return sql
 
 
@@ -200,7 +201,7 @@ def _multiply(group: Group) -> None:
     for header in discounts:
         cells, value = group.cells[header], f"coalesce({number(header)}, 0)"
         if has_sign := cells.str.ends_with("%").any():
-            value = f"coalesce(replace(rtrim({column(header)}, '% '), ',', '.')::DECIMAL(9, 4), 0)"
+            value = f"coalesce(replace(rtrim({quoted(header)}, '% '), ',', '.')::DECIMAL(9, 4), 0)"
         elif not group.numbers(header).abs().sum():
             continue
         if "net" in words(price):

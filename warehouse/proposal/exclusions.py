@@ -4,9 +4,10 @@ import re
 
 import polars as pl
 
+from ..database import quoted
 from .groups import Group
 from .header_words import words
-from .sql import among, column, number
+from .sql import among, number
 from .vocabulary import LIKE_DOCUMENT, term
 
 _NO = {"no", "n", "false", "0", "nein", "non", "nej", "falso", "faux", "falsch", "-"}
@@ -34,7 +35,7 @@ def _flags(group: Group) -> None:
         elif "cancelled" not in group.not_spend:
             # Where the mark is a word, a later file may spell out the opposite.
             is_word = any(value.isalnum() or value in _NO for value in values)
-            test = f"lower({column(header)}) NOT {among(_NO)}" if is_word else f"{column(header)} IS NOT NULL"
+            test = f"lower({quoted(header)}) NOT {among(_NO)}" if is_word else f"{quoted(header)} IS NOT NULL"
             group.not_spend["cancelled"] = test
 
 
@@ -63,8 +64,8 @@ def _revisions(group: Group) -> None:
     )
     loses_lines = lines and cells.filter(~old).n_unique([key, lines[0]]) < cells.n_unique([key, lines[0]])
     is_ordered = is_number or cells[version].str.len_chars().drop_nulls().n_unique() == 1
-    value = f"coalesce({number(version)}, 0)" if is_number else f"coalesce({column(version)}, '')"
-    test = f"{value} < max({value}) OVER (PARTITION BY {column(key)})"
+    value = f"coalesce({number(version)}, 0)" if is_number else f"coalesce({quoted(version)}, '')"
+    test = f"{value} < max({value}) OVER (PARTITION BY {quoted(key)})"
     if loses_lines or not is_ordered or "amendment" in words(version):
         group.offers["superseded"] = test
         group.questions.append(
@@ -96,13 +97,13 @@ def _split_parents(group: Group) -> None:
         return
     wholes, parts = group.cells.filter(rows["whole"]), group.cells.filter(rows["part"])
     # The mark keeps the condition from taking a later purchase whose lines happen to add up.
-    marks = [f"{column(c.name)} IS NULL" for c in wholes if not c.count() and not parts[c.name].has_nulls()]
+    marks = [f"{quoted(c.name)} IS NULL" for c in wholes if not c.count() and not parts[c.name].has_nulls()]
     marks += [
-        f"regexp_matches({column(c.name)}, '{_SPLIT}')"
+        f"regexp_matches({quoted(c.name)}, '{_SPLIT}')"
         for c in wholes
         if c.fill_null("").str.contains(_SPLIT).all()
     ]
-    by = f"coalesce({', '.join(map(column, key))})" if parents else column(own)
+    by = f"coalesce({', '.join(map(quoted, key))})" if parents else quoted(own)
     over = f"OVER (PARTITION BY {by})"
     test = f"{by} IS NOT NULL AND count(*) {over} > 2 AND 2 * {number(money)} = sum({number(money)}) {over}"
     if marks:

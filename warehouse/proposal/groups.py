@@ -8,7 +8,8 @@ from functools import cached_property
 import polars as pl
 
 from ..reading.headers import header_key
-from .guesses import MONEY, Guess
+from ..reading.mapping import MONEY
+from .guesses import Guess
 from .ranking import rank
 from .vocabulary import KNOWN, term
 

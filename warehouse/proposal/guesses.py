@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from ..reading.currencies import MEANINGS
+from ..reading.mapping import MONEY
 from ..reading.numbers import read_numbers
 from . import vocabulary
 from .header_words import words
@@ -13,7 +14,6 @@ from .ranking import UNSURE, rank
 from .samples import Sample
 from .vocabulary import KNOWN, MASTERS, currency_mark, term
 
-MONEY = ("total", "amount", "unit_price")
 _NEARLY_ALL = 0.9
 _LOOKED_AT = 1_000
 _PRICE_TOLERANCE = 0.3

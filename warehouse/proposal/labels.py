@@ -2,12 +2,13 @@
 
 import polars as pl
 
+from ..database import quoted
 from ..reading.statuses import SPEND, meaning, plain
 from .amounts import is_refund
 from .groups import Group
 from .header_words import words
 from .ranking import is_header
-from .sql import among, column
+from .sql import among
 from .systems import System
 
 _FEW = 30
@@ -78,7 +79,7 @@ def _take_by_values(group: Group, header: str) -> None:
         return
     for reason in set(known.values()) - {SPEND}:
         if marks := [value for value in known if known[value] == reason and not is_refund(value)]:
-            group.not_spend.setdefault(reason, f"{column(header)} {among(marks)}")
+            group.not_spend.setdefault(reason, f"{quoted(header)} {among(marks)}")
 
 
 def _question_pending(group: Group) -> None:
@@ -102,7 +103,7 @@ def _question_settlements(group: Group) -> None:
     """A ledger that lists invoices and the payments of them has each purchase twice."""
     kinds = {words(value): value for value in group.values("type")}
     if frozenset({"invoice"}) in kinds and (payment := kinds.get(frozenset({"payment"}))):
-        test = f"{column(group.headers('type')[0])} {among([payment])}"
+        test = f"{quoted(group.headers('type')[0])} {among([payment])}"
         group.offers["settlement"] = test
         group.questions.append(
             f"Do the {payment!r} rows only settle invoices? If so, take the # off `settlement`."

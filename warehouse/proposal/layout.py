@@ -6,9 +6,9 @@ from dataclasses import replace
 import polars as pl
 
 from ...schemas.tables.inputs import ORDER_FIELDS
+from ..database import quoted
 from .guesses import Guess
 from .header_words import words
-from .sql import column
 
 _TOTAL = r"(?i)\b(?:(?:sub|sous)?-?total\w*|sum\w{0,2}|\w*summe|gesamt|i alt)\b"
 _LABEL = r"(?i)^(?:vendor|supplier|payee|merchant|lieferant|kreditor|proveedor|fournisseur|leverandør)\s*:\s*"
@@ -90,8 +90,8 @@ def _take_headings(file: Guess) -> None:
         return
     if cells[header].filter(dated).count() or labelled:
         blank = next(name for name in cells.columns if name != header and cells[name].filter(dated).count())
-        text = f"regexp_replace({column(header)}, '^[^:]*: *', '')" if labelled else column(header)
-        file.expressions[field] = f"CASE WHEN {column(blank)} IS NULL THEN {text} END"
+        text = f"regexp_replace({quoted(header)}, '^[^:]*: *', '')" if labelled else quoted(header)
+        file.expressions[field] = f"CASE WHEN {quoted(blank)} IS NULL THEN {text} END"
     elif not named and not re.fullmatch(r"column \d+", header):
         # Its own header says what it is.
         return

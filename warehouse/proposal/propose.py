@@ -11,10 +11,11 @@ from ...schemas.errors import ExportError, SettingsError, StorageError
 from ...schemas.project import SETTINGS_FILE
 from ...schemas.settings.project import Settings
 from ..reading.currencies import MEANINGS
+from ..reading.mapping import MONEY
 from .amounts import settle_amounts
 from .exclusions import find_exclusions
 from .groups import Group, grouped
-from .guesses import MONEY, guess
+from .guesses import guess
 from .labels import find_labels, find_supplier, off_contract_values, spend_statuses
 from .layout import with_layout
 from .patterns import patterns

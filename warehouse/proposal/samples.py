@@ -28,7 +28,7 @@ class Sample:
     title: str = ""
     """The text above the header."""
     headers: tuple[str, ...] = ()
-    """Those of empty columns too. None if the file has no header row."""
+    """Those of empty columns too. Empty if the file has no header row."""
     _dated: dict[str, pl.Series] = field(default_factory=dict, init=False)
 
     def dated(self, header: str) -> pl.Series:

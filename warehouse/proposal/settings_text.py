@@ -5,8 +5,8 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from ..reading.mapping import MONEY
 from .groups import Group
-from .guesses import MONEY
 from .systems import System
 from .vocabulary import LIKE_DOCUMENT
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 
-
-def column(header: str) -> str:
-    return '"' + header.replace('"', '""') + '"'
+from ..database import literal, quoted
 
 
 def number(header: str) -> str:
-    return f"number({column(header)})"
+    return f"number({quoted(header)})"
 
 
 def among(values: Iterable[str]) -> str:
-    return "IN (" + ", ".join("'" + value.replace("'", "''") + "'" for value in sorted(values)) + ")"
+    return f"IN ({', '.join(map(literal, sorted(values)))})"

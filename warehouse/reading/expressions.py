@@ -1,7 +1,7 @@
 """The user's SQL expressions over a file's columns. DuckDB parses and runs them, with no access to anything else."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +12,7 @@ import polars as pl
 
 from ...schemas.errors import ExportError, SettingsError
 from ..database import connect
+from ..sql_tables import nodes
 
 ROW_NUMBER = "row_number"
 
@@ -46,12 +47,12 @@ def parse(sql: str) -> Formula:
         is_plain = (
             not more and len(select.get("select_list", ())) == 1 and select["from_table"]["type"] == "EMPTY"
         )
-        if not is_plain or any(node.get("class") in ("SUBQUERY", "STAR") for node in _nodes(select)):
+        if not is_plain or any(node.get("class") in ("SUBQUERY", "STAR") for node in nodes(select)):
             raise SettingsError(f"{sql} must be one expression over the file's columns, without a subquery.")
         numbers = [
-            _as_column(call, sql) for call in list(_nodes(select)) if call.get("function_name") == "number"
+            _as_column(call, sql) for call in list(nodes(select)) if call.get("function_name") == "number"
         ]
-        columns = [node["column_names"][-1] for node in _nodes(select) if node.get("class") == "COLUMN_REF"]
+        columns = [node["column_names"][-1] for node in nodes(select) if node.get("class") == "COLUMN_REF"]
         [(query,)] = connection.execute("SELECT json_deserialize_sql(?::JSON)", [json.dumps(tree)]).fetchall()
     texts = [name for name in dict.fromkeys(columns) if name not in map(number_name, numbers)]
     return Formula(sql, query, tuple(texts), tuple(dict.fromkeys(numbers)))
@@ -78,16 +79,9 @@ def evaluate(formula: Formula, columns: Mapping[str, pl.Series], cast: str) -> p
             ) from error
 
 
-def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(tree, dict):
-        yield tree
-    for child in tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ():
-        yield from _nodes(child)
-
-
 def _as_column(call: dict[str, Any], sql: str) -> str:
     """Turns a call of number() into a reference to the parsed column, and returns that column's header."""
-    arguments = [node for node in _nodes(call) if "class" in node][1:]
+    arguments = [node for node in nodes(call) if "class" in node][1:]
     if [node["class"] for node in arguments] != ["COLUMN_REF"]:
         raise SettingsError(f'In {sql}, number() must be given one column, as in number("Debit").')
     header = arguments[0]["column_names"][-1]

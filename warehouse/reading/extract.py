@@ -16,7 +16,7 @@ import sqlalchemy as sa
 
 from ...schemas.errors import ExportError
 from ...schemas.settings.sources import ExportSettings
-from ..database import Connection, connect
+from ..database import Connection, connect, literal, quoted
 from .headers import header_key
 from .query import Fetched, fetch, statement
 
@@ -70,7 +70,7 @@ def extract(
         file = folder / "extract.parquet"
         local.sql(f"SELECT {typed} FROM extracted ORDER BY ALL").to_parquet(str(file), compression="zstd")
         _view(local, "written", file)
-        cells = ", ".join(map(_quoted, columns))
+        cells = ", ".join(map(quoted, columns))
         [(rows, total)] = local.sql(
             f"SELECT count(*), sum(md5_number_lower(json_array({cells})::VARCHAR)) FROM written"
         ).fetchall()
@@ -90,17 +90,17 @@ def _with_window(
         return None
     _view(local, "recent", recent.file)
     _view(local, "earlier", earlier.file)
-    is_old = f"coalesce({_quoted(name)} < '{earlier.since}', false)"
+    is_old = f"coalesce({quoted(name)} < '{earlier.since}', false)"
     kept, parts = f"FROM earlier WHERE {is_old}", [recent]
     selects = [f"FROM recent WHERE NOT {is_old}"]
     if key := _id_column(export, recent.columns):
         # An order whose date has crossed the edge would count twice, or not at all, so its old rows are read too.
-        own = f"SELECT {_quoted(key)} AS id"
+        own = f"SELECT {quoted(key)} AS id"
         local.execute(f"""
             CREATE TABLE crossing AS
             (({own} FROM earlier WHERE NOT {is_old}) EXCEPT ({own} {selects[0]}))
             UNION (({own} {selects[0]}) INTERSECT ({own} {kept}))""")
-        kept += f" AND {_quoted(key)} NOT IN (FROM crossing WHERE id IS NOT NULL) IS NOT false"
+        kept += f" AND {quoted(key)} NOT IN (FROM crossing WHERE id IS NOT NULL) IS NOT false"
         for condition in _among(local, key, is_integer=pa.types.is_integer(schema.field(key).type)):
             parts.append(read(sa.and_(condition, day < earlier.since + _MARGIN)))
             _view(local, f"crossed_{len(parts)}", parts[-1].file)
@@ -121,17 +121,16 @@ def _among(local: Connection, key: str, *, is_integer: bool) -> Iterator[sa.Colu
 
 
 def _has_values(local: Connection, name: str) -> bool:
-    return bool(local.sql(f"SELECT 1 FROM earlier WHERE {_quoted(name)} IS NOT NULL LIMIT 1").fetchall())
+    return bool(local.sql(f"SELECT 1 FROM earlier WHERE {quoted(name)} IS NOT NULL LIMIT 1").fetchall())
 
 
 def _view(local: Connection, name: str, file: Path) -> None:
-    path = str(file).replace("'", "''")
-    local.execute(f"CREATE VIEW {name} AS SELECT COLUMNS(*)::VARCHAR FROM read_parquet('{path}')")
+    local.execute(f"CREATE VIEW {name} AS SELECT COLUMNS(*)::VARCHAR FROM read_parquet({literal(str(file))})")
 
 
 def _typed(local: Connection, name: str, is_text: bool) -> str:
     """Numbers are stored as numbers, or the reader would have to ask whether 1.250 is over a thousand."""
-    column = _quoted(name)
+    column = quoted(name)
     if is_text:
         return column
     [(digits, decimals, are_finite)] = local.sql(rf"""
@@ -163,11 +162,7 @@ def _id_column(export: ExportSettings, columns: tuple[str, ...]) -> str | None:
 
 
 def _refuse_other_than_dates(local: Connection, name: str) -> None:
-    column = _quoted(name)
+    column = quoted(name)
     odd = rf"SELECT {column} FROM extracted WHERE NOT regexp_matches({column}, '^(\d{{4}}-\d\d-\d\d|$)') LIMIT 1"
     for (value,) in local.sql(odd).fetchall():
         raise ExportError(f"the `window` column {name!r} holds {value!r}. Make it a date in `query`.")
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -11,7 +11,7 @@ from ...schemas.tables.inputs import FIELDS
 from .currencies import marks_in
 from .expressions import ROW_NUMBER, Formula, evaluate, number_name, parse
 from .headers import Columns, locate
-from .numbers import read_numbers
+from .numbers import common_mark, read_numbers
 from .statuses import LIKELY_HEADERS
 from .table import Table
 
@@ -124,8 +124,7 @@ class _Columns:
             for header in formula.numbers
             if header not in self.numbers
         }
-        marks = {column.evident_mark() for column in read.values()} - {None}
-        fallback = self._decimal or (marks.pop() if len(marks) == 1 else None)
+        fallback = self._decimal or common_mark(read.values())
         self.numbers |= {header: column.parsed(fallback) for header, column in read.items()}
         columns = {header: self._of(header) for header in formula.texts if header != ROW_NUMBER}
         columns |= {number_name(header): self.numbers[header]["value"] for header in formula.numbers}

@@ -1,5 +1,6 @@
 """Numbers as people write them. The decimal mark is settled for a column as a whole."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -90,6 +91,12 @@ def read_numbers(texts: pl.Series, is_number: pl.Series | None = None) -> Number
         ).to_series()
     distinct = texts.drop_nulls().to_frame("text").group_by("text", maintain_order=True).len("count")
     return Numbers(texts, _readings(distinct))
+
+
+def common_mark(columns: Iterable[Numbers]) -> str | None:
+    """The decimal mark on which the columns that show one agree."""
+    marks = {column.evident_mark() for column in columns} - {None}
+    return marks.pop() if len(marks) == 1 else None
 
 
 def _readings(distinct: pl.DataFrame) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import polars as pl
 from ...schemas.errors import ExportError
 from .formats import read_sheets
 from .headers import column_names
-from .numbers import Numbers, read_numbers
+from .numbers import Numbers, common_mark, read_numbers
 from .sheet import Sheet
 
 _GAPS = ["na", "n/a", "#n/a", "nan", "null", "?"]
@@ -27,8 +27,7 @@ def read_table(path: Path, as_text: Collection[str] = (), decimal: str | None = 
             for column in cells
             if column.name not in as_text and _looks_numeric(_without_gaps(column))
         }
-        marks = {column.evident_mark() for column in numbers.values()} - {None}
-        mark = decimal or (marks.pop() if len(marks) == 1 else None)
+        mark = decimal or common_mark(numbers.values())
         return cells.with_columns(_values(cells[name], column, mark) for name, column in numbers.items())
     except ExportError as error:
         hint = ". With `mine`, that setting is --decimal" if "`decimal" in str(error) else ""

@@ -9,7 +9,7 @@ from ...schemas.tables.inputs import FIELDS, INPUTS, LARGEST_NUMBER
 from .dates import FIRST_YEAR, LAST_YEAR, parse_dates
 from .denomination import with_currency
 from .mapping import NUMBERS
-from .numbers import DECIMAL, read_numbers
+from .numbers import DECIMAL, common_mark, read_numbers
 from .table import is_text
 
 _ERROR = r"^#(?:REF!|N/A|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#+)$"
@@ -75,8 +75,7 @@ def _typed(
     numbers = {
         field: read_numbers(cells(field), rows[f"{field}_is_number"]) for field in NUMBERS if field in headers
     }
-    marks = {column.evident_mark() for column in numbers.values()} - {None}
-    fallback = source.decimal or (marks.pop() if len(marks) == 1 else None)
+    fallback = source.decimal or common_mark(numbers.values())
     for field, column in numbers.items():
         yield from column.parsed(fallback).rename({"value": field, "symbol": f"{field}_symbol"})
     for field in ("order_date", *NUMBERS):

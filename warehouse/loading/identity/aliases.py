@@ -1,10 +1,8 @@
 """Applies the user's aliases file: names for ids, spellings and patterns, and groups for names."""
 
-import re
-
 import polars as pl
 
-from .names import spelling
+from .names import spelling, wildcard_regex
 
 
 def alias_of(aliases: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
@@ -26,7 +24,7 @@ def alias_of(aliases: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
     exported = mentions.select(name).to_series().implode()
     patterns = rules.filter(pl.col("alias").str.contains("*", literal=True), ~pl.col("alias").is_in(exported))
     for rule, source, pattern in patterns.select("rule", "source", "alias").iter_rows():
-        regex = "^" + ".*".join(pl.escape_regex(part) for part in re.split(r"\*+", pattern)) + "$"
+        regex = f"^{wildcard_regex(pattern)}$"
         in_source = pl.col("source") == source if source else pl.lit(True)
         found.append(pl.when(in_source & name.str.contains(regex)).then(pl.lit(rule, pl.UInt32)))
     rule = mentions.with_columns(rule=pl.coalesce(found))["rule"]

@@ -1,5 +1,7 @@
 """Names and registration numbers, reduced to what tells one organisation from another."""
 
+import re
+
 import polars as pl
 
 # As they stand once dots and slashes are gone: A/S is "as". Only ever removed from the end of a name.
@@ -13,6 +15,11 @@ _MIN_REGISTRATION_LENGTH = 5
 def spelling(name: pl.Expr) -> pl.Expr:
     """Ignoring only case and spacing."""
     return name.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+
+
+def wildcard_regex(pattern: str) -> str:
+    """A star stands for any text, and all else for itself."""
+    return ".*".join(map(pl.escape_regex, re.split(r"\*+", pattern)))
 
 
 def name_key(name: pl.Expr, *, is_organisation: bool) -> pl.Expr:

@@ -43,7 +43,7 @@ def resolve(
     aliases: pl.DataFrame,
     journal: Journal,
     buyers_of: BuyersOf,
-    links_file: Path,
+    names_file: Path,
 ) -> Resolved:
     """`mentions` has source, mention, id, name, registration, first_date, last_date and orders."""
     mentions = _with_records(entity, mentions, aliases).sort("first_date", "record", "name", "mention")
@@ -68,7 +68,7 @@ def resolve(
     parsed, links = None, pl.DataFrame(schema={"record": str, "to_record": str, "is_sure": bool})
     # Two ids in one system stay apart, so there is nothing to link where that is all there is.
     if entity == "supplier" and (known["id"].has_nulls() or known["source"].n_unique() > 1):
-        parsed, links = _linked(known, links_file)
+        parsed, links = _linked(known, names_file)
         groups.link(links.filter("is_sure").select("record", "to_record", "evidence").iter_rows())
 
     mentions = _grouped(mentions, groups).with_columns(era="group")
