@@ -11,6 +11,7 @@ import wordfreq
 from scipy.cluster.hierarchy import DisjointSet
 from spendtide.warehouse.loading.identity import parsed
 from spendtide.warehouse.loading.identity.links import link_names
+from spendtide.warehouse.loading.identity.parsing import as_written
 from spendtide.warehouse.loading.identity.words import commonness
 from support.projects import answer, assert_same_tables, ingest, tables
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
@@ -92,6 +93,11 @@ def test_card_statements_of_other_countries(country):
     assert [own for own in joined.subsets() if not any(own <= {*merchant} for merchant in merchants)] == []
     chains = [merchant for merchant in merchants if merchant[1:]]
     assert sum(max(map(joined.subset_size, chain)) for chain in chains) >= 0.8 * sum(map(len, chains))
+
+
+def test_a_shortened_name_closes_its_bracket():
+    assert as_written("Norlab Devices Ltd (Kenya)", "norlab devices kenya") == "Norlab Devices Ltd (Kenya)"
+    assert as_written("Norlab Devices Ltd (Kenya)", "norlab devices") == "Norlab Devices"
 
 
 def test_commonness_is_that_of_wordfreq():

@@ -124,7 +124,8 @@ def as_written(name: str, words: str) -> str:
     start = end
     for word in reversed(words.split()):
         start = text.rfind(word, 0, start)
-    return name[places[start] : places[end - 1] + 1]
+    part = name[places[start] : places[end - 1] + 1]
+    return f"{part})" if part.count("(") > part.count(")") else part
 
 
 def _folded(name: str) -> str:
