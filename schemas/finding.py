@@ -86,6 +86,11 @@ def largest_first(rows: pl.DataFrame, amount: str | pl.Expr) -> Iterator[dict[st
     return ranked.iter_rows(named=True)
 
 
+def unknown_as_null(rows: pl.DataFrame, *ids: str) -> pl.DataFrame:
+    """For findings that are worth knowing even where the export does not say who paid or who was paid."""
+    return rows.with_columns(pl.col(ids).replace(UNKNOWN, None))
+
+
 def figures(row: Mapping[str, Any], *names: str) -> dict[str, Any]:
     return {name: row[name] for name in names}
 

@@ -96,6 +96,24 @@ def test_split_order(found):
     assert found.assert_finding("split_order", sentence, "sum(total)")["confidence"] == 0.6
 
 
+def test_both_are_found_in_an_export_that_names_no_company():
+    orders = [
+        *[order(f"2024-04-0{day}", 50, "Acme", company="(unknown)", order_id=f"b{day}") for day in (1, 2)],
+        *[order("2024-04-15", total, "Split", company="(unknown)") for total in (600, 700)],
+    ]
+    found = Found(ANALYSIS, orders, controls={"approval_limit": 1000})
+    repeat = (
+        "You may have paid Acme DKK 50 twice: order b2 repeats the amount of order b1 within 1 day. "
+        "ann placed both, and such repeats are not a habit. No later credit cancels the repeat."
+    )
+    found.assert_finding("duplicate", repeat, "sum(total) FILTER (role = 'subject')")
+    split = (
+        "ann ordered DKK 1,300 from Split in 2 orders, each within the approval limit. "
+        "They were placed on the same day, and together came to more than the limit."
+    )
+    found.assert_finding("split_order", split, "sum(total)")
+
+
 @pytest.mark.parametrize(("supplier", "state"), [("(unknown)", "could not look"), ("Acme", "limited")])
 def test_orders_without_a_supplier_are_no_all_clear(supplier, state):
     orders = [*[order("2024-04-01", 100, "(unknown)")] * 2, order("2024-04-01", 5, supplier)]

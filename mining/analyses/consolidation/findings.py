@@ -17,6 +17,7 @@ from ....schemas.finding import (
     figures,
     largest_first,
     lines_where,
+    unknown_as_null,
 )
 from ....schemas.month import Month
 from ....schemas.step import Read
@@ -131,7 +132,7 @@ def _savings(rows: pl.DataFrame, month: Month, items: pl.DataFrame) -> Iterator[
 
 def _gaps(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     dear = rows.filter(pl.col("price") > PRICE_GAP * pl.col("reference_price"))
-    for row in largest_first(_unknown_as_null(dear, "company_id", "supplier_id"), "variance"):
+    for row in largest_first(unknown_as_null(dear, "company_id", "supplier_id"), "variance"):
         payer = "{company_id:company}" if row["company_id"] else "You"
         paid = "paid {supplier_id:supplier}" if row["supplier_id"] else "paid"
         why = (
@@ -169,7 +170,7 @@ def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     )
     rise = pl.col("price").cast(pl.Float64) / pl.col("earlier_price").cast(pl.Float64)
     risen = articles.filter("is_repeated", rise >= PRICE_RISE).with_columns(rise=rise - 1)
-    for row in largest_first(_unknown_as_null(risen, "supplier_id"), "price_effect"):
+    for row in largest_first(unknown_as_null(risen, "supplier_id"), "price_effect"):
         months = _months(row["first_month"], month)
         template = (
             "“{description}”"
@@ -214,11 +215,6 @@ def _in_a_year(amount: Decimal, months: int) -> Decimal:
 def _article(row: dict[str, Any], *prices: str) -> dict[str, Any]:
     priced = {name: {"amount": row[name], "currency": row["currency"]} for name in prices}
     return figures(row, "description", *GOODS) | priced
-
-
-def _unknown_as_null(rows: pl.DataFrame, *ids: str) -> pl.DataFrame:
-    """A price is worth knowing even where the export does not say who paid or who was paid."""
-    return rows.with_columns(pl.col(ids).replace(UNKNOWN, None))
 
 
 _ITEMS = Read(

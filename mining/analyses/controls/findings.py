@@ -15,9 +15,11 @@ from ....schemas.finding import (
     figures,
     largest_first,
     orders_where,
+    unknown_as_null,
 )
 from ....schemas.month import Month
 from ....schemas.step import Read
+from ....schemas.tables.columns import UNKNOWN
 from ....schemas.wording import listed
 from .tables import DOUBLED, GRADES, LIKELY_DUPLICATES, MEDIUM, SPLIT_ORDERS, STRONG, WEAK
 
@@ -25,7 +27,7 @@ from .tables import DOUBLED, GRADES, LIKELY_DUPLICATES, MEDIUM, SPLIT_ORDERS, ST
 _CONFIDENCE = {STRONG: SURE, MEDIUM: 0.4, WEAK: POSSIBLE}
 _IDS_SHOWN = 3
 
-_SAME_PAIR = "o.company_id = f.company_id AND o.supplier_id = f.supplier_id"
+_SAME_PAIR = f"o.company_id = coalesce(f.company_id, '{UNKNOWN}') AND o.supplier_id = f.supplier_id"
 _REPEATS = """(
     SELECT month, company_id, supplier_id, grade, source, order_id, 'subject' AS role FROM results.likely_duplicates
     UNION
@@ -76,7 +78,8 @@ def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             buyers_differ=pl.col("is_same_buyer").eq_missing(False).all(),
         )
     )
-    for row in largest_first(pairs, "total"):
+    for row in largest_first(unknown_as_null(pairs, "company_id"), "total"):
+        payer = "{company_id:company}" if row["company_id"] else "You"
         shown = figures(row, "grade", "orders", "order_ids", "days") | {
             "repeats": listed(row["order_ids"], _IDS_SHOWN),
             "originals": listed(row["earlier_order_ids"], _IDS_SHOWN),
@@ -90,7 +93,7 @@ def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         )
         yield Finding(
             DUPLICATE,
-            "{company_id:company} may have paid {supplier_id:supplier} {amount:money} twice: "
+            f"{payer} may have paid {{supplier_id:supplier}} {{amount:money}} twice: "
             f"{which} {_when(row['days'])}.",
             row["amount"],
             shown,
@@ -143,17 +146,15 @@ def _evidence(row: dict[str, Any]) -> str:
 
 
 def _splits(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    template = (
-        "{buyer_id:buyer} of {company_id:company} ordered {amount:money} from {supplier_id:supplier} in "
-        "{orders} orders, each within the approval limit."
-    )
+    deed = "ordered {amount:money} from {supplier_id:supplier} in {orders} orders, each within the approval limit."
     pairs = rows.group_by("company_id", "buyer_id", "supplier_id").agg(
         pl.sum("total"),
         orders=pl.col("order_ids").list.len().sum(),
         times=pl.len(),
         days=(pl.col("last_order_date") - pl.col("first_order_date")).dt.total_days().max(),
     )
-    for row in largest_first(pairs, "total"):
+    for row in largest_first(unknown_as_null(pairs, "company_id"), "total"):
+        who = "{buyer_id:buyer} of {company_id:company}" if row["company_id"] else "{buyer_id:buyer}"
         # A buyer who passes the limit again and again at one supplier may simply buy a lot there.
         is_once = row["times"] == 1
         which = (
@@ -163,7 +164,7 @@ def _splits(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         )
         yield Finding(
             SPLIT,
-            template,
+            f"{who} {deed}",
             row["amount"],
             figures(row, "buyer_id", "orders", "times", "days"),
             row["company_id"],
