@@ -85,12 +85,14 @@ def _check(step: Step, earlier: Sequence[Step]) -> None:
         if table.is_shared or "month" not in table.column_names:
             raise SettingsError(f"{table.name} must have a column `month`, and none called `step`.")
     for read in step.reads.values():
-        _check_read(read, [*readable, *step.writes] if read.before else readable)
+        _check_read(read, _tables([*earlier, step]) if read.before else readable)
 
 
 def _check_read(read: Read, readable: Sequence[Table]) -> None:
     if read.table not in readable:
-        raise SettingsError(f"it reads {read.table.name}, which no earlier step writes.")
+        raise SettingsError(
+            f"it reads {read.table.name}, which no earlier step writes, or which steps share."
+        )
 
 
 def _findings(file: Path, find: Callable[..., Iterator[Finding]], *arguments: Any) -> Iterator[Finding]:

@@ -48,6 +48,13 @@ def test_a_query_sees_no_later_month_and_follows_its_file(shop):
     assert shop.rows("FROM duckdb_tables() WHERE table_name = 'twice'") == []
 
 
+READS_SHARED = """
+from spendtide.schemas.step import Read, step
+from spendtide.schemas.tables.shared import MODEL_SCORES
+@step(reads={"earlier": Read(MODEL_SCORES, before=True)}, writes=[MODEL_SCORES])
+def mine(month, earlier):
+    return {}
+"""
 FAILING = """
 from spendtide.schemas.step import step
 @step(version=1, reads={}, writes=[])
@@ -66,6 +73,7 @@ def mine(month):
         ("trade_monthly.sql", "SELECT 1 AS one", "is taken"),
         ("My step.sql", "SELECT 1 AS one", "Rename it"),
         ("a.py", "x = 1", "no function decorated"),
+        ("a.py", READS_SHARED, "steps share"),
         ("a.py", FAILING, r"steps/a\.py, line 5: ZeroDivisionError"),
     ],
 )

@@ -32,6 +32,22 @@ def test_orders_and_lines_take_the_rate_in_force_on_their_day(tmp_path):
     assert shop.value("SELECT total FROM core.orders WHERE order_id = '1'") == 0.005123
 
 
+def test_rates_of_a_run_that_was_killed_and_undone_are_no_ground_for_a_restatement(tmp_path):
+    shop, build = Shop(tmp_path, settings='rates = "rates.csv"'), tmp_path / ".spendtide" / "build.duckdb"
+
+    def changes_at(rate):
+        shop.write("rates.csv", "currency,rate", f"EUR,{rate}")
+        return ingest(tmp_path).ingested.changes
+
+    shop.drop("orders.csv", f"{ORDER_HEADER},currency", "1,2024-01-05,100,a,Co,A,EUR")
+    changes_at(7)
+    checkpointed = build.read_bytes()
+    changes_at(8)
+    build.write_bytes(checkpointed)
+    changes_at(7)
+    assert [(change.spend_before, change.spend_after) for change in changes_at(9)] == [(700, 900)]
+
+
 def test_a_rate_in_a_workbook_keeps_its_tenth_decimal(tmp_path):
     shop = Shop(tmp_path, settings='rates = "rates.xlsx"')
     (tmp_path / "rates.xlsx").write_bytes(

@@ -35,6 +35,11 @@ class Archive:
             )
         swap_in(draft, self.path(digest))
 
+    def discard_drafts(self) -> None:
+        """Those that a kill or a full disk left behind."""
+        for draft in self._folder.glob("*.arriving"):
+            draft.unlink()
+
     def keep(self, file: Path) -> str:
         """Archives `file` unless it is there already, and returns its hash."""
         if not self.holds(digest := sha256(file)):

@@ -57,6 +57,7 @@ class Ingested:
 def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = True) -> Ingested:
     """Without `admit`, the inbox only serves to repair the archive."""
     journal, archive, found = store.journal, Archive(project), inbox.scan_inbox(project)
+    archive.discard_drafts()
     if sourceless := inbox.follow_settings(project, journal):
         raise inbox.missing_source_error(sourceless)
     if admit:
@@ -72,7 +73,10 @@ def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = 
 
     result = Ingested(unmatched=found.unmatched)
     stages = [stage_of(project, delivery, journal) for delivery in journal.needed]
-    if store.ledger.get("inputs", "core") != core_fingerprint(project.settings, stages, own, journal):
+    is_derived = store.ledger.get("inputs", "core") == core_fingerprint(
+        project.settings, stages, own, journal
+    )
+    if not (is_derived and _holds_last_booking(store)):
         prepare(project, archive, stages, progress)
         with room_for_joins(store.connection, project.settings.memory_limit), store.transaction():
             _update_core(project, store, stages, own, progress, result)
@@ -152,7 +156,7 @@ def _has_booked_extracts(earlier: list[Stage], stages: list[Stage], journal: Jou
 
 
 def _holds_last_booking(store: Store) -> bool:
-    """False for a database that was restored from an older backup, or begun again."""
+    """False for a database that was restored from an older backup, begun again, or set back by a kill."""
     booking = store.journal.last(Booking)
     return not booking or booking.months == _month_totals(store)
 
