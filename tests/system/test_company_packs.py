@@ -107,7 +107,7 @@ def test_a_pack_has_the_companys_spend_findings_and_their_orders(small_market, p
         assert own.tables["spend_cube"]["spend"].sum() == totals[own.id]
         assert f"DKK {totals[own.id]:,.0f}" in own.page
         assert set(own.tables["finding_orders"]["finding_id"]) == set(own.tables["findings"]["finding_id"])
-        for section in ("spend", "savings", "contracts", "forecast", "controls", "outside"):
+        for section in ("spend", "savings", "contracts", "forecast", "controls", "outside-spend"):
             assert f'id="{section}"' in own.page
     kinds = {kind for own in packs for kind in own.tables["findings"]["kind"]}
     assert {"saving", "price_gap", "duplicate", "bypassed"} <= kinds <= set(tables.KINDS)

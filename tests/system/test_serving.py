@@ -3,7 +3,7 @@
 import os
 import signal
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import UUID
@@ -39,6 +39,17 @@ def kill(process, kill=subprocess.Popen.kill):
 os.read, subprocess.Popen.terminate, subprocess.Popen.kill = read, kill, kill
 """
 
+# Four months of this outlast the 30 seconds that Prefect gives a run before it kills it.
+SLOW_STEP = """
+import pathlib, time
+from spendtide.schemas.step import step
+
+@step(reads={}, writes=[])
+def slow(month):
+    time.sleep(10 * pathlib.Path(__file__).with_name("_slow").exists())
+    return {}
+"""
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -48,7 +59,16 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def months(folder):
     truth = simulate(folder, orders=1_500, months=4)
+    (folder / "steps").mkdir()
+    (folder / "steps" / "slow.py").write_text(SLOW_STEP)
     return truth.first_month.through(truth.last_month)
+
+
+@contextmanager
+def slowed(folder):
+    (flag := folder / "steps" / "_slow").touch()
+    yield
+    flag.unlink()
 
 
 def after(month):
@@ -96,7 +116,7 @@ def assert_all_end(served, processes):
 
 
 def test_a_month_cut_off_by_kill_9_is_done_after_a_restart_and_sigterm_stops_everything(folder, months):
-    with serving(folder) as served:
+    with slowed(folder), serving(folder) as served:
         killed = served.trigger("monthly", at=after(months[1]))
         processes = served.mid_run(killed)
         for pid in processes:
@@ -113,12 +133,13 @@ def test_a_month_cut_off_by_kill_9_is_done_after_a_restart_and_sigterm_stops_eve
         done = served.outcome(again["id"])
         assert (done["state_type"], analysed(folder)) == ("COMPLETED", months[:2])
 
-        for number in (1, 2):
-            served.trigger("monthly", at=after(Month(2100, number)))
-        processes = served.mid_run(queued)
-        assert served.flow_run(queued)["start_time"] > done["end_time"]
-        served.process.terminate()
-        assert_all_end(served, processes)
+        with slowed(folder):
+            for number in (1, 2):
+                served.trigger("monthly", at=after(Month(2100, number)))
+            processes = served.mid_run(queued)
+            assert served.flow_run(queued)["start_time"] > done["end_time"]
+            served.process.terminate()
+            assert_all_end(served, processes)
     assert analysed(folder) == months[:2]
 
 
