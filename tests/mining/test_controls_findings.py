@@ -103,7 +103,7 @@ def test_both_are_found_in_an_export_that_names_no_company():
     ]
     found = Found(ANALYSIS, orders, controls={"approval_limit": 1000})
     repeat = (
-        "You may have paid Acme DKK 50 twice: order b2 repeats the amount of order b1 within 1 day. "
+        "You may have paid Acme DKK 50.00 twice: order b2 repeats the amount of order b1 within 1 day. "
         "ann placed both, and such repeats are not a habit. No later credit cancels the repeat."
     )
     found.assert_finding("duplicate", repeat, "sum(total) FILTER (role = 'subject')")

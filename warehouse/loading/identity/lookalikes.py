@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal
 
+import numpy as np
 import polars as pl
 from rapidfuzz import fuzz, process
 
@@ -100,7 +101,7 @@ def _alike(store: Store, entity: str, aliases: pl.DataFrame, doubts: pl.DataFram
     places = doubts.select(pl.all().replace_strict(entities["id"], range(entities.height), default=None))
     places = places.drop_nulls().cast(pl.Int64)
     doubted = places.select(larger=pl.min_horizontal(pl.all()), smaller=pl.max_horizontal(pl.all())).unique()
-    scores = process.cpdist(*(keys[side].to_list() for side in doubted), scorer=fuzz.ratio, dtype="float64")
+    scores = process.cpdist(*(keys[side].to_list() for side in doubted), scorer=fuzz.ratio, dtype=np.float64)
     similar = pl.concat([_similar(keys), _similar(words)]).group_by("larger", "smaller").max()
     pairs = pl.concat([similar, doubted.with_columns(score=scores)]).unique(
         ["larger", "smaller"], keep="first"
@@ -128,7 +129,7 @@ def _similar(names: pl.Series) -> pl.DataFrame:
     """The places of the `larger` and `smaller` in each like pair, and its `score`."""
     texts = names.to_list()
     scores = process.cdist(
-        texts[:LARGEST], texts, scorer=fuzz.ratio, score_cutoff=MIN_SIMILARITY, dtype="uint8"
+        texts[:LARGEST], texts, scorer=fuzz.ratio, score_cutoff=MIN_SIMILARITY, dtype=np.uint8
     )
     larger, smaller = divmod((scores > 0).ravel().nonzero()[0], len(texts) or 1)
     pairs = pl.DataFrame(
