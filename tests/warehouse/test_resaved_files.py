@@ -11,9 +11,10 @@ from decimal import Decimal
 import polars as pl
 import pytest
 import xlsxwriter
-from spendtide.schemas.errors import SpendtideError
-from support.projects import assert_same_tables, ingest, query, tables
-from support.shop import ORDERS_AND_LINES, STATEMENTS, Shop
+from spendtide.schemas.errors import ExportError, SpendtideError
+from support.projects import answer, assert_same_tables, ingest, query, tables
+from support.sheets import xlsx
+from support.shop import ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
 
 SOURCES = (
     ORDERS_AND_LINES
@@ -132,3 +133,21 @@ def test_files_saved_another_way_give_the_same_core_tables(clean, tmp_path, styl
 def test_a_truly_ambiguous_file_names_the_setting(tmp_path, row, setting):
     with pytest.raises(SpendtideError, match=rf"cards\.csv.*ambiguous.*{setting}"):
         ingested(tmp_path, Style(), {"cards": [["date", "total", "supplier"], row]})
+
+
+def test_two_sources_may_each_read_their_own_sheet_of_a_workbook(tmp_path):
+    def invoices(book, _):
+        sheet = book.add_worksheet("Invoices")
+        sheet.write_row(0, 0, ["paid", "net", "payee", "ref"])
+        sheet.write_row(1, 0, ["2024-01-20", 30, "Acme", "I-1"])
+
+    shop = Shop(tmp_path, STATEMENTS)
+    content = xlsx([STATEMENT_HEADER.split(","), ["2024-01-15", 10, "Acme"]], invoices)
+    (tmp_path / "inbox/january.xlsx").write_bytes(content)
+    with pytest.raises(ExportError, match="'Invoices' looks like more purchases"):
+        ingest(tmp_path)
+    columns = 'columns = { order_date = "paid", total = "net", supplier_name = "payee" }'
+    shop.configure(f'{STATEMENTS}\n[sources.invoices.orders]\nfiles = "inbox/*"\n{columns}')
+    ingest(tmp_path)
+    answer(tmp_path, "2-two_sources", "all")
+    assert shop.value("SELECT sum(total) FROM core.orders") == 40

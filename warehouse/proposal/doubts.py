@@ -6,12 +6,14 @@ import polars as pl
 
 from ..database import quoted
 from ..reading.not_spend import reason_by_payee
-from ..reading.records import NAMES_TOTAL, SCALED
+from ..reading.records import SCALED
 from ..reading.statuses import CREDIT, NAMES_CREDITS, SPEND, meaning, plain
 from .exclusions import document_keys, line_numbers
 from .groups import Group
 from .header_words import words
 from .ranking import is_header
+
+_WITHHELD = r"\b(?:retention|retain|withh[eo]ld|retenci|retenue|ritenut|\w*einbehalt|(?:wht|tds|cis|irpf)\b)"
 
 
 def question_amounts(group: Group, header: str, values: pl.Series) -> None:
@@ -22,11 +24,9 @@ def question_amounts(group: Group, header: str, values: pl.Series) -> None:
         _question_offsets(group, header, values.filter(counts))
     _question_reversals(group, values, counts)
     _question_repeats(group, header, values)
-    spent = values.set(~counts, None)
-    for file, own in group.by_file(spent):
+    for file, own in group.by_file(values.set(~counts, None)):
         _question_signs_of_file(group, file.sample.path.name, own)
-    for file, own in group.by_file(spent.set(_is_plain_total(group), None)):
-        _question_trailer(group, file.sample.path.name, own)
+    _question_deductions(group, header, values)
     _question_scale(group, header)
     _question_subheaders(group, header)
     if not group.files[0].credit:
@@ -50,12 +50,6 @@ def _counts_as_spend(group: Group, values: pl.Series) -> pl.Series:
         *(group.cells.select(flag).to_series() for flag in group.flags),
     )
     return ~rows.select(is_out.fill_null(False)).to_series()
-
-
-def _is_plain_total(group: Group) -> pl.Series:
-    """The rows that the reader itself drops if they add up the rest."""
-    supplier = _column(group, "supplier_name").fill_null(_column(group, "supplier_id"))
-    return supplier.str.contains(NAMES_TOTAL).fill_null(bool(supplier.count()))
 
 
 def _question_offsets(group: Group, header: str, values: pl.Series) -> None:
@@ -153,12 +147,19 @@ def _question_signs_of_file(group: Group, name: str, values: pl.Series) -> None:
         )
 
 
-def _question_trailer(group: Group, name: str, values: pl.Series) -> None:
-    """A file may end in a control record, with a date, a count and the sum."""
-    if len(values) > 4 and (last := values[-1]) and abs(2 * last - values.sum()) < 0.005:
-        group.questions.append(
-            f"The last row of {name} equals all the others together. If it is their sum, put it in `not_spend`."
+def _question_deductions(group: Group, header: str, values: pl.Series) -> None:
+    """What is retained, or withheld for tax, is part of the cost although it is not in the payment."""
+    amounts = group.files[0].sample.amounts()
+    for other in group.cells.columns:
+        if other == header or not re.search(_WITHHELD, plain(other)):
+            continue
+        withheld = group.numbers(other).abs()
+        whole = (values.abs() + withheld).filter(withheld > 0)
+        is_after = words(header) & {"payment", "payable", "due"} or any(
+            (group.numbers(gross).abs().filter(withheld > 0) == whole).all() for gross in amounts
         )
+        if len(whole) and is_after:
+            group.questions.append(f"Is {header!r} after {other!r}? If so, add that back: it is spend too.")
 
 
 def _question_scale(group: Group, header: str) -> None:

@@ -19,8 +19,9 @@ from .records import find_records, is_priced
 from .rows import key_field, parse_records
 from .table import Table, find_tables
 from .totals import without_totals
+from .unread_sheets import refuse_unread_purchases
 
-VERSION = 5
+VERSION = 6
 """Raised when the same bytes would be read differently."""
 _PLACE = pl.col("table", "row", "row_number")
 
@@ -42,16 +43,28 @@ class Export:
 
 
 def read_export(
-    path: Path, name: str, role: str, source: SourceSettings, currency: str, verdicts: Verdicts | None = None
+    path: Path,
+    name: str,
+    role: str,
+    source: SourceSettings,
+    currency: str,
+    verdicts: Verdicts | None = None,
+    *,
+    is_shared: bool = False,
 ) -> Export:
-    """Reads the file at `path`, which messages call `name`. Rows that name no currency are in `currency`."""
+    """Reads the file at `path`, which messages call `name`. Rows that name no currency are in `currency`.
+
+    If it `is_shared` with another export, the sheets that this one leaves may be that one's.
+    """
     try:
-        return _read(path, role, source, currency, verdicts or {})
+        return _read(path, role, source, currency, verdicts or {}, is_shared)
     except ExportError as error:
         raise ExportError(f"Cannot read {name}: {error}") from error
 
 
-def _read(path: Path, role: str, source: SourceSettings, currency: str, verdicts: Verdicts) -> Export:
+def _read(
+    path: Path, role: str, source: SourceSettings, currency: str, verdicts: Verdicts, is_shared: bool
+) -> Export:
     settings = source.exports[role]
     mapping = Mapping.of(settings)
     sheets = read_sheets(path, source.encoding, separator=source.separator)
@@ -69,6 +82,8 @@ def _read(path: Path, role: str, source: SourceSettings, currency: str, verdicts
     if role in ("orders", "lines"):
         parsed, extras = with_not_spend(parsed, source, verdicts), [*extras, "not_spend_reason"]
         refuse_doubtful_sheets(parsed, tables, list(headers))
+        if settings.sheet is None and not is_shared:
+            refuse_unread_purchases(sheets, tables, parsed)
     if role == "lines" and source.orders:
         # Its order is in another file, and is spend or not as a whole.
         parsed = parsed.filter(pl.col("not_spend_reason").is_null() | pl.col("reason").is_not_null())

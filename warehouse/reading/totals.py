@@ -15,8 +15,13 @@ _ONLY_A_TOTAL = (
     r"(?i)^\W*(?:(?:grand|sub|sous)(?:\r\n|[\s-])?total|total g[eé]n[eé]ral|(?:zwischen|gesamt)summe"
     r"|(?:(?:balance|total) )?(?:carried|brought) forward|übertrag)\W*$"
 )
+_CONTROL = (
+    r"(?i)^\P{L}*$|\b(?:trailer|trl|footer|control|checksum|hash|eof|end of|batch|records?|rows|count)\b"
+)
 _ROUNDING = 0.02
 """How far a total may be from the sum of several rows, each rounded for display."""
+# A purchase does not by chance equal the sum of this many others, to the cent or to this many digits.
+_MANY = 4
 
 
 def without_totals(rows: pl.DataFrame, texts: pl.Series, role: str, mapped: Collection[str]) -> pl.DataFrame:
@@ -38,7 +43,22 @@ def without_totals(rows: pl.DataFrame, texts: pl.Series, role: str, mapped: Coll
     if names and rows.select((~any_of(names)).any()).item():
         by = order_id if "order_id" in mapped else pl.col("order_date")
         rows = _without_sums_of_neighbours(rows, ~any_of(names) & ~has_own_id, by)
-    return rows
+    return _without_control_record(rows, [field for field in _NAMING[role] if field in mapped])
+
+
+def _without_control_record(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    """A file may end in a dated record with the count and the sum, where others have a supplier or an item."""
+    if rows.height <= _MANY or not (total := rows["money"][-1]) or 2 * total != rows["money"].sum():
+        return rows
+    others, last = rows[:-1], rows.row(-1, named=True)
+    if any(last[field] in others[field] for field in names if last[field]):
+        return rows
+    is_round = not total % 1 and len(total.normalize().as_tuple().digits) < _MANY
+    is_labelled = any(
+        rows[field].tail(1).str.contains(_CONTROL).any() and not others[field].str.contains(_CONTROL).any()
+        for field in names
+    )
+    return others if is_labelled or (not is_round and others["money"].n_unique() > 1) else rows
 
 
 def _is_plain(label: pl.Expr) -> pl.Expr:

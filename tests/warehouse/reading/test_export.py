@@ -342,6 +342,36 @@ def test_a_sheet_that_mostly_repeats_another_is_refused_until_one_is_named(read,
     assert read(content, sheet="may").rows["total"].sum() == 6
 
 
+def test_a_sheet_of_further_purchases_under_other_headers_is_refused_until_it_is_mapped(read):
+    june = [
+        ["Paid on", "Ref", "Payee", "Net"],
+        ["13/06/2024", "x", "Acme", 10],
+        ["14/06/2024", "y", "Bolt", 20],
+    ]
+    content = workbook(may=MAY, june=june)
+    with pytest.raises(ExportError, match=r"sheet 'june' looks like more purchases"):
+        read(content)
+    assert read(content, sheet="may").rows["total"].sum() == 6
+    both = {
+        field: [first, second]
+        for (field, first), second in zip(COLUMNS.items(), ("Paid on", "Payee", "Net"), strict=True)
+    }
+    assert read(content, both).rows["total"].sum() == 36
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        [["Payee", "Last paid", "Orders", "Spend"], ["Acme", "2024-05-03", 3, 6]],
+        [["Payee", "Opened", "Town", "Limit"], ["Acme", "2009-05-03", "Leeds", 5000]],
+        [["Day", "Code", "Kind", "Rate"], ["2024-05-04", "EUR", "spot", 1.17]],
+    ],
+    ids=["summary", "master", "rates"],
+)
+def test_other_sheets_with_dates_and_numbers_are_skipped(read, other):
+    assert read(workbook(may=MAY, other=other)).rows["total"].sum() == 6
+
+
 def test_a_hidden_sheet_is_read_only_if_it_alone_has_orders(read):
     with pytest.raises(ExportError, match="hidden sheet 'old'"):
         read(workbook(["old"], june=JUNE, old=MAY))
