@@ -48,10 +48,18 @@ def covers(held: pl.DataFrame, sellers: pl.DataFrame, accounts: pl.DataFrame) ->
 
 def _smallest_covers(needs: pl.DataFrame) -> pl.DataFrame:
     """The `place` of each supplier in its group's cover. A need lists the places of those who can meet it."""
-    groups = needs.group_by(GROUP).agg("place")
+    # A need that only one can meet settles that supplier, and with it most other needs.
+    needs = needs.with_row_index("need").with_columns(is_sole=pl.col("place").list.len() == 1)
+    sellers = needs.explode("place")
+    settled = sellers.filter("is_sole").select(*GROUP, "place")
+    met = sellers.join(settled, on=settled.columns, how="semi")
+    groups = needs.filter(~among("need", met)).group_by(GROUP).agg("place")
     rows = []
     for group, lists in enumerate(groups["place"].to_list()):
         cover, is_fewest = smallest_cover([sum(1 << place for place in need) for need in lists])
         rows += [(group, place, is_fewest) for place in range(cover.bit_length()) if cover >> place & 1]
     chosen = pl.DataFrame(rows, {"group": pl.Int64, "place": pl.Int64, "is_fewest": pl.Boolean}, orient="row")
-    return groups.select(GROUP)[chosen["group"]].hstack(chosen.drop("group"))
+    searched = groups.select(GROUP)[chosen["group"]].hstack(chosen.drop("group"))
+    return pl.concat([settled, searched], how="diagonal_relaxed").with_columns(
+        pl.col("is_fewest").all().over(GROUP)
+    )
