@@ -42,7 +42,7 @@ def lines(
     # A number makes "Gauze" one thing, but not "Sundries".
     is_numbered = pl.col("item_number").is_not_null() & pl.col("is_thing").fill_null(True)
     return {
-        LINES: lines.join(orders, on=_ORDER, how="left")
+        LINES: lines.join(orders.sort(_ORDER).with_row_index("order_place", 1), on=_ORDER, how="left")
         .join(meanings(descriptions), on="description", how="left")
         .join(learned, on=("supplier_id", "description"), how="left", nulls_equal=True)
         .with_columns(

@@ -54,6 +54,7 @@ LINES = Table(
         SOURCE,
         CHANNEL,
         ORDER_ID,
+        count("order_place", "Its order's place among the month's, by source and id, counting from 1"),
         count("line_number", "Its place in the order, counting from 1"),
         ORDER_DATE,
         COMPANY_ID,

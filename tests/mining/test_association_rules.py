@@ -15,8 +15,8 @@ from support.steps import make_settings
 def order_lines(orders, month=12):
     """From (buyer, items) for each order."""
     rows = [
-        (date(2025, month, 1), "shop", f"{month}-{order}", buyer, "s", item)
-        for order, (buyer, items) in enumerate(orders)
+        (date(2025, month, 1), order, buyer, "s", item)
+        for order, (buyer, items) in enumerate(orders, 1)
         for item in items
     ]
     return pl.DataFrame(rows, schema=association_rules.reads["lines"].columns, orient="row")

@@ -94,7 +94,7 @@ def order_baskets(lines: pl.DataFrame) -> Baskets | None:
         return None
     named = lines.filter(pl.col("buyer_id") != UNKNOWN)
     lines = lines if named.is_empty() else named
-    orders = _paired(_codes(lines["source"]), _sparse_codes(lines["order_id"]))
+    orders = _paired(_months(lines), lines["order_place"].to_numpy())
     baskets = _grouped(lines, orders, "item_id", seller="supplier_id")
     return replace(baskets, buyers=None) if named.is_empty() else baskets
 
@@ -105,8 +105,7 @@ def buyer_month_baskets(trade: pl.DataFrame, column: str) -> Baskets | None:
     )
     if bought.is_empty():
         return None
-    months = renumbered(bought["month"].to_physical().to_numpy())
-    return _grouped(bought, _paired(months, _codes(bought["buyer_id"])), column)
+    return _grouped(bought, _paired(_months(bought), _codes(bought["buyer_id"])), column)
 
 
 def _grouped(rows: pl.DataFrame, basket: np.ndarray, column: str, seller: str | None = None) -> Baskets:
@@ -139,12 +138,11 @@ def _one_of_each(numbers: np.ndarray) -> np.ndarray:
 
 def _codes(ids: pl.Series) -> np.ndarray:
     """A number from 0 for each distinct id, in no particular order."""
-    return renumbered(_sparse_codes(ids))
+    return renumbered(ids.cast(pl.Categorical).to_physical().to_numpy())
 
 
-def _sparse_codes(ids: pl.Series) -> np.ndarray:
-    """The same with gaps, which spares a pass."""
-    return ids.cast(pl.Categorical).to_physical().to_numpy()
+def _months(rows: pl.DataFrame) -> np.ndarray:
+    return renumbered(rows["month"].to_physical().to_numpy())
 
 
 def _paired(first: np.ndarray, second: np.ndarray) -> np.ndarray:

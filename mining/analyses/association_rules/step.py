@@ -38,7 +38,7 @@ def _window(settings: Settings) -> int:
     reads={
         "lines": Read(
             LINES,
-            ("month", "source", "order_id", "buyer_id", "supplier_id", "item_id"),
+            ("month", "order_place", "buyer_id", "supplier_id", "item_id"),
             months=_window,
             where="is_activity",
             coded=True,
