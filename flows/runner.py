@@ -23,6 +23,7 @@ from ..warehouse.ledger import fingerprint
 from ..warehouse.loading.ingest import ingest
 from ..warehouse.loading.reviews import held_back_message
 from ..warehouse.migrations import finish_upgrade
+from ..warehouse.month_cache import open_cache
 from ..warehouse.publish import publish
 from ..warehouse.spend_view import declare_spend
 from ..warehouse.store import Store, open_store
@@ -143,9 +144,9 @@ def _analyse(plan: Plan, request: Request, tracker: Tracker) -> dict[Month, list
     if not months:
         return {}
     show_progress = partial(_show_progress, plan, request, months, tracker)
-    with open_workers(plan.settings) as workers:
+    with open_workers(plan.settings) as workers, open_cache(plan.store, plan.steps, plan.window) as cache:
         show_progress(0)
-        return Scheduler(plan, workers, tracker, request.forces).analyse(months, show_progress)
+        return Scheduler(plan, workers, cache, tracker, request.forces).analyse(months, show_progress)
 
 
 def _show_progress(plan: Plan, request: Request, months: list[Month], tracker: Tracker, done: int) -> None:

@@ -42,10 +42,15 @@ def prerequisites(steps: Sequence[Step], months: Sequence[Month], window: Window
 
 class Scheduler:
     def __init__(
-        self, plan: Plan, workers: Workers, tracker: Tracker, is_forced: Callable[[Month], bool]
+        self,
+        plan: Plan,
+        workers: Workers,
+        cache: MonthCache,
+        tracker: Tracker,
+        is_forced: Callable[[Month], bool],
     ) -> None:
         self._plan, self._workers, self._tracker, self._is_forced = plan, workers, tracker, is_forced
-        self._cache = MonthCache(plan.store, plan.steps, plan.window)
+        self._cache = cache
         self._analysed_before = set(plan.store.ledger.analysed_months())
         self._begun: deque[Month] = deque()
         self._waiting: dict[Job, set[Job]] = {}

@@ -1,9 +1,13 @@
-"""Stored months kept in memory, since each is read by many steps, and again for every window that holds it."""
+"""Stored months kept at hand, since each is read by many steps, and again for every window that holds it."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from tempfile import TemporaryFile
+from typing import IO
 
 import polars as pl
 
@@ -12,15 +16,31 @@ from ..schemas.step import Read, Step
 from ..schemas.table import Table
 from .store import Store
 
-# What does not fit is read from the database each time.
-MOST_BYTES = 600_000_000
-# Plain text is larger than codes and quicker to read again, so it is kept only while the cache is this empty.
-_SHARE_FOR_TEXT = 0.4
+# Plain text that does not fit is read from the database each time.
+MOST_BYTES = 250_000_000
+# A larger month of codes goes to a file. That is read five times as fast as the database, whose text must be coded.
+SPILLED_BYTES = 3_000_000
 # polars' own estimate leaves out the 16 bytes that point to each text.
 _WIDTHS = {pl.String: 24, pl.List: 48, pl.Decimal: 16, pl.Categorical: 4, pl.Date: 4, pl.Boolean: 1}
 
 Window = Callable[[Read, Month], tuple[Month, Month]]
 """The first and last month that a read takes, for the month that is analysed."""
+
+
+class _Spilled:
+    """Rows at the end of a file, as compressed Arrow with codes in place of categories."""
+
+    def __init__(self, rows: pl.DataFrame, file: IO[bytes]) -> None:
+        # polars forgets what the codes stand for once no column has their type.
+        self._empty = rows.clear()
+        content = rows.with_columns(pl.col(pl.Categorical).to_physical()).write_ipc(None, compression="lz4")
+        self._file, self._start, self._size = file, file.seek(0, os.SEEK_END), file.write(content.getbuffer())
+
+    def __getitem__(self, columns: list[str]) -> pl.DataFrame:
+        self._file.seek(self._start)
+        codes = pl.read_ipc(self._file.read(self._size), columns=columns)[columns]
+        coded = self._empty[columns].select(pl.col(pl.Categorical)).columns
+        return codes.with_columns(pl.col(coded).cat.to(pl.Categorical))
 
 
 @dataclass
@@ -30,7 +50,7 @@ class _Entry:
     reads: list[Read] = field(default_factory=list)
     needed_from: dict[tuple[str, str], Month] = field(default_factory=dict)
     """By step and input, the first month that it may still read."""
-    months: dict[Month, pl.DataFrame] = field(default_factory=dict)
+    months: dict[Month, pl.DataFrame | _Spilled] = field(default_factory=dict)
 
     @cached_property
     def union(self) -> Read:
@@ -48,8 +68,8 @@ class _Entry:
 class MonthCache:
     """While it is in use, it must be told of every write to a table that it holds."""
 
-    def __init__(self, store: Store, steps: Sequence[Step], window: Window) -> None:
-        self._store, self._window, self._bytes = store, window, 0
+    def __init__(self, store: Store, steps: Sequence[Step], window: Window, file: IO[bytes]) -> None:
+        self._store, self._window, self._file, self._bytes = store, window, file, 0
         self._entries: dict[str, dict[tuple[str, bool], _Entry]] = defaultdict(lambda: defaultdict(_Entry))
         for step in steps:
             for name, read in step.reads.items():
@@ -62,19 +82,18 @@ class MonthCache:
             month for month in self._store.ledger.months("rows", read.table.name) if first <= month <= last
         ]
         self._fetch(entry, [month for month in months if month not in entry.months])
-        parts = [entry.months[month] for month in months if month in entry.months]
         columns = list(read.columns or read.table.column_names)
-        rows = pl.concat(parts)[columns] if parts else read.as_handed(read.table.empty()[columns])
+        parts = [entry.months[month][columns] for month in months if month in entry.months]
+        rows = pl.concat(parts) if parts else read.as_handed(read.table.empty()[columns])
         missing = [month for month in months if month not in entry.months]
         return rows.vstack(self._store.read(read, missing)[columns]) if missing else rows
 
     def write(self, table: Table, month: Month, rows: pl.DataFrame) -> None:
         for entry in self._entries[table.name].values():
             self._drop(entry, month)
-            if self._has_room(entry, rows.height):
-                read = entry.union
+            if (read := entry.union).coded or self._has_room(entry, rows.height):
                 wanted = rows.filter(pl.sql_expr(read.where)) if read.where else rows
-                self._keep(entry, month, read.as_handed(wanted[read.columns]))
+                self._keep(entry, month, _with_own_text(read.as_handed(wanted[read.columns])))
 
     def release(self, step: Step, month: Month) -> None:
         """The step has read all that it will for `month`. Drops what no step needs for a later one."""
@@ -89,8 +108,7 @@ class MonthCache:
         return self._entries[read.table.name][read.where, read.coded]
 
     def _has_room(self, entry: _Entry, rows: int) -> bool:
-        share = 1 if entry.union.coded else _SHARE_FOR_TEXT
-        return self._bytes + rows * entry.row_bytes <= share * MOST_BYTES
+        return self._bytes + rows * entry.row_bytes <= MOST_BYTES
 
     def _fetch(self, entry: _Entry, months: list[Month]) -> None:
         if months and self._has_room(entry, self._store.count(entry.union.table, months)):
@@ -98,11 +116,30 @@ class MonthCache:
             parts = rows.partition_by(entry.union.table.partition, as_dict=True)
             for month in months:
                 self._keep(entry, month, parts.get((month.first_day,), rows.clear()))
+        elif entry.union.coded:
+            for month in months:
+                self._keep(entry, month, self._store.read(entry.union, [month]))
 
     def _keep(self, entry: _Entry, month: Month, rows: pl.DataFrame) -> None:
-        entry.months[month] = rows
-        self._bytes += rows.height * entry.row_bytes
+        size = rows.height * entry.row_bytes
+        if entry.union.coded and (size > SPILLED_BYTES or not self._has_room(entry, rows.height)):
+            entry.months[month] = _Spilled(rows, self._file)
+        else:
+            entry.months[month] = rows
+            self._bytes += size
 
     def _drop(self, entry: _Entry, month: Month) -> None:
-        if month in entry.months:
-            self._bytes -= entry.months.pop(month).height * entry.row_bytes
+        if isinstance(rows := entry.months.pop(month, None), pl.DataFrame):
+            self._bytes -= rows.height * entry.row_bytes
+
+
+def _with_own_text(rows: pl.DataFrame) -> pl.DataFrame:
+    """A step's text points into its inputs, which a few rows would otherwise keep alive for months."""
+    return rows.with_columns(pl.col(pl.String) + "", pl.col(pl.List(pl.String)).list.eval(pl.element() + ""))
+
+
+@contextmanager
+def open_cache(store: Store, steps: Sequence[Step], window: Window) -> Iterator[MonthCache]:
+    """Its file lies beside the database, since the system's folder for such files may be in memory."""
+    with TemporaryFile(dir=store.file.parent) as file:
+        yield MonthCache(store, steps, window, file)

@@ -47,12 +47,16 @@ def sales(month, chance):
     return pl.DataFrame(rows, SALES.schema, orient="row")
 
 
+@pytest.mark.parametrize("spilled", [0, 10**6])
 @pytest.mark.parametrize("room", [0, 200, 10**6])
-def test_reads_follow_writes_however_much_fits(tmp_path, monkeypatch, room):
+def test_reads_follow_writes_however_much_fits(tmp_path, monkeypatch, room, spilled):
+    monkeypatch.setattr(month_cache, "SPILLED_BYTES", spilled)
     monkeypatch.setattr(month_cache, "MOST_BYTES", room)
     chance, stored = random.Random(room), dict.fromkeys(MONTHS, SALES.empty())
-    with open_store(Project.open(Shop(tmp_path).folder), [SALES]) as store:
-        cache = month_cache.MonthCache(store, [STEP], window)
+    with (
+        open_store(Project.open(Shop(tmp_path).folder), [SALES]) as store,
+        month_cache.open_cache(store, [STEP], window) as cache,
+    ):
         for turn in range(40):
             month = chance.choice(MONTHS)
             stored[month] = sales(month, chance)
