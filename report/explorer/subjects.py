@@ -44,7 +44,11 @@ def _prices(subject: Filter, period: Period) -> Tabulation:
         mean = f"sum(price::DOUBLE * quantity) FILTER ({months}) / sum(quantity) FILTER ({months})"
         return f"CASE WHEN {mean} > 0 THEN {{currency: currency, amount: {mean}}} END"
 
-    priced = f"features.lines WHERE {subject.sql} AND is_activity AND NOT is_charge AND price > 0"
+    # A credit takes back what was bought at its own price, and moves no other.
+    priced = f"""(
+        SELECT month, item_id, unit, currency, price, sum(quantity) AS quantity, sum(amount) AS amount
+        FROM features.lines WHERE {subject.sql} AND NOT is_charge AND price > 0
+        GROUP BY ALL HAVING sum(quantity) > 0)"""
     now, before = period.sql, period.year_before.sql
     if subject.key == "item":
         query = f"""
@@ -55,7 +59,7 @@ def _prices(subject: Filter, period: Period) -> Tabulation:
             SELECT item_id, name "Item", * EXCLUDE (item_id, name, spend, currency) FROM (
                 SELECT item_id, currency, nullif(unit, '') "Unit", sum(quantity) FILTER ({now}) "Quantity",
                     {price(now)} "Price", {price(before)} "Year before", sum(amount) FILTER ({now}) AS spend
-                FROM {priced} AND ({now} OR {before}) GROUP BY item_id, unit, currency HAVING spend > 0
+                FROM {priced} WHERE {now} OR {before} GROUP BY item_id, unit, currency HAVING spend > 0
             ) JOIN (SELECT item_id, name FROM core.items) USING (item_id)
             ORDER BY spend DESC, item_id, "Unit", currency"""
     formats = {"Price": "price", "Year before": "price", "Quantity": ",.0f"}

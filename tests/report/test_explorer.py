@@ -248,3 +248,18 @@ def test_a_month_that_the_gate_blocks_says_so(tmp_path):
     assert "blocked" in str(run(tmp_path).problem)
     with explored(tmp_path) as explorer:
         assert "January 2024 failed its checks" in explorer.page("/").text
+
+
+def test_a_price_that_was_credited_is_not_in_the_average(tmp_path):
+    fields = (
+        'order_date = "date", supplier_name = "s", description = "item", quantity = "q", unit_price = "p"'
+    )
+    shop = Shop(tmp_path, f'[sources.shop.lines]\nfiles = "inbox/*"\ncolumns = {{ {fields} }}')
+    rows = [f"2024-01-{day:02},Acme,Blue pen,2,10" for day in range(1, 32)]
+    shop.drop(
+        "a.csv", "date,s,item,q,p", *rows, "2024-01-05,Acme,Blue pen,50,90", "2024-01-09,Acme,Blue pen,-50,90"
+    )
+    run(tmp_path)
+    with explored(tmp_path) as explorer:
+        page = explorer.page("/?supplier=shop:acme")
+        assert (page.column("prices", "Quantity"), page.column("prices", "Price")) == (["62"], ["DKK 10.00"])
