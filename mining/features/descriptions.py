@@ -31,7 +31,10 @@ def descriptions(month: Month, lines: pl.DataFrame, known: pl.DataFrame) -> Outp
     )
     # Equivalent descriptions share the first one's suggestion, whatever their word order.
     table = pl.concat([known.drop("month"), read])
-    return {DESCRIPTIONS: table.with_columns(suggestion.drop_nulls().first().over("wording"))}
+    table = table.with_columns(suggestion.drop_nulls().first().over("wording"))
+    # Accents are often left off. Rings and umlauts make other letters.
+    unaccented = suggestion.str.normalize("NFD").str.replace_all("[\u0300-\u0302]", "")
+    return {DESCRIPTIONS: table.with_columns(suggestion.first().over(unaccented))}
 
 
 def meanings(descriptions: pl.DataFrame) -> pl.DataFrame:

@@ -120,6 +120,13 @@ def test_what_stays_unclassified_is_listed_by_money_with_a_suggestion():
     assert listed.rows() == [("Garden hose 20 m", 2, 40, "Hose"), ("Freight", 1, 30, None)]
 
 
+def test_a_suggestion_has_one_spelling_with_or_without_its_accent():
+    tables = learn(
+        *(line(1, "mill", text) for text in ("Apósito de gasa", "APOSITO DE TELA", "Måler", "Maler"))
+    )
+    assert sorted(tables[UNCLASSIFIED_SPEND]["suggestion"]) == ["Aposito", "Aposito", "Maler", "Måler"]
+
+
 def test_the_model_is_graded_on_new_purchases_beside_the_suppliers_usual_category():
     tables = learn(
         *[line(1, "store", "Copy paper A4", "Office")] * 3,
