@@ -88,11 +88,15 @@ class Summary:
             yield f"Not spend ({reason}): {counted(orders, 'order')}, worth {self.currency} {total:,.2f}."
 
     def _changes(self) -> list[str]:
-        return [
-            f"{Month.of(change.month)} changed: spend of {self.currency} {change.spend_before:,.2f} is now "
-            f"{change.spend_after:,.2f}, in {counted(change.orders_after, 'order')} ({change.cause})."
-            for change in self.ingested.changes
-        ]
+        sentences = []
+        for change in self.ingested.changes:
+            before, after = change.spend_before, change.spend_after
+            outcome = "is divided differently" if after == before else f"is now {after:,.2f}"
+            sentences.append(
+                f"{Month.of(change.month)} changed: spend of {self.currency} {before:,.2f} {outcome}, "
+                f"in {counted(change.orders_after, 'order')} ({change.cause})."
+            )
+        return sentences
 
     def _open_matters(self) -> Iterator[str]:
         if unmatched := self.ingested.unmatched:
