@@ -203,7 +203,8 @@ def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
     values = {
         "start": days.head(cells.height),
         "end": days.tail(cells.height),
-        **{name: _numbers(cells, name, Type.DECIMAL.polars) for name in ("ceiling", "price")},
+        "ceiling": _numbers(cells, "ceiling", Type.DECIMAL.polars, is_fine=False),
+        "price": _numbers(cells, "price", Type.DECIMAL.polars),
     }
     for name, column in values.items():
         is_unread = pl.col(name).is_not_null() & pl.lit(column.is_null())
@@ -241,15 +242,14 @@ def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
     return rows.with_columns(currency=own_currency).drop("_row", "note")
 
 
-def _numbers(cells: pl.DataFrame, name: str, dtype: pl.DataType) -> pl.Series:
-    """Null where a cell is no number."""
+def _numbers(cells: pl.DataFrame, name: str, dtype: pl.DataType, *, is_fine: bool = True) -> pl.Series:
+    """Null where a cell is no number. A column that `is_fine`, as prices and rates are, may have three decimals."""
     text = pl.col(name)
     grouped, has_comma = text.str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$"), text.str.contains(",")
     has_decimal_commas = (has_comma & ~grouped).any()
-    # Prices and rates often have three decimals, and ceilings do not.
     _refuse(
         cells,
-        grouped & ((has_comma != has_decimal_commas) | (name == "ceiling")),
+        grouped & ((has_comma != has_decimal_commas) | (not is_fine)),
         f"has a {name} that may be in thousands; write it with no mark, or add a 0 to its decimals",
     )
     return cells.select(text.str.replace(",", ".").cast(dtype, strict=False)).to_series()
