@@ -26,9 +26,10 @@ def main():
         # Named as its copies are, or each would draw its report again under the new name.
         folder = Path(scratch) / "project"
         truth = simulate(folder, orders=ORDERS, months=MONTHS)
+        rows = [compared("A project's first run", folder)]
         with without_files_of(truth.last_month, folder):
             through_prefect(folder)
-        rows = [compared("One new month", folder)]
+        rows.append(compared("One new month", folder))
         through_prefect(folder)
         rows.append(compared("Nothing to do", folder))
         shutil.rmtree(folder / ".spendtide" / "prefect")

@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..schemas.errors import SpendtideError
 from ..schemas.project import Project
 from .request import Request
-from .server import any_server, own_server_url
+from .server import any_server, is_first_start, own_server_url
 
 if TYPE_CHECKING:
     from prefect import State
@@ -27,7 +28,11 @@ def launcher(project: Project, *, prefect: bool) -> Iterator[Callable[[Request, 
         return
     # The tracker speaks for the run here; Prefect's log is in its UI.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    is_first = is_first_start(project)
     with any_server(project) as wait_for_server:
+        if is_first:
+            # Prefect takes seconds to lay out its database, and so does this import, which a first run needs.
+            import_module("..warehouse.gate.judging", __package__)
         yield partial(_run_as_flow, project, wait_for_server)
 
 

@@ -59,6 +59,10 @@ def own_server_url() -> str | None:
     return os.environ.get("PREFECT_API_URL")
 
 
+def is_first_start(project: Project) -> bool:
+    return not own_server_url() and not _home(project).exists()
+
+
 def password(project: Project) -> str:
     """The server's credentials in Prefect's form, `user:secret`."""
     file = _password_file(project)
@@ -113,6 +117,10 @@ def lasting_server(project: Project, port: int) -> Iterator[str]:
             yield f"http://{HOST}:{port}"
 
 
+def _home(project: Project) -> Path:
+    return project.private / "prefect"
+
+
 def _serve_lock(project: Project) -> FileLock:
     return FileLock(project.private / "serve.lock")
 
@@ -157,7 +165,7 @@ def listening(port: int) -> socket.socket:
 
 
 def _point_at(project: Project, port: int) -> None:
-    home = project.private / "prefect"
+    home = _home(project)
     origin = f"http://{HOST}:{port}"
     home.mkdir(exist_ok=True)
     os.environ.update(
@@ -178,7 +186,7 @@ def _point_at(project: Project, port: int) -> None:
 @contextmanager
 def _running(project: Project, port: int, temporary: bool) -> Iterator[Callable[[], None]]:
     _point_at(project, port)
-    log = project.private / "prefect" / "server.log"
+    log = _home(project) / "server.log"
     command = [
         sys.executable,
         "-m",
