@@ -134,6 +134,16 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
             ";".join(f"CHKCRD WDRL {shop}" for shop in ("ASH", "BAY", "ELM", "FIR", "OAK", "YEW")),
             id="wording",
         ),
+        pytest.param(
+            "ZORVIK #12|ZORVIK #77|ANN S ZORVIK #4410|ELMDALE ZORVIK 968;CAFE AT ZORVIK", id="franchises"
+        ),
+        pytest.param("QUILLBY S #101|Quillby's|QUILLBYS 4410;VITAMIN S PLUS;VITAMIN", id="a lost apostrophe"),
+        pytest.param("QXRS ELMDALE #2809|QXRS WESTON 2800;SUMMIT ASH #101;SUMMIT OAK #102", id="two stores"),
+        pytest.param(
+            "Crown|CROWN KINGS 587|CROWN ELM 101|CROWN OAK 102|Crown Penhale;Pilot|PILOT #101;Pilot Plumbing",
+            id="stores that go by their places",
+        ),
+        pytest.param("Harvest Inn|Harvest Inns", id="a plural"),
         pytest.param("SUMMIT OIL 5744|SUMMIT SERVICE;SUMMIT BEACH DELI", id="never bare"),
         pytest.param(
             f"ZORVIK DALLES OR|ZORVIK ALOHA ALOHA OR;CITY OF BEND OR;CITY OF SALEM OR;{ADDRESSES}", id="towns"

@@ -16,6 +16,7 @@ AIRLINE_LETTERS = 8
 # Two long lists of store numbers share some by chance.
 SAME_STORES = 0.25
 SHORTEST_SKELETON, LONGEST_CODE = 5, 3
+LONGEST_OWNER = 2
 # A word that begins more than a few names, and this share of all, may be a bank's wording.
 FEW_NAMES, WORDING = 5, 0.02
 
@@ -25,7 +26,12 @@ def chain_links(names: pl.DataFrame, keys: pl.DataFrame, stems: pl.DataFrame) ->
     if names["head"].count():
         links.append(_products(stems.lazy()))
     if names["is_numbered"].any():
-        links += [_airlines(names.lazy()), _same_stores(names, keys), _contractions(stems)]
+        links += [
+            _airlines(names.lazy()),
+            _same_stores(names, keys),
+            _contractions(stems),
+            _franchises(stems),
+        ]
     return links
 
 
@@ -124,6 +130,18 @@ def _contractions(stems: pl.DataFrame) -> pl.LazyFrame:
     in_full = numbered.group_by("skeleton", long="stem").agg(to=KEY.min())
     found = short.select("key", "skeleton", short="stem").join(in_full, on="skeleton")
     return pairs(_abbreviated(found.filter(pl.col("short") != pl.col("long"))), "abbreviation")
+
+
+def _franchises(stems: pl.DataFrame) -> pl.LazyFrame:
+    """`ALI'S NO FRILLS #3636`: a numbered store whose owner or town stands before a chain's whole name."""
+    chains = (
+        stems.lazy()
+        .filter(pl.col("next").is_null(), pl.col("information") >= BRAND_TELLING, pl.col("stores") > 1)
+        .select(to="key")
+    )
+    found = stems.lazy().filter("has_store", pl.col("length") <= LONGEST_OWNER)
+    found = found.with_columns(to=KEY.str.strip_prefix(pl.col("stem"))).join(chains, on="to")
+    return pairs(found, "a chain's name after the store's")
 
 
 def _abbreviated(found: pl.LazyFrame) -> pl.LazyFrame:

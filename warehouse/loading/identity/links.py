@@ -162,10 +162,12 @@ def _typos(stems: pl.DataFrame) -> pl.LazyFrame:
 
 
 def _plurals(known: pl.LazyFrame) -> pl.LazyFrame:
-    """`Morrisons` and `Morrison 063`. Without a store or a web address, they may be two people's firms."""
+    """`Morrisons` and `Morrison 063`. Single words without a store or a web address may be two people's firms."""
     found = _with_target(known, KEY.str.strip_suffix("s"), known)
     return pairs(
-        found.filter(pl.col("is_brand") | pl.col("to_is_brand"), "is_telling", "to_is_telling"),
+        found.filter(
+            pl.col("is_brand") | pl.col("to_is_brand") | (pl.col("size") > 1), "is_telling", "to_is_telling"
+        ),
         "one word respelt",
     )
 

@@ -48,7 +48,8 @@ _COMPOUND_FORMS = ("limited", "proprietary", "incorporated", "corporation")
 _CLOSING_FORMS = {"pty", "ltd", "limited", "gmbh", "llc", "inc", "plc", "aps", "ptyltd"}
 _SHORTEST_CODE = 3
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "æ": "ae"})
-_UNSPOKEN = re.compile(r"['’`?]|[./](?<=\b\w.)(?=\w\b)")
+# Some banks write a space for an apostrophe: `LONGO S AJAX`.
+_UNSPOKEN = re.compile(r"['’`?]|[./](?<=\b\w.)(?=\w\b)| (?<=[a-z]{3} )(?=s(?: [#\w]\w| *$))")
 
 
 class Parsed(NamedTuple):

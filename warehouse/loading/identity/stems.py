@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from .words import KINDS, OUTLETS, commonness
+from .words import KINDS, OUTLETS, RAREST, commonness
 
 # On the Zipf scale. A name of one word must be rarer than this to stand for one firm. A chain's may be commoner,
 # and so may one that a word for an outlet follows.
@@ -114,6 +114,7 @@ def _first_words(stems: pl.DataFrame) -> pl.DataFrame:
         .agg(
             leading=pl.len(),
             chain_stores=(pl.col("stores") * is_store).sum() + pl.col("is_before_place").sum(),
+            named_stores=(pl.col("has_store") & ~is_store).sum(),
             first_commonness=pl.first("commonness"),
         )
         .join(trailing, on="first", how="left")
@@ -122,11 +123,14 @@ def _first_words(stems: pl.DataFrame) -> pl.DataFrame:
         "first",
         "leading",
         "chain_stores",
+        "named_stores",
         "first_commonness",
         # A place, a trade or a surname also comes later in names. A firm's own word comes first.
         is_own=(first.str.len_chars() > 2) & (pl.col("trailing").fill_null(0) <= leading / 3),
         # Several numbered stores, or one beside several branches that go by their places.
-        has_stores=(stores >= CHAIN_STORES) | ((stores > 0) & (leading >= CHAIN_STORES)),
+        has_stores=(stores >= CHAIN_STORES)
+        | ((stores > 0) & (leading >= CHAIN_STORES))
+        | ((pl.col("named_stores") > 1) & (pl.col("first_commonness") == RAREST)),
     ).collect()
 
 
@@ -139,7 +143,10 @@ def _is_telling() -> pl.Expr:
     )
     # `Acme` and `Acme Tools` alone may be two firms. A numbered store or further branches make them one.
     is_chain = (stores > 0) | (pl.col("leading") >= CHAIN_STORES)
-    is_branch = pl.col("has_stores") & (pl.col("has_store") | pl.col("head").is_not_null())
+    # Beside `Shell Kings 587` and more of its kind, `Shell Penhale` is one too.
+    is_branch = pl.col("has_stores") & (
+        pl.col("has_store") | pl.col("head").is_not_null() | (pl.col("named_stores") >= CHAIN_STORES)
+    )
     limit = (
         pl.when(is_before_outlet | is_long | is_branch)
         .then(OUTLET_RARE)

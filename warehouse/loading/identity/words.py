@@ -31,7 +31,7 @@ STARRED_PROCESSORS = _set("mp pg ec ifd ebn dl")
 FILLERS = _set("the and of for und et y og")
 OUTLETS = _set("""
     store stores shop shops retail online web website internet direct marketplace mktplace mktpl mktp mkt payment
-    payments pmt pmts pymt pymts bill billing services service svcs
+    payments pmt pmts pymt pymts bill billing services service svcs digital prime
     superstore supercenter supercentre supermarket supermarkets
     whse wholesale express fuel petrol gas oil filiale fil markt tankstelle magasin tienda loja lj butik
     group holdings international intl
