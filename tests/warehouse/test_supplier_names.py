@@ -140,8 +140,11 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
         pytest.param("QUILLBY S #101|Quillby's|QUILLBYS 4410;VITAMIN S PLUS;VITAMIN", id="a lost apostrophe"),
         pytest.param("QXRS ELMDALE #2809|QXRS WESTON 2800;SUMMIT ASH #101;SUMMIT OAK #102", id="two stores"),
         pytest.param(
-            "Crown|CROWN KINGS 587|CROWN ELM 101|CROWN OAK 102|Crown Penhale;Pilot|PILOT #101;Pilot Plumbing",
+            "CROWN 441|CROWN KINGS 587|CROWN ELM 101|CROWN OAK 102|Crown Penhale;PILOT #101;Pilot Plumbing",
             id="stores that go by their places",
+        ),
+        pytest.param(
+            "BOLTEX COMPANY 01SCCOL|BOLTEX COMPANY 01SCFLR;Company 101;Company 102", id="a branch's code"
         ),
         pytest.param("Harvest Inn|Harvest Inns", id="a plural"),
         pytest.param("SUMMIT OIL 5744|SUMMIT SERVICE;SUMMIT BEACH DELI", id="never bare"),

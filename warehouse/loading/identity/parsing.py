@@ -195,7 +195,7 @@ def _without_numbers(words: list[str], is_registered: bool) -> tuple[list[str], 
             digits = len(_DIGITS.findall("".join(words[place : place + 2])))
             is_code = digits >= _SHORTEST_CODE or (not word.isdigit() and len(word) > 5)
             names_a_kind = words[place - 1] in KINDS and (
-                place == 1 or words[place - 1] not in ("store", "shop", "station")
+                place == 1 or words[place - 1] not in ("store", "shop", "station", "company")
             )
             if (
                 (word == "#" or (is_code and not is_registered))
