@@ -146,6 +146,13 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
         pytest.param(
             "BOLTEX COMPANY 01SCCOL|BOLTEX COMPANY 01SCFLR;Company 101;Company 102", id="a branch's code"
         ),
+        pytest.param(
+            "ZORVIK SUPPLY ELKO|ZORVIK SUPPLY - RENO;BROKEN ARROW BIKES;BROKEN ARROW FEED;BROKEN ARROW VET",
+            id="a trade",
+        ),
+        pytest.param(
+            "QXT*HERON SCI ATL|QXT*HERON SCI CHI|QXT*HERONSCI ECOM;QXT*HERON CAFE", id="behind a code"
+        ),
         pytest.param("Harvest Inn|Harvest Inns", id="a plural"),
         pytest.param("SUMMIT OIL 5744|SUMMIT SERVICE;SUMMIT BEACH DELI", id="never bare"),
         pytest.param(

@@ -5,8 +5,8 @@ from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cpdist
 
 from .pairs import KEY, pairs, skeleton
-from .stems import BRAND_TELLING, CHAIN_RARE, CHAIN_STORES, OUTLET_RARE, RARE, TELLING
-from .words import HOTELS, KINDS, OUTLETS, RAREST
+from .stems import BRAND_TELLING, CHAIN_RARE, CHAIN_STORES, EVERYWHERE, OUTLET_RARE, RARE, TELLING
+from .words import KINDS, OUTLETS, RAREST, TRADES
 
 UNNAMED_CHAIN = "a chain's name"
 # What the first words of two names must tell, if nothing else says that they are a chain's.
@@ -68,20 +68,25 @@ def _branches(stems: pl.LazyFrame) -> pl.LazyFrame:
     )
     # `Krispy Kreme Leeds` and `Krispy Kreme Croydon`; `Comfort Inn Tulsa` and two more.
     is_rare = (commonness < RARE) & (information >= VERY_TELLING) & (pl.col("naming") == pl.col("length"))
-    is_hotel = (
-        pl.col("word").is_in(HOTELS) & (information >= TELLING) & (pl.len().over("stem") >= CHAIN_STORES)
-    )
+    is_often = (commonness < RARE) | (pl.len().over("stem") >= CHAIN_STORES)
+    is_trade = pl.col("word").is_in(TRADES) & (information >= TELLING) & is_often
     # Unlike a processor's code or a bank's wording.
     is_name = (
         (pl.col("first").str.len_chars() > LONGEST_CODE) & pl.col("head").is_null() & pl.col("is_seldom")
     )
+    # `TFS*FISHER SCI ATL` and `TFS*FISHER SCI CHI`: one code, and then one name.
+    is_code = pl.col("first").str.contains(rf"^\D{{2,{LONGEST_CODE}}}$") & (commonness < RARE)
+    rest_tells = (pl.col("length") > 2) & (information - (EVERYWHERE - commonness) >= TELLING)
+    is_behind_code = (is_code & rest_tells).any().over("stem")
     shared = stems.with_columns(
         is_seldom=pl.col("leading") <= FEW_NAMES + WORDING * (pl.col("length") == 1).sum()
     )
     shared = shared.filter(~pl.col("is_whole"), ~pl.col("first").is_in(KINDS)).filter(
         pl.col("stem").is_duplicated()
     )
-    return _gathered(shared.filter(is_core | (is_name & is_own & is_long & (is_rare | is_hotel))), "stem")
+    return _gathered(
+        shared.filter(is_core | is_behind_code | (is_name & is_own & is_long & (is_rare | is_trade))), "stem"
+    )
 
 
 def _products(stems: pl.LazyFrame) -> pl.LazyFrame:

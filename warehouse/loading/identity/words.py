@@ -39,8 +39,10 @@ OUTLETS = _set("""
     espana it nl dk se no""")
 """After a firm's name, these tell its shops, sites and countries apart, and not it from another firm."""
 
-HOTELS = _set("inn inns hotel hotels suites motel")
-"""What follows one of these in a name is a branch."""
+TRADES = _set("""
+    inn inns hotel hotels suites motel supply supplies hardware lumber lighting tire tires tyres pharmacy pizza
+    coffee cafe bakery nurseries rentals cinema cinemas parking""")
+"""What follows one of these in a name is a branch. Two other words may as well name a town."""
 
 KINDS = _set("""
     supplier vendor merchant payee seller shop store company firm business customer client account unit station
