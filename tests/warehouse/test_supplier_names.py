@@ -153,6 +153,11 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
         pytest.param(
             "QXT*HERON SCI ATL|QXT*HERON SCI CHI|QXT*HERONSCI ECOM;QXT*HERON CAFE", id="behind a code"
         ),
+        pytest.param(
+            "ZORVIK DALLAS FD|ZORVIK GRAND|Zorvik New Orleans;STILLWATER AUSTIN TIRE;STILLWATER WARREN FEED;"
+            "STUDENTENWERK KIEL;STUDENTENWERK BONN;QUILLBY DALLAS;QUILLBY FEED;FUELCO #12",
+            id="branches in several towns",
+        ),
         pytest.param("Harvest Inn|Harvest Inns", id="a plural"),
         pytest.param("SUMMIT OIL 5744|SUMMIT SERVICE;SUMMIT BEACH DELI", id="never bare"),
         pytest.param(

@@ -6,6 +6,7 @@ from rapidfuzz.process import cpdist
 
 from .pairs import KEY, pairs, skeleton
 from .stems import BRAND_TELLING, CHAIN_RARE, CHAIN_STORES, EVERYWHERE, OUTLET_RARE, RARE, TELLING
+from .towns import named_for_towns
 from .words import KINDS, OUTLETS, RAREST, TRADES
 
 UNNAMED_CHAIN = "a chain's name"
@@ -31,6 +32,7 @@ def chain_links(names: pl.DataFrame, keys: pl.DataFrame, stems: pl.DataFrame) ->
             _same_stores(names, keys),
             _contractions(stems),
             _franchises(stems),
+            _gathered(named_for_towns(stems).lazy(), "first"),
         ]
     return links
 
