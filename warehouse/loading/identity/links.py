@@ -164,12 +164,9 @@ def _typos(stems: pl.DataFrame) -> pl.LazyFrame:
 def _plurals(known: pl.LazyFrame) -> pl.LazyFrame:
     """`Morrisons` and `Morrison 063`. Single words without a store or a web address may be two people's firms."""
     found = _with_target(known, KEY.str.strip_suffix("s"), known)
-    return pairs(
-        found.filter(
-            pl.col("is_brand") | pl.col("to_is_brand") | (pl.col("size") > 1), "is_telling", "to_is_telling"
-        ),
-        "one word respelt",
-    )
+    is_long, is_brand, to_is_brand = pl.col("size") > 1, pl.col("is_brand"), pl.col("to_is_brand")
+    are_telling = pl.col("is_telling") & pl.col("to_is_telling") & (is_long | is_brand | to_is_brand)
+    return pairs(found.filter(are_telling | (is_long & is_brand & to_is_brand)), "one word respelt")
 
 
 def _is_respelt() -> pl.Expr:

@@ -74,7 +74,7 @@ def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
         stem=pl.col("key").str.head(_so_far(word.str.len_chars())),
         # In hundredths, since a sum of floats would depend on the names before.
         information=_so_far((100 * pl.col("tells")).round().cast(pl.Int64)) / 100,
-        own_words=_so_far(~pl.col("is_outlet")),
+        own_words=_so_far(~pl.col("is_outlet") | (length == 1)),
         is_before_outlet=pl.col("next").is_in([*OUTLETS, *places]).fill_null(False),
         is_before_place=pl.col("next").is_in(places),
         has_address=at_last_word(word.is_in(_shared(names, "region"))) & (pl.col("size") > 2),
