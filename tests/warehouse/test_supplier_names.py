@@ -161,7 +161,7 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
         pytest.param(
             "Harvest Inn|Harvest Inns;FOOD BASE #628|FOOD BASES #606;Food Ways;Food Way", id="plurals"
         ),
-        pytest.param("NO FUSS #130|NO FUSS MARIO;NO LIMITS GYM", id="an outlet's word first"),
+        pytest.param("NO QUIBBLE #130|NO QUIBBLE MARIO;NO LIMITS GYM", id="an outlet's word first"),
         pytest.param("SUMMIT OIL 5744|SUMMIT SERVICE;SUMMIT BEACH DELI", id="never bare"),
         pytest.param(
             f"ZORVIK DALLES OR|ZORVIK ALOHA ALOHA OR;CITY OF BEND OR;CITY OF SALEM OR;{ADDRESSES}", id="towns"
