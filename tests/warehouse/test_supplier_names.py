@@ -161,6 +161,9 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
         pytest.param(
             "Harvest Inn|Harvest Inns;FOOD BASE #628|FOOD BASES #606;Food Ways;Food Way", id="plurals"
         ),
+        pytest.param(
+            "NTHN TIRE STORE #12|NTHN TIRE GASBAR #13;NTHN LINEN;CDN TIRE #14;CDN FEED #15", id="no brand"
+        ),
         pytest.param("NO QUIBBLE #130|NO QUIBBLE MARIO;NO LIMITS GYM", id="an outlet's word first"),
         pytest.param("SUMMIT OIL 5744|SUMMIT SERVICE;SUMMIT BEACH DELI", id="never bare"),
         pytest.param(

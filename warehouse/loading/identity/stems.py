@@ -114,11 +114,14 @@ def _first_words(stems: pl.DataFrame) -> pl.DataFrame:
         .agg(
             leading=pl.len(),
             chain_stores=(pl.col("stores") * is_store).sum() + pl.col("is_before_place").sum(),
-            named_stores=(pl.col("has_store") & ~is_store).sum(),
+            named_stores=pl.col("next").filter(pl.col("has_store") & ~is_store).n_unique(),
             first_commonness=pl.first("commonness"),
         )
         .join(trailing, on="first", how="left")
     )
+    # A word that no language has, before two numbered stores. A shorter one may only abbreviate `Canadian`.
+    is_coined = (pl.col("first_commonness") == RAREST) & (first.str.len_chars() > 3)
+    is_coined &= pl.col("named_stores") > 1
     return words.select(
         "first",
         "leading",
@@ -128,9 +131,7 @@ def _first_words(stems: pl.DataFrame) -> pl.DataFrame:
         # A place, a trade or a surname also comes later in names. A firm's own word comes first.
         is_own=(first.str.len_chars() > 2) & (pl.col("trailing").fill_null(0) <= leading / 3),
         # Several numbered stores, or one beside several branches that go by their places.
-        has_stores=(stores >= CHAIN_STORES)
-        | ((stores > 0) & (leading >= CHAIN_STORES))
-        | ((pl.col("named_stores") > 1) & (pl.col("first_commonness") == RAREST)),
+        has_stores=(stores >= CHAIN_STORES) | ((stores > 0) & (leading >= CHAIN_STORES)) | is_coined,
     ).collect()
 
 
