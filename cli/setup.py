@@ -39,7 +39,7 @@ def init(folder: Path, /, *files: Path, currency: str | None = None) -> None:
         for group in system.groups:
             trial = try_out(group, settings.sources[system.name], settings.currency)
             _show_group(system.name, group, trial)
-            faults += [f"[sources.{system.name}] {fault}" for fault in trial.faults]
+            faults += [f"[sources.{system.name}] {fault}" for fault in (*trial.faults, *trial.doubts)]
     for name, why in proposal.left_out.items():
         say(f"\nNot mapped, so not loaded: {name}: {why}", style="yellow")
     say("\nWhat these columns can answer", style="bold")

@@ -37,3 +37,11 @@ def test_a_file_that_cannot_be_mapped_still_gets_settings_that_list_its_columns(
     assert result.returncode == 1
     assert "Which column holds the amount?" in result.stderr
     assert '#   "Kwota": 10' in (tmp_path / "shop/spendtide.toml").read_text(encoding="utf-8")
+
+
+def test_init_asks_about_a_last_row_that_may_be_the_sum_of_the_others(tmp_path):
+    (tmp_path / "paid.csv").write_text(
+        "Date,Payee,Amount\n" + "2024-01-15,Oak,7\n" * 4 + "2024-01-31,Ash,28\n"
+    )
+    shown = " ".join(spendtide("init", "shop", "paid.csv", "--currency", "EUR", cwd=tmp_path).stdout.split())
+    assert "The last row of paid.csv equals all the others together" in shown

@@ -151,3 +151,12 @@ def test_two_sources_may_each_read_their_own_sheet_of_a_workbook(tmp_path):
     ingest(tmp_path)
     answer(tmp_path, "2-two_sources", "all")
     assert shop.value("SELECT sum(total) FROM core.orders") == 40
+
+    def cards(book, _):
+        invoices(book, _)
+        book.add_worksheet("Cards").write_row(0, 0, ["2024-02-21", "Acme", 5, "C-1"])
+
+    content = xlsx([STATEMENT_HEADER.split(","), ["2024-02-15", 10, "Acme"]], cards)
+    (tmp_path / "inbox/february.xlsx").write_bytes(content)
+    with pytest.raises(ExportError, match="'Cards' looks like more purchases"):
+        ingest(tmp_path)

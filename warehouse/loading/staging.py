@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -90,10 +89,9 @@ def prepare(project: Project, archive: Archive, stages: Sequence[Stage], progres
     if any(stage.delivery.extract for stage in unread):
         largest = BYTES_AT_ONCE  # Extracts are compressed, so their size says little.
     progress("Reading files", 0, len(unread))
-    uses = Counter(stage.delivery.sha256 for stage in stages)
     readers = ThreadPoolExecutor(min(FILES_AT_ONCE, max(1, BYTES_AT_ONCE // (largest + 1))))
     try:
-        for done, _ in enumerate(readers.map(partial(_read, project, archive, uses), unread), 1):
+        for done, _ in enumerate(readers.map(partial(_read, project, archive, stages), unread), 1):
             progress("Reading files", done, len(unread))
     finally:
         readers.shutdown(cancel_futures=True)
@@ -127,10 +125,11 @@ def empty_frames() -> dict[str, pl.DataFrame]:
     return frames
 
 
-def _read(project: Project, archive: Archive, uses: Counter[str], stage: Stage) -> None:
+def _read(project: Project, archive: Archive, stages: Sequence[Stage], stage: Stage) -> None:
     delivery = stage.delivery
     source = project.settings.sources[delivery.source]
     currency = source.currency or project.settings.currency
+    same_file = [s.delivery for s in stages if s.delivery.sha256 == delivery.sha256 and s is not stage]
     export = reader.read_export(
         archive.path(delivery.sha256),
         delivery.file,
@@ -138,7 +137,7 @@ def _read(project: Project, archive: Archive, uses: Counter[str], stage: Stage) 
         source,
         currency,
         dict(stage.verdicts),
-        is_shared=uses[delivery.sha256] > 1,
+        others=[project.settings.sources[other.source].exports[other.role] for other in same_file],
     )
     shaped = shape(export.rows, delivery.role, source, export.has_ids)
     rejected = pl.concat([export.rejected, shaped.conflicts], how="diagonal_relaxed")

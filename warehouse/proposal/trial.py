@@ -9,6 +9,7 @@ from ...schemas.errors import ExportError
 from ...schemas.settings.sources import SourceSettings
 from ..reading.export import read_export
 from ..reading.statuses import meaning
+from ..reading.totals import ends_in_their_sum
 from .groups import Group
 
 _EXAMPLES = 3
@@ -26,6 +27,7 @@ class Trial:
     examples: dict[str, list[str]] = field(default_factory=dict)
     """A few parsed values of each field."""
     faults: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
 
 
 def try_out(group: Group, source: SourceSettings, currency: str) -> Trial:
@@ -45,6 +47,11 @@ def try_out(group: Group, source: SourceSettings, currency: str) -> Trial:
                 trial.examples[name] = [_spelt(value) for value in values]
         if (rows := _money(export.rows, group, source, currency)) is not None:
             _add_up(trial, rows, source)
+            if ends_in_their_sum(rows.filter(pl.col("not_spend_reason").is_null())["money"]):
+                trial.doubts.append(
+                    f"The last row of {path.name} equals all the others together. "
+                    "If it is their sum, put it in `not_spend`."
+                )
     return trial
 
 
@@ -55,7 +62,7 @@ def _money(rows: pl.DataFrame, group: Group, source: SourceSettings, currency: s
     if inherits or group.role not in ("orders", "lines") or money not in rows:
         return None
     if money == "total" and group.has("order_id"):
-        rows = rows.unique(["order_id", "not_spend_reason"])
+        rows = rows.unique(["order_id", "not_spend_reason"], maintain_order=True)
     return rows.drop_nulls(money).with_columns(pl.col("currency").fill_null(currency), money=money)
 
 

@@ -1,12 +1,13 @@
 """Reading one export: from its bytes to typed rows, with every row accounted for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from ...schemas.errors import ExportError
-from ...schemas.settings.sources import SourceSettings
+from ...schemas.settings.sources import ExportSettings, SourceSettings
 from ...schemas.tables.inputs import INPUTS
 from ...schemas.validation import validated
 from .copies import refuse_doubtful_sheets, without_exact_copies
@@ -21,7 +22,7 @@ from .table import Table, find_tables
 from .totals import without_totals
 from .unread_sheets import refuse_unread_purchases
 
-VERSION = 6
+VERSION = 7
 """Raised when the same bytes would be read differently."""
 _PLACE = pl.col("table", "row", "row_number")
 
@@ -50,20 +51,25 @@ def read_export(
     currency: str,
     verdicts: Verdicts | None = None,
     *,
-    is_shared: bool = False,
+    others: Sequence[ExportSettings] = (),
 ) -> Export:
     """Reads the file at `path`, which messages call `name`. Rows that name no currency are in `currency`.
 
-    If it `is_shared` with another export, the sheets that this one leaves may be that one's.
+    The `others` read the same file, and may take the sheets that this export leaves.
     """
     try:
-        return _read(path, role, source, currency, verdicts or {}, is_shared)
+        return _read(path, role, source, currency, verdicts or {}, others)
     except ExportError as error:
         raise ExportError(f"Cannot read {name}: {error}") from error
 
 
 def _read(
-    path: Path, role: str, source: SourceSettings, currency: str, verdicts: Verdicts, is_shared: bool
+    path: Path,
+    role: str,
+    source: SourceSettings,
+    currency: str,
+    verdicts: Verdicts,
+    others: Sequence[ExportSettings],
 ) -> Export:
     settings = source.exports[role]
     mapping = Mapping.of(settings)
@@ -82,8 +88,8 @@ def _read(
     if role in ("orders", "lines"):
         parsed, extras = with_not_spend(parsed, source, verdicts), [*extras, "not_spend_reason"]
         refuse_doubtful_sheets(parsed, tables, list(headers))
-        if settings.sheet is None and not is_shared:
-            refuse_unread_purchases(sheets, tables, parsed)
+        if settings.sheet is None:
+            refuse_unread_purchases(sheets, tables, parsed, others)
     if role == "lines" and source.orders:
         # Its order is in another file, and is spend or not as a whole.
         parsed = parsed.filter(pl.col("not_spend_reason").is_null() | pl.col("reason").is_not_null())

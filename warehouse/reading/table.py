@@ -11,7 +11,6 @@ import polars as pl
 from ...schemas.errors import ExportError
 from ...schemas.table import Type
 from ...schemas.tables.inputs import FIELDS
-from .dates import is_date
 from .distinct import matching
 from .headers import Columns, column_names, header_key, locate, missing, position_among
 from .sheet import Sheet
@@ -90,8 +89,6 @@ def _headed_tables(sheets: list[Sheet], columns: Columns) -> list[Table]:
         raise _missing_header(sheet, row, columns)
     for sheet, candidates in found:
         _refuse_near_misses(sheet, candidates, columns)
-        if not any(table.sheet is sheet for table in tables):
-            _refuse_headless(sheet, tables[0])
     for table in tables:
         _refuse_rival_columns(table, columns)
     return tables
@@ -177,19 +174,6 @@ def _refuse_near_misses(sheet: Sheet, candidates: dict[int, dict[str, int]], col
             raise _missing_header(
                 sheet, row, columns, ", or name the one `sheet` to read" if sheet.name else " for it"
             )
-
-
-def _refuse_headless(sheet: Sheet, table: Table) -> None:
-    position = table.positions.get("order_date")
-    if position is None or sheet.cells.width != table.sheet.cells.width:
-        return
-    if is_date(sheet.cells.to_series(position).head(_TOP_ROWS)).sum() * 2 >= min(
-        sheet.cells.height, _TOP_ROWS
-    ):
-        raise ExportError(
-            f"sheet {sheet.name!r} looks like more rows of {table.sheet.name!r}, but lacks its headers. "
-            "Give it the same headers, or name the one `sheet` to read."
-        )
 
 
 def _refuse_rival_columns(table: Table, columns: Columns) -> None:

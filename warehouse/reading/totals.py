@@ -20,8 +20,8 @@ _CONTROL = (
 )
 _ROUNDING = 0.02
 """How far a total may be from the sum of several rows, each rounded for display."""
-# A purchase does not by chance equal the sum of this many others, to the cent or to this many digits.
-_MANY = 4
+# A purchase does not by chance equal the sum of several others to the cent, nor of many in round figures.
+_SEVERAL, _MANY = 4, 10
 
 
 def without_totals(rows: pl.DataFrame, texts: pl.Series, role: str, mapped: Collection[str]) -> pl.DataFrame:
@@ -32,7 +32,8 @@ def without_totals(rows: pl.DataFrame, texts: pl.Series, role: str, mapped: Coll
     rows = rows.filter(~any_matches(as_written, texts, _ONLY_A_TOTAL))
     if role not in _NAMING:
         return rows
-    names = [pl.col(field).is_not_null() for field in _NAMING[role] if field in mapped]
+    naming = [field for field in _NAMING[role] if field in mapped]
+    names = [pl.col(field).is_not_null() for field in naming]
     order_id = pl.col("order_id")
     has_own_id = order_id.is_unique() & _is_plain(order_id) if "order_id" in mapped else pl.lit(False)
     if "order_date" in mapped:
@@ -43,22 +44,24 @@ def without_totals(rows: pl.DataFrame, texts: pl.Series, role: str, mapped: Coll
     if names and rows.select((~any_of(names)).any()).item():
         by = order_id if "order_id" in mapped else pl.col("order_date")
         rows = _without_sums_of_neighbours(rows, ~any_of(names) & ~has_own_id, by)
-    return _without_control_record(rows, [field for field in _NAMING[role] if field in mapped])
+    return rows[:-1] if _ends_in_control_record(rows, naming) else rows
 
 
-def _without_control_record(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+def ends_in_their_sum(amounts: pl.Series) -> bool:
+    return len(amounts) > _SEVERAL and bool(amounts[-1]) and 2 * amounts[-1] == amounts.sum()
+
+
+def _ends_in_control_record(rows: pl.DataFrame, names: list[str]) -> bool:
     """A file may end in a dated record with the count and the sum, where others have a supplier or an item."""
-    if rows.height <= _MANY or not (total := rows["money"][-1]) or 2 * total != rows["money"].sum():
-        return rows
-    others, last = rows[:-1], rows.row(-1, named=True)
-    if any(last[field] in others[field] for field in names if last[field]):
-        return rows
-    is_round = not total % 1 and len(total.normalize().as_tuple().digits) < _MANY
-    is_labelled = any(
-        rows[field].tail(1).str.contains(_CONTROL).any() and not others[field].str.contains(_CONTROL).any()
-        for field in names
-    )
-    return others if is_labelled or (not is_round and others["money"].n_unique() > 1) else rows
+    if not ends_in_their_sum(rows["money"]):
+        return False
+    total, others = rows["money"][-1], rows["money"][:-1]
+    labels = [rows[field].str.contains(_CONTROL) for field in names]
+    is_round = not total % 1 and len(total.normalize().as_tuple().digits) < _SEVERAL
+    is_no_chance = others.count() >= _MANY or (not is_round and others.n_unique() > 1)
+    # Where the others cancel out but for one, the last row merely repeats that one.
+    is_largest = (others.abs() < abs(total)).all()
+    return any(label[-1] and label.sum() == 1 for label in labels) or (is_no_chance and is_largest)
 
 
 def _is_plain(label: pl.Expr) -> pl.Expr:

@@ -342,10 +342,11 @@ def test_a_sheet_that_mostly_repeats_another_is_refused_until_one_is_named(read,
     assert read(content, sheet="may").rows["total"].sum() == 6
 
 
-def test_a_sheet_of_further_purchases_under_other_headers_is_refused_until_it_is_mapped(read):
+@pytest.mark.parametrize("first", ["Acme", "Cole"], ids=["a known supplier", "only new ones"])
+def test_a_sheet_of_further_purchases_under_other_headers_is_refused_until_it_is_mapped(read, first):
     june = [
         ["Paid on", "Ref", "Payee", "Net"],
-        ["13/06/2024", "x", "Acme", 10],
+        ["13/06/2024", "x", first, 10],
         ["14/06/2024", "y", "Bolt", 20],
     ]
     content = workbook(may=MAY, june=june)
@@ -364,12 +365,29 @@ def test_a_sheet_of_further_purchases_under_other_headers_is_refused_until_it_is
     [
         [["Payee", "Last paid", "Orders", "Spend"], ["Acme", "2024-05-03", 3, 6]],
         [["Payee", "Opened", "Town", "Limit"], ["Acme", "2009-05-03", "Leeds", 5000]],
-        [["Day", "Code", "Kind", "Rate"], ["2024-05-04", "EUR", "spot", 1.17]],
+        [["Day", "Code", "Kind", "Rate"], *(["2024-05-04", code, "spot", 1.17] for code in ("EUR", "USD"))],
+        [["Team", "Day", "Spend"], ["Parks", "2024-05-01", 1], ["Roads", "2024-05-03", 5]],
+        [["Day", "Orders", "Net", "Tax"], ["2024-05-01", 1, 1, 0], ["2024-05-02", 1, 2, 0]],
     ],
-    ids=["summary", "master", "rates"],
+    ids=["summary", "master", "rates", "by team", "by day"],
 )
 def test_other_sheets_with_dates_and_numbers_are_skipped(read, other):
     assert read(workbook(may=MAY, other=other)).rows["total"].sum() == 6
+
+
+@pytest.mark.parametrize(
+    ("amounts", "spend"),
+    [
+        ([*[10] * 10, 100], "100"),
+        ([7.31, 12.04, 7.31, 12.04, 38.7], "38.7"),
+        ([7.31, 20, -20, 5, -5, 7.31], "14.62"),
+        ([25, 25, 25, 25, 100], "200"),
+    ],
+    ids=["many", "not round", "refunds between", "few and round"],
+)
+def test_a_last_row_under_a_known_name_is_a_sum_only_if_chance_cannot_explain_it(read, amounts, spend):
+    export = read(HEADER + "".join(f"2024-01-15,Acme,{amount}\n" for amount in amounts))
+    assert export.rows["total"].sum() == Decimal(spend)
 
 
 def test_a_hidden_sheet_is_read_only_if_it_alone_has_orders(read):
