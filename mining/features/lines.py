@@ -45,6 +45,8 @@ def lines(
         LINES: lines.join(orders.sort(_ORDER).with_row_index("order_place", 1), on=_ORDER, how="left")
         .join(meanings(descriptions), on="description", how="left")
         .join(learned, on=("supplier_id", "description"), how="left", nulls_equal=True)
+        # Some credit notes have their minus on the price.
+        .with_columns(quantity=pl.when(amount < 0).then(-pl.col("quantity").abs()).otherwise("quantity"))
         .with_columns(
             pl.col("is_charge").fill_null(False),
             article=pl.coalesce("article", pl.when(is_numbered).then(NUMBERED + pl.col("item_id"))),

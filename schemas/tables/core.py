@@ -79,7 +79,7 @@ ORDER_LINES = Table(
         text(
             "category_basis", "Whether the export or the categories file gives the category", "given", "rule"
         ).optional(),
-        Column("quantity", Type.DECIMAL, "Units bought, negative for a return", nullable=True),
+        Column("quantity", Type.DECIMAL, "Units bought, with the sign that the export gives", nullable=True),
         text("unit", "The unit of the quantity").optional(),
         money("unit_price", "The price of one unit").optional(),
         money("amount", "The line's value"),
@@ -172,6 +172,10 @@ CONTRACT_TERMS = Table(
         text("category", "A category that the file names, or one beneath it").optional(),
         ITEM_ID.optional(),
         text("description", "The description, as order lines spell it").optional(),
+        flag(
+            "is_reserved",
+            "It covers no line, but says that buying these goods elsewhere bypasses the contract",
+        ),
         Column("agreed_price", Type.DECIMAL, "The price of one unit", unit="its currency", nullable=True),
         text("agreed_currency", "The currency of that price"),
         text("agreed_unit", "The unit that the price is for, in lower case").optional(),
@@ -224,7 +228,7 @@ SPEND_LINES = Table(
         ITEM_ID.optional(),
         text("item_name", "The item's name").optional(),
         text("description", "What was bought").optional(),
-        Column("quantity", Type.DECIMAL, "Units bought, negative for a return", nullable=True),
+        Column("quantity", Type.DECIMAL, "Units bought, with the sign that the export gives", nullable=True),
         _CONTRACT,
         text("category", "The category of what was bought").optional(),
         _PARENT.named("category_parent", _PARENT.meaning),

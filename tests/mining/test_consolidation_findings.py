@@ -73,9 +73,12 @@ def test_a_price_gap_needs_no_supplier_and_a_number_makes_up_for_a_short_descrip
     )
 
 
-def realised(found):
+def realised(found, months=2):
     features = {table: rows for table, rows in found.tables.items() if table is not ORDER_LINES}
-    rows = run_steps([realised_savings], features, [Month(2024, 1), Month(2024, 2)])[REALISED_SAVINGS]
+    rows = run_steps([realised_savings], features, Month(2024, 1).through(Month(2024, months)))[
+        REALISED_SAVINGS
+    ]
+    rows = rows.filter(month=Month(2024, months).first_day)
     return rows.select("saving", "usual_price", "quantity", "realised").rows()
 
 
@@ -155,3 +158,36 @@ def test_what_is_returned_is_no_saving_realised():
     february = [("Cheap", 40, 10), ("Cheap", 40, -8), ("Dear", 50, -1)]
     orders = [*DEAR_AND_CHEAP, *(row for deal in february for row in bought("2024-02", *deal))]
     assert realised(Found(ANALYSIS, orders)) == [(200, 45, 4, 20)]
+
+
+def test_a_return_in_a_later_month_takes_back_what_was_realised():
+    orders = [*DEAR_AND_CHEAP, *bought("2024-02", "Cheap", 40), *bought("2024-03", "Cheap", 40, -8)]
+    assert realised(Found(ANALYSIS, orders), months=3) == [(200, 45, 4, 20)]
+
+
+def test_a_credit_counts_the_same_with_its_minus_on_the_price():
+    wrong = [*bought("2024-02", "Acme", 15), *bought("2024-02", "Acme", -15)]
+    assert Found(ANALYSIS, [*bought("2024-01", "Acme", 10), *wrong]).kinds == []
+
+
+def test_a_rebate_lowers_the_price_and_not_the_quantity():
+    findings = Found(ANALYSIS, [*DEAR_AND_CHEAP, *bought("2024-01", "Dear", 4, -10)]).findings
+    assert findings.select("kind", "amount").rows() == [("saving", 120)]
+
+
+def in_dollars(month, supplier, price, rate):
+    paid = {"original_total": 10 * price, "original_currency": "USD"}
+    return [row | paid for row in bought(month, supplier, price * rate)]
+
+
+@pytest.mark.parametrize(("price", "savings"), [(10, []), (11, [(120,)]), (9, [(240,)])])
+def test_a_falling_currency_is_no_saving(price, savings):
+    old = [*in_dollars("2024-01", "Old", 10, 8), *in_dollars("2024-02", "Old", 10, 6)]
+    found = Found(ANALYSIS, [*old, *in_dollars("2024-02", "New", price, 6)])
+    assert found.findings.filter(kind="saving").select("amount").rows() == savings
+
+
+def test_a_falling_currency_realises_nothing():
+    january = [*in_dollars("2024-01", "Dear", 10, 8), *in_dollars("2024-01", "Cheap", 8, 8)]
+    february = [*in_dollars("2024-02", "Dear", 10, 6), *in_dollars("2024-02", "Cheap", 8, 6)]
+    assert realised(Found(ANALYSIS, [*january, *february])) == [(320, 72, 40, 0)]

@@ -92,11 +92,14 @@ def filed():
         [
             ("Office", "Acme", "Paper", None, None, None),
             ("Office", "Acme", None, "Acme/Pens", 10, "box"),
+            ("Office", None, "Paper", None, None, None),
             ("Vans", "Hire", None, None, None, None),
         ],
         schema=["contract", "supplier_id", "category", "item_id", "agreed_price", "agreed_unit"],
         orient="row",
-    ).with_columns(agreed_currency=pl.lit("DKK"), first_month=JANUARY)
+    ).with_columns(
+        agreed_currency=pl.lit("DKK"), first_month=JANUARY, is_reserved=pl.col("supplier_id").is_null()
+    )
     orders = [
         order("2024-01-04", 70, "Bolt", category="Paper"),  # Before the contract.
         order("2024-01-10", 500, category="Paper"),
@@ -193,6 +196,16 @@ def test_a_supplier_with_more_than_all_that_bypassed_a_contract(filed):
     tables = {table: filed.tables[table] for table in (CONTRACTS, CONTRACT_TERMS)}
     findings = Found(contracts.ANALYSIS, orders, tables=tables).findings.filter(kind="contract_bypassed")
     assert findings.select("amount", "why").row(0) == (300, "Bolt had DKK 500, before credits elsewhere.")
+
+
+@pytest.mark.parametrize(("credit", "left"), [(-200, []), (-50, [150]), (-900, [200])])
+def test_a_credit_of_the_difference_settles_an_overcharge(filed, credit, left):
+    orders = [
+        order(f"2024-0{n}-10", total, item="Pens", quantity=100) for n, total in ((1, 1200), (2, credit))
+    ]
+    tables = {table: filed.tables[table] for table in (CONTRACTS, CONTRACT_TERMS)}
+    findings = Found(contracts.ANALYSIS, orders, tables=tables).findings
+    assert findings.filter(kind="above_agreed_price")["amount"].to_list() == left
 
 
 def test_an_internal_supplier_needs_no_contract():

@@ -3,7 +3,7 @@ import json
 import pytest
 from spendtide.mining.analyses.controls import ANALYSIS
 from spendtide.mining.analyses.controls.step import order_controls
-from spendtide.mining.analyses.controls.tables import LIKELY_DUPLICATES
+from spendtide.mining.analyses.controls.tables import LIKELY_DUPLICATES, SPLIT_ORDERS
 from spendtide.schemas.tables.shared import NOTES
 from support.findings import Found
 from support.market import core_tables, order
@@ -144,3 +144,30 @@ def test_an_order_that_was_refunded_is_no_part_of_a_split():
     orders = [order(f"2024-04-0{day}", total, name) for name in cases for day, total in cases[name]]
     findings = Found(ANALYSIS, orders, controls={"approval_limit": 1000}).findings
     assert findings.select("kind", "supplier_id", "amount").rows() == [("split_order", "Old refund", 1300)]
+
+
+def splits_of(orders):
+    tables = run_steps(
+        [order_controls], *core_tables(orders), make_settings(controls={"approval_limit": 1000})
+    )
+    return tables[SPLIT_ORDERS].sort("last_order_date")["total"].to_list()
+
+
+@pytest.mark.parametrize(
+    ("orders", "totals"),
+    [
+        ({"04-10": [600], "04-11": [610], "04-12": [620]}, [1830]),
+        ({"04-10": [600], "04-11": [610], "04-14": [900], "04-15": [910]}, [1210, 1810]),
+        ({"04-10": [600, 600, 600], "04-20": [-600, -600]}, []),
+        ({"04-01": [-600], "04-10": [600, 600, 600], "04-20": [-600]}, [1200]),
+        ({"03-30": [600], "03-31": [610], "04-01": [620], "04-02": [630]}, [1210, 1250]),
+        ({"03-31": [600], "04-01": [620]}, [1220]),
+    ],
+    ids=["three days", "two in a row", "refunded", "an older credit", "across months", "at a month's end"],
+)
+def test_each_standing_order_is_in_one_split(orders, totals):
+    assert splits_of([order(f"2024-{day}", total) for day, own in orders.items() for total in own]) == totals
+
+
+def test_orders_for_two_companies_are_no_split():
+    assert splits_of([order("2024-04-10", 600, company=company) for company in ("North", "South")]) == []

@@ -71,13 +71,24 @@ def test_a_month_that_a_source_does_not_cover_is_not_zero():
     assert set(found[FORECASTS].filter(level="total").select("spend", "low", "high").rows()) == {(150,) * 3}
     assert found[NOTES]["note"].to_list() == [
         "Spend is known in full only from 2024-03, and the fiscal year began in 2024-01.",
-        "The forecasts leave out ended, whose data does not cover 2024-06.",
+        "The coming months leave out ended, whose data does not cover 2024-06.",
     ]
 
 
 def test_a_source_that_started_within_the_month_is_said_to_be_left_out():
     found = forecast({"old": [100] * 4, "new": [None, None, None, 900]}, covered=pl.col("source") == "old")
-    assert found[NOTES]["note"].item() == "The forecasts leave out new, whose data does not cover 2024-04."
+    assert (
+        found[NOTES]["note"].item() == "The coming months leave out new, whose data does not cover 2024-04."
+    )
+
+
+def test_the_year_holds_what_a_closed_source_has_spent():
+    year = forecast({"cards": [10] * 6, "closed": [500] * 3})[FISCAL_YEAR_FORECASTS]
+    assert year.filter(level="total").select("spend_to_date", "spend", "low").row(0) == (1560, 1620, 1620)
+    assert dict(year.filter(level="company").select("company_id", "spend").rows()) == {
+        "cards": 120,
+        "closed": 1500,
+    }
 
 
 def test_three_months_are_too_few():

@@ -49,7 +49,7 @@ def outside():
 )
 def test_outside_spend(outside, kind, sentence):
     finding = outside.assert_finding(kind, sentence, "sum(total)")
-    assert finding["at_stake"] == 6 * finding["amount"]
+    assert finding["at_stake"] == 4 * finding["amount"]  # Two months count as three.
 
 
 @pytest.fixture(scope="module")
@@ -136,3 +136,11 @@ def test_parts_of_outside_spend_above_their_whole_are_said_to_be_before_credits(
         "this month. The largest part, DKK 500, was paid by Co, before credits elsewhere.",
         "sum(total)",
     )
+
+
+def test_months_without_outside_spend_count_towards_a_year():
+    orders = [order("2024-01-10"), order("2024-01-10", 0, source="invoices")]
+    found = Found(
+        off_marketplace.ANALYSIS, [*orders, order("2024-06-10", 10_000, "Stranger", source="invoices")]
+    )
+    assert found.findings.select("amount", "at_stake").rows() == [(10_000, 20_000)]

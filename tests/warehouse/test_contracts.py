@@ -53,7 +53,7 @@ def test_names_become_what_lines_have_and_a_change_is_a_new_revision(tmp_path):
     terms = """
         SELECT s.name, category, i.item_number, t.description, agreed_price, month(t.first_month)
         FROM core.contract_terms t JOIN core.suppliers s USING (supplier_id) LEFT JOIN core.items i USING (item_id)
-        WHERE category IS DISTINCT FROM 'Office' ORDER BY ALL"""
+        WHERE NOT is_reserved AND category IS DISTINCT FROM 'Office' ORDER BY ALL"""
     assert shop.rows(terms) == [
         ("Acme", "Paper", None, None, None, 1),
         ("Acme", None, "P1", None, 2.5, 1),
@@ -64,7 +64,29 @@ def test_names_become_what_lines_have_and_a_change_is_a_new_revision(tmp_path):
     before = shop.rows(revisions)
     shop.write("contracts.csv", HEADER, *(row.replace("INK,4", "INK,5") for row in rows))
     ingest(shop.folder)
-    assert [old == new for old, new in zip(before, shop.rows(revisions), strict=True)] == [True, False, True]
+    changed = set(shop.rows(revisions)) - set(before)
+    assert [row[2] for row in changed] == [date(2024, 2, 1)]
+
+
+def test_a_successor_must_cover_the_same_and_goods_are_reserved_before_their_supplier_has_an_order(tmp_path):
+    shop = Shop(tmp_path, SOURCE, 'contracts = "contracts.csv"')
+    old, new = "2023-01-01,2024-06-30,", "2024-07-01,2025-06-30,"
+    shop.write(
+        "contracts.csv",
+        HEADER,
+        *(f"Laptops,Corvo,,{old},L1,,900", f"Cables,Corvo,,{new},C1,,5"),
+        *(f"Cleaning,Borg,Floors,{old},,,", f"All of Borg,Borg,,{new},,,"),
+        *(f"Office,Acme,Paper,{old},,,", f"Office again,Bolt,Paper,{new},,,"),
+    )
+    shop.deliver("lines.csv", "date,supplier,item,text,category,amount", "2024-01-10,Rogue,P1,Pad,Paper,10")
+    assert shop.rows("SELECT contract FROM core.contracts WHERE is_renewed ORDER BY 1") == [
+        ("Cleaning",),
+        ("Office",),
+    ]
+    reserved = (
+        "SELECT contract, category FROM core.contract_terms WHERE is_reserved AND first_month < '2024-07-01'"
+    )
+    assert shop.rows(reserved) == [("Office", "Paper")]
 
 
 @pytest.mark.parametrize(

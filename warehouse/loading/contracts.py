@@ -1,5 +1,7 @@
 """Writes the user's contracts file to `core`, with its names turned into the values that order lines have."""
 
+from itertools import combinations
+
 import polars as pl
 
 from ...schemas.tables.core import CONTRACT_TERMS, CONTRACTS
@@ -37,22 +39,40 @@ def write_contracts(store: Store, rows: pl.DataFrame, supplier_names: pl.DataFra
 
 
 def _renewed(rows: pl.DataFrame) -> pl.Series:
-    """The contracts whose every row a later one takes over: by its category, whoever supplies it, or its supplier."""
-    subject = pl.coalesce("category: " + pl.col("category"), "supplier", "item", "description")
-    covered = rows.select("contract", "start", "end", subject=subject).unique()
-    takes_over = (
-        (pl.col("start_next") > pl.col("start"))
-        & (pl.col("start_next") <= pl.col("end") + _RENEWAL_GAP)
-        & (pl.col("end_next") > pl.col("end")).fill_null(True)
+    """The contracts that later ones take over: each of their suppliers and categories, and most of their items."""
+    rows = rows.select("contract", "start", "end", *_CONDITIONS).with_row_index("row")
+    # A row is covered by one that has fewer conditions, and by one for its goods from another supplier.
+    widened = pl.concat(
+        rows.with_columns(pl.when(False).then(name).alias(name) for name in dropped)
+        for count in range(len(_CONDITIONS))
+        for dropped in combinations(_CONDITIONS, count)
     )
-    pairs = covered.join(covered, on="subject", suffix="_next")
-    subjects = pairs.group_by("contract", "subject").agg(is_taken=takes_over.any())
-    return subjects.filter(pl.col("is_taken").all().over("contract"))["contract"]
+    successors = pl.concat([rows, _for_any_supplier(rows)]).select("start", "end", *_CONDITIONS).unique()
+    taken = widened.join(successors, on=_CONDITIONS, nulls_equal=True, suffix="_next").filter(
+        pl.col("start_next") > pl.col("start"),
+        pl.col("start_next") <= pl.col("end") + _RENEWAL_GAP,
+        (pl.col("end_next") > pl.col("end")).fill_null(True),
+    )
+    is_taken, is_item = (
+        pl.col("row").is_in(taken["row"].implode()),
+        pl.coalesce("item", "description").is_not_null(),
+    )
+    is_renewed = is_taken.filter(~is_item).all() & (2 * (is_taken & is_item).sum() >= is_item.sum())
+    return rows.group_by("contract").agg(is_renewed=is_renewed).filter("is_renewed")["contract"]
+
+
+def _for_any_supplier(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows that name goods, without their supplier. An item's number means nothing at another."""
+    goods = rows.filter(pl.col("item").is_null(), pl.coalesce("category", "description").is_not_null())
+    return goods.with_columns(supplier=pl.lit(None, pl.String))
 
 
 def _terms(store: Store, rows: pl.DataFrame, supplier_names: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     """A term counts only from the first order with what it names, so that later orders change no earlier month."""
-    rows, suppliers = with_supplier_ids(rows, supplier_names)
+    reserved = _for_any_supplier(rows).with_columns(is_reserved=True)
+    rows, suppliers = with_supplier_ids(
+        pl.concat([rows.with_columns(is_reserved=False), reserved]), supplier_names
+    )
     unknown = [f"supplier {name!r}" for name in suppliers]
     firsts = store.sql("SELECT supplier_id, first_month AS since FROM core.suppliers")
     rows = _no_earlier(rows.join(firsts, on="supplier_id", how="left"))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import date
-from decimal import Decimal
 from typing import Any
 
 import polars as pl
@@ -22,6 +21,7 @@ from ....schemas.finding import (
 from ....schemas.month import Month
 from ....schemas.step import Read
 from ....schemas.tables.columns import UNKNOWN
+from ...findings.amounts import in_a_year
 from .prices import FIRST_DESCRIPTION, GOODS, GROUP
 from .tables import (
     CONSOLIDATION_ITEMS,
@@ -124,7 +124,7 @@ def _savings(rows: pl.DataFrame, month: Month, items: pl.DataFrame) -> Iterator[
             first_month=Month.of(row["first_month"]),
             why=why,
             confidence=(SURE if row["is_own"] else LIKELY) if row["is_seconded"] else ONE_SOURCE,
-            at_stake=_in_a_year(row["amount"], months),
+            at_stake=in_a_year(row["amount"], months),
         )
 
 
@@ -196,18 +196,13 @@ def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             first_month=Month.of(row["first_month"]),
             why=why,
             confidence=SURE if row["is_steady"] else LIKELY,
-            at_stake=_in_a_year(row["amount"], months),
+            at_stake=in_a_year(row["amount"], months),
             stories=[("price", row["article"])],
         )
 
 
 def _months(first: date, month: Month) -> int:
     return month.since(Month.of(first)) + 1
-
-
-def _in_a_year(amount: Decimal, months: int) -> Decimal:
-    """A month or two says too little to be multiplied up in full."""
-    return amount * 12 / max(months, 3)
 
 
 def _article(row: dict[str, Any], *prices: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from ....schemas.tables.columns import UNKNOWN
 from .prices import DAYS, GROUP, comparable, median_prices
 
 OFFER = ("supplier_id", "goods")
-AVERAGE = pl.sum("spend") / pl.sum("quantity")
+AVERAGE = pl.sum("worth") / pl.sum("quantity")
 
 
 class Market(NamedTuple):
@@ -30,7 +30,7 @@ def market_of(purchases: pl.LazyFrame, max_ratio: float) -> Market:
     recent = (
         comparable(purchases.filter("is_priced", "is_recent"), medians, max_ratio)
         .group_by(*GROUP, *OFFER, pl.col("price").cast(pl.Float64))
-        .agg(pl.sum("spend", "quantity"), *DAYS)
+        .agg(pl.sum("worth", "quantity"), *DAYS)
         .collect(engine="streaming")
     )
     pooled = price_list(recent.lazy().filter(pl.col("company_id") != UNKNOWN), OFFER, "pooled")
@@ -45,8 +45,8 @@ def price_list(recent: pl.LazyFrame, key: tuple[str, ...], name: str) -> pl.Lazy
     """The average price, and the `repeated` one: without any low price that only a single day saw."""
     price, day = pl.col("price"), pl.col("cheapest_day")
     floor = pl.when((pl.col("first_day") != day) | (pl.col("last_day") != day)).then(price).min()
-    spend, quantity, payer = (pl.when("is_repeated").then(c) for c in ("spend", "quantity", "company_id"))
-    repeated = spend.sum() / pl.when(pl.col("is_repeated").any()).then(quantity.sum())
+    worth, quantity, payer = (pl.when("is_repeated").then(c) for c in ("worth", "quantity", "company_id"))
+    repeated = worth.sum() / pl.when(pl.col("is_repeated").any()).then(quantity.sum())
     return (
         recent.with_columns(cheapest_day=pl.col("first_day").min_by(price).over(key))
         .with_columns(is_repeated=price >= floor.over(key))

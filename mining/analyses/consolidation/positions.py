@@ -8,13 +8,18 @@ import polars as pl
 from .prices import GOODS, GROUP, numbered, within
 
 _POSITION = (*GROUP, "supplier_id", "article", "goods", "is_charge")
+# What is undone is not among the `bought`, so it offsets its own returns.
+_IS_CREDITED = (pl.col("quantity") < 0) | pl.col("is_undone")
 
 
 def with_position(purchases: pl.DataFrame, medians: pl.LazyFrame, max_ratio: float) -> pl.DataFrame:
     goods = purchases.lazy().select(GOODS).join(medians, on=GOODS, how="left", maintain_order="left")
     purchases = purchases.hstack(goods.drop(GOODS).collect(engine="streaming"))
     is_comparable = pl.col("is_priced") & within(max_ratio, "price", "median_price")
-    return numbered(purchases.with_columns(is_comparable=is_comparable), "position", _POSITION)
+    # A credit at a fraction of the price gives back part of that price, and no goods.
+    is_rebate = _IS_CREDITED & (max_ratio * pl.col("price").cast(pl.Float64) < pl.col("median_price"))
+    purchases = purchases.with_columns(is_comparable=is_comparable, is_rebate=is_rebate.fill_null(False))
+    return numbered(purchases, "position", _POSITION)
 
 
 def by_position(purchases: pl.DataFrame) -> pl.DataFrame:
@@ -25,10 +30,9 @@ def by_position(purchases: pl.DataFrame) -> pl.DataFrame:
         .agg(
             pl.sum("spend"),
             inferred_spend=pl.when("is_inferred").then("spend").sum(),
-            # What is undone is not among the `bought`, so it offsets its own returns.
-            returned=-pl.when((pl.col("quantity") < 0) | pl.col("is_undone")).then("quantity").sum(),
+            returned=-pl.when(_IS_CREDITED & ~pl.col("is_rebate")).then("quantity").sum(),
             bought=pl.when("is_comparable").then("quantity").sum(),
-            paid=pl.when("is_comparable").then("spend").sum(),
+            paid=pl.when(pl.col("is_comparable") | pl.col("is_rebate")).then("worth").sum(),
             last_month=pl.when("is_priced").then("month").max(),
             is_current=(pl.col("is_priced") & pl.col("is_recent")).any(),
         )

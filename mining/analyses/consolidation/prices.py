@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from ....schemas.table import Type
 from ...features.internal import internal_ids
 
 GROUP = ("company_id", "category")
@@ -57,3 +58,17 @@ def within(ratio: float, one: str, other: str) -> pl.Expr:
 def backed(evidence: str, share: float) -> pl.Expr:
     """A price paid for a handful says little about the price of thousands."""
     return pl.col(evidence).cast(pl.Float64) >= share * pl.col("quantity").cast(pl.Float64)
+
+
+def latest_rates(purchases: pl.DataFrame, currency: str) -> pl.DataFrame:
+    """The `rate` of each foreign `currency`, over the last month in which something priced was bought in it."""
+    foreign = purchases.filter(pl.col("currency") != currency, IS_PRICED)
+    spend, quantity, price = (pl.col(name).cast(pl.Float64) for name in ("spend", "quantity", "price"))
+    latest = foreign.filter(pl.col("month") == pl.max("month").over("currency"))
+    return latest.group_by("currency").agg(rate=(spend.sum() / (quantity * price).sum()).round(12))
+
+
+def worth_at(rate: pl.Expr) -> pl.Expr:
+    """What purchases cost at one exchange rate, so that its moves are no difference in price."""
+    converted = pl.col("quantity").cast(pl.Float64) * pl.col("price").cast(pl.Float64) * rate
+    return pl.coalesce(converted.round(6).cast(Type.DECIMAL.polars), "spend")

@@ -1,4 +1,4 @@
-"""What has come of the savings that were found: each month's purchases are added to last month's account."""
+"""What has come of the savings that were found, going by all that has been bought since."""
 
 import polars as pl
 
@@ -7,20 +7,25 @@ from ....schemas.settings.consolidation import ConsolidationSettings
 from ....schemas.step import Outputs, Read, step
 from ....schemas.tables.items import PURCHASES
 from ...features.internal import SUPPLIER_NAMES
-from .prices import GOODS, GROUP, is_external, within
+from .prices import GOODS, GROUP, is_external, within, worth_at
 from .tables import CONSOLIDATION_ITEMS, REALISED_SAVINGS
 
 FOLLOWED_MONTHS = 12
 
 _BUYING = (*GROUP, *GOODS)
-_FOUND = (*_BUYING, "month", "description", "target_supplier_id", "benchmark_price")
+_FOUND = (*_BUYING, "month", "description", "rate", "target_supplier_id", "benchmark_price")
 
 
 @step(
     reads={
         "followed": Read(REALISED_SAVINGS, before=True),
         "found": Read(CONSOLIDATION_ITEMS, (*_FOUND, "saving", "usual_price"), before=True),
-        "purchases": Read(PURCHASES, (*_BUYING, "supplier_id", "price", "quantity", "spend")),
+        "purchases": Read(
+            PURCHASES,
+            (*_BUYING, "month", "supplier_id", "price", "quantity", "spend"),
+            FOLLOWED_MONTHS,
+            coded=True,
+        ),
         "suppliers": SUPPLIER_NAMES,
     },
     writes=[REALISED_SAVINGS],
@@ -49,21 +54,30 @@ def realised_savings(
     quantity, usual = pl.col("quantity"), pl.col("usual_price")
     # A fall below the benchmark is the market's doing, and no part of the saving.
     floor = pl.min_horizontal("benchmark_price", usual)
-    gain = quantity * usual - pl.max_horizontal("spend", quantity * floor)
+    gain = quantity * usual - pl.max_horizontal("worth", quantity * floor)
+    terms = accounts.select(
+        pl.col(_BUYING).cast(pl.Categorical), "row", "found_month", "rate", "usual_price", "benchmark_price"
+    )
     since = (
-        purchases.filter(pl.col("price") > 0, is_external(suppliers, internal_suppliers))
-        .join(accounts.select(*_BUYING, "row", "usual_price", "benchmark_price"), on=_BUYING)
+        purchases.lazy()
+        .join(terms.lazy(), on=_BUYING)
+        .filter(
+            pl.col("month") > pl.col("found_month"),
+            pl.col("price") > 0,
+            is_external(suppliers, internal_suppliers),
+        )
         # A credit undoes only what was bought at its own price.
         .group_by("row", "usual_price", "benchmark_price", "supplier_id", "price")
-        .agg(pl.sum("quantity", "spend"))
+        .agg(quantity.sum(), worth=worth_at(pl.col("rate")).sum())
         .filter(quantity > 0)
-        .with_columns(price=pl.col("spend") / quantity)
+        .with_columns(price=pl.col("worth") / quantity)
         .filter(within(consolidation.max_price_ratio, "price", "usual_price"))
         .group_by("row")
         .agg(units=quantity.sum(), gain=gain.sum())
+        .collect(engine="streaming")
     )
     return {
         REALISED_SAVINGS: accounts.join(since, on="row", how="left").with_columns(
-            quantity + pl.col("units").fill_null(0), pl.col("realised") + pl.col("gain").fill_null(0)
+            quantity=pl.col("units").fill_null(0), realised=pl.col("gain").fill_null(0)
         )
     }

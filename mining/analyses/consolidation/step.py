@@ -14,7 +14,7 @@ from ...features.shares import SPREAD, supplier_shares
 from ...features.wording import NUMBERED
 from .market import Market, market_of
 from .positions import by_position, with_position
-from .prices import FIRST_DESCRIPTION, GROUP, IS_PRICED, among, is_external, is_undone
+from .prices import FIRST_DESCRIPTION, GROUP, IS_PRICED, among, is_external, is_undone, latest_rates, worth_at
 from .savings import alternatives, current_offers, group_savings, not_left, priced_positions, with_evidence
 from .suppliers import article_sellers, covers, holdings
 from .tables import (
@@ -49,11 +49,12 @@ _SUPPLIER = (*GROUP, "supplier_id")
         "suppliers": SUPPLIER_NAMES,
     },
     writes=[SUPPLIER_CONSOLIDATION, CONSOLIDATION_BUYERS, CONSOLIDATION_ITEMS],
-    settings=["consolidation", "internal_suppliers"],
+    settings=["consolidation", "currency", "internal_suppliers"],
 )
 def supplier_consolidation(
     month: Month,
     consolidation: ConsolidationSettings,
+    currency: str,
     internal_suppliers: tuple[str, ...],
     purchases: pl.DataFrame,
     descriptions: pl.DataFrame,
@@ -62,9 +63,12 @@ def supplier_consolidation(
     if any(purchases[name].eq(UNKNOWN).all() for name in ("company_id", "supplier_id")):
         return notes({CONSOLIDATION: NO_LINES})
     external = is_external(suppliers, internal_suppliers)
+    rates = latest_rates(purchases, currency)
+    rate = pl.col("currency").replace_strict(*rates, default=None, return_dtype=pl.Float64)
     purchases = purchases.with_columns(is_undone=is_undone(purchases)).with_columns(
         # One supplier's item number does not say who else sells the thing.
         pl.when(~pl.col("article").cat.starts_with(NUMBERED)).then("article"),
+        worth=worth_at(rate) if rates.height else "spend",
         is_priced=external & IS_PRICED & ~pl.col("is_undone"),
         is_recent=pl.col("month") > (month - consolidation.recent_months).first_day,
     )
@@ -77,7 +81,9 @@ def supplier_consolidation(
     return {
         SUPPLIER_CONSOLIDATION: summary.with_columns(first_month=purchases["month"].min()),
         CONSOLIDATION_BUYERS: buyers,
-        CONSOLIDATION_ITEMS: moves.join(market.medians.collect(), on="goods").join(names, on="article"),
+        CONSOLIDATION_ITEMS: moves.join(market.medians.collect(), on="goods")
+        .join(names, on="article")
+        .join(rates, on="currency", how="left"),
     } | _limits(summary)
 
 

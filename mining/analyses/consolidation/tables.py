@@ -32,6 +32,12 @@ _SPEND = money("spend", "Line amounts less credits, over the window")
 _SUPPLIERS = count("suppliers", "Named suppliers that were paid")
 _MOVABLE = money("movable_spend", "Spend with other suppliers on articles that the target also sells")
 _SAVING = money("saving", "The gain from moving what the target sells for less; NULL if no prices compare")
+_RATE = Column(
+    "rate",
+    Type.FLOAT,
+    "The one exchange rate at which its prices are stated; NULL for the project's currency",
+    nullable=True,
+)
 
 SUPPLIER_CONSOLIDATION = Table(
     "results.supplier_consolidation",
@@ -107,9 +113,10 @@ CONSOLIDATION_ITEMS = Table(
         DESCRIPTION,
         UNIT,
         CURRENCY,
+        _RATE,
         _TARGET,
         QUANTITY.named("quantity", "Units bought at a comparable price over the window, less returns"),
-        money("paid", "The quantity at the average price paid for it"),
+        money("paid", "The quantity at the average price paid for it, after rebates"),
         money("price", "The average price paid, or the supplier's recent price if that is lower"),
         money(
             "benchmark_price",
@@ -193,12 +200,13 @@ REALISED_SAVINGS = Table(
         DESCRIPTION,
         UNIT,
         CURRENCY,
+        _RATE,
         day("found_month", "The month in which the saving was found"),
         _TARGET,
         money("saving", "The saving as it then stood"),
         money("usual_price", "What the company then paid for the article, across suppliers"),
         money("benchmark_price", "What the target then asked"),
-        QUANTITY.named("quantity", "Units bought since, less each month's returns at the same price"),
+        QUANTITY.named("quantity", "Units bought since, less returns at the same price"),
         money(
             "realised",
             "quantity x (usual_price - the price paid since); negative if it has paid more. "

@@ -6,6 +6,8 @@ from ....schemas.tables.columns import UNKNOWN
 
 # A price this little above the agreed is rounding.
 ROUNDING = 0.005
+# A credit at less than this share of the agreed price corrects the price, and returns no goods.
+CORRECTION = 0.5
 
 _CONDITIONS = ("supplier_id", "category", "item_id", "description")
 
@@ -18,7 +20,9 @@ def against_contracts(lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.Da
     )
     lines = lines.with_columns(named=named).drop("contract").with_row_index("line")
     terms = terms.join(contracts.select("contract", "start_date", "end_date"), on="contract")
-    fits = _fits(lines, terms, _CONDITIONS).filter((pl.col("named") == pl.col("contract")).fill_null(True))
+    fits = _fits(lines, terms.filter(~pl.col("is_reserved")), _CONDITIONS).filter(
+        (pl.col("named") == pl.col("contract")).fill_null(True)
+    )
     is_comparable = (pl.col("currency") == pl.col("agreed_currency")) & (
         (pl.col("unit") == "") | (pl.col("unit") == pl.col("agreed_unit")).fill_null(True)
     )
@@ -32,10 +36,12 @@ def against_contracts(lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.Da
         is_off_contract=pl.col("is_off_contract").fill_null(pl.col("contract").is_null()),
         overpaid=pl.when(price > agreed * (1 + ROUNDING))
         .then(excess)
+        .when(pl.col("amount") < 0, price < agreed * CORRECTION)
+        .then(pl.col("amount").cast(pl.Float64))
         .otherwise(0)
         .cast(lines["amount"].dtype),
     )
-    return lines.join(_bypassed(lines, terms), on="line", how="left")
+    return lines.join(_bypassed(lines, terms.filter("is_reserved")), on="line", how="left")
 
 
 def _bypassed(lines: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:
@@ -46,10 +52,9 @@ def _bypassed(lines: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:
         pl.col("contract").is_null(),
         pl.col("supplier_id") != UNKNOWN,
     ).with_columns(category=pl.when(pl.col("category_basis") != "learned").then("category"))
-    # An item's number means nothing at another supplier.
-    goods = terms.filter(pl.col("item_id").is_null(), pl.coalesce("category", "description").is_not_null())
-    goods = goods.drop("supplier_id").unique()
-    fits = _fits(loose.drop("contract", "agreed_price"), goods, ("category", "description"))
+    fits = _fits(
+        loose.drop("contract", "agreed_price"), terms.drop("supplier_id"), ("category", "description")
+    )
     return _best(fits).select("line", bypassed_contract="contract")
 
 

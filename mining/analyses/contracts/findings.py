@@ -10,7 +10,7 @@ from ....schemas.finding import LIKELY, POSSIBLE, SURE, Finder, Finding, Kind, f
 from ....schemas.month import Month
 from ....schemas.step import Read
 from ...features.ages import months_since
-from ...findings.credits import before_credits
+from ...findings.amounts import before_credits, in_a_year
 from . import off_contract, uncovered
 from .off_contract import judged_lines, last
 from .tables import CONTRACT_ITEMS, CONTRACT_USE
@@ -126,7 +126,7 @@ def _limits(contracts: pl.DataFrame, month: Month) -> Iterator[Finding]:
         pace, left = row["spend_12m"] / row["months"], row["months_left"]
         shared = {
             "about": (row["contract"],),
-            "at_stake": 12 * pace,
+            "at_stake": in_a_year(row["spend_12m"], row["months"]),
             "stories": [("renewal", row["contract"])],
         }
         values = figures(row, "contract", "end_date", "ceiling", "months", "counted_from") | {"pace": pace}

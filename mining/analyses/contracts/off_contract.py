@@ -1,7 +1,6 @@
 """The finding on off-contract spend in total: its share, whether that has risen, and what drives it."""
 
 from collections.abc import Iterator
-from itertools import count
 from typing import Any
 
 import polars as pl
@@ -13,8 +12,8 @@ from ....schemas.tables.columns import UNCLASSIFIED
 from ....schemas.tables.core import COVERAGE
 from ....schemas.wording import listed
 from ...algorithms.imports import IMPORTING
-from ...features.ages import months_since
-from ...findings.credits import before_credits
+from ...features.ages import months_alike, months_since
+from ...findings.amounts import before_credits, in_a_year
 from .tables import CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_LINES, CONTRACT_USE
 
 # Less than this share is no news.
@@ -69,7 +68,7 @@ def _off_contract(
         return
     known = months["age"][-1] + 1
     judged = coverage.join(items.select("source").unique(), on="source")
-    length = min(12, known // 2, _months_alike(judged, month) // 2)
+    length = min(12, known // 2, months_alike(judged, month) // 2)
     now, before = (months.filter(pl.col("age") // max(length, 1) == period) for period in (0, 1))
     confidence = _confidence_of_rise(now, before) if length >= LEAST_MONTHS else None
     if not confidence:
@@ -98,14 +97,8 @@ def _off_contract(
         why=why,
         # A file may list only some of the contracts.
         confidence=confidence or (POSSIBLE if contracts.height else LIKELY),
-        at_stake=amount * 12 / max(length, LEAST_MONTHS),
+        at_stake=in_a_year(amount, length),
     )
-
-
-def _months_alike(coverage: pl.DataFrame, month: Month) -> int:
-    """How many months, up to this one, have its sources. One that starts or ends moves the share by itself."""
-    sources = dict(coverage.group_by(months_since("month", month)).agg(pl.col("source").sort()).iter_rows())
-    return next(age for age in count() if age not in sources or sources[age] != sources[0])
 
 
 def _share(months: pl.DataFrame) -> float | None:

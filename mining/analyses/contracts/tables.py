@@ -28,7 +28,7 @@ _OFF = money("off_contract_spend", "The part that is on no contract")
 _TERMS = (
     CONTRACT_NAME.named("contract", "The contract of the file that it falls under").optional(),
     text("bypassed_contract", "The contract that covers the same with another supplier").optional(),
-    money("overpaid", "Paid above the agreed price"),
+    money("overpaid", "Paid above the agreed price; negative where that is refunded"),
 )
 
 CONTRACT_LINES = Table(

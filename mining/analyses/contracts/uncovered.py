@@ -9,6 +9,7 @@ from ....schemas.month import Month
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.items import LINES
 from ...features.ages import months_since
+from ...findings.amounts import in_a_year
 from .off_contract import CONTRACTS_IN_USE, LEAST_MONTHS, MEANS, TWO_YEARS_OF_ITEMS
 from .tables import CONTRACT_LINES
 
@@ -87,7 +88,7 @@ def _uncovered(rows: pl.DataFrame, month: Month, contracts: pl.DataFrame) -> Ite
             why=why,
             # A file may list only some of the contracts.
             confidence=POSSIBLE if contracts.height else LIKELY,
-            at_stake=row["amount"] * 12 / months,
+            at_stake=in_a_year(row["amount"], months),
         )
 
 

@@ -50,8 +50,8 @@ LIKELY_DUPLICATES = Table(
 
 SPLIT_ORDERS = Table(
     "results.split_orders",
-    "One buyer's orders to one supplier within days, each under the approval limit and together over it.",
-    key=("month", "source", "buyer_id", "supplier_id", "last_order_date"),
+    "A company's orders by one buyer to one supplier within days, each under the approval limit, together over it.",
+    key=("month", "source", "company_id", "buyer_id", "supplier_id", "last_order_date"),
     columns=(
         MONTH,
         SOURCE,

@@ -23,6 +23,7 @@ from ....schemas.step import Read
 from ....schemas.tables.columns import ALL_SOURCES
 from ....schemas.tables.core import COVERAGE
 from ....schemas.tables.features import SUPPLIER_MONTHLY
+from ...findings.amounts import in_a_year
 from .causes import Cause, Row
 from .comparisons import STEADY_CHANCE
 from .step import USUAL_MONTHS
@@ -137,7 +138,7 @@ def _change(row: Row, cause: Cause, stories: list[tuple[str, ...]], month: Month
             SURE if row["chance"] <= SURE_CHANCE else LIKELY if row["chance"] <= STEADY_CHANCE else POSSIBLE
         )
         # What is no longer spent cannot be saved again.
-        at_stake = row["amount"] * (1 if has_grown else CONTESTABLE) * 12 / months
+        at_stake = in_a_year(row["amount"] * (1 if has_grown else CONTESTABLE), months)
     elif row["comparison"] == USUAL:
         kind, side = (RISE, "above") if has_grown else (FALL, "below")
         template = (
@@ -201,7 +202,7 @@ def _dependences(rows: pl.DataFrame, month: Month, changes: pl.DataFrame) -> Ite
             if row["second_supplier_id"]
             else "No other supplier is named there.",
             confidence=POSSIBLE if is_waning else LIKELY,
-            at_stake=row["amount"] * CONTESTABLE * 12 / months,
+            at_stake=in_a_year(row["amount"] * CONTESTABLE, months),
             stories=[("less" if is_waning else "more", "supplier", row["supplier_id"])],
         )
 
@@ -233,7 +234,7 @@ def _small_orders(rows: pl.DataFrame, month: Month, months: pl.DataFrame) -> Ite
             why="They average {mean:money}, so their total is easily overlooked.",
             # The orders do not say whether there are common terms already.
             confidence=POSSIBLE,
-            at_stake=row["amount"] * CONTESTABLE * 12 / length,
+            at_stake=in_a_year(row["amount"] * CONTESTABLE, length),
             stories=[("more", "supplier", row["supplier_id"])],
         )
 

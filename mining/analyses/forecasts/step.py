@@ -47,6 +47,7 @@ def forecasts(
     targets, gone = coming[: max(left, MONTHS_AHEAD)], YEAR - left
     spent = pl.concat([earlier, now])
     known = spent.filter(pl.col("source").is_in(sources), pl.col("month") >= months[0].first_day)
+    elsewhere = spent.filter(~pl.col("source").is_in(sources), pl.col("month") > (month - gone).first_day)
 
     monthly, yearly, scores = [], [], []
     for level in LEVELS:
@@ -58,8 +59,11 @@ def forecasts(
         )
         monthly.append(_with_forecast(grid, backtest.monthly(len(targets))))
         to_date = history[max(len(months) - gone, 0) :].sum(axis=0)
-        dated = series.with_columns(fiscal_year=fiscal_year, spend_to_date=to_date.round(6))
-        yearly.append(_with_forecast(dated, backtest.total(left), to_date))
+        dated = _with_forecast(
+            series.with_columns(spend_to_date=to_date.round(6)), backtest.total(left), to_date
+        )
+        whole = _with_spend_of(elsewhere.filter(level=level), dated)
+        yearly.append(whole.with_columns(fiscal_year=fiscal_year, method=pl.lit(backtest.method)))
         scores += _scores(month, level, backtest)
 
     outputs = {SPEND_SERIES: now, FORECASTS: pl.concat(monthly), MODEL_SCORES: pl.DataFrame(scores)}
@@ -95,7 +99,7 @@ def _sources_left_out(month: Month, spent: pl.DataFrame, sources: list[str]) -> 
     """By their spend, as one that started within this month covers none yet."""
     recent = spent.filter(pl.col("month") > (month - YEAR).first_day, level="total")
     others = sorted(set(recent["source"]) - set(sources))
-    note = f"The forecasts leave out {listed(others)}, whose data does not cover {month}."
+    note = f"The coming months leave out {listed(others)}, whose data does not cover {month}."
     return {COMING_MONTHS: note} if others else {}
 
 
@@ -123,6 +127,15 @@ def _with_forecast(rows: pl.DataFrame, forecast: Forecast, plus: Floats | float 
     parts = {"spend": forecast.value, "low": forecast.low, "high": forecast.high}
     columns = {name: (part + plus).ravel().round(2) for name, part in parts.items()}
     return rows.with_columns(**columns).filter("is_active")
+
+
+def _with_spend_of(others: pl.DataFrame, year: pl.DataFrame) -> pl.DataFrame:
+    """What a source without a forecast has already spent is part of the year too."""
+    spent = others.group_by(SERIES).agg(other=pl.sum("spend").cast(pl.Float64))
+    both = year.join(spent, on=SERIES, how="full", coalesce=True, nulls_equal=True)
+    return both.with_columns(
+        pl.col("spend_to_date", "spend", "low", "high").fill_null(0) + pl.col("other").fill_null(0)
+    )
 
 
 def _scores(month: Month, level: str, backtest: Backtest) -> list[dict[str, object]]:

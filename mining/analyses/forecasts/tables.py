@@ -42,13 +42,13 @@ FORECASTS = Table(
 
 FISCAL_YEAR_FORECASTS = Table(
     "results.fiscal_year_forecasts",
-    "The spend expected in the whole of next month's fiscal year, in the sources that cover the month of the forecast.",
+    "The spend expected in the whole of next month's fiscal year.",
     key=("month", *SERIES),
     columns=(
         MONTH,
         *_SERIES,
         count("fiscal_year", "The calendar year in which it ends; see fiscal_year_start"),
-        money("spend_to_date", "The spend in it so far"),
+        money("spend_to_date", "The spend in it so far, in all sources"),
         money("spend", "That, and the forecasts of its remaining months"),
         *_FORECAST,
     ),

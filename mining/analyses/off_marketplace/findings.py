@@ -18,7 +18,9 @@ from ....schemas.finding import (
 )
 from ....schemas.month import Month
 from ....schemas.step import Read
-from ...findings.credits import before_credits
+from ....schemas.tables.core import COVERAGE
+from ...features.ages import months_alike
+from ...findings.amounts import before_credits, in_a_year
 from . import tables
 
 
@@ -75,8 +77,11 @@ _CASES = {
 }
 
 
-def _outside(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    months = rows["month"].unique().sort()
+def _outside(rows: pl.DataFrame, month: Month, coverage: pl.DataFrame) -> Iterator[Finding]:
+    if rows.is_empty():
+        return
+    # A month without outside spend counts too.
+    months = max(month.since(Month.of(min(rows["month"].unique()))) + 1, months_alike(coverage, month))
     by_reason = rows.partition_by("reason", as_dict=True)
     for reason, case in _CASES.items():
         if (reason,) not in by_reason:
@@ -99,15 +104,22 @@ def _outside(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
                 case.kind,
                 f"{{{own}:{case.entity}}} {case.words}{latest} this month.",
                 row["amount"],
-                figures(row, "now", "largest", "most") | {"months": len(months), "reason": reason},
-                first_month=Month.of(months[0]),
+                figures(row, "now", "largest", "most") | {"months": months, "reason": reason},
+                first_month=month - (months - 1),
                 why=f"{part} {way} {{largest:{other}}}{before_credits(row['most'], row['amount'])}.",
                 confidence=case.confidence,
-                at_stake=row["amount"] * 12 / len(months),
+                at_stake=in_a_year(row["amount"], months),
                 # What goes round the marketplace is missing from it.
                 stories=[("less", case.entity, row[own])] if reason == tables.BYPASSED else (),
                 **figures(row, own),
             )
 
 
-FINDERS = [Finder(Read(tables.OFF_MARKETPLACE, months=12), _outside, [case.kind for case in _CASES.values()])]
+FINDERS = [
+    Finder(
+        Read(tables.OFF_MARKETPLACE, months=12),
+        _outside,
+        [case.kind for case in _CASES.values()],
+        {"coverage": Read(COVERAGE, months=12)},
+    )
+]
