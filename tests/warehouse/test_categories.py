@@ -141,3 +141,14 @@ def test_a_dimension_cannot_take_the_name_of_a_column(shop):
     shop.configure(SOURCE.replace("{ account =", "{ month ="))
     with pytest.raises(SettingsError, match=r"'month' is a column of core\.spend"):
         Project.open(shop.folder)
+
+
+def test_a_rule_finds_a_supplier_by_its_exported_id_and_takes_lines_exported_as_unclassified(tmp_path):
+    columns = '{ order_date = "date", amount = "amount", supplier_id = "id", category_name = "category" }'
+    shop = Shop(
+        tmp_path, f'[sources.erp.lines]\nfiles = "inbox/*"\ncolumns = {columns}', 'categories = "rules.csv"'
+    )
+    shop.write("rules.csv", "category,supplier", "Travel,1042")
+    rows = [f"2024-01-05,1,1042,{category}" for category in ("", "Unclassified", "UNCATEGORIZED")]
+    shop.deliver("a.csv", "date,amount,id,category", *rows)
+    assert shop.rows("SELECT category, count(*) FROM core.order_lines GROUP BY 1") == [("Travel", 3)]

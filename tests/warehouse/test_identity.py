@@ -44,6 +44,15 @@ CASES = {
         ["a 1,Acme,DK 1234-5678", "b 9,Renamed,12345678", "b 8,Other,N/A", "a 2,More,N/A"],
         [[0, 1], [2], [3]],
     ),
+    "labelled registrations": (
+        ["a 1,Acme,CVR 12345670", "b 1,One,12345670.0", "a 2,Bolt,NO 987654321 MVA", "b 2,Two,987654321"],
+        [[0, 1], [2, 3]],
+    ),
+    "no registrations": (
+        ["a 1,Acme,1.23457E+11", "b 1,One,1.23457E+11", "a ,Bolt,111111", "a ,Two,111111"],
+        [[0], [1], [2], [3]],
+    ),
+    "zeros within one file": (["a 007,,", "a 7,,"], [[0], [1]]),
     "equal ids in two systems": (["a 1,Acme,", "b 1,Bolt,"], [[0], [1]]),
     "different ids in one system": (["a 1,Acme,12345678", "a 2,Acme,12345678"], [[0], [1]]),
     "a name that two ids share": (["a 1,Acme,", "a 2,Acme,", "b 7,Acme,"], [[0], [1], [2]]),
@@ -65,8 +74,8 @@ def test_who_is_one_supplier(tmp_path, case):
 
 def test_aliases_join_and_keep_apart_whatever_the_evidence(tmp_path):
     mentions = [
-        "a 1,Amzn,11111111",
-        "a 2,Amazon EU,22222222",
+        "a 1,Amzn,11111112",
+        "a 2,Amazon EU,22222223",
         "b ,Amazon Ltd,",
         "a ,Nova A/S,",
         "b ,Nova Ltd,",
@@ -85,6 +94,44 @@ def test_aliases_join_and_keep_apart_whatever_the_evidence(tmp_path):
 def test_an_alias_for_an_id_keeps_its_unlike_names_together(tmp_path):
     mentions = [f"a 7,{name}," for name in ("Acme", "Bolt", "Corvex", "Dunmore", "Elgar")]
     assert groups(loaded(tmp_path, mentions, ["a,7,Omni"])) == [[0, 1, 2, 3, 4]]
+
+
+def test_an_alias_draws_no_other_one_time_vendor_after_it(tmp_path):
+    mentions = [f"a 9999,{name}," for name in ("Acme", "Bolt", "Corvex", "Dunmore", "Elgar")]
+    assert groups(loaded(tmp_path / "many", mentions, [",Elgar,Acme"])) == [[0, 4], [1], [2], [3]]
+    assert groups(loaded(tmp_path / "few", mentions[:3], [",Acme,Acme", ",Bolt,Bolt"])) == [[0], [1], [2]]
+
+
+def test_a_merchant_that_is_spelt_like_a_pattern_leaves_it_a_pattern(tmp_path):
+    mentions = [f"a ,{name}," for name in ("ESSO*", "Esso Aston", "PAYPAL *", "PAYPAL *ANNA")]
+    assert groups(loaded(tmp_path, mentions, [",ESSO*,Fuel", ",PAYPAL *,Fees"])) == [[0, 1], [2], [3]]
+
+
+def test_an_id_that_lost_its_zeros_in_a_later_file_is_the_same(tmp_path):
+    master = '[sources.a.suppliers]\nfiles = "inbox/master*"\ncolumns = { supplier_id = "id", supplier_name = "name" }'
+    shop = Shop(tmp_path, SOURCES + master)
+    shop.drop("master.csv", "id,name", "00123,Acme", "0055,Corvex")
+    shop.deliver("a1.csv", "date,total,id,name,vat", "2024-01-05,1,00123,,", "2024-01-05,2,09,Bolt,")
+    shop.deliver(
+        "a2.csv", "date,total,id,name,vat", "2024-02-05,3,123,,", "2024-02-05,4,9,Elgar,", "2024-02-05,5,55,,"
+    )
+    assert groups(shop) == [[1, 3], [2], [4], [5]]
+    assert shop.value("SELECT string_agg(name ORDER BY name) FROM core.suppliers") == "Acme,Bolt,Corvex,Elgar"
+
+
+def test_a_group_outlasts_a_new_name_and_one_for_nobody_is_reported(tmp_path):
+    shop = loaded(tmp_path, ["a 1,Nova Ltd,", "a 1,Nova Nordic Ltd,", "b ,NOVA NORDIC #303,"])
+    shop.configure(SOURCES, 'aliases = "aliases.csv"')
+    shop.write("aliases.csv", "name,group", "Nova Ltd,Nova Group", "Nobody,Nova Group")
+    assert ingest(tmp_path).ingested.unused_aliases == ["nobody"]
+    assert shop.rows("SELECT name, supplier_group FROM core.suppliers") == [("Nova Nordic Ltd", "Nova Group")]
+
+
+def test_an_id_outlasts_a_corrected_file_that_adds_a_registration(tmp_path):
+    shop = loaded(tmp_path, ["a ,Acme,"])
+    shop.configure(SOURCES.replace('"inbox/a*"', '"inbox/a*"\nload = "replace"'))
+    shop.deliver("a.csv", "date,total,id,name,vat", "2024-01-01,0,,Acme,12345678")
+    assert shop.rows("SELECT supplier_id FROM core.suppliers") == [("a:acme",)]
 
 
 def test_an_alias_with_two_names_is_refused(tmp_path):

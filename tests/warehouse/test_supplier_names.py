@@ -37,6 +37,10 @@ ONE = [
     ["Quillby Motel Reno", "Quillby Motel Elko"],
 ]
 APART = [
+    ["Jane Doe c/o Harbottle Lewis", "John Roe c/o Harbottle Lewis", "Harbottle Lewis"],
+    ["Studio 2000", "Studio 360", "Room 101 Design", "Room 237 Films"],
+    ["SP Services", "PP Services", "Toast Catering", "Catering Ltd"],
+    ["www.liverpool-rep.co.", "liverpool reptiles and f"],
     ["PAYPAL *ANNAKNITS", "PAYPAL *BOBSBOLTS", "PayPal"],
     ["Summit", "Summit Dental", "Summit Roofing"],
     ["Supplier 101", "Supplier 102", "Vendor #12", "Vendor #13"],
@@ -206,7 +210,9 @@ def resolved(months, journal, folder, **aliases):
     mentions = pl.DataFrame(rows, ["name", "day"], orient="row").group_by("name")
     mentions = mentions.agg(first_date=pl.min("day"), last_date=pl.max("day"), orders=pl.len())
     nothing = pl.lit(None, pl.String)
-    mentions = mentions.with_columns(source=pl.lit("cards"), mention="name", id=nothing, registration=nothing)
+    mentions = mentions.with_columns(
+        source=pl.lit("cards"), mention="name", id=nothing, registration=nothing, loads=[1]
+    )
     rules = pl.DataFrame({"alias": [*aliases], "name": [*aliases.values()]}, {"alias": str, "name": str})
     folder.mkdir(exist_ok=True)
     found = resolve.resolve(
@@ -314,6 +320,10 @@ def test_a_doubtful_pair_is_a_review_that_stops_nothing(tmp_path):
         [("cards:summit",)],
         [],
     )
+    shop.configure(STATEMENTS, 'aliases = "aliases.csv"')
+    shop.write("aliases.csv", "alias,name", "Summit,Summit", "Summit Roofing,Summit Roofing")
+    ingest(tmp_path)
+    assert shop.value("SELECT count(*) FROM core.suppliers") == 2
 
 
 @pytest.mark.parametrize(
@@ -323,15 +333,25 @@ def test_a_doubtful_pair_is_a_review_that_stops_nothing(tmp_path):
         ("Kestrel Lane Garage", "bob", 1, ["Kestrel Lane Garage", "Petrox Kestrel Lane"]),
         ("Kestrel Lane Garage", "ann", 60, ["Kestrel Lane Garage", "Petrox Kestrel Lane"]),
         ("Osprey Lane", "ann", 1, ["Osprey Lane", "Petrox Kestrel Lane"]),
+        ("Petrox Harbour Garage", "ann", 1, ["Petrox Harbour Garage"]),
     ],
 )
 def test_a_rename_needs_a_like_name_the_same_buyers_and_no_pause(tmp_path, later, buyer, pause, names):
-    shop = Shop(tmp_path, STATEMENTS.replace("{ ", '{ buyer_id = "buyer", '))
+    assert one_after_another(tmp_path, "Petrox Kestrel Lane", later, buyer, pause) == names
+
+
+def test_a_common_first_word_and_one_buyer_make_no_rename(tmp_path):
+    assert one_after_another(tmp_path, "City Taxis", "City Plumbing") == ["City Plumbing", "City Taxis"]
+
+
+def one_after_another(folder, earlier, later, buyer="ann", pause=1):
+    """The earlier name has a late refund."""
+    shop = Shop(folder, STATEMENTS.replace("{ ", '{ buyer_id = "buyer", '))
     days = [date(2024, 1, 1) + timedelta(3 * n) for n in range(15)]
-    rows = [f"{day},1,Petrox Kestrel Lane,ann" for day in days]
+    rows = [f"2024-03-20,-1,{earlier},ann", *(f"{day},1,{earlier},ann" for day in days)]
     rows += [f"{day + timedelta(42 + pause)},1,{later},{buyer}" for day in days]
     shop.deliver("a.csv", f"{STATEMENT_HEADER},buyer", *rows)
-    assert [name for (name,) in shop.rows("SELECT name FROM core.suppliers ORDER BY 1")] == names
+    return [name for (name,) in shop.rows("SELECT name FROM core.suppliers ORDER BY 1")]
 
 
 def test_names_that_share_only_their_sort_are_no_review(tmp_path):

@@ -7,7 +7,7 @@ import polars as pl
 
 from ...schemas.tables import core
 from ...schemas.tables.columns import UNCLASSIFIED
-from .identity.names import spelling, wildcard_regex
+from .identity.names import is_meant_as_written, spelling, wildcard_regex
 from .relations import Relation, Workspace, query
 
 _PAIRS = {"value": pl.String, "pattern": pl.String}
@@ -23,8 +23,7 @@ def with_supplier_ids(rules: pl.DataFrame, names: pl.DataFrame) -> tuple[pl.Data
     names = names if rules["supplier"].count() else names.clear()
     names = names.select("supplier_id", value=spelling(pl.col("name"))).drop_nulls().unique()
     pairs = _whole_matches(names["value"].unique(), rules["supplier"].drop_nulls().unique())
-    # A card terminal's star is no wildcard.
-    is_exact = pl.col("value") == pl.col("pattern")
+    is_exact = (pl.col("value") == pl.col("pattern")) & is_meant_as_written(pl.col("pattern"))
     pairs = pairs.filter(is_exact | ~is_exact.any().over("pattern"))
     ids = pairs.join(names, on="value").select("supplier_id", supplier="pattern").unique().sort("supplier_id")
     named = rules.join(ids, on="supplier", how="left", maintain_order="left_right")

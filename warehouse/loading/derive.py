@@ -20,6 +20,7 @@ from ..journal.journal import Journal
 from . import orders
 from .accounts import loads_of, masters_with_status, rejection_doubts
 from .categories import with_supplier_ids
+from .identity.names import spelling
 from .identity.resolve import Resolved, resolve
 from .matching import with_matches
 from .money import daily_rates, in_currency, old_rate_doubts
@@ -96,9 +97,8 @@ def derive(
     supplier_names = _supplier_names(mentions["supplier"], entities["supplier"])
     rules, unknown_suppliers = with_supplier_ids(own.category_rules, supplier_names)
     ids = {entity: space.frame(resolved.ids) for entity, resolved in entities.items()}
-    unused = sorted(
-        {*own.aliases["alias"].drop_nulls()}.difference(*(e.used_aliases for e in entities.values()))
-    )
+    sought = own.aliases.select(pl.coalesce("alias", spelling(pl.col("name")))).to_series()
+    unused = sorted({*sought}.difference(*(e.used_aliases for e in entities.values())))
     with_currency = orders.with_source(headers, sources)
     rates = daily_rates(space, with_currency, own.rates, settings.currency)
     daily = space.frame(rates)
@@ -170,14 +170,16 @@ def _monthly_spend(space: Workspace, every_order: Relation, settings: Settings) 
 
 
 def _supplier_names(mentions: pl.DataFrame, suppliers: Resolved) -> pl.DataFrame:
-    """Each spelling, display name, group and id of each `supplier_id`."""
+    """Each spelling, display name, group and id of each `supplier_id`. An id that two systems use is neither's."""
     ids = suppliers.ids.rename({"id": "supplier_id"})
-    spellings = mentions.join(ids, on=["source", "mention"]).select("supplier_id", "name")
+    mentions = mentions.join(ids, on=["source", "mention"])
+    exported = mentions.select("supplier_id", name="id").drop_nulls().unique().unique("name", keep="none")
+    former = suppliers.entities.select("supplier_id", name="former_ids").drop_nulls().explode("name")
     shown = (
         suppliers.entities.select("supplier_id", name=column)
         for column in ("name", "supplier_group", "supplier_id")
     )
-    return pl.concat([spellings, *shown])
+    return pl.concat([mentions.select("supplier_id", "name"), exported, former, *shown])
 
 
 def _described(stages: dict[int, Stage], versions: list[int]) -> dict[int, str]:

@@ -77,21 +77,29 @@ def with_source(headers: Relation, sources: Relation) -> Relation:
 
 
 def mentions(entity: str, headers: Relation, masters: Relation) -> Relation:
-    """Each way in which orders name that entity. A master file's name and registration overrule theirs."""
+    """Each way in which orders name that entity. A master file's name and registration overrule theirs.
+
+    An id without a name also finds the entry that differs in leading zeros, which a spreadsheet drops.
+    """
+    own_id, name = f"h.{entity}_id", f"{entity}_name"
     registration = (
         "coalesce(m.supplier_registration, h.supplier_registration)" if entity == "supplier" else "NULL"
     )
     return query(
         f"""
         SELECT
-            h.source, mention, h.{entity}_id AS id, coalesce(m.{entity}_name, h.{entity}_name) AS name,
-            {registration}::VARCHAR AS registration, first_date, last_date, orders
+            h.source, mention, {own_id} AS id, coalesce(m.{name}, h.{name}) AS name,
+            {registration}::VARCHAR AS registration, first_date, last_date, orders, loads
         FROM (
             SELECT source, {entity}_mention AS mention, {", ".join(MENTIONS[entity])}, min(order_date) AS first_date,
-                max(order_date) AS last_date, count(*) AS orders
+                -- A refund may come long after the last purchase.
+                max(order_date) FILTER (coalesce(total, amount, 0) >= 0) AS last_date,
+                count(*) AS orders, list(DISTINCT load_id) AS loads
             FROM headers GROUP BY ALL
         ) h
-        LEFT JOIN masters m ON m.role = '{MASTER_ROLES[entity]}' AND m.source = h.source AND m.key = h.{entity}_id""",
+        LEFT JOIN masters m ON m.role = '{MASTER_ROLES[entity]}' AND m.source = h.source
+            AND ltrim(m.key, '0') = ltrim({own_id}, '0') AND (m.key = {own_id} OR h.{name} IS NULL)
+        QUALIFY row_number() OVER (PARTITION BY h.source, mention ORDER BY m.key <> {own_id}, m.key) = 1""",
         headers=headers,
         masters=masters,
     )

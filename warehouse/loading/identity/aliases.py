@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from .names import spelling, wildcard_regex
+from .names import is_meant_as_written, spelling, wildcard_regex
 
 
 def alias_of(aliases: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
@@ -20,9 +20,10 @@ def alias_of(aliases: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
         for source in (pl.col("source"), pl.lit(""))
         for value in (own_id, name)
     ]
-    # A card terminal's star is no wildcard.
-    exported = mentions.select(name).to_series().implode()
-    patterns = rules.filter(pl.col("alias").str.contains("*", literal=True), ~pl.col("alias").is_in(exported))
+    is_exported = pl.col("alias").is_in(mentions.select(name).to_series().implode())
+    patterns = rules.filter(
+        pl.col("alias").str.contains("*", literal=True), ~(is_exported & is_meant_as_written(pl.col("alias")))
+    )
     for rule, source, pattern in patterns.select("rule", "source", "alias").iter_rows():
         regex = f"^{wildcard_regex(pattern)}$"
         in_source = pl.col("source") == source if source else pl.lit(True)
@@ -31,7 +32,15 @@ def alias_of(aliases: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame({"alias": rules["name"].gather(rule), "rule": rules["alias"].gather(rule)})
 
 
-def with_supplier_groups(suppliers: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
+def with_supplier_groups(
+    suppliers: pl.DataFrame, mentions: pl.DataFrame, aliases: pl.DataFrame
+) -> tuple[pl.DataFrame, set[str]]:
+    """By the name that each is shown under, or else by any that it has had. Also returns the names that fit."""
     grouped = aliases.drop_nulls("group").select(key=spelling(pl.col("name")), supplier_group="group")
-    keyed = suppliers.with_columns(key=spelling(pl.col("name")))
-    return keyed.join(grouped.unique("key", keep="first"), on="key", how="left").drop("key")
+    names = pl.concat(
+        [suppliers.select("supplier_id", "name"), mentions.select(supplier_id="entity_id", name="name")]
+    )
+    names = (names if grouped.height else names.clear()).select("supplier_id", key=spelling(pl.col("name")))
+    found = names.join(grouped, on="key", maintain_order="left_right")
+    groups = found.unique("supplier_id", keep="first").drop("key")
+    return suppliers.join(groups, on="supplier_id", how="left"), {*found["key"]}

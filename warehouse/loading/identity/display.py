@@ -12,10 +12,18 @@ CHAIN_NAMES = 3
 
 
 def named(mentions: pl.DataFrame, clean: pl.DataFrame | None) -> pl.DataFrame:
-    """An entity goes by its newest name, as first spelled: a rename shows, and a new spelling does not."""
+    """An entity goes by its newest name, as first spelled: a rename shows, and a new spelling does not.
+
+    A name that comes with an id is a clerk's, and goes before a card terminal's.
+    """
     introduced = pl.col("first_date").min().over("group", "name_key")
     newest_first = mentions.sort(
-        introduced, "first_date", "source", "name", descending=[True, False, False, False]
+        pl.col("id").is_null(),
+        introduced,
+        "first_date",
+        "source",
+        "name",
+        descending=[False, True, False, False, False],
     )
     entities = newest_first.group_by("group").agg(
         pl.col("alias", "name").first(ignore_nulls=True),

@@ -47,6 +47,10 @@ class Groups:
         for record in records[1:]:
             self._merge(record, records[0], evidence)
 
+    def are_named_apart(self, records: list[str]) -> bool:
+        """By the aliases file."""
+        return sum(facts.is_aliased for facts in self._facts_of(records)) > 1
+
     def join(self, records: list[str], evidence: str) -> bool:
         """Unless two must stay apart: the others could then belong to either, so none are joined."""
         if agree := self._agree(records):
@@ -82,8 +86,11 @@ class Groups:
             parents[record] = record = parents.get(parent, parent)  # Halves the path.
         return record
 
+    def _facts_of(self, records: Iterable[str]) -> list[_Facts]:
+        return [self._facts[root] for root in self._facts.keys() & {*map(self._root, records)}]
+
     def _agree(self, records: Iterable[str]) -> bool:
-        facts = [self._facts[root] for root in self._facts.keys() & {*map(self._root, records)}]
+        facts = self._facts_of(records)
         sources = [source for own in facts for source in own.ids]
         registrations = [own.registrations for own in facts if own.registrations]
         return (

@@ -104,7 +104,7 @@ def _cut_names(keys: pl.LazyFrame) -> pl.LazyFrame:
         TO.str.starts_with(KEY),
         KEY.str.len_chars() >= SHORTEST_CUT,
         ~KEY.str.contains(r"\d$"),
-        ~pl.col("is_whole"),
+        ~pl.any_horizontal("is_whole", "has_ending"),
     )
     word_ends = pl.col("to_words").str.split(" ").list.eval(pl.element().str.len_chars().cum_sum())
     cut = cut.filter(~word_ends.list.contains(KEY.str.len_chars()))

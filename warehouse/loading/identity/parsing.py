@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from .words import FILLERS, KINDS, LEGAL_FORMS, PROCESSORS, STARRED_PROCESSORS
+from .words import FILLERS, KINDS, LEGAL_FORMS, OUTLETS, PROCESSORS, STARRED_PROCESSORS, TRADES, VENUES
 
 _STARRED = re.compile(r"^(\w{2,6}) ?\* ?(?=[^\W\d]{2})")
 _ADDRESS = re.compile(
@@ -30,7 +30,9 @@ _TICKET = re.compile(r"[a-z] +0?(\d{3})\d{10}(?:$|\D|\d{3}-)")
 # A telephone number is no store's.
 _STORE = re.compile(r"(?:# ?|(?<!\d)[ -](?=\d{3}))0*(\d{1,5})(?![\w/]|[-. ]\d)")
 _OPENING_FORM = re.compile(r"^(?:sarl|eurl|sasu) ")
-_ALSO_KNOWN = re.compile(r"\b(?:t/as?|t/ a|ta|trading as|dba|d/b/a|aka|atf|as trustee for|c/o|c/-)(?:\s|$)")
+_ALSO_KNOWN = re.compile(r"\b(?:t/as?|t/ a|ta|trading as|dba|d/b/a|aka|atf|as trustee for)(?:\s|$)")
+# An agent takes the post for many, so it is no name of theirs.
+_CARE_OF = re.compile(r" c/[o-](?: .*|$)")
 # The rest is a town or a product: `APPLE.COM/BILL SYDNEY`, `UBER *TRIP HELP.UBER.COM`.
 _OWN_ADDRESS = re.compile(r"^(?:www\.)?(\w{4,})(?:\.(?:com|ca|org|net)\b| .*\1\.com| ?\*.*\1\.[a-z])")
 _LEADING_STORE = re.compile(r"^(#\ ?\d+|0\d{3,}) (?=[^\W\d]{3})(.*)")
@@ -46,6 +48,8 @@ _DIGITS = re.compile(r"\d")
 _COMPOUND_FORMS = ("limited", "proprietary", "incorporated", "corporation")
 # These mark where a legal name ends. Others, such as "co" and "as", are ordinary words too.
 _CLOSING_FORMS = {"pty", "ltd", "limited", "gmbh", "llc", "inc", "plc", "aps", "ptyltd"}
+_SAYS_NOTHING = LEGAL_FORMS | OUTLETS | TRADES
+_ALWAYS_KINDS = KINDS - {"store", "shop", "station", "company"}
 _SHORTEST_CODE = 3
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "æ": "ae"})
 # Some banks write a space for an apostrophe: `LONGO S AJAX`.
@@ -88,7 +92,7 @@ def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
     whole = _folded(name).replace("&amp;", "&")
     text, wordings = _STATEMENT.subn("", whole)
     text = _GLUED.sub(r" \g<0>", text) if _DIGITS.search(text) else text
-    text = _OPENING_FORM.sub("", text)
+    text = _CARE_OF.sub("", _OPENING_FORM.sub("", text))
     text = f"{store[2]} #" if (store := _LEADING_STORE.match(text)) else text or whole
     text = _INITIALS.sub(lambda found: found[0].replace(" ", "") + " ", text)
     bare = _without_address(text, processors) if "." in text or "www" in text else text
@@ -99,6 +103,7 @@ def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
         and (words[0] in processors or starred_prefix(text) in STARRED_PROCESSORS)
         and words[1] not in LEGAL_FORMS
         and words[1] != "#"
+        and not _SAYS_NOTHING.issuperset(words[1:])
     ):
         words = words[1:]
     legal, *after = _split_at_legal_form(words)
@@ -194,9 +199,7 @@ def _without_numbers(words: list[str], is_registered: bool) -> tuple[list[str], 
         if word == "#" or not word.isalpha():
             digits = len(_DIGITS.findall("".join(words[place : place + 2])))
             is_code = digits >= _SHORTEST_CODE or (not word.isdigit() and len(word) > 5)
-            names_a_kind = words[place - 1] in KINDS and (
-                place == 1 or words[place - 1] not in ("store", "shop", "station", "company")
-            )
+            names_a_kind = words[place - 1] in (KINDS | VENUES if place == 1 else _ALWAYS_KINDS)
             if (
                 (word == "#" or (is_code and not is_registered))
                 and not names_a_kind

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
-from .words import FILLERS, KINDS, LEGAL_FORMS, OUTLETS
+from .stems import RARE
+from .words import FILLERS, KINDS, LEGAL_FORMS, OUTLETS, commonness
 
 FEWEST_ORDERS = 8
 # Orders that were posted late may overlap by some days, and a quiet week may lie between.
@@ -43,19 +44,21 @@ def renames(mentions: pl.DataFrame, buyers_of: BuyersOf) -> list[tuple[str, str]
         pl.col("words", "words_new").list.len(),
     )
     # One shared word for a trade, as in Alder Paper and Birch Paper, marks a rival.
-    is_alike = (
-        (shared > 1)
-        | (shared == pl.min_horizontal(sizes))
-        | (pl.col("words").list.first() == pl.col("words_new").list.first())
-    )
+    is_alike = (shared > 1) | (shared == pl.min_horizontal(sizes))
+    begins_alike = pl.col("words").list.first() == pl.col("words_new").list.first()
     pairs = by_word.join(by_word, on="word", suffix="_new").filter(
         gap.is_between(-OVERLAP_DAYS, pl.max_horizontal(QUIET_DAYS, QUIET_GAPS * usual_gap)),
         pl.col("first") < pl.col("first_new") - pl.duration(days=2 * OVERLAP_DAYS),
         pl.col("last_new") > pl.col("last") + pl.duration(days=OVERLAP_DAYS),
-        is_alike,
+        is_alike | begins_alike,
     )
-    if (pairs := pairs.select("group", "group_new").unique()).is_empty():
+    if (
+        pairs := pairs.select(
+            "group", "group_new", is_alike=is_alike, first_word=pl.col("words").list.first()
+        ).unique()
+    ).is_empty():
         return []
+    pairs = pairs.with_columns(pl.col("is_alike") | (commonness(pairs["first_word"]) < RARE))
     orders = buyers_of(mentions.filter(pl.col("group").is_in([*pairs["group"], *pairs["group_new"]])))
 
     def shares(count: pl.Expr) -> pl.DataFrame:
@@ -70,8 +73,9 @@ def renames(mentions: pl.DataFrame, buyers_of: BuyersOf) -> list[tuple[str, str]
             suffix="_new",
         )
         .group_by("group_new", "group")
-        .agg(pl.sum("share", "share_new"))
-        .filter(pl.min_horizontal("share", "share_new") >= SAME_BUYERS)
+        # One buyer may well go from City Taxis to City Plumbing.
+        .agg(pl.sum("share", "share_new"), is_borne_out=pl.first("is_alike") | (pl.len() > 1))
+        .filter("is_borne_out", pl.min_horizontal("share", "share_new") >= SAME_BUYERS)
     )
     # One that splits in two, or two that merge, are not renamed.
     sole = kept.filter(pl.col("group").is_unique(), pl.col("group_new").is_unique())

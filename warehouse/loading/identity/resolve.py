@@ -1,7 +1,7 @@
 """From the mentions of an entity to its ids.
 
-A *mention* is one way in which orders name a buyer, company or supplier. A *record* gathers the mentions that share
-an id, or else a registration or name, within one source. Records are then joined into groups, one for each entity.
+A *mention* is one way in which orders name a buyer, company or supplier. Mentions are gathered into
+*records*, and those are joined into groups, one for each entity.
 """
 
 import hashlib
@@ -13,19 +13,16 @@ import polars as pl
 from ....schemas.tables.columns import UNKNOWN
 from ...journal.entries import Identities
 from ...journal.journal import Journal
-from .aliases import alias_of, with_supplier_groups
+from .aliases import with_supplier_groups
 from .cache import read_cached, write_cached
 from .display import clean_names, named
 from .groups import Groups
 from .lasting_ids import lasting_ids
 from .links import link_names
 from .lookalikes import answered_joins
-from .names import name_key, registration_key
 from .parsed import parsed_names
+from .records import FORMER_RECORDS, resaved_ids, with_records
 from .renames import BuyersOf, renames
-
-# An id with this many names that begin differently is an account for one-time vendors, not one renamed supplier.
-SHARED_ID_NAMES = 5
 
 
 @dataclass(frozen=True)
@@ -50,23 +47,26 @@ def resolve(
     buyers_of: BuyersOf,
     names_file: Path,
 ) -> Resolved:
-    """`mentions` has source, mention, id, name, registration, first_date, last_date and orders."""
-    mentions = _with_records(entity, mentions, aliases).sort("first_date", "record", "name", "mention")
+    """`mentions` has source, mention, id, name, registration, first_date, last_date, orders and loads."""
+    mentions = with_records(entity, mentions, aliases).sort("first_date", "record", "name", "mention")
     known = mentions.drop_nulls("record")
-    facts = known.select(
-        "record", pl.when(pl.col("id").is_not_null()).then("source"), "registration", "alias"
-    )
+    facts = known.select("record", pl.when(pl.col("id").is_not_null()).then("source"), "number", "alias")
     groups = Groups(facts.filter(pl.any_horizontal(pl.exclude("record").is_not_null())).iter_rows())
     for alike in _sharing(known, "alias"):
         groups.force(alike, "aliases file")
+    for alike in resaved_ids(known):
+        groups.force(alike, "same id, but for leading zeros")
     if answered := answered_joins(journal, entity):
-        claimed = dict(zip(known["unaliased"], known["record"], strict=True)) | {
-            r: r for r in known["record"]
+        claimed = {
+            claim: record
+            for name in (*FORMER_RECORDS, "record")
+            for claim, record in zip(known[name], known["record"], strict=True)
         }
         for pair in answered:
-            groups.force([claimed[own_id] for own_id in pair if own_id in claimed], "review")
+            if not groups.are_named_apart(records := [claimed[own] for own in pair if own in claimed]):
+                groups.force(records, "review")
     for column, evidence in (
-        (("registration", "registration"), ("name_key", "spelling")) if entity != "buyer" else ()
+        (("number", "registration"), ("name_key", "spelling")) if entity != "buyer" else ()
     ):
         for alike in _sharing(known, column):
             groups.join(alike, evidence)
@@ -87,7 +87,7 @@ def resolve(
         mentions = _grouped(mentions, groups)
     claims = pl.concat(
         mentions.select("group", "first_date", claim=pl.col(name).fill_null(UNKNOWN), is_own=name == "record")
-        for name in ("record", "unaliased")
+        for name in ("record", *FORMER_RECORDS)
     )
     ids, news = lasting_ids(entity, claims, journal)
     mentions = mentions.join(ids.select("group", entity_id="id"), on="group", maintain_order="left")
@@ -97,45 +97,17 @@ def resolve(
         else None
     )
     entities = named(mentions, clean).join(ids, on="group").rename({"id": f"{entity}_id"})
+    used = {*mentions["rule"].drop_nulls().unique()}
+    if entity == "supplier":
+        entities, grouped = with_supplier_groups(entities, mentions, aliases)
+        used |= grouped
     return Resolved(
         mentions.select("source", "mention", id="entity_id"),
-        with_supplier_groups(entities, aliases) if entity == "supplier" else entities,
+        entities,
         _joins(mentions, groups).with_columns(entity=pl.lit(entity)),
         _doubts(links, mentions),
-        {*mentions["rule"].drop_nulls().unique()},
+        used,
         news,
-    )
-
-
-def _with_records(entity: str, mentions: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
-    def key(name: pl.Expr) -> pl.Expr:
-        return name_key(name, is_organisation=entity != "buyer")
-
-    keyed = (
-        mentions.hstack(alias_of(aliases, mentions))
-        .lazy()
-        .with_columns(
-            registration=registration_key(pl.col("registration")),
-            name_key=key(pl.coalesce("alias", "name")),
-        )
-    )
-    if entity == "supplier":
-        beginnings = pl.col("name_key").str.head(3).drop_nulls().n_unique().over("source", "id")
-        keyed = keyed.with_columns(
-            pl.when((beginnings < SHARED_ID_NAMES) | pl.col("name").is_null()).then("id")
-        )
-    # An alias given to one spelling of an id is given to the id.
-    alias = (
-        pl.when(pl.col("id").is_null()).then("alias").otherwise(pl.col("alias").max().over("source", "id"))
-    )
-    exported_key = key(pl.col("name")) if aliases.height else pl.col("name_key")
-    return (
-        (keyed.with_columns(alias=alias) if aliases.height else keyed)
-        .with_columns(
-            record=pl.format("{}:{}", "source", pl.coalesce("id", "alias", "registration", "name_key")),
-            unaliased=pl.format("{}:{}", "source", pl.coalesce("id", "registration", exported_key)),
-        )
-        .collect()
     )
 
 

@@ -16,6 +16,7 @@ CHAIN_STORES = 3
 
 def keys_of(names: pl.DataFrame) -> pl.DataFrame:
     """One row for each `key`, in order, with its first `name` and the `words` of its most divided one."""
+    is_address = pl.col("wrapper").eq_missing("web address")
     keys = (
         names.group_by("key")
         .agg(
@@ -26,7 +27,9 @@ def keys_of(names: pl.DataFrame) -> pl.DataFrame:
             stores=pl.col("is_numbered").sum(),
             has_store=pl.col("store").is_not_null().any(),
             head=pl.col("head").max(),
-            is_brand=(pl.col("is_numbered") | pl.col("wrapper").eq_missing("web address")).any(),
+            # A web address that has its ending was not cut short.
+            has_ending=(is_address & pl.col("name").str.contains(r"(?i)\.(com?|org|net)\b")).all(),
+            is_brand=(pl.col("is_numbered") | is_address).any(),
         )
         .sort("key")
     )

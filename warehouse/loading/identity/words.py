@@ -23,10 +23,10 @@ def _set(words: str) -> frozenset[str]:
 PROCESSORS = _set("""
     paypal pp sq squ square iz izettle zettle ztl sumup sp wp wpy eb tst stripe klarna mollie adyen pmnt
     vipps mobilepay mob payu mercadopago mercpago pagseguro pag clover cko nyx sagepay worldpay gocardless nochex
-    paddle toast venmo payfast paystack razorpay picpay ebanx payone mangopay payplug ezidebit bambora""")
+    paddle venmo payfast paystack razorpay picpay ebanx payone mangopay payplug ezidebit bambora""")
 """Those who take a payment for a merchant, and put their own name before the merchant's."""
-STARRED_PROCESSORS = _set("mp pg ec ifd ebn dl")
-"""These are also firms' initials, unless a star follows."""
+STARRED_PROCESSORS = _set("mp pg ec ifd ebn dl toast")
+"""These are also firms' initials or names, unless a star follows."""
 
 FILLERS = _set("the and of for und et y og")
 OUTLETS = _set("""
@@ -48,6 +48,8 @@ KINDS = _set("""
     supplier vendor merchant payee seller shop store company firm business customer client account unit station
     school district local branch lodge ward team troop fund trust lieferant leverandor fournisseur proveedor""")
 """Where a name ends in one of these and a number, the number says which one it is."""
+VENUES = _set("room suite studio gallery club bar cafe restaurant hotel salon garage taxi")
+"""So it does where one of these is the first word: `Studio 360`."""
 
 _MORE_FORMS = "proprietary incorporated corporation company limited pl pt ptyltd amba"
 LEGAL_FORMS = _set(_MORE_FORMS) | {

@@ -1,0 +1,73 @@
+"""Gathers mentions into records: those that share an id, or else a registration or name, within one source."""
+
+import polars as pl
+
+from ..shapes import without_leading_zeros
+from .aliases import alias_of
+from .names import name_key, registered_number, registration_key, spelling
+
+# An id with this many names that begin differently is an account for one-time vendors, not one renamed supplier.
+SHARED_ID_NAMES = 5
+FORMER_RECORDS = ("unaliased", "unregistered")
+"""The records that a mention had before it was given an alias, or a registration."""
+
+_ID = ("source", "id")
+
+
+def with_records(entity: str, mentions: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
+    """With each one's `record`, `alias`, `name_key` and registered `number`, and the `FORMER_RECORDS`."""
+
+    def key(name: str) -> pl.Expr:
+        return name_key(pl.col(name), is_organisation=entity != "buyer")
+
+    def record(*names: str) -> pl.Expr:
+        return pl.format("{}:{}", "source", pl.coalesce("id", *names))
+
+    registration, alias = pl.col("registration"), pl.col("alias")
+    keyed = mentions.hstack(alias_of(aliases, mentions)).lazy()
+    keyed = keyed.with_columns(
+        registration=registration_key(registration),
+        number=registered_number(registration),
+        own_key=key("name"),
+    )
+    if entity == "supplier":
+        keyed = keyed.with_columns(pl.when(~_is_shared_id() | pl.col("name").is_null()).then("id"))
+    keyed = keyed.with_columns(name_key=pl.coalesce(key("alias"), "own_key"))
+    if aliases.height:
+        # An alias given to one spelling of an id is given to the id.
+        keyed = keyed.with_columns(
+            pl.when(pl.col("id").is_null()).then(alias).otherwise(alias.max().over(_ID))
+        )
+    return keyed.with_columns(
+        record=record("alias", "registration", "own_key"),
+        unaliased=record("registration", "own_key"),
+        unregistered=record("own_key"),
+    ).collect()
+
+
+def resaved_ids(mentions: pl.DataFrame) -> list[list[str]]:
+    """The records whose ids differ only in leading zeros, where no file has both and no names tell them apart."""
+    numbers = mentions.filter(pl.col("id").str.contains(r"^\d+$")).with_columns(
+        bare=without_leading_zeros(pl.col("id"))
+    )
+    alike = numbers.filter(pl.n_unique("id").over("source", "bare") > 1)
+    found = (
+        alike.explode("loads")
+        .group_by("source", "bare")
+        .agg(
+            pl.col("record").unique(maintain_order=True),
+            share_a_file=pl.struct("id", "loads").n_unique() > pl.n_unique("loads"),
+            differ=pl.any_horizontal(pl.col("name_key", "number").drop_nulls().n_unique() > 1),
+        )
+    )
+    return (
+        found.filter(~pl.any_horizontal("share_a_file", "differ")).sort("source", "bare")["record"].to_list()
+    )
+
+
+def _is_shared_id() -> pl.Expr:
+    """Or the user gives its names different aliases. One for the id itself says that it is one supplier."""
+    beginnings = pl.col("own_key").str.head(3).drop_nulls().n_unique()
+    is_claimed = (pl.col("rule") == spelling(pl.col("id"))).any()
+    is_divided = pl.col("alias").drop_nulls().n_unique() > 1
+    return (is_divided | ((beginnings >= SHARED_ID_NAMES) & ~is_claimed)).over(_ID)
