@@ -13,6 +13,7 @@ from ...schemas.tables.columns import ALL_SOURCES, UNCLASSIFIED, UNKNOWN
 from ...schemas.tables.core import COVERAGE, ORDERS
 from ...schemas.tables.features import PANELS, TRADE
 from .ages import months_since
+from .coverage import comparable_with
 from .shares import hhi
 
 _WHO = ("source", "company_id", "buyer_id", "supplier_id")
@@ -26,7 +27,7 @@ _CHANGES = {"spend_change": 1, "spend_change_yoy": 12}
     reads={
         "orders": Read(ORDERS, ("month", *_WHO, "order_date", "total"), 12, where="is_activity", coded=True),
         "trade": Read(TRADE, ("month", *_WHO, "category", "lines", "spend"), 13, coded=True),
-        "coverage": Read(COVERAGE, ("month", "source"), 13),
+        "coverage": Read(COVERAGE, months=13),
         **{
             entity: Read(table, ("source", f"{entity}_id", *_HISTORY), before=True, coded=True)
             for entity, table in PANELS.items()
@@ -38,7 +39,8 @@ def panels(
     month: Month, orders: pl.DataFrame, trade: pl.DataFrame, coverage: pl.DataFrame, **previous: pl.DataFrame
 ) -> Outputs:
     # Like for like: a source that covers only one of two months is neither growth nor decline.
-    comparable = {name: _covering(coverage, month, month - lag) for name, lag in _CHANGES.items()}
+    alike = comparable_with(month, coverage)
+    comparable = {name: _covering(alike, month, month - lag) for name, lag in _CHANGES.items()}
     # An order from a month that its source does not cover counts only for all sources together.
     source = pl.when(_is_covered(coverage)).then("source")
     placed = _placed(orders.with_columns(source, pl.col("total").cast(pl.Float64)), month)

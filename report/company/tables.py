@@ -61,7 +61,7 @@ ALLOWED = (
     Allowed("core.companies", "company_id name"),
     Allowed("core.buyers", "buyer_id name", _in_its_orders("buyer_id")),
     Allowed("core.suppliers", "supplier_id name", _in_its_orders("supplier_id")),
-    Allowed("core.coverage", "month source", _in_its_orders("source")),
+    Allowed("core.coverage", "month source channel", _in_its_orders("source")),
     Allowed(
         "core.orders",
         "month source order_id order_date company_id buyer_id supplier_id total is_spend is_activity",

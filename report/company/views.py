@@ -1,5 +1,6 @@
 """A company's spend, forecast and contracts. The project's views of these rest on totals over all companies."""
 
+from ...mining.analyses.spend_figures.comparison import covered_in_both
 from ...schemas.month import Month
 from ...schemas.view import (
     MAIN,
@@ -18,10 +19,7 @@ from ...schemas.wording import counted
 _IN_YEAR = "month > this_month() - INTERVAL 12 MONTH"
 # A source's month is compared only if the source covers it in both years.
 _COMPARED = f"""
-    WITH both_years AS (
-        SELECT source, month, (month - INTERVAL 1 YEAR)::DATE AS earlier_month FROM core.coverage WHERE {_IN_YEAR}
-            AND (source, earlier_month) IN (SELECT (source, month) FROM core.coverage)
-    ), lines AS (
+    WITH both_years AS (SELECT source, month, earlier AS earlier_month FROM {covered_in_both(12, 12)}), lines AS (
         SELECT s.*, b.month AS compared_month,
             CASE s.month WHEN b.month THEN amount WHEN b.earlier_month THEN -amount END AS change
         FROM core.spend s LEFT JOIN both_years b ON b.source = s.source AND s.month IN (b.month, b.earlier_month)

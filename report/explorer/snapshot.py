@@ -30,6 +30,7 @@ class Snapshot:
         self.covered: dict[Month, set[str]] = {}
         for day, source in self.sql("SELECT month, source FROM core.coverage ORDER BY ALL").iter_rows():
             self.covered.setdefault(Month.of(day), set()).add(source)
+        self.marketplaces = {*self.sql("FROM core.coverage WHERE channel = 'marketplace'")["source"]}
         months = min(self.covered).through(max(self.covered)) if self.covered else []
         self.periods = periods(months, project.settings.fiscal_year_start)
         self.facets = facets_of(self.sql(f"FROM {SPEND_LINES.name} LIMIT 0").columns)

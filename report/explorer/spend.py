@@ -91,6 +91,8 @@ def _why_not_comparable(period: Period, sources: dict[Month, set[str]], snapshot
         present = (now | before) & own | sources[month] | sources[month - 12]
         if lacking := present - (now & before):
             return f"The source {min(lacking)} does not cover both years. Choose another below to compare."
+        if present and (now.isdisjoint(snapshot.marketplaces) != before.isdisjoint(snapshot.marketplaces)):
+            return "The marketplace covers only one of the years, and invoices for its orders are not spend."
     return None
 
 

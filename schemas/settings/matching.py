@@ -26,7 +26,7 @@ class MatchingSettings(Section):
     tolerance: float = Field(default=0.05, ge=0, le=1)
     """How much the two amounts may differ by rounding."""
     vat_rates: tuple[PositiveFloat, ...] | None = None
-    """Rates, such as `[0.25]`, that one system may include and the other not. By default, the currency's usual."""
+    """Rates, such as `[0.25]`, that one system may include and the other not. By default, the currencies' usual."""
 
     def factors(self, currency: str) -> list[float]:
         """What an order's amount may be multiplied by on its invoice."""

@@ -1,8 +1,11 @@
 import numpy as np
+import polars as pl
 import pytest
 from spendtide.mining.analyses.concentration.step import buyer_concentration
 from spendtide.mining.analyses.concentration.tables import BUYER_CONCENTRATION, COMPANY_BUYERS
-from support.market import analysed, order
+from spendtide.schemas.tables.core import COVERAGE
+from support.market import analysed, core_tables, order
+from support.steps import run_steps
 
 EVEN = [5] * 6
 # Each buyer's orders a month, for six months and then for three.
@@ -74,3 +77,18 @@ def test_chance_variation_in_small_companies_flags_none():
         for buyer in random.choice(5, 8, p=[0.4, 0.3, 0.1, 0.1, 0.1])
     ]
     assert not analysed([buyer_concentration], orders)[BUYER_CONCENTRATION]["channelled"].any()
+
+
+def test_new_ids_in_a_new_system_make_nobody_dormant():
+    def moved(row):
+        is_new = row["month"].month > 7 or row["month"].year > 2024
+        return row | {"source": "new market", "buyer_id": f"new {row['buyer_id']}"} if is_new else row
+
+    desk = [16, 16, 2, 2, 2, 2]
+    tables, months = core_tables([*map(moved, history("Co", desk, desk, months=12))])
+    tables[COVERAGE] = tables[COVERAGE].remove(pl.col("month") > months[6].first_day, source="market")
+    assert (
+        not run_steps([buyer_concentration], tables, months)[BUYER_CONCENTRATION]
+        .filter(month=months[-1].first_day)["channelled"]
+        .item()
+    )

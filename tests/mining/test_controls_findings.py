@@ -171,3 +171,14 @@ def test_each_standing_order_is_in_one_split(orders, totals):
 
 def test_orders_for_two_companies_are_no_split():
     assert splits_of([order("2024-04-10", 600, company=company) for company in ("North", "South")]) == []
+
+
+def test_an_invoice_that_is_keyed_again_repeats_the_one_that_matched_an_order():
+    first = order(
+        "2024-04-15", 500, source="invoices", order_id="INV-0017", is_spend=False, matched_order_id="0"
+    )
+    orders = [order("2024-04-02", 500), first, order("2024-04-18", 500, source="invoices", order_id="inv 17")]
+    repeats = Found(ANALYSIS, orders).tables[LIKELY_DUPLICATES]
+    assert repeats.select("order_id", "earlier_order_id", "grade").rows() == [
+        ("inv 17", "INV-0017", "strong")
+    ]

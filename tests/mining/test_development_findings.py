@@ -7,6 +7,8 @@ from spendtide.mining.analyses.development.tables import CHANGE_KEY, CHANGE_PART
 from spendtide.mining.analyses.development.views import _growth
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.core import COVERAGE
+from spendtide.schemas.tables.features import SUPPLIER_MONTHLY
+from spendtide.schemas.tables.findings import FINDINGS
 from spendtide.warehouse.database import connect
 from support.findings import Found
 from support.market import core_tables, order
@@ -222,3 +224,21 @@ def test_a_company_and_a_supplier_with_the_same_id_are_two_stories():
     findings = Found(development.ANALYSIS, [*shops, *monthly("17", spiking, category="Tools")]).findings
     assert findings.filter(kind="rise", company_id="17")["part_of"].to_list() == [None]
     assert findings.filter(kind="rise", supplier_id="17")["part_of"].to_list() == [None]
+
+
+def test_a_marketplace_that_starts_is_no_decline_of_the_invoices_that_it_takes_over():
+    invoices = monthly("Acme", [1000] * 12 + [100] * 6, source="invoices")
+    found = Found(development.ANALYSIS, [*invoices, *monthly("Acme", [900] * 6)])
+    assert {"decline", "fall"}.isdisjoint(found.tables[FINDINGS]["kind"])
+    assert found.tables[SUPPLIER_MONTHLY]["spend_change_yoy"].count() == 0
+
+
+def test_a_small_order_in_a_young_source_hides_no_new_supplier():
+    orders = [
+        *monthly("Regular", [100] * 8),
+        *monthly("Nova", [300] * 2),
+        *monthly("Nova", [1], source="invoices"),
+    ]
+    assert Found(development.ANALYSIS, orders).findings.filter(kind="new_supplier")[
+        "supplier_id"
+    ].to_list() == ["Nova"]

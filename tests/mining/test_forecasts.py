@@ -21,7 +21,9 @@ def forecast(spend, covered=True, **settings):
         for number, amount in enumerate(amounts, 1)
         if amount is not None
     ]
-    rows = pl.DataFrame(cells).with_columns(company_id="source", category=pl.lit("paper"))
+    rows = pl.DataFrame(cells).with_columns(
+        company_id="source", category=pl.lit("paper"), channel=pl.lit("marketplace")
+    )
     trade = rows.filter(pl.col("spend") != 0).cast({"spend": TRADE.schema["spend"]})
     months = Month(2024, 1).through(Month.of(rows["month"].max()))
     tables = run_steps(

@@ -10,8 +10,10 @@ from spendtide.mining.features.panels import panels
 from spendtide.mining.features.supplier_history import supplier_history
 from spendtide.mining.features.supplier_signals import supplier_signals
 from spendtide.mining.features.trade import trade
+from spendtide.schemas.tables.core import COVERAGE
 from spendtide.schemas.tables.shared import NOTES
-from support.market import analysed, order
+from support.market import analysed, core_tables, order
+from support.steps import run_steps
 
 STEPS = [
     trade,
@@ -67,3 +69,30 @@ def test_a_month_that_only_one_system_covers_has_a_reason_and_no_answer():
 def test_a_marketplace_export_that_names_nobody_does_not_show_that_nobody_is_there(missing):
     found = analysed(STEPS, [order("2024-05-02", **{missing: "(unknown)"}), invoice()])
     assert found[tables.OFF_MARKETPLACE]["reason"].to_list() == [tables.UNMATCHABLE]
+
+
+def test_a_credit_follows_the_invoice_that_it_undoes():
+    matched = order("2024-04-12", 5000, source="invoices", is_spend=False, matched_order_id="0")
+    april = [
+        order("2024-04-02", 5000, item="pen"),
+        matched,
+        order("2024-04-20", 900, source="invoices", item="pen"),
+    ]
+    may = [
+        invoice(-5000, item="pen"),
+        invoice(-900, item="credit note"),
+        invoice(-20, item="goodwill"),
+        invoice(30, item="pen"),
+    ]
+    found = analysed(STEPS, [*april, *may])[tables.OFF_MARKETPLACE]
+    assert found.select("spend", "reason").rows() == [(-890, tables.BYPASSED)]
+
+
+def test_a_company_that_ordered_in_a_closed_system_uses_the_marketplace():
+    old, new = (
+        order("2024-04-02", item="pen"),
+        order("2024-05-02", company="Other", source="new market", item="pen"),
+    )
+    core, months = core_tables([old, new, invoice(item="pen")])
+    core[COVERAGE] = core[COVERAGE].remove(source="market", month=months[-1].first_day)
+    assert run_steps(STEPS, core, months)[tables.OFF_MARKETPLACE]["reason"].to_list() == [tables.BYPASSED]

@@ -57,4 +57,4 @@ def test_split_orders_are_each_under_the_limit_and_together_over_it():
         order(f"2024-04-{day}", total, supplier) for supplier in cases for day, total in cases[supplier]
     ]
     found = analysed([order_controls], orders, controls={"approval_limit": 1000})[SPLIT_ORDERS]
-    assert found.select("supplier_id", "order_ids", "total").rows() == [("split", ["0", "1"], 1300)]
+    assert found.select("supplier_id", "order_ids", "total").rows() == [("split", ["0", "1", "2"], 1350)]

@@ -40,7 +40,8 @@ def shared_buyer(tmp_path_factory):
 def test_spend_is_held_against_the_months_that_last_year_covers(shared_buyer):
     with open_results(shared_buyer, None) as whole, pack.narrowed(whole, "northby") as results:
         # Last year's January is not covered, and its March is in the twelve months.
-        results.sql("INSERT INTO core.coverage SELECT DATE '2023-02-01', min(source) FROM core.coverage")
+        covered = "SELECT DATE '2023-02-01', min(source), min(channel) FROM core.coverage"
+        results.sql(f"INSERT INTO core.coverage {covered}")
         for month, amount in (("2023-01-01", 5_000), ("2023-02-01", 600), ("2023-03-01", 75)):
             row = f"SELECT DATE '{month}' AS month, min(source) AS source"
             results.sql(f"INSERT INTO core.spend BY NAME {row}, {amount} AS amount FROM core.coverage")

@@ -214,7 +214,8 @@ def test_a_source_that_starts_is_no_growth_on_last_year():
                 ('2023-01-01', 'old', 'ink', 1000), ('2023-02-01', 'old', 'ink', 100), ('2023-02-01', 'old', 'tea', 7),
                 ('2024-02-01', 'old', 'ink', 130), ('2024-02-01', 'new', 'ink', 500), ('2024-03-01', 'old', 'ink', 9)
             ) v(month, source, category, spend);
-            CREATE TABLE core.coverage AS SELECT DISTINCT month, source FROM features.volumes""")
+            CREATE TABLE core.coverage AS
+                SELECT DISTINCT month, source, 'marketplace' AS channel FROM features.volumes""")
         changes = connection.sql(f"FROM {changes_by('category', 12, 12)} ORDER BY 1").fetchall()
     assert changes == [("ink", 100, 30), ("tea", 7, -7)]
 

@@ -8,7 +8,7 @@ from spendtide.schemas.month import Month
 from spendtide.schemas.tables.core import COVERAGE, ENTITY_TABLES, ITEMS, ORDER_LINES, ORDERS
 from support.steps import make_settings, run_steps
 
-_CHANNELS = {"market": "marketplace", "invoices": "outside"}
+_CHANNELS = {"market": "marketplace", "new market": "marketplace", "invoices": "outside"}
 
 
 def order(
@@ -49,9 +49,8 @@ def core_tables(orders, through=None):
         remainder=pl.lit(0, pl.Decimal(38, 6)),
         lines=1,
         is_allocated=False,
-        is_spend=True,
-        is_activity=pl.col("total") >= 0,
-    )
+        is_spend=pl.coalesce(pl.col("^is_spend$"), True),
+    ).with_columns(is_activity=pl.col("is_spend") & (pl.col("total") >= 0))
     months = Month.of(rows["month"].min()).through(
         Month.parse(through) if through else Month.of(rows["month"].max())
     )

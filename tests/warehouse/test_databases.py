@@ -155,6 +155,24 @@ def test_a_window_leaves_older_months_as_they_were(tmp_path):
     assert erp.months == {"2024-02": 999, "2024-03": 137.5}
 
 
+def test_a_purge_takes_nothing_from_an_order_with_recent_rows(tmp_path):
+    erp = erp_with(
+        tmp_path, ORDERS.replace("columns =", 'window = { column = "day", months = 2 }\ncolumns =')
+    )
+    erp.change(f"DELETE FROM orders WHERE day < '2024-03'; INSERT INTO orders VALUES (1, '{TODAY}', 'A', -4)")
+    assert erp.months == AT_FIRST | {NOW: -4}
+
+
+def test_a_blank_makes_no_text_of_numbers_and_a_time_in_text_has_its_zone(tmp_path):
+    columns = '{ order_date = "at", quantity = "units", unit_price = "price", amount = "amount" }'
+    source = f'[sources.erp.lines]\ndatabase = "sqlite:///erp.db"\nquery = "SELECT * FROM lines"\ncolumns = {columns}'
+    erp = Erp(tmp_path, source, 'timezone = "Europe/Copenhagen"')
+    erp.change("""
+        CREATE TABLE lines (at, units, price, amount);
+        INSERT INTO lines VALUES ('2024-01-31T23:30:00Z', 1.125, 80, ''), ('2024-01-15T10:00:00Z', '', '', 40);""")
+    assert erp.months == {"2024-01": 40, "2024-02": 90}
+
+
 def test_a_query_may_gain_a_column_and_a_source_be_renamed(erp):
     sources = ORDERS.replace("*", "*, 'Ann' AS who").replace("{ ", '{ buyer_name = "who", ')
     for text in (sources, sources.replace("sources.erp", "sources.sap")):

@@ -103,3 +103,12 @@ def test_a_matched_purchase_counts_once_in_every_table(tmp_path):
     for table in ("meta.months", "results.spend_cube", "features.supplier_monthly WHERE source = 'all'"):
         assert shop.value(f"SELECT sum(spend) FROM {table}") == 207
     assert shop.value("SELECT sum(spend) FROM results.off_marketplace") == 100
+
+
+def test_a_foreign_invoice_may_have_its_own_vat_and_a_system_need_name_no_company(tmp_path):
+    sources = SOURCES.replace(' company_name = "co",', "", 1).replace('"by"', '"by", currency = "in"')
+    shop = Shop(tmp_path, sources, 'rates = "rates.csv"')
+    shop.write("rates.csv", "currency,date,rate", "GBP,2024-01-01,9")
+    shop.drop("market.csv", f"{HEADER},in", "1,2024-01-05,100,Co,Acme,GBP")
+    shop.deliver("invoices.csv", f"{HEADER},in", "a,2024-01-09,120,Co,Acme,GBP")
+    assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 900

@@ -59,21 +59,36 @@ def _with_orders(orders: Relation, lines: Relation, pieces: Relation) -> Relatio
     )
 
 
+def _findable(masters: Relation, role: str, key: str) -> Relation:
+    """Each entry as `sought`: by its `key` and, if no other is then the same, without the zeros that lead it."""
+    return query(
+        f"""
+        SELECT *
+        FROM masters, unnest(list_distinct([{key}, ltrim({key}, '0')])) keys(sought),
+            unnest(list_distinct([coalesce(supplier_id, ''), coalesce(ltrim(supplier_id, '0'), '')])) ids(seller)
+        WHERE role = '{role}' AND (seller <> '' OR supplier_id IS NULL)
+        QUALIFY sought = {key} AND seller = coalesce(supplier_id, '')
+            OR count(*) OVER (PARTITION BY source, seller, sought) = 1""",
+        masters=masters,
+    )
+
+
 def _described(lines: Relation, masters: Relation) -> Relation:
     return query(
         """
         SELECT l.* REPLACE (
+            coalesce(own.item_number, shared.item_number, l.item_number) AS item_number,
             coalesce(l.description, own.description, shared.description) AS description,
             coalesce(l.category_id, own.category_id, shared.category_id) AS category_id,
             coalesce(l.category_name, own.category_name, shared.category_name) AS category_name
         )
         FROM priced l
-        LEFT JOIN (FROM masters WHERE role = 'items' AND supplier_id IS NOT NULL) own
-            ON own.source = l.source AND own.item_number = l.item_number AND own.supplier_id = l.source_supplier_id
-        LEFT JOIN (FROM masters WHERE role = 'items' AND supplier_id IS NULL) shared
-            ON shared.source = l.source AND shared.item_number = l.item_number""",
+        LEFT JOIN (FROM items WHERE supplier_id IS NOT NULL) own
+            ON own.source = l.source AND own.sought = l.item_number AND own.seller = l.source_supplier_id
+        LEFT JOIN (FROM items WHERE supplier_id IS NULL) shared
+            ON shared.source = l.source AND shared.sought = l.item_number""",
         priced=lines,
-        masters=masters,
+        items=_findable(masters, "items", "item_number"),
     )
 
 
@@ -110,9 +125,8 @@ def _finished(lines: Relation, masters: Relation, sources: Relation) -> Relation
             d.load_id,
             row_number
         FROM described d JOIN sources ON sources.source = d.source
-        LEFT JOIN (FROM masters WHERE role = 'categories') named
-            ON named.source = d.source AND named.category_id = d.category_id""",
+        LEFT JOIN named ON named.source = d.source AND named.sought = d.category_id""",
         described=lines,
         sources=sources,
-        masters=masters,
+        named=_findable(masters, "categories", "category_id"),
     )

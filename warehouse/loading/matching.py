@@ -8,14 +8,16 @@ import polars as pl
 from ...schemas.month import Month
 from ...schemas.settings.project import Settings
 from .relations import Relation, Workspace, query
+from .shapes import MENTIONS
 
 # A day's equal orders are paired as one lot, or thousands of them would make millions of pairs.
 _ELIGIBLE = """
     SELECT version, source, order_id, order_date, month, channel = 'outside' AS is_invoice,
-        original_total::DOUBLE AS amount, hash(company_id, supplier_id, original_currency) AS parties,
+        original_currency, original_total::DOUBLE AS amount,
+        hash({named}, original_currency) AS parties,
         hash(source, order_date, parties, amount) AS lot
     FROM (FROM orders UNION ALL BY NAME FROM earlier WHERE channel = 'marketplace')
-    WHERE not_spend_reason IS NULL AND original_total <> 0 AND '(unknown)' NOT IN (company_id, supplier_id)"""
+    WHERE not_spend_reason IS NULL AND original_total <> 0 AND '(unknown)' NOT IN ({named})"""
 # Months come in order and an invoice never sees a later one, so new orders change no earlier match.
 _CANDIDATES = """
     -- Whole units of the amount expected on the order make this an equality join.
@@ -23,7 +25,7 @@ _CANDIDATES = """
         SELECT *, unnest(list_distinct([floor(expected - $tolerance), floor(expected + $tolerance)])) AS units
         FROM (
             SELECT eligible.*, factor, amount / factor AS expected
-            FROM eligible, unnest($factors) factors(factor) WHERE is_invoice
+            FROM eligible JOIN factors USING (original_currency) WHERE is_invoice
         )
     ),
     lots AS (
@@ -77,12 +79,25 @@ def _has_both_channels(settings: Settings) -> bool:
     return len({source.channel for source in settings.sources.values()}) > 1
 
 
+def _both_name_companies(settings: Settings) -> bool:
+    naming = {
+        source.channel
+        for source in settings.sources.values()
+        for export in (source.orders, source.lines)
+        if export and not export.columns.keys().isdisjoint(MENTIONS["company"])
+    }
+    return len(naming) > 1
+
+
 def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Settings) -> pl.DataFrame:
     """The version of each `invoice`, with the source and order_id of the marketplace order behind it."""
     options = settings.matching.model_dump(exclude={"vat_rates"})
-    options["factors"] = settings.matching.factors(settings.currency)
-    eligible = space.materialised(query(_ELIGIBLE, orders=orders, earlier=earlier))
-    candidates = space.connection.sql(query(_CANDIDATES, eligible=eligible), params=options).pl()
+    named = "company_id, supplier_id" if _both_name_companies(settings) else "supplier_id"
+    eligible = space.materialised(query(_ELIGIBLE.format(named=named), orders=orders, earlier=earlier))
+    factors = space.frame(_factors(space, eligible, settings))
+    candidates = space.connection.sql(
+        query(_CANDIDATES, eligible=eligible, factors=factors), params=options
+    ).pl()
     taken = space.collect(_TAKEN, earlier=earlier, eligible=eligible)
     candidates = candidates.join(taken, on=["system", "lot"], how="left", maintain_order="left")
     wanted = space.collect(_ORDERS, eligible=eligible, candidates=space.frame(candidates.select("lot")))
@@ -93,6 +108,20 @@ def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Se
     sole = candidates.filter(is_sole).join(wanted.unique("lot", keep="first"), on="lot")
     contested = _in_turn(candidates.filter(~is_sole), wanted).join(wanted, on="place")
     return pl.concat(matches.select(_MATCHES.names()) for matches in (sole, contested))
+
+
+def _factors(space: Workspace, eligible: Relation, settings: Settings) -> pl.DataFrame:
+    """A foreign supplier may charge its own country's VAT, or ours."""
+    currencies = space.collect(
+        "SELECT DISTINCT original_currency FROM eligible", eligible=eligible
+    ).to_series()
+    rows = {
+        (currency, factor)
+        for currency in currencies
+        for charged in (currency, settings.currency)
+        for factor in settings.matching.factors(charged)
+    }
+    return pl.DataFrame(sorted(rows), {"original_currency": pl.String, "factor": pl.Float64}, orient="row")
 
 
 def _in_turn(candidates: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:

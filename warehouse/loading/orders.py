@@ -142,7 +142,8 @@ def resolved(
         FROM (
             SELECT
                 h.version, h.source, h.channel, h.order_id, h.load_id, h.first_row AS row_number, h.order_date,
-                h.status, h.is_overlap, h.not_spend_reason, h.currency AS original_currency, rates.rate,
+                h.status, h.is_overlap, h.currency AS original_currency, rates.rate,
+                coalesce(h.not_spend_reason, b.not_spend_reason) AS not_spend_reason,
                 coalesce(h.total, h.amount, b.amount) AS original_total,
                 CASE WHEN h.has_lines THEN h.version ELSE b.version END AS basket,
                 CASE WHEN h.has_lines THEN h.unpriced ELSE b.unpriced END AS unpriced,

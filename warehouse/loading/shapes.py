@@ -179,7 +179,8 @@ def _masters(rows: pl.DataFrame, role: str) -> pl.DataFrame:
 def _versions(rows: pl.DataFrame, dimensions: list[str]) -> pl.DataFrame:
     """`content` leaves out the id, date, parties and status, so that a re-issue can be seen to change only those."""
     item_number = without_leading_zeros(pl.col("item_number"))
-    content = rows.select(item_number, "total", *(f for f in LINE_FIELDS if f != "item_number")).hash_rows()
+    stripped = rows.with_columns(item_number, without_leading_zeros(pl.col("category_id")))
+    content = stripped.select("total", *LINE_FIELDS).hash_rows()
     item = pl.coalesce(item_number, "description")
     rows = rows.with_columns(content=content, item=pl.when(item.is_not_null()).then(item.hash()))
     agreed = [name for name in ("contract", *dimensions) if rows[name].count()]

@@ -91,8 +91,7 @@ def _read(
         if settings.sheet is None:
             refuse_unread_purchases(sheets, tables, parsed, others)
     if role == "lines" and source.orders:
-        # Its order is in another file, and is spend or not as a whole.
-        parsed = parsed.filter(pl.col("not_spend_reason").is_null() | pl.col("reason").is_not_null())
+        parsed = _without_lines_that_are_not_spend(parsed, source.orders)
     accepted, faulty = (
         parsed.filter(pl.col("reason").is_null()),
         parsed.filter(pl.col("reason").is_not_null()),
@@ -115,6 +114,14 @@ def _read(
         rows_skipped=rows_read - parsed.height,
         has_ids=all("order_id" in mapping.headers(table) for table in tables),
     )
+
+
+def _without_lines_that_are_not_spend(lines: pl.DataFrame, headers: ExportSettings) -> pl.DataFrame:
+    """An order is spend or not as a whole. If its header has no total, lines that all are not spend make it so."""
+    is_kept = pl.col("not_spend_reason").is_null() | pl.col("reason").is_not_null()
+    if "total" not in headers.columns and lines["not_spend_reason"].count():
+        is_kept |= ~is_kept.any().over("order_id")
+    return lines.filter(is_kept)
 
 
 def _records(tables: list[Table], mapping: Mapping, role: str, source: SourceSettings) -> pl.DataFrame:

@@ -18,7 +18,7 @@ from ...schemas.errors import ExportError
 from ...schemas.settings.sources import ExportSettings
 from ..database import Connection, connect, literal, quoted
 from .headers import header_key
-from .query import Fetched, fetch, statement
+from .query import Fetched, fetch, oldest_day, statement
 
 # Past this DuckDB spills to the scratch folder.
 _MEMORY = "SET memory_limit = '300MB'; SET threads = 2"
@@ -59,7 +59,7 @@ def extract(
 
     with closing(connect()) as local:
         local.execute(_MEMORY).execute("SET temp_directory = ?", [str(folder / "spill")])
-        if not (earlier and (parts := _with_window(local, read, export, earlier))):
+        if not (earlier and (parts := _with_window(database, local, read, export, earlier))):
             parts, earlier = [read()], None
             _view(local, "extracted", parts[0].file)
         columns = parts[0].columns
@@ -79,7 +79,11 @@ def extract(
 
 
 def _with_window(
-    local: Connection, read: Callable[..., Fetched], export: ExportSettings, earlier: Earlier
+    database: sa.Connection,
+    local: Connection,
+    read: Callable[..., Fetched],
+    export: ExportSettings,
+    earlier: Earlier,
 ) -> list[Fetched] | None:
     """Makes the view `extracted` of recent rows and earlier ones. None if their columns differ."""
     schema = pq.read_schema(earlier.file)
@@ -100,7 +104,13 @@ def _with_window(
             CREATE TABLE crossing AS
             (({own} FROM earlier WHERE NOT {is_old}) EXCEPT ({own} {selects[0]}))
             UNION (({own} {selects[0]}) INTERSECT ({own} {kept}))""")
-        kept += f" AND {quoted(key)} NOT IN (FROM crossing WHERE id IS NOT NULL) IS NOT false"
+        stays = f"({quoted(key)} NOT IN (FROM crossing WHERE id IS NOT NULL) IS NOT false)"
+        if local.sql("FROM crossing LIMIT 1").fetchall():
+            # Rows that are gone have moved, unless the database has purged others as old.
+            is_gone = f"{quoted(name)} < {literal(oldest_day(database, export.query or '', name) or '9')}"
+            if local.sql(f"{kept} AND {is_gone} AND {stays} LIMIT 1").fetchall():
+                stays = f"({stays} OR {is_gone})"
+        kept += f" AND {stays}"
         for condition in _among(local, key, is_integer=pa.types.is_integer(schema.field(key).type)):
             parts.append(read(sa.and_(condition, day < earlier.since + _MARGIN)))
             _view(local, f"crossed_{len(parts)}", parts[-1].file)

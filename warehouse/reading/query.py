@@ -1,6 +1,8 @@
 """A query's rows, streamed to a Parquet file as exact text."""
 
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -17,6 +19,7 @@ from ...schemas.errors import ExportError
 BATCH_ROWS = 10_000
 _NUMBERS = {int, float, Decimal}
 _PLAIN = {str, type(None)}
+_ZONED = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|[+-]\d\d:?\d\d)")
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,22 @@ class Fetched:
 
 
 def statement(query: str, where: sa.ColumnElement[bool] | None = None) -> sa.Executable:
+    return _as_text(query) if where is None else _select(sa.text("*"), query).where(where)
+
+
+def oldest_day(connection: sa.Connection, query: str, column: str) -> str | None:
+    """As YYYY-MM-DD."""
+    oldest = connection.execute(_select(sa.func.min(sa.column(column)), query)).scalar()
+    return str(oldest)[:10] if oldest else None
+
+
+def _select(what: Any, query: str) -> sa.Select:
+    return sa.select(what).select_from(_as_text(query).columns().subquery("extracted"))
+
+
+def _as_text(query: str) -> sa.TextClause:
     # A colon would mark a parameter, and a last comment would swallow the bracket.
-    text = sa.text(query.replace(":", r"\:") + "\n")
-    if where is None:
-        return text
-    return sa.select(sa.text("*")).select_from(text.columns().subquery("extracted")).where(where)
+    return sa.text(query.replace(":", r"\:") + "\n")
 
 
 def fetch(connection: sa.Connection, select: sa.Executable, file: Path, zone: ZoneInfo) -> Fetched:
@@ -45,9 +59,11 @@ def fetch(connection: sa.Connection, select: sa.Executable, file: Path, zone: Zo
                 arrays = []
                 for name, values in zip(columns, zip(*rows, strict=True), strict=True):
                     kinds = set(map(type, values))
-                    if kinds - _NUMBERS - {type(None)}:
+                    # SQLite keeps a blank as text, even among numbers, and times too.
+                    if kinds - _NUMBERS - _PLAIN or any(value and type(value) is str for value in values):
                         texts.add(name)
-                    cells = values if kinds <= _PLAIN else [_text(value, zone) for value in values]
+                    is_plain = kinds <= _PLAIN and not _ZONED.fullmatch(next(filter(None, values), ""))
+                    cells = values if is_plain else [_text(value, zone) for value in values]
                     arrays.append(pa.array(cells, pa.string()))
                 writer.write_batch(pa.record_batch(arrays, schema=schema))
     return Fetched(file, columns, texts)
@@ -65,8 +81,11 @@ def _distinct(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _text(value: Any, zone: ZoneInfo) -> str | None:
-    if value is None:
+    if value is None or value == "":
         return None
+    if isinstance(value, str) and _ZONED.fullmatch(value):
+        with suppress(ValueError):
+            value = datetime.fromisoformat(value)
     if isinstance(value, float | Decimal):
         return format(Decimal(str(value)), "f")
     if isinstance(value, datetime):

@@ -13,6 +13,7 @@ from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.core import COVERAGE, ORDERS
 from ...algorithms.imports import special
 from ...features.ages import months_since
+from ...features.coverage import months_alike
 from .tables import BUYER_CONCENTRATION, CHANNELLING, COMPANY_BUYERS
 
 HISTORY_MONTHS = 24
@@ -35,7 +36,7 @@ _PAIR = ("company_id", "buyer_id")
             where="is_activity",
             coded=True,
         ),
-        "coverage": Read(COVERAGE, ("month", "channel"), HISTORY_MONTHS),
+        "coverage": Read(COVERAGE, months=HISTORY_MONTHS, where="channel = 'marketplace'"),
     },
     writes=[BUYER_CONCENTRATION, COMPANY_BUYERS],
     settings=["concentration"],
@@ -43,7 +44,7 @@ _PAIR = ("company_id", "buyer_id")
 def buyer_concentration(
     month: Month, concentration: ConcentrationSettings, orders: pl.DataFrame, coverage: pl.DataFrame
 ) -> Outputs:
-    covered = coverage.filter(channel="marketplace")["month"].unique()
+    covered = coverage["month"].unique()
     orders = orders.filter(
         pl.col("company_id") != UNKNOWN, pl.col("buyer_id") != UNKNOWN, channel="marketplace"
     )
@@ -60,7 +61,10 @@ def buyer_concentration(
         last_order_date=pl.col("order_date").max(),
     )
     shares = _shares(quarters).join(lengths, on="quarter")
-    reference = _most_even(shares, concentration)
+    # A person has another id in each system, so a quarter with other systems has other buyers.
+    alike = months_alike(coverage, month)
+    comparable = shares if alike == len(covered) else shares.filter(pl.col("quarter") < alike // 3)
+    reference = _most_even(comparable, concentration)
     buyers = _buyers(quarters, shares.filter(quarter=0), reference)
     companies = _companies(buyers, shares.filter(quarter=0), reference, month)
     reason = _reason(companies, concentration)

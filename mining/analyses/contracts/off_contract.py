@@ -12,7 +12,8 @@ from ....schemas.tables.columns import UNCLASSIFIED
 from ....schemas.tables.core import COVERAGE
 from ....schemas.wording import listed
 from ...algorithms.imports import IMPORTING
-from ...features.ages import months_alike, months_since
+from ...features.ages import months_since
+from ...features.coverage import months_alike
 from ...findings.amounts import before_credits, in_a_year
 from .tables import CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_LINES, CONTRACT_USE
 
@@ -74,7 +75,7 @@ def _off_contract(
     if not confidence:
         length = min(12, known)
         now = months.filter(pl.col("age") < length)
-    amount, share = now["off_contract_spend"].sum(), _share(now)
+    amount, share = now.select(_OFF.sum()).item(), _share(now)
     if share is None or share < LEAST_SHARE:
         return
     rows, items = (frame.with_columns(period=age // length) for frame in (rows, items))

@@ -19,6 +19,7 @@ HABIT_MONTHS = 3
 # A day is doubled if most of its orders have a twin, at this many suppliers.
 DOUBLED_SUPPLIERS = 10
 
+_ORDER = ("source", "order_id")
 _PAIR = ("company_id", "supplier_id")
 # An order without an id gets a hash of its row, which is no invoice number.
 _GENERATED_ID = r"^[0-9a-f]{16}-\d+$"
@@ -26,14 +27,26 @@ _EARLIER = ("source", "order_id", "order_date", "buyer_id", "stated")
 
 
 def graded_duplicates(
-    month: Month, orders: pl.DataFrame, year: pl.DataFrame, flagged: pl.DataFrame, days: int
+    month: Month,
+    orders: pl.DataFrame,
+    invoiced: pl.DataFrame,
+    year: pl.DataFrame,
+    flagged: pl.DataFrame,
+    days: int,
 ) -> pl.DataFrame:
-    """The month's repeats among `orders`. `flagged` are those of earlier months."""
+    """The month's repeats among `orders`. `flagged` are those of earlier months.
+
+    The invoices of marketplace orders are not among `orders`, but one that is keyed again repeats the `invoiced`.
+    """
     equal = orders.filter(pl.len().over(SAME) > 1, pl.col("total") != 0).sort(IN_TIME)
     copies = _copies(equal, orders)
-    others = equal.join(copies, on=("source", "order_id"), how="anti", maintain_order="left")
+    others = equal.join(copies, on=_ORDER, how="anti", maintain_order="left")
     is_now = pl.col("order_date") >= month.first_day
-    repeats = _uncredited(_repeats(others.filter(is_now.any().over(SAME)), days), orders)
+    repeats = pl.concat(
+        [_invoiced_again(orders, invoiced, days), _repeats(others.filter(is_now.any().over(SAME)), days)]
+    )
+    repeats = repeats.join(copies, on=_ORDER, how="anti", maintain_order="left").unique(_ORDER, keep="first")
+    repeats = _uncredited(repeats.sort(IN_TIME), orders)
     repeats = pl.concat([repeats, copies], how="diagonal").filter(is_now)
     is_alike = pl.col("original_total").is_in(repeats["original_total"].implode())
     alike = year.filter(is_alike).cast({pl.Categorical: pl.String})
@@ -112,6 +125,12 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
         )
         .collect()
     )
+
+
+def _invoiced_again(orders: pl.DataFrame, invoiced: pl.DataFrame, days: int) -> pl.DataFrame:
+    again = orders.join(invoiced, on=("source", *SAME), how="semi")
+    both = pl.concat([invoiced.join(again, on=("source", *SAME), how="semi"), again])
+    return _repeats(both.sort("order_date", maintain_order=True), days).join(again, on=_ORDER, how="semi")
 
 
 def _plain(reference: pl.Expr) -> pl.Expr:

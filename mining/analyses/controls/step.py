@@ -17,6 +17,7 @@ _COLUMNS = ("source", "order_id", "order_date", "buyer_id", "dimensions", "total
 @step(
     reads={
         "recent": Read(ORDERS, _COLUMNS, months=3, where="is_spend"),
+        "invoiced": Read(ORDERS, _COLUMNS, months=3, where="matched_order_id IS NOT NULL"),
         "year": Read(ORDERS, ("order_date", *SAME), months=12, where="is_activity", coded=True),
         "flagged": Read(
             LIKELY_DUPLICATES, ("month", "company_id", "supplier_id", "grade"), months=11, before=True
@@ -30,13 +31,16 @@ def order_controls(
     month: Month,
     controls: ControlSettings,
     recent: pl.DataFrame,
+    invoiced: pl.DataFrame,
     year: pl.DataFrame,
     flagged: pl.DataFrame,
     split: pl.DataFrame,
 ) -> Outputs:
     now = recent.filter(pl.col("order_date") >= month.first_day)
     orders = recent.filter(pl.col("supplier_id") != UNKNOWN)
-    outputs = {LIKELY_DUPLICATES: graded_duplicates(month, orders, year, flagged, controls.duplicate_days)}
+    outputs = {
+        LIKELY_DUPLICATES: graded_duplicates(month, orders, invoiced, year, flagged, controls.duplicate_days)
+    }
     unanswered, limited = {}, {}
     needs = {DUPLICATES: ["supplier"], SPLITS: ["buyer", "supplier"]}
     if controls.approval_limit is None:

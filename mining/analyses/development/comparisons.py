@@ -12,6 +12,7 @@ from ....schemas.table import Type
 from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
 from ....schemas.tables.core import COVERAGE
 from ....schemas.tables.features import SUPPLIER_MONTHLY
+from ...features.coverage import comparable_with
 from .breakdown import monthly_spend, own_rows, parts, totals
 from .counterparts import counterparts
 from .step import MOVERS_EACH_WAY, USUAL_MONTHS
@@ -49,7 +50,7 @@ _FROM_ORDERS = ("month", "spend", "earlier_spend", "change", "orders", "earlier_
 @step(
     reads={
         "volumes": Read(VOLUMES, months=24, coded=True),
-        "coverage": Read(COVERAGE, ("month", "source"), months=24),
+        "coverage": Read(COVERAGE, months=24),
         "movers": Read(MOVERS, where="is_unusual"),
         "suppliers": Read(SUPPLIER_MONTHLY, ("source", "supplier_id", "first_order_date", "spend_12m")),
     },
@@ -58,15 +59,18 @@ _FROM_ORDERS = ("month", "spend", "earlier_spend", "change", "orders", "earlier_
 def spend_changes(
     month: Month, volumes: pl.DataFrame, coverage: pl.DataFrame, movers: pl.DataFrame, suppliers: pl.DataFrame
 ) -> Outputs:
-    covered: Covered = {}
-    for day, source in coverage.sort("source").select("month", "source").iter_rows():
-        covered.setdefault(source, set()).add(Month.of(day))
+    alike = comparable_with(month, coverage)
+    for day, source in coverage.join(alike, on=("month", "source"), how="anti")[
+        "month", "source"
+    ].iter_rows():
+        volumes = volumes.remove(month=day, source=source)
+    covered = _by_source(alike)
     monthly, length = monthly_spend(volumes), _comparable_months(covered, month)
     year = suppliers.filter(source=ALL_SOURCES)["spend_12m"].sum()
     chosen = [
         *(_against_last_year(monthly, covered, month, length) if length else ()),
         *_against_usual(movers, covered, month, LARGE * float(year)),
-        *_new_suppliers(suppliers, covered, month),
+        *_new_suppliers(suppliers, _by_source(coverage), month),
     ]
     outputs = (
         {}
@@ -84,6 +88,11 @@ def spend_changes(
     changes = totals(compared, own)
     changes = changes.join(counterparts(changes, own, volumes, monthly, month), on="place", how="left")
     return outputs | {SPEND_CHANGES: changes, CHANGE_PARTS: parts(changes, own)}
+
+
+def _by_source(coverage: pl.DataFrame) -> Covered:
+    spans = coverage.group_by("source").agg("month").sort("source")
+    return {source: {*map(Month.of, days)} for source, days in spans.iter_rows()}
 
 
 def _periods(covered: Covered, sources: list[str], first: Month, earlier: list[Month]) -> Comparison:
@@ -183,7 +192,7 @@ def _new_suppliers(suppliers: pl.DataFrame, covered: Covered, month: Month) -> I
         suppliers.with_columns(pl.min("first_order_date").over("supplier_id"))
         .filter(pl.col("source").is_in(list(covered)))
         .group_by("supplier_id")
-        .agg(spend.sum(), pl.min("first_order_date"), "source")
+        .agg(spend.sum(), pl.min("first_order_date"), "source", parts=spend)
         .filter(spend.cast(pl.Float64) >= LARGE * spend.sum().cast(pl.Float64), spend > 0)
         .sort(-spend, "supplier_id")
         .head(MOVERS_EACH_WAY)
@@ -191,7 +200,9 @@ def _new_suppliers(suppliers: pl.DataFrame, covered: Covered, month: Month) -> I
     )
     for row in large.iter_rows(named=True):
         first = Month.of(row["first_order_date"])
-        if all(first - KNOWN_MONTHS in covered[source] for source in row["source"]):
+        by_source = zip(row["source"], row["parts"], strict=True)
+        seen = sum(part for source, part in by_source if first - KNOWN_MONTHS in covered[source])
+        if 2 * seen > row["spend_12m"]:
             # It has no spend in the months before, but whoever it replaces has.
             earlier = (first - (month.since(first) + 1)).through(first - 1)
             subject = {"comparison": NEW, "entity": "supplier", "entity_id": row["supplier_id"]}

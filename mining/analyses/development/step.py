@@ -8,6 +8,7 @@ from ....schemas.table import Type
 from ....schemas.tables.columns import ALL_SOURCES, ENTITIES, UNKNOWN
 from ....schemas.tables.core import COVERAGE
 from ....schemas.tables.features import PANELS
+from ...features.coverage import comparable_with
 from .tables import MONTHLY_CHANGES, MOVERS, MOVES
 
 USUAL_MONTHS = 6
@@ -24,7 +25,7 @@ _COLUMNS = ("month", "source", "orders", "spend", "spend_change", "spend_change_
 @step(
     reads={
         **{entity: Read(PANELS[entity], (f"{entity}_id", *_COLUMNS), months=13) for entity in ENTITIES},
-        "coverage": Read(COVERAGE, ("month", "source"), months=13),
+        "coverage": Read(COVERAGE, months=13),
     },
     writes=[MONTHLY_CHANGES, MOVERS],
 )
@@ -33,12 +34,13 @@ def development(month: Month, coverage: pl.DataFrame, **panels: pl.DataFrame) ->
     starting = (
         coverage.filter(month=month.first_day).join(earlier, on="source", how="anti")["source"].to_list()
     )
+    alike = comparable_with(month, coverage)
     changes, movers = [], []
     for entity, panel in panels.items():
         panel = panel.rename({f"{entity}_id": "entity_id"})
         label = pl.lit(entity).alias("entity")
         changes.append(_changes(panel.filter(month=month.first_day), starting).with_columns(label))
-        movers.append(_movers(panel, earlier, month).with_columns(label))
+        movers.append(_movers(panel, alike, month).with_columns(label))
     outputs = {MONTHLY_CHANGES: pl.concat(changes), MOVERS: pl.concat(movers)}
     return outputs | (
         notes({MOVES: "There is no earlier month to compare with."}) if earlier.is_empty() else {}
@@ -68,15 +70,18 @@ def _changes(now: pl.DataFrame, starting: list[str]) -> pl.DataFrame:
     return totals.with_columns(new=pl.when(~pl.col("source").is_in(unknowable)).then("new"))
 
 
-def _movers(panel: pl.DataFrame, earlier: pl.DataFrame, month: Month) -> pl.DataFrame:
+def _movers(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.DataFrame:
     """Each source is compared with its own past, so one that starts later is not growth."""
     is_now = pl.col("month") == month.first_day
     is_recent = ~is_now & (pl.col("month") >= (month - USUAL_MONTHS).first_day)
-    spans = earlier.group_by("source").agg(usual_months=is_recent.sum(), earlier_months=pl.len())
+    spans = (
+        coverage.filter(~is_now).group_by("source").agg(usual_months=is_recent.sum(), earlier_months=pl.len())
+    )
     spend, orders = pl.col("spend"), pl.col("orders")
     by_source = (
         panel.lazy()
-        .filter(pl.col("source") != ALL_SOURCES, pl.col("entity_id") != UNKNOWN)
+        .join(coverage.lazy(), on=("month", "source"), how="semi")
+        .filter(pl.col("entity_id") != UNKNOWN)
         .group_by("source", "entity_id")
         .agg(
             is_covered=is_now.any(),

@@ -12,6 +12,7 @@ from ....schemas.tables.features import TRADE
 from ....schemas.tables.shared import MODEL_SCORES
 from ....schemas.wording import counted, listed
 from ...algorithms.forecasting import FEWEST_MONTHS, LAST_MONTH, YEAR, YEAR_MEAN, Backtest, Floats, Forecast
+from ...features.coverage import comparable_with
 from .tables import COMING_MONTHS, FISCAL_YEAR_FORECASTS, FORECASTS, LEVELS, SERIES, SPEND_SERIES, YEAR_END
 
 MODEL = "forecasts"
@@ -24,7 +25,7 @@ _GROUPS = {"total": [], "company": ["company_id"], "category": ["category"]}
     reads={
         "trade": Read(TRADE, ("month", "source", "company_id", "category", "spend")),
         "earlier": Read(SPEND_SERIES, months=HISTORY_MONTHS - 1, before=True),
-        "coverage": Read(COVERAGE, ("month", "source"), HISTORY_MONTHS),
+        "coverage": Read(COVERAGE, months=HISTORY_MONTHS),
     },
     writes=[SPEND_SERIES, FORECASTS, FISCAL_YEAR_FORECASTS, MODEL_SCORES],
     settings=["fiscal_year_start"],
@@ -33,7 +34,7 @@ def forecasts(
     month: Month, fiscal_year_start: int, trade: pl.DataFrame, earlier: pl.DataFrame, coverage: pl.DataFrame
 ) -> Outputs:
     now = SPEND_SERIES.conform(_series(trade))
-    sources, months = _covered(month, coverage)
+    sources, months = _covered(month, comparable_with(month, coverage))
     if len(months) < FEWEST_MONTHS:
         why = (
             f"A forecast takes {FEWEST_MONTHS} months in a row that all of this month's sources cover, "

@@ -19,7 +19,7 @@ from ....schemas.finding import (
 from ....schemas.month import Month
 from ....schemas.step import Read
 from ....schemas.tables.core import COVERAGE
-from ...features.ages import months_alike
+from ...features.coverage import months_alike
 from ...findings.amounts import before_credits, in_a_year
 from . import tables
 

@@ -6,13 +6,18 @@ from ....schemas.month import Month
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.core import COVERAGE, ITEMS, ORDERS
-from ....schemas.tables.features import COMPANY_MONTHLY
+from ....schemas.tables.features import TRADE
 from ....schemas.tables.items import ITEM_MONTHLY, LINES
 from ....schemas.tables.suppliers import SUPPLIER_HISTORY
 from ..supplier_loss.tables import GONE, SUPPLIER_STATUS
 from . import tables
 
+CREDIT_MONTHS = 3
+"""A credit's invoice is looked for in this many months, counting its own."""
+
 _ORDER = ("source", "order_id")
+_PAIR = ("company_id", "supplier_id")
+_AMOUNT = ("original_currency", "original_total")
 
 
 @step(
@@ -21,22 +26,25 @@ _ORDER = ("source", "order_id")
             ORDERS,
             (
                 *_ORDER,
-                "channel",
                 "order_date",
                 "company_id",
                 "buyer_id",
                 "supplier_id",
                 "total",
                 "is_activity",
+                "is_spend",
+                *_AMOUNT,
             ),
-            where="is_spend",
+            months=CREDIT_MONTHS,
+            where="channel = 'outside' AND (is_spend OR matched_order_id IS NOT NULL)",
         ),
+        "earlier": Read(tables.OFF_MARKETPLACE_ORDERS, (*_ORDER, "reason"), CREDIT_MONTHS - 1, before=True),
         "lines": Read(LINES, (*_ORDER, "channel", "item_id", "amount")),
         "sold": Read(ITEM_MONTHLY, ("item_id",), months=12, where="on_marketplace"),
         "items": Read(ITEMS, ("item_id", "supplier_id", "description"), months=None),
         "suppliers": Read(SUPPLIER_HISTORY, ("supplier_id",)),
-        "statuses": Read(SUPPLIER_STATUS, ("supplier_id", "status")),
-        "companies": Read(COMPANY_MONTHLY, ("source", "company_id", "orders_12m")),
+        "statuses": Read(SUPPLIER_STATUS, ("month", "supplier_id", "status"), months=12),
+        "trade": Read(TRADE, ("channel", "company_id", "lines", "spend"), months=12, coded=True),
         "coverage": Read(COVERAGE, months=2),
     },
     writes=[tables.OFF_MARKETPLACE, tables.OFF_MARKETPLACE_ORDERS],
@@ -44,12 +52,13 @@ _ORDER = ("source", "order_id")
 def off_marketplace(
     month: Month,
     orders: pl.DataFrame,
+    earlier: pl.DataFrame,
     lines: pl.DataFrame,
     sold: pl.DataFrame,
     items: pl.DataFrame,
     suppliers: pl.DataFrame,
     statuses: pl.DataFrame,
-    companies: pl.DataFrame,
+    trade: pl.DataFrame,
     coverage: pl.DataFrame,
 ) -> Outputs:
     covering = coverage.filter(month=month.first_day)
@@ -61,17 +70,22 @@ def off_marketplace(
                 )
             }
         )
-    marketplaces = covering.filter(channel="marketplace")
-    users = companies.join(marketplaces, on="source", how="semi").filter(pl.col("orders_12m") > 0)
-    gone = statuses.filter(pl.col("status").is_in(GONE))["supplier_id"].implode()
+    ordered = trade.filter((pl.col("lines") > 0) | (pl.col("spend") > 0), channel="marketplace")
+    users = ordered["company_id"].unique().cast(pl.String)
+    # Those of a marketplace system that has closed keep their last status.
+    latest = statuses.filter(pl.col("month") == pl.max("month").over("supplier_id"))
+    gone = latest.filter(pl.col("status").is_in(GONE))["supplier_id"].implode()
     explained = (
-        orders.join(covering.filter(channel="outside"), on="source", how="semi")
+        orders.filter("is_spend", pl.col("order_date") >= month.first_day)
+        .join(covering, on="source", how="semi")
         .join(
             suppliers.with_columns(has_left=pl.col("supplier_id").is_in(gone)), on="supplier_id", how="left"
         )
         .join(_availability(lines, sold, items), on=_ORDER, how="left")
-        .with_columns(spend="total", reason=_reason(users["company_id"], suppliers["supplier_id"]))
+        .with_columns(spend="total", reason=_reason(users, suppliers["supplier_id"]))
     )
+    reasons = pl.concat([earlier, explained.select(earlier.columns)])
+    explained = _with_credits_traced(explained, orders.join(reasons, on=_ORDER, how="left"))
     totals = explained.group_by("company_id", "supplier_id", "reason").agg(
         pl.col("spend").sum(), orders=pl.col("is_activity").sum()
     )
@@ -84,6 +98,23 @@ def off_marketplace(
             },
         )
     return outputs
+
+
+def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
+    """A credit takes the reason of the invoice that it undoes. One for a marketplace order is no outside trade.
+
+    That invoice is one of the same amount, or else with the credit's own reason, or else the latest.
+    """
+    invoices = orders.filter(pl.col("total") > 0, pl.col("reason").is_not_null() | ~pl.col("is_spend"))
+    invoices = invoices.sort("is_spend", "order_date", *_ORDER)
+    credits = explained.filter(pl.col("total") < 0).with_columns(-pl.col("original_total"))
+    traced = []
+    for key in ((*_PAIR, *_AMOUNT), (*_PAIR, "reason"), _PAIR):
+        undone = invoices.select(*key, undone="reason").unique(key, keep="last")
+        traced.append(credits.join(undone, on=key).select(*_ORDER, reason="undone"))
+        invoices = invoices.filter("is_spend")
+    found = pl.concat(traced).unique(_ORDER, keep="first")
+    return explained.update(found, on=_ORDER, include_nulls=True).drop_nulls("reason")
 
 
 def _availability(lines: pl.DataFrame, sold: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:

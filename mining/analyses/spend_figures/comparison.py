@@ -5,11 +5,17 @@ from ....schemas.tables.core import ENTITY_TABLES
 
 
 def covered_in_both(months: int, lag: int) -> str:
-    """Each `source` and `month` of the last `months` that the source also covers `lag` months `earlier`."""
+    """Each `source` and `month` of the last `months` that the source also covers `lag` months `earlier`.
+
+    It is the SQL for `features.coverage.comparable_with`: a marketplace covers both months, or neither.
+    """
+    covered = """(
+        SELECT source, month, bool_or(channel = 'marketplace') OVER (PARTITION BY month) AS has_marketplace
+        FROM core.coverage)"""
     return f"""(
-        SELECT source, month, (month - INTERVAL {lag} MONTH)::DATE AS earlier FROM core.coverage
+        SELECT source, month, (month - INTERVAL {lag} MONTH)::DATE AS earlier FROM {covered}
         WHERE month > this_month() - INTERVAL {months} MONTH AND month <= this_month()
-            AND (source, earlier) IN (SELECT (source, month) FROM core.coverage))"""
+            AND (source, earlier, has_marketplace) IN (SELECT (source, month, has_marketplace) FROM {covered}))"""
 
 
 def _compared(months: int, lag: int) -> str:

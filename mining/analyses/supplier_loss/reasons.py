@@ -36,12 +36,13 @@ def with_reasons(month: Month, suppliers: pl.DataFrame, trade: pl.DataFrame) -> 
     lost = suppliers.filter(is_lost, is_weighed).select(
         pl.col("supplier_id").cast(pl.Categorical), "last_age", "order_days"
     )
-    trade = (
+    anywhere = (
         trade.lazy()
-        .filter(pl.col("channel") == "marketplace", _LINES > 0)
-        .select("company_id", "supplier_id", "category", "lines", age=months_since("month", month))
+        .filter(_LINES > 0)
+        .select("channel", "company_id", "supplier_id", "category", "lines", age=months_since("month", month))
         .collect()
     )
+    trade = anywhere.filter(channel="marketplace").drop("channel")
     own = trade.join(lost, on="supplier_id")
     starts = suppliers.select(successor_id="supplier_id", successor_start="first_order_date")
     lifetime = (pl.col("last_order_date") - pl.col("first_order_date")).dt.total_days()
@@ -51,7 +52,7 @@ def with_reasons(month: Month, suppliers: pl.DataFrame, trade: pl.DataFrame) -> 
         pl.when(pl.col("successor_id").is_not_null()).then(pl.lit(TAKEN_OVER)),
         pl.when(lifetime < SHORT_LIFE_DAYS).then(pl.lit(SHORT_LIVED)),
     )
-    departures = _departures(own, trade)
+    departures = _departures(own, anywhere)
     successors = _successors(own.join(departures.filter("customers_left"), "supplier_id", how="anti"), trade)
     departures, successors = (rows.cast({pl.Categorical: pl.String}) for rows in (departures, successors))
     return (

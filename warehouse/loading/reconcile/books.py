@@ -29,6 +29,7 @@ def with_traits(versions: pl.LazyFrame, source: SourceSettings, currency: str) -
         coding=pl.col("dimensions").hash(),
         value=value,
         spend=pl.when(pl.col("not_spend_reason").is_null()).then(value).fill_null(0),
+        is_spend=pl.col("not_spend_reason").is_null(),
         is_credit=(value < 0).fill_null(False),
         is_first=pl.col("first_row") == pl.col("first_row").min(),
         is_last=pl.col("last_row") == pl.col("last_row").max(),

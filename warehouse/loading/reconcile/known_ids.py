@@ -74,13 +74,13 @@ def _judged(posting: Posting, pairs: pl.DataFrame, period: Period | None, lines_
     is_credit = pl.col("is_credit") != old("is_credit")
     is_another = ~is_credit & ((changes >= 3) | (changes >= 2) & (gap > HALF_A_YEAR))
     is_more_lines = has_lines & _unchanged(*_PARTIES) & ~is_credit & ~is_another
+    is_near = (gap < A_WEEK) | _was_exported(posting)
     if lines_apart:
-        # A header file has no second row for the same order.
-        is_amendment = _unchanged(*_PARTIES) & (gap <= HALF_A_YEAR) | _unchanged("order_date", "company") & (
-            changes <= 1
-        )
+        # Weeks later and with another total, or none, a header may as well be a call-off's or a credit note's.
+        is_redated = (pl.col("value") == old("value")).fill_null(False) & (gap <= HALF_A_YEAR)
+        is_amendment = _unchanged(*_PARTIES) & (is_near | is_redated)
+        is_amendment |= _unchanged("order_date", "company") & (changes <= 1)
     else:
-        is_near = (gap < A_WEEK) | _was_exported(posting)
         is_amendment = (changes <= 1) & is_near & _unchanged("company")
     verdict = (
         pl.when(is_credit).then(pl.when(gap > 0).then(pl.lit(_SEPARATE)).otherwise(pl.lit(_DOUBT)))

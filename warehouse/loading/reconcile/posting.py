@@ -23,6 +23,7 @@ class Posting:
     ask: Callable[[Doubt], str]
     files: dict[int, str]
     """The name of each delivery."""
+    has_rejects: bool
     repeated: list[pl.DataFrame] = field(default_factory=list)
     """The pairs in which it has replaced a version so far."""
 
@@ -67,8 +68,8 @@ class Posting:
             ~pl.col("load_id").is_in(repeated["load_id_old"].implode()),
         )
         gone = pl.concat([self.new.clear(), *lacking])
-        # An export that was filtered lacks a whole company.
-        if is_plain and gone["company"].is_in(self.new["company"].implode()).all():
+        # An export that was filtered lacks a whole company, and a rejected row may be a lacking order's.
+        if is_plain and not self.has_rejects and gone["company"].is_in(self.new["company"].implode()).all():
             self.books.remove(gone["version"])
             gone = gone.clear()
         gone = pl.concat([gone, apart_from(others, gone["version"])])

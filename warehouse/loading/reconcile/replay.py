@@ -110,7 +110,10 @@ class _Replay:
         headers = _with_value_of_lines(pl.concat([empty, *map(self._versions, orders)]), baskets)
         yield (headers := with_order_ids(self._role(source, orders, headers)))
         baskets = self._role(source, lines, with_headers(baskets, headers))
-        yield baskets.with_columns(order_id="key", stands=pl.col("stands") & ~pl.col("is_orphan"))
+        # Lines that are not spend speak for their order only where it has no others.
+        stands, is_spend = pl.col("stands") & ~pl.col("is_orphan"), pl.col("is_spend")
+        is_overruled = ~is_spend & pl.col("order").is_in(pl.col("order").filter(stands, is_spend).implode())
+        yield baskets.with_columns(order_id="key", stands=stands & ~is_overruled)
 
     def _versions(self, stage: Stage) -> pl.DataFrame:
         source = self._settings.sources[stage.delivery.source]
@@ -118,10 +121,13 @@ class _Replay:
 
     def _role(self, source: SourceSettings, stages: Sequence[Stage], versions: pl.DataFrame) -> pl.DataFrame:
         books, by_load = Books(versions.clear()), versions.partition_by("load_id", as_dict=True)
-        for delivery in (stage.delivery for stage in stages if (stage.delivery.load_id,) in by_load):
+        for stage in (stage for stage in stages if (stage.delivery.load_id,) in by_load):
+            delivery, has_rejects = stage.delivery, stage.file("rejected").exists()
             # An extract meets earlier deliveries only where the source had files before.
             mode = "replace" if delivery.extract else source.exports[delivery.role].load
-            posting = Posting(books, delivery, by_load.pop((delivery.load_id,)), mode, self._ask, self._files)
+            posting = Posting(
+                books, delivery, by_load.pop((delivery.load_id,)), mode, self._ask, self._files, has_rejects
+            )
             if delivery.repeats is None or (delivery.overwrites and mode != "add"):
                 _post(posting, source)
             elif mode != "add" and (restored := self._restored(posting, source)):

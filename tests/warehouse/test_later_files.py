@@ -1,0 +1,65 @@
+"""Later files that say something else of known orders, items and categories."""
+
+import pytest
+from support.projects import answer
+from support.shop import ORDER_HEADER, ORDERS_AND_LINES, Shop
+
+WITHOUT_TOTALS = ORDERS_AND_LINES.replace('total = "total", ', "")
+SPEND = "SELECT sum(total) FROM core.orders WHERE is_spend"
+
+
+@pytest.mark.parametrize(
+    ("sources", "later"), [(ORDERS_AND_LINES, 70), (WITHOUT_TOTALS, -30)], ids=["call-off", "credit"]
+)
+def test_a_header_weeks_later_with_another_value_is_a_question(tmp_path, sources, later):
+    shop = Shop(tmp_path, sources)
+    shop.drop("orders1.csv", ORDER_HEADER, "1,2024-01-05,100,ann,Co,Acme")
+    shop.deliver("lines1.csv", "id,item,amount", "1,A,100")
+    shop.drop("orders2.csv", ORDER_HEADER, f"1,2024-02-20,{later},ann,Co,Acme")
+    assert shop.deliver("lines2.csv", "id,item,amount", f"1,Z,{later}").problem
+    answer(tmp_path, shop.value("SELECT review_id FROM meta.reviews WHERE kind = 'known_id'"), "add")
+    assert shop.value(SPEND) == 100 + later
+
+
+def test_an_order_whose_row_is_rejected_in_a_reissue_is_not_taken_for_deleted(tmp_path):
+    shop, rows = Shop(tmp_path), [f"{n},2024-01-{n:02},100,ann,Co,Acme" for n in range(1, 25)]
+    shop.deliver("orders1.csv", ORDER_HEADER, *rows)
+    rows[9] = rows[9].replace(",100,", ",#VALUE!,")
+    shop.deliver("orders2.csv", ORDER_HEADER, *rows)
+    assert (shop.value(SPEND), shop.value("SELECT kind FROM meta.reviews")) == (2400, "missing")
+
+
+def test_cancelling_every_line_cancels_an_order_without_a_total(tmp_path):
+    shop = Shop(tmp_path, WITHOUT_TOTALS + "not_spend = { cancelled = \"state = 'X'\" }")
+    shop.drop("orders.csv", ORDER_HEADER, *(f"{n},2024-01-0{n},,ann,Co,Acme" for n in (1, 2)))
+    shop.deliver("lines.csv", "id,item,amount,state", "1,A,100,", "1,B,10,X", "2,C,200,")
+    shop.deliver("lines.csv", "id,item,amount,state", "1,A,100,", "1,B,10,X", "2,C,200,X")
+    orders = shop.rows("SELECT total, not_spend_reason FROM core.orders ORDER BY 1")
+    assert orders == [(100, None), (200, "cancelled")]
+
+
+CODED = """
+[sources.erp]
+lines.files = "inbox/lines*"
+lines.columns = { order_date = "date", item_number = "item", category_id = "code", amount = "amount" }
+items.files = "inbox/items*"
+items.columns = { item_number = "item", description = "name" }
+categories.files = "inbox/codes*"
+categories.columns = { category_id = "code", category_name = "name" }
+"""
+
+
+def test_a_file_that_has_lost_its_zeros_finds_its_masters_and_its_overlap(tmp_path):
+    shop, days = (
+        Shop(tmp_path, CODED),
+        [f"2024-0{month}-{day}" for month in (1, 2, 3) for day in (10, 15, 20)],
+    )
+    shop.drop("items.csv", "item,name", "00123,Paper", "07,Ink", "7,Tape")
+    shop.drop("codes.csv", "code,name", "020,Office")
+    shop.deliver("lines1.csv", "date,item,code,amount", *(f"{day},00123,020,1" for day in days))
+    again = [f"{day},123,20,1" for day in days[-3:]]
+    shop.deliver("lines2.csv", "date,item,code,amount", *again, "2024-04-01,7,20,1")
+    lines = shop.rows(
+        "SELECT item_number, description, category, count(*) FROM core.order_lines GROUP BY ALL ORDER BY 1"
+    )
+    assert lines == [("00123", "Paper", "Office", 9), ("7", "Tape", "Office", 1)]
