@@ -2,11 +2,13 @@
 
 import csv
 import json
+import math
 import shutil
 import sys
 from decimal import Decimal
 from typing import Any, Literal
 
+from ..schemas.errors import SpendtideError
 from .options import HERE, ProjectFolder
 
 TABLE_ROWS = 200
@@ -39,10 +41,25 @@ def sql(
             return warehouse.show(query, TABLE_ROWS, width)
         names, rows = warehouse.rows(query)
     if format == "json":
-        return print(json.dumps([dict(zip(names, row, strict=True)) for row in rows], default=_as_json))
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise SpendtideError(f"Two columns are named {twice[0]}, and JSON keeps one. Rename one with AS.")
+        records = [dict(zip(names, row, strict=True)) for row in rows]
+        return print(json.dumps(_finite(records), default=_as_json))
     return csv.writer(sys.stdout, lineterminator="\n").writerows(
         [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in (names, *rows)
     )
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity, which DuckDB gives for a division by zero."""
+    match value:
+        case float() if not math.isfinite(value):
+            return None
+        case list() | tuple():
+            return [_finite(part) for part in value]
+        case dict():
+            return {key: _finite(part) for key, part in value.items()}
+    return value
 
 
 def _as_json(value: Any) -> float | str:

@@ -58,6 +58,8 @@ class Finding:
     """The money that acting on it could move in a year, if that is not its amount."""
     stories: Sequence[tuple[str, ...]] = ()
     """Of findings that share one of these, the first is listed and the rest are part of it."""
+    is_echo: bool = False
+    """Another finding tells its story better, whatever money either has at stake."""
 
 
 def finding_id(kind: str, subject: tuple[str, ...]) -> str:

@@ -91,8 +91,8 @@ def _excluding_setting(month: Month, settings: Settings, source: str) -> str | N
         return f'first_month = "{settings.first_month}"'
     if settings.complete_through and month > settings.complete_through:
         return f'complete_through = "{settings.complete_through}"'
-    if (last := settings.sources[source].last_month) and month > last:
-        return f'last_month = "{last}" under [sources.{source}]'
+    if not (own := settings.sources[source]).is_expected_in(month):
+        return f'last_month = "{own.last_month}" under [sources.{source}]'
     return None
 
 

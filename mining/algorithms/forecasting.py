@@ -53,8 +53,8 @@ class Backtest:
         self._history = history
         origins = np.arange(len(history))
         in_year = np.tri(len(history)) - np.tri(len(history), k=-YEAR)
-        self.is_active = in_year @ (history != 0) > 0
-        """By origin and series: it was other than zero in the year to then."""
+        self.is_active = in_year @ (history > 0) > 0
+        """By origin and series: it was above zero in the year to then."""
         seasonal = np.array([_seasonal(history[: origin + 1]) for origin in origins])
         year_mean = in_year @ history / in_year.sum(axis=1, keepdims=True)
         self._next = np.array([_blended(history), seasonal[:, :, 0], history, year_mean])

@@ -14,7 +14,7 @@ def ranked(rows: list[Row]) -> list[Row]:
     """By money at stake times confidence, with a varied top, and each story told once before any is repeated."""
     told: dict[tuple[str, ...], str] = {}
     leading, trailing, repeats = [], [], []
-    for row in sorted(rows, key=lambda row: (row["is_aside"], -_weight(row))):
+    for row in sorted(rows, key=lambda row: (row["is_echo"], row["is_aside"], -_weight(row))):
         if whole := next((told[story] for story in row["stories"] if story in told), None):
             repeats.append(row | {"part_of": whole})
         else:

@@ -121,6 +121,7 @@ def _row(finding: Finding, month: Month, wording: Wording) -> Row:
         "at_stake": amount if at_stake is None else at_stake,
         "confidence": finding.confidence,
         "stories": finding.stories,
+        "is_echo": finding.is_echo,
         "first_month": (finding.first_month or month).first_day,
         "templates": _as_json(templates),
         "figures": figures,

@@ -31,6 +31,8 @@ _YEAR = f"""{_COMPARED}
         (SELECT count(DISTINCT month) FROM both_years) AS compared
     FROM lines"""
 _ORDERS = "SELECT count(*) AS orders FROM core.orders WHERE is_activity AND month = this_month()"
+_NOT_COVERING = f"""
+    SELECT source FROM core.spend WHERE {_IN_YEAR} EXCEPT SELECT source FROM core.coverage WHERE month = this_month()"""
 _TREND = """
     SELECT strftime(month, '%Y-%m') AS month, coalesce(sum(amount), 0) AS spend
     FROM (SELECT DISTINCT month FROM core.coverage) c FULL JOIN core.spend USING (month)
@@ -70,7 +72,16 @@ def spend(results: Results) -> Section:
         ],
         [_largest(f"Largest categories, {period}", "coalesce(category, 'Not itemised') \"Category\"")],
     ]
-    return Section(Words(answer, period=period, **year), rows, headlines)
+    return Section(Words(answer, period=period, **year), rows, headlines, warning=_undelivered(results))
+
+
+def _undelivered(results: Results) -> str:
+    """A month that a source has not delivered is unknown, not zero."""
+    expected = {
+        name for name, source in results.settings.sources.items() if source.is_expected_in(results.month)
+    }
+    is_missing = not expected.isdisjoint(results.sql(_NOT_COVERING)["source"])
+    return "One of its sources has not delivered all of this month, so spend may be too low." * is_missing
 
 
 def _period(results: Results, table: str) -> str:
@@ -115,10 +126,9 @@ def forecast(results: Results) -> Section:
     answer += " Fiscal year {fiscal_year} heads for {total:money} ({least:money} to {most:money})." * bool(
         year
     )
-    left_out = f"""
-        SELECT source FROM core.spend WHERE {_IN_YEAR}
-        EXCEPT SELECT source FROM core.coverage WHERE month = this_month()"""
-    answer += " Sources that do not cover this month are left out." * bool(results.row(left_out))
+    answer += " The coming months leave out sources that do not cover this one." * bool(
+        results.row(_NOT_COVERING)
+    )
     months = """
         SELECT strftime(target_month, '%B %Y') "Month", spend "Expected", low "Low estimate", high "High estimate"
         FROM forecasts ORDER BY target_month"""

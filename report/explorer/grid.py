@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from ...schemas.month import Month
-from ...schemas.tables.columns import UNKNOWN
+from ...schemas.tables.columns import UNCLASSIFIED, UNKNOWN
 from ...schemas.view import Listing
 from ..resolved import cell_text, column_style
 from ..results import MonthResults
@@ -142,7 +142,8 @@ def _heading(key: str, name: str, style: str, at: Address) -> Heading:
 def _link(heading: str, row: Row, month: Month) -> Address | None:
     """A column `Supplier` leads to the supplier in `supplier_id`, and so on."""
     subject = heading.lower()
-    if row[heading] is None:
+    # A suggested group of unclassified lines is no category.
+    if row[heading] is None or (subject == "category" and row[heading].startswith(f"{UNCLASSIFIED}: ")):
         return None
     if subject == "order" and row.get("source_id"):
         return address("/order", source=row["source_id"], id=row[heading])

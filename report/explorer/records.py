@@ -80,11 +80,14 @@ def search_page(at: Address, snapshot: Snapshot) -> Page:
 
 def _named(facet: Facet, matches: str) -> str:
     column = quoted(facet.column)
-    names = facet.names or f"(SELECT DISTINCT {column}, {column} AS name FROM {CUBE})"
+    name, named = ("name", facet.names) if facet.names else (column, CUBE)
+    names = f"(SELECT DISTINCT {column} AS value_id, {name} AS name FROM {named})"
     spend = "(FROM core.order_lines WHERE is_spend)" if facet.key == "item" else CUBE
     return f"""
-        SELECT {column} AS value_id, name "Name", max(month) "Last seen", sum(amount) "Spend in all months"
-        FROM (FROM {names} WHERE {matches}) JOIN {spend} USING ({column}) GROUP BY ALL ORDER BY 4 DESC, 1"""
+        SELECT value_id, name "Name", max(month) "Last seen", sum(amount) "Spend in all months"
+        FROM (FROM {names} WHERE {matches})
+        JOIN (SELECT {column} AS value_id, month, amount FROM {spend}) USING (value_id)
+        GROUP BY ALL ORDER BY 4 DESC, 1"""
 
 
 def _found(key: str, label: str, query: str, snapshot: Snapshot) -> Tabulation:
@@ -92,7 +95,7 @@ def _found(key: str, label: str, query: str, snapshot: Snapshot) -> Tabulation:
         month = _nearest_month(Month.of(row["Last seen"]), snapshot)
         return Address("/", {"period": twelve_months_key(month), key: row["value_id"]})
 
-    return Tabulation(Listing(label, query), link=link, is_optional=True)
+    return Tabulation(Listing(label, query, formats={"Last seen": "%b %Y"}), link=link, is_optional=True)
 
 
 def _nearest_month(month: Month, snapshot: Snapshot) -> Month:

@@ -78,6 +78,10 @@ def _why_not_whole(period: Period, sources: dict[Month, set[str]], snapshot: Sna
     for month in reversed(period.first.through(period.last)):
         if partial := sources[month] - snapshot.covered.get(month, set()):
             return f"The source {min(partial)} covers only part of {month.first_day:%B %Y}."
+        in_use = set().union(*(sources[month - back] for back in range(1, 13)))
+        for name in sorted(in_use - snapshot.covered.get(month, set())):
+            if (source := snapshot.project.settings.sources.get(name)) and source.is_expected_in(month):
+                return f"The source {name} has delivered nothing for {month.first_day:%B %Y}."
     return None
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
+from ..month import Month
 from ..tables.core import SPEND_LINES
 from ..tables.inputs import CATEGORY_FILE_COLUMNS, FIELDS, HEADER_ONLY_FIELDS, INPUTS, LINE_ONLY_FIELDS
 from .databases import DatabaseUrl, Select, Window
@@ -127,6 +128,9 @@ class SourceSettings(Section):
     def exports(self) -> dict[str, ExportSettings]:
         """The kinds of file that this source has, by role."""
         return {role: export for role in INPUTS if (export := getattr(self, role))}
+
+    def is_expected_in(self, month: Month) -> bool:
+        return self.last_month is None or month <= self.last_month
 
     @field_validator("encoding")
     @classmethod

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from spendtide.cli.main import app
+from spendtide.schemas.errors import SpendtideError
 from support.commands import spendtide
 from support.projects import query, run
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
@@ -31,6 +32,15 @@ def test_sql_gives_tables_json_and_csv_that_no_spreadsheet_runs(call):
     assert "[bold]=Acme" in call("sql", orders)
     assert json.loads(call("sql", orders, "--format", "json"))[1] == {"name": "=1+1", "total": 20}
     assert call("sql", orders, "--format", "csv") == "name,total\n[bold]=Acme,10.500000\n'=1+1,20.000000\n"
+
+
+def test_json_is_valid_and_loses_no_column(call):
+    call("ingest")
+    assert (
+        call("sql", "SELECT 1 / 0 AS a, [0 / 0] AS b", "--format", "json") == '[{"a": null, "b": [null]}]\n'
+    )
+    with pytest.raises(SpendtideError, match="Two columns are named a"):
+        call("sql", "SELECT 1 AS a, 2 AS a", "--format", "json")
 
 
 def test_status_follows_a_project_through_its_life(call, shop):

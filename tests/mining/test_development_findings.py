@@ -53,8 +53,8 @@ def found():
     return Found(development.ANALYSIS, ORDERS, internal_suppliers=["mill", "grocer"])
 
 
-def test_renames_lumps_trifles_closures_openings_and_the_company_behind_a_supplier_are_not_told(found):
-    changes = found.findings.filter(pl.col("kind") != "dependence")
+def test_renames_lumps_trifles_closures_and_openings_are_not_told(found):
+    changes = found.findings.filter(pl.col("kind") != "dependence", pl.col("company_id").is_null())
     assert sorted(changes.select("kind", "supplier_id", "confidence").rows()) == [
         ("decline", "Mill", 0.6),
         ("fall", "Drop", 0.6),
@@ -63,6 +63,13 @@ def test_renames_lumps_trifles_closures_openings_and_the_company_behind_a_suppli
         ("new_supplier", "Newcomer", 0.6),
         ("rise", "Spike", 0.6),
     ]
+
+
+def test_a_companys_change_with_one_supplier_is_part_of_the_suppliers(found):
+    echoes = found.findings.filter(pl.col("kind") != "dependence").drop_nulls("company_id")
+    assert echoes["part_of"].null_count() == 0
+    whole = found.findings.filter(kind="growth", supplier_id="Inn")["finding_id"].item()
+    assert echoes.filter(company_id="Housing").select("kind", "part_of").rows() == [("growth", whole)]
 
 
 def test_growth_counts_only_sources_that_cover_both_periods(found):
@@ -179,6 +186,7 @@ def test_a_dependence_that_is_waning_is_part_of_the_fall():
     assert findings.select("kind", "part_of").rows() == [
         ("fall", None),
         ("dependence", findings["finding_id"][0]),
+        ("fall", findings["finding_id"][0]),
     ]
 
 
@@ -208,7 +216,7 @@ def test_growth_warns_of_a_source_that_closed_in_the_earlier_period():
     is_open = (pl.col("source") == "market") | (pl.col("month") < MONTHS[6].first_day)
     coverage = core_tables(orders)[0][COVERAGE].filter(is_open)
     findings = Found(development.ANALYSIS, orders, tables={COVERAGE: coverage}).findings
-    assert findings.filter(kind="growth")["why"].item().endswith("do not cover both periods are left out.")
+    assert findings.filter(kind="growth")["why"][0].endswith("do not cover both periods are left out.")
 
 
 def test_an_internal_supplier_is_neither_new_nor_one_to_agree_terms_with():

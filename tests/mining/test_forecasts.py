@@ -130,3 +130,8 @@ def test_intervals_hold_about_four_in_five_outcomes(known):
     backtest = Backtest(spend[:known])
     for made, actual in (backtest.monthly(6), spend[known:]), (backtest.total(6), spend[known:].sum(axis=0)):
         assert 0.72 < np.mean((made.low <= actual) & (actual <= made.high)) < 0.88
+
+
+def test_a_company_with_only_a_credit_has_no_forecast():
+    found = forecast({"a": [100] * 4, "b": [0, 0, 0, -50]})
+    assert set(found[FORECASTS].filter(level="company")["company_id"]) == {"a"}

@@ -53,13 +53,21 @@ def test_spend_is_held_against_the_months_that_last_year_covers(shared_buyer):
     )
 
 
+def test_spend_warns_of_a_source_that_has_not_delivered_the_month(shared_buyer):
+    with open_results(shared_buyer, None) as whole, pack.narrowed(whole, "northby") as results:
+        assert not resolve(spend, results).warning
+    with open_results(shared_buyer, None) as whole, pack.narrowed(whole, "northby") as results:
+        results.sql("DELETE FROM core.coverage WHERE month = this_month()")
+        assert "not delivered all of this month" in resolve(spend, results).warning
+
+
 def test_a_forecast_says_that_it_leaves_out_a_source_that_has_ended(shared_buyer):
     with open_results(shared_buyer, None) as whole, pack.narrowed(whole, "northby") as results:
         results.sql("INSERT INTO core.spend (month, source, amount) VALUES ('2024-01-01', 'old', 5)")
         results.sql("""
             INSERT INTO results.forecasts (month, target_month, spend, low, high)
             VALUES ('2024-02-01', '2024-03-01', 2, 1, 3)""")
-        assert resolve(forecast, results).answer.endswith("do not cover this month are left out.")
+        assert resolve(forecast, results).answer.endswith("leave out sources that do not cover this one.")
 
 
 def test_the_commands_leave_out_users_tables_file_names_and_a_shared_buyers_other_orders(

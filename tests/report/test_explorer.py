@@ -241,6 +241,21 @@ def test_a_source_that_starts_within_a_month_is_no_growth(tmp_path):
         assert "+0.0%" in explorer.page("/?period=2025-01&source=old").text
 
 
+@pytest.mark.parametrize("closed", ["", '[sources.old]\nlast_month = "2024-01"'])
+def test_a_month_that_a_source_has_not_delivered_says_so_unless_it_has_closed(tmp_path, closed):
+    sources = [CARDS.replace("cards", name).replace("*", f"{name}*") for name in ("old", "new")]
+    shop = Shop(tmp_path, closed + "".join(sources).replace("{ site", "{ name"))
+    days = [f"2024-0{month}-{day:02}" for month in (1, 2) for day in range(1, 29)]
+    for name, own_days in (("old", days[:28]), ("new", days)):
+        rows = (f"{day},{day},10,Acme,North,{name} town" for day in own_days)
+        shop.drop(f"{name}.csv", "id,date,total,supplier,unit,site", *rows)
+    ingest(tmp_path)
+    with explored(tmp_path) as explorer:
+        text = explorer.page("/?period=2024-02").text
+        assert ("The source old has delivered nothing for February 2024" in text) == (not closed)
+        assert explorer.page("/search?q=old+town").column("by.name", "Last seen") == ["Jan 2024"]
+
+
 def test_a_month_that_the_gate_blocks_says_so(tmp_path):
     shop = Shop(tmp_path, STATEMENTS)
     rows = [f"2024-01-{day:02},{total},Acme" for day in range(1, 32) for total in (day, "x")]

@@ -1,6 +1,7 @@
 """Spend that grows, declines or leaves its usual range, and suppliers that are new, dominant or shared."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 
 import polars as pl
@@ -108,16 +109,15 @@ def _changes(rows: pl.DataFrame, month: Month, parts: pl.DataFrame) -> Iterator[
         if row["entity"] == "supplier"
     }
     for row, cause in told:
-        stories = [_story(row, row["entity"], row["entity_id"])]
+        stories, is_echo = [_story(row, row["entity"], row["entity_id"])], False
         if row["entity"] == "company" and cause.who:
             its_story = _story(row, "supplier", cause.who["part"])
             its_cause = of_suppliers.get((row["comparison"], its_story))
             # A company's change that is mostly with one supplier is told as that supplier's, if it has one.
-            if cause.mostly and its_cause:
-                continue
+            is_echo = bool(cause.mostly and its_cause)
             if cause.mostly or (its_cause and its_cause.mostly == row["entity_id"]):
-                stories.append(its_story)
-        yield _change(row, cause, stories, month)
+                stories.insert(0 if is_echo else 1, its_story)
+        yield replace(_change(row, cause, month), stories=stories, is_echo=is_echo)
 
 
 def _story(row: Row, entity: str, own_id: str) -> tuple[str, ...]:
@@ -125,7 +125,7 @@ def _story(row: Row, entity: str, own_id: str) -> tuple[str, ...]:
     return ("more" if row["change"] > 0 else "less", entity, own_id)
 
 
-def _change(row: Row, cause: Cause, stories: list[tuple[str, ...]], month: Month) -> Finding:
+def _change(row: Row, cause: Cause, month: Month) -> Finding:
     first, has_grown, why = Month.of(row["first_month"]), row["change"] > 0, cause.why
     months = month.since(first) + 1
     if row["comparison"] == YEAR:
@@ -168,7 +168,6 @@ def _change(row: Row, cause: Cause, stories: list[tuple[str, ...]], month: Month
         why=why.strip(),
         confidence=confidence,
         at_stake=at_stake,
-        stories=stories,
         **{f"{row['entity']}_id": row["entity_id"]},
     )
 
