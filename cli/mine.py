@@ -40,7 +40,7 @@ class Common:
     """The .csv, .parquet or .xlsx file to write. By default, a CSV in this folder, named after the input."""
     project: ProjectFolder = HERE
 
-    def load(self, source: str) -> "pl.DataFrame":
+    def load(self, source: str, *as_text: str) -> "pl.DataFrame":
         from ..flows.mine.tables import load_table
         from ..report.files import check_target
 
@@ -48,7 +48,7 @@ class Common:
             check_target(self.to)
             if self.to.resolve() == Path(source[:256]).resolve():
                 raise SettingsError("--to names the input. Choose another file.")
-        return load_table(source, self.project, self.categorical, self.decimal)
+        return load_table(source, self.project, {*self.categorical, *as_text}, self.decimal)
 
     def deliver(self, mined: "Mined", source: str, kind: str) -> None:
         from ..flows.mine.tables import is_file
@@ -131,7 +131,10 @@ def rules(
     from ..flows.mine.rules import find_rules
 
     mined = find_rules(
-        common.load(source), columns=common.columns, ignore=common.ignore, **options.model_dump()
+        common.load(source, *options.codes),
+        columns=common.columns,
+        ignore=common.ignore,
+        **options.model_dump(),
     )
     common.deliver(mined, source, "rules")
 

@@ -2,12 +2,15 @@
 
 import re
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from ..mining.catalogue import ANALYSES, STEPS
 from ..schemas.analysis import Analysis
@@ -65,7 +68,9 @@ def _guarded_analysis(analysis: Analysis, file: Path, text: str) -> Analysis:
     """Wrap an analysis so that its errors name the file, and editing the file makes its steps stale."""
     steps = [
         replace(
-            step, function=partial(_outputs, file, step.function), version=fingerprint(step.version, text)
+            step,
+            function=partial(_outputs, file, step.function, step.reads),
+            version=fingerprint(step.version, text),
         )
         for step in analysis.steps
     ]
@@ -105,12 +110,28 @@ def _section(file: Path, view: View, results: Results) -> Section:
         return view.section(results)
 
 
-def _outputs(file: Path, function: Callable[..., Outputs], **arguments: Any) -> Outputs:
+def _outputs(
+    file: Path, function: Callable[..., Outputs], reads: Mapping[str, Read], /, **arguments: Any
+) -> Outputs:
     with _blamed_on(file):
         outputs = function(**arguments)
         if not isinstance(outputs, dict):
             raise SettingsError("a step returns a dict from each Table to its frame.")
+        for table, rows in outputs.items():
+            _check_rows(table, rows, carries_over=any(read.before for read in reads.values()))
         return outputs
+
+
+def _check_rows(table: Table, rows: pl.DataFrame, *, carries_over: bool) -> None:
+    if "month" in rows.columns and rows["month"].drop_nulls().n_unique() > 1 and not carries_over:
+        raise SettingsError(
+            f"its rows for {table.name} are of several months, and all would be stored as this one's. "
+            "Keep this month's, or drop or rename the column `month`."
+        )
+    others = [name for name in rows.columns if name not in table.column_names]
+    for name in set(table.column_names) - {"month", *rows.columns}:
+        for misspelt in get_close_matches(name, others, n=1, cutoff=0.8):
+            raise SettingsError(f"{table.name} has a column `{name}`, and the step gives `{misspelt}`.")
 
 
 @contextmanager

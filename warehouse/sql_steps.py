@@ -17,6 +17,7 @@ from .database import connect, quoted
 from .sql_tables import tables_in
 
 _IDS = {column.name: column for column in (BUYER_ID, COMPANY_ID, SUPPLIER_ID, ITEM_ID)}
+_WINDOW = re.compile(r"(?im)^\s*--\s*months\s*:(.*)")
 _TYPES = {
     pl.String: Type.TEXT,
     pl.Decimal: Type.DECIMAL,
@@ -28,25 +29,33 @@ _TYPES = {
 
 def sql_step(name: str, query: str, readable: Sequence[Table]) -> Step:
     """Its table, `results.NAME`, has the columns that the query gives on empty inputs."""
-    options = dict(re.findall(r"(?m)^\s*--\s*(\w+):\s*(\d+)\s*$", query))
-    named = tables_in(query)
-    months = int(options["months"]) if "months" in options else None
+    named, months = tables_in(query), _months(query)
     reads = {
         table.name: Read(table, months=months if table.partition == "month" else None)
         for table in readable
         if table.name in named
     }
     sample = _answer(query, Month(2000, 1), {name: read.table.empty() for name, read in reads.items()})
-    grain = re.match(r"\s*--\s*(?!\w+:\s*\d+\s*$)(.+)", query, re.MULTILINE)
+    if "month" in sample.columns and sample["month"].dtype not in (pl.Date, pl.Datetime):
+        raise SettingsError("its column `month` is no date. Rename it, or use date_trunc('month', ...).")
+    grain = None if _WINDOW.match(query) else re.match(r"\s*--\s*(.+)", query)
     columns = [_column(column) for column in sample if column.name != "month"]
     table = Table(f"results.{name}", grain[1] if grain else f"The rows of {name}.sql.", (), (MONTH, *columns))
     return Step(name, partial(_compute, query, table), version=1, reads=reads, writes=[table])
 
 
+def _months(query: str) -> int | None:
+    if not (window := _WINDOW.search(query)):
+        return None
+    if not (months := re.match(r"\s*([1-9]\d*)\b", window[1])):
+        raise SettingsError("`-- months:` takes a number of months, such as 12.")
+    return int(months[1])
+
+
 def _compute(query: str, table: Table, month: Month, **inputs: pl.DataFrame) -> Outputs:
     rows = _answer(query, month, inputs)
     if "month" in rows.columns:
-        rows = rows.filter(pl.col("month").cast(pl.Date) == month.first_day)
+        rows = rows.filter(pl.col("month").cast(pl.Date).dt.month_start() == month.first_day)
     return {table: rows}
 
 
@@ -62,7 +71,8 @@ def _answer(query: str, month: Month, inputs: Mapping[str, pl.DataFrame]) -> pl.
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise SettingsError("it must hold one SELECT.")
             parameters = {"month": month.first_day} if "month" in statements[0].named_parameters else None
-            return connection.sql(query, params=parameters).pl()
+            rows = connection.sql(query, params=parameters).pl()
+            return rows.rename(lambda name: "month" if name.lower() == "month" else name)
         except duckdb.CatalogException as error:
             hint = (
                 "A step reads core, features, and the results of earlier steps; not latest or meta, "

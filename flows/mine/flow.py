@@ -33,7 +33,7 @@ def mine(
         columns: The columns to use, separated by commas. Left blank, all but those that only identify rows.
     """
     opened = Project.open(project)
-    table = load_table(_within(opened.root, input) if is_file(input) else input, opened.root)
+    table = load_table(_within(opened.root, input) if is_file(input) else input, opened.root, options.codes)
     mined = find_rules(table, columns=_names(columns), ignore=_names(ignore), **options.model_dump())
     file = opened.reports / f"rules-{runtime.flow_run.id}.csv"
     write_table(mined.files[""], file)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 import polars as pl
@@ -37,7 +38,12 @@ def load_table(
     """`source` is a file, or a query on the project's warehouse."""
     if not is_file(source):
         with open_published(Project.open(project), other_files=False) as warehouse:
-            table = warehouse.sql(source)
+            try:
+                table = warehouse.sql(source)
+            except pl.exceptions.ComputeError as error:
+                raise SettingsError(
+                    "The query gives an interval. Turn it into a number with epoch()."
+                ) from error
     elif Path(source).is_file():
         table = read_table(Path(source), as_text, decimal)
     else:
@@ -45,7 +51,7 @@ def load_table(
     if table.is_empty():
         raise ExportError("The input has no rows.")
     _require(table, as_text)
-    return table.with_columns((cs.by_name(as_text) & cs.numeric()).cast(pl.String))
+    return table.fill_nan(None).with_columns((cs.by_name(as_text) & cs.numeric()).cast(pl.String))
 
 
 def _require(table: pl.DataFrame, names: Iterable[str]) -> None:
@@ -75,9 +81,11 @@ def _identifies(column: pl.Series) -> bool:
 
 
 def beside(table: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
-    return table.rename({name: f"input_{name}" for name in table.columns if name in added.columns}).hstack(
-        added
-    )
+    """The input keeps a column that `added` also has, under `input_` and its name."""
+    for name in [name for name in table.columns if name in added.columns]:
+        free = next(new for times in count(1) if (new := "input_" * times + name) not in table.columns)
+        table = table.rename({name: free})
+    return table.hstack(added)
 
 
 @contextmanager

@@ -30,3 +30,8 @@ class RuleOptions(Section):
     """For a table with a row for each item bought: the column that identifies the basket."""
     item: str = ""
     """For such a table: the column that names the item."""
+
+    @property
+    def codes(self) -> list[str]:
+        """The columns that are text even if they look like numbers."""
+        return [name for name in (self.basket, self.item) if name]

@@ -1,3 +1,6 @@
+from datetime import date, datetime
+from itertools import pairwise
+
 import fastexcel
 import numpy as np
 import polars as pl
@@ -112,3 +115,55 @@ def test_a_slip_among_numbers_is_named(tmp_path):
     (tmp_path / "t.csv").write_text("x,y\n" + "1,2\n" * 20 + "l,2\n")
     with pytest.raises(SpendtideError, match="'x' holds numbers, and 'l'"):
         read_table(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "rows"),
+    [
+        (",plan,churn\n0,gold,no\n1,basic,yes", ["row_id", "plan", "churn"], 2),
+        (
+            f"who,{','.join(map(str, range(2015, 2025)))}\nAcme{',7' * 10}",
+            ["who", *map(str, range(2015, 2025))],
+            1,
+        ),
+        ("5.1,3.5,setosa\n4.9,3.0,setosa", None, 2),
+        ("1,2\n3,4", None, 2),
+    ],
+)
+def test_the_header_is_told_from_the_data(tmp_path, text, columns, rows):
+    (tmp_path / "t.csv").write_text(text)
+    table = read_table(tmp_path / "t.csv")
+    assert table.height == rows and table.columns == (columns or table.columns)
+
+
+def test_dates_and_parquets_types_are_kept(tmp_path):
+    typed = pl.DataFrame(
+        {"day": [date(2024, 1, 5), None], "at": [datetime(2024, 1, 5, 9, 30)] * 2, "n": [1, 2]}
+    )
+    typed.write_csv(tmp_path / "t.csv")
+    typed.write_excel(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.csv").equals(typed) and read_table(tmp_path / "t.xlsx").equals(typed)
+    typed = typed.with_columns(pl.Series("1", [["a"], []]), code=pl.lit("4.10"), late=True)
+    typed.write_parquet(tmp_path / "t.parquet")
+    assert read_table(tmp_path / "t.parquet").equals(typed)
+
+
+def test_items_that_look_like_one_number_stay_two(mine, tmp_path):
+    rows = [f"{n},{item}" for n in range(20) for item in (("4.1", "7"), ("4.10", "8"))[n % 2]]
+    (tmp_path / "t.csv").write_text("\n".join(["order,item", *rows]))
+    mine("rules", "t.csv", "--basket", "order", "--item", "item")
+    assert set(pl.read_csv("t-rules.csv")["rule"]) == {"4.1 → 7", "7 → 4.1", "4.10 → 8", "8 → 4.10"}
+
+
+def test_a_querys_nan_is_a_gap_and_its_interval_is_explained(mine, small_market):
+    project = ("--project", small_market.folder)
+    query = "SELECT range AS x, if(range < 10, 0 / 0, range % 2) AS y FROM range(40)"
+    assert "Left out 10 rows" in mine("classify", query, "--models", "cart", "--clusters", 1, *project)
+    with pytest.raises(SpendtideError, match="interval"):
+        mine("rules", "SELECT INTERVAL 1 DAY AS wait", *project)
+
+
+def test_results_can_be_clustered_again_and_again(mine, blobs):
+    for source, target in pairwise([blobs, "1.csv", "2.csv", "3.csv"]):
+        mine("cluster", source, "--columns", "x", "y", "--clusters", 3, "--to", target)
+    assert {"cluster", "input_cluster", "input_input_cluster"} <= set(pl.read_csv("3.csv").columns)

@@ -48,6 +48,41 @@ def test_a_query_sees_no_later_month_and_follows_its_file(shop):
     assert shop.rows("FROM duckdb_tables() WHERE table_name = 'twice'") == []
 
 
+def test_a_querys_month_is_any_day_in_any_case_and_its_window_may_have_a_remark(shop):
+    query = "SELECT last_day(max(order_date)) AS Month, sum(total) AS spend FROM core.orders"
+    shop.write("steps/ends.sql", "-- Months: 1  -- only the newest", query)
+    run(shop.folder)
+    assert shop.rows("SELECT spend FROM results.ends ORDER BY month") == [(3,), (10,)]
+
+
+MONTHLY = """
+import polars as pl
+from spendtide.schemas.step import Read, step
+from spendtide.schemas.table import Table
+from spendtide.schemas.tables.columns import MONTH, text
+from spendtide.schemas.tables.core import ORDERS
+MINE = Table("results.mine", "A month.", (), (MONTH, text("remark", "A remark").optional()))
+@step(reads={"orders": Read(ORDERS, months=3)}, writes=[MINE])
+def mine(month, orders):
+    return {MINE: orders.select(%s)}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.sql", "SELECT month(order_date) AS month FROM core.orders", "is no date"),
+        ("a.sql", "-- months: three\nSELECT 1 AS one", "takes a number"),
+        ("a.py", MONTHLY % "'month'", "several months"),
+        ("a.py", MONTHLY % "remarks='order_id'", "gives `remarks`"),
+    ],
+)
+def test_rows_that_would_be_stored_wrongly_are_refused(shop, name, text, message):
+    shop.write(f"steps/{name}", text)
+    with pytest.raises(SettingsError, match=message):
+        run(shop.folder)
+
+
 READS_SHARED = """
 from spendtide.schemas.step import Read, step
 from spendtide.schemas.tables.shared import MODEL_SCORES

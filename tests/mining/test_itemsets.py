@@ -3,6 +3,7 @@ from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import sparse
 from spendtide.mining.algorithms import rules as rule_module
@@ -163,3 +164,12 @@ def test_the_holders_of_sets_match_brute_force(baskets):
     expected = held[:, sets].all(axis=2).T
     assert (holders_of(sparse.csc_array(held), sets).toarray() == expected).all()
     assert (counts_of(sparse.csc_array(held), sets) == expected.sum(axis=1)).all()
+
+
+def test_a_boolean_frame_has_a_basket_in_each_row():
+    frame = pl.DataFrame({"tea": [True, True, True], "milk": [True, True, False], "jam": [False, None, True]})
+    expected = [(["milk"], 2), (["tea"], 3), (["milk", "tea"], 2)]
+    assert sorted(frequent_itemsets(frame, 2).rows()) == sorted(expected)
+    assert sorted(frequent_itemsets(frame.drop("jam").to_pandas(), 2).rows()) == sorted(expected)
+    with pytest.raises(ValueError, match="boolean column"):
+        frequent_itemsets(frame.cast(pl.Int8), 2)

@@ -142,3 +142,10 @@ def test_noise_has_no_portrait(seed):
         {"size": rng.random(300), "count": rng.integers(5, size=300), "flag": rng.integers(2, size=300)}
     )
     assert portrait(table, rng.random(300) < 0.05) == []
+
+
+@pytest.mark.parametrize("kind", [pl.Decimal(10, 2), pl.Date])
+def test_decimals_and_dates_in_pandas_are_quantities(kind):
+    values, classes = pl.Series("x", range(100), pl.Int32).cast(kind), [0] * 50 + [1] * 50
+    frame = pd.DataFrame({"x": values.to_list()})
+    assert CBAClassifier().fit(frame, classes).score(frame, classes) == 1

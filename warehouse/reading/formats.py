@@ -12,12 +12,12 @@ from ...schemas.errors import ExportError
 from .delimited import read_delimited
 from .limits import check_size, check_total_cells
 from .markup import is_markup, read_markup
-from .parquet import read_parquet
+from .parquet import PARQUET, read_parquet
 from .sheet import Sheet
 from .text import as_utf8
 from .workbook import read_workbook
 
-_GZIP, _PARQUET, _ZIP, _XLS = b"\x1f\x8b", b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_GZIP, _ZIP, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _CHUNK = 1 << 24
 _WORKBOOK_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "META-INF/manifest.xml"}
 _NOT_AN_EXPORT = re.compile(
@@ -40,7 +40,7 @@ def read_sheets(path: Path, encoding: str | None = None, *, separator: str | Non
 def _read_file(content: bytes, encoding: str | None, separator: str | None) -> list[Sheet]:
     if content.startswith((_ZIP, _XLS)):
         sheets = read_workbook(content)
-    elif content.startswith(_PARQUET):
+    elif content.startswith(PARQUET):
         sheets = [read_parquet(content)]
     else:
         text = as_utf8(content, encoding)

@@ -1,6 +1,7 @@
-"""Parquet files as a sheet, with the column names for a first row."""
+"""Parquet files as a sheet, with the column names for a first row, or as a frame."""
 
 import io
+from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
 
@@ -10,20 +11,41 @@ from ...schemas.errors import ExportError
 from .limits import check_shape
 from .sheet import Sheet, sheet_of
 
+PARQUET = b"PAR1"
+
 
 def read_parquet(content: bytes) -> Sheet:
-    try:
-        scan = pl.scan_parquet(io.BytesIO(content))
-        schema = scan.collect_schema()
-        check_shape(scan.select(pl.len()).collect().item(), len(schema))
-        body = scan.select(_as_text(pl.nth(i), kind) for i, kind in enumerate(schema.dtypes())).collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise ExportError("it is a Parquet file that is cut off or damaged. Export it again.") from error
+    schema, body = _read(content, _as_text)
     sheet = sheet_of(pl.concat([pl.DataFrame({name: [name] for name in schema}), body]))
     is_number = sheet.cells.select(
         pl.repeat(kind.is_numeric(), pl.len()).alias(str(i)) for i, kind in enumerate(schema.dtypes())
     )
     return replace(sheet, is_number=is_number)
+
+
+def read_typed(content: bytes) -> pl.DataFrame:
+    """Numbers, dates, booleans and lists of them keep their types, and the rest is text."""
+
+    def is_plain(kind: object) -> bool:
+        if isinstance(kind, pl.List):
+            return not kind.inner.is_nested() and is_plain(kind.inner)
+        return kind in (pl.String, pl.Boolean, pl.Date, pl.Datetime) or cast(pl.DataType, kind).is_numeric()
+
+    return _read(content, lambda column, kind: column if is_plain(kind) else _as_text(column, kind))[1]
+
+
+def _read(
+    content: bytes, convert: Callable[[pl.Expr, pl.DataType], pl.Expr]
+) -> tuple[pl.Schema, pl.DataFrame]:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(content))
+        schema = scan.collect_schema()
+        check_shape(scan.select(pl.len()).collect().item(), len(schema))
+        return schema, scan.select(
+            convert(pl.nth(i), kind) for i, kind in enumerate(schema.dtypes())
+        ).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise ExportError("it is a Parquet file that is cut off or damaged. Export it again.") from error
 
 
 def _as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:

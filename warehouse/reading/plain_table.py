@@ -8,18 +8,25 @@ import polars as pl
 from ...schemas.errors import ExportError
 from .formats import read_sheets
 from .headers import column_names
+from .limits import check_size
 from .numbers import Numbers, common_mark, read_numbers
+from .parquet import PARQUET, read_typed
 from .sheet import Sheet
 
 _GAPS = ["na", "n/a", "#n/a", "nan", "null", "?"]
+_ISO_FORMS = ("%F", "%F %R", "%F %T%.f")
 _TOP_ROWS = 100
 # A column with this share of numbers is meant as numbers, and the rest are slips.
 _MOSTLY = 0.9
 
 
 def read_table(path: Path, as_text: Collection[str] = (), decimal: str | None = None) -> pl.DataFrame:
-    """The file's first sheet. A column of numbers is numeric unless it is in `as_text`."""
+    """The file's first sheet. A column of numbers or ISO dates is typed unless it is in `as_text`."""
     try:
+        with path.open("rb") as file:
+            if file.read(len(PARQUET)) == PARQUET:
+                check_size(path.stat().st_size)
+                return read_typed(path.read_bytes())
         sheet = read_sheets(path)[0]
         cells, stored_as_numbers = _body(sheet)
         numbers = {
@@ -28,7 +35,8 @@ def read_table(path: Path, as_text: Collection[str] = (), decimal: str | None = 
             if column.name not in as_text and _looks_numeric(_without_gaps(column))
         }
         mark = decimal or common_mark(numbers.values())
-        return cells.with_columns(_values(cells[name], column, mark) for name, column in numbers.items())
+        dated = cells.with_columns(_dates_or_text(column) for column in cells if column.name not in as_text)
+        return dated.with_columns(_values(cells[name], column, mark) for name, column in numbers.items())
     except ExportError as error:
         hint = ". With `mine`, that setting is --decimal" if "`decimal" in str(error) else ""
         raise ExportError(f"Cannot read {path.name}: {str(error).rstrip('.')}{hint}.") from error
@@ -38,10 +46,14 @@ def _body(sheet: Sheet) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
     """The rows below the header, which is the first row about as full as any."""
     filled = sheet.cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
     fullest = max(filled.head(_TOP_ROWS))
-    top = next(row for row, cells in enumerate(filled) if cells >= max(min(fullest, 2), 0.75 * fullest, 1))
+    # pandas and R leave the column of row names without a header.
+    lacks_only_first = sheet.cells.to_series().is_null() & (filled == sheet.cells.width - 1) & (filled > 0)
+    top = (lacks_only_first | (filled >= max(min(fullest, 2), 0.75 * fullest, 1))).arg_true()[0]
     header = sheet.cells.row(top)
-    if _looks_numeric(pl.Series(header, dtype=pl.String)):
+    if _is_data(sheet.cells[top:]):
         header, top = (None,) * len(header), top - 1
+    elif lacks_only_first[top]:
+        header = ("row_id", *header[1:])
     is_data = (filled > 0) & (pl.int_range(len(filled), eager=True) > top)
     if sheet.widths is not None:
         for row in (is_data & (sheet.widths > sheet.widths[max(top, 0)])).arg_true():
@@ -58,6 +70,29 @@ def _body(sheet: Sheet) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
     return sheet.cells.filter(is_data).select(pl.col(old).alias(names[old]) for old in used), flags
 
 
+def _is_data(rows: pl.DataFrame) -> bool:
+    """Whether the first row is one like the others, and no header. Years or 0, 1, 2 name columns."""
+    first = pl.Series(rows.row(0), dtype=pl.String)
+    counted = first.cast(pl.Int64, strict=False).drop_nulls()
+    if len(counted) >= max(3, len(first) - 2) and (counted.diff() == 1).all():
+        return False
+    words = [column for column in rows if not _looks_numeric(column[:1])]
+    has_numbers_and_classes = len(words) < rows.width and all(column[0] in column[1:] for column in words)
+    return has_numbers_and_classes or _looks_numeric(first)
+
+
+def _dates_or_text(cells: pl.Series) -> pl.Series:
+    given = _without_gaps(cells)
+    if not given.count() or not given.str.contains(r"^\d{4}-\d\d-\d\d").all():
+        return cells
+    spaced = pl.lit(given).str.replace("T", " ")
+    readings = (spaced.str.to_datetime(form, strict=False, time_unit="us") for form in _ISO_FORMS)
+    times = pl.select(pl.coalesce(readings).alias(cells.name)).to_series()
+    if times.count() < given.count():
+        return cells
+    return times.dt.date() if (times == times.dt.truncate("1d")).all() else times
+
+
 def _without_gaps(cells: pl.Series) -> pl.Series:
     return pl.select(
         pl.when(~cells.str.to_lowercase().is_in(_GAPS)).then(cells).alias(cells.name)
@@ -65,10 +100,10 @@ def _without_gaps(cells: pl.Series) -> pl.Series:
 
 
 def _looks_numeric(cells: pl.Series) -> bool:
-    """Codes such as 007 and 20-digit ids are text."""
+    """Codes such as 007, phone numbers and 20-digit ids are text."""
     given = cells.drop_nulls()
     numeric = given.str.contains(r"^[-+(£$€ ]*[.,]?\d[\d.,' ]*([eE][-+]?\d+)?[-)£$€ ]*$")
-    is_code = given.str.contains(r"^(0\d+|\d{16,}|\d\d?\.\d\d?\.\d{2}(\d\d)?)$")
+    is_code = given.str.contains(r"^(0\d+|\+\d{9,}|\d{16,}|\d\d?\.\d\d?\.\d{2}(\d\d)?)$")
     return bool(len(given)) and numeric.sum() >= _MOSTLY * len(given) and not is_code.any()
 
 

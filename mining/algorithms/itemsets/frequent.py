@@ -35,8 +35,8 @@ def frequent_itemsets(
 ) -> pl.DataFrame:
     """Every set of items that at least `min_count` baskets hold, shortest first, as `items` and `count`.
 
-    `baskets` is a list of lists, or a sparse matrix or boolean array with a row for each basket, whose
-    items are then column numbers. An item counts once in a basket. Each `items` list is sorted.
+    `baskets` is a list of lists, or a sparse matrix, boolean array or boolean frame with a row for each basket,
+    whose items are then column numbers or names. An item counts once in a basket. Each `items` list is sorted.
     """
     if not min_count >= 1:
         raise ValueError(f"min_count is {min_count}. Give a number of baskets, 1 or more, not a share.")

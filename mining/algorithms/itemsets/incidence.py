@@ -20,6 +20,8 @@ def incidence(baskets: Any, min_count: int) -> tuple[sparse.csc_array, pl.Series
 
     Items that occur fewer than `min_count` times may be left out.
     """
+    if hasattr(baskets, "columns"):
+        return _from_frame(pl.DataFrame(baskets))
     if isinstance(baskets, np.ndarray) and baskets.ndim == 2 and baskets.dtype.kind in "biuf":
         if baskets.dtype != bool:
             raise ValueError(
@@ -32,6 +34,13 @@ def incidence(baskets: Any, min_count: int) -> tuple[sparse.csc_array, pl.Series
     if set(map(type, baskets)) != {list}:
         baskets = [_listed(basket) for basket in baskets]
     return _from_lists(baskets, min_count)
+
+
+def _from_frame(frame: pl.DataFrame) -> tuple[sparse.csc_array, pl.Series]:
+    if set(frame.dtypes) != {pl.Boolean}:
+        raise ValueError("A frame of baskets has a boolean column for each item. Or give lists of items.")
+    ordered = frame[sorted(frame.columns)].fill_null(False)
+    return sparse.csc_array(ordered.to_numpy()), pl.Series(ordered.columns)
 
 
 def _listed(basket: Iterable[Any]) -> list[Any]:

@@ -147,7 +147,9 @@ class LCClassifier(_RuleClassifier):
 def _from_pandas(frame: pd.DataFrame) -> pl.DataFrame:
     typed = frame.infer_objects().convert_dtypes()
     mixed = [name for name, dtype in typed.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
-    return pl.from_pandas(typed.astype(dict.fromkeys(mixed, "string")))
+    kinds = {"decimal": "Float64", "date": "datetime64[us]"}
+    dtypes = {name: kinds.get(pd.api.types.infer_dtype(typed[name]), "string") for name in mixed}
+    return pl.from_pandas(typed.astype(dtypes))
 
 
 def _encoded(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
