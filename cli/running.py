@@ -66,7 +66,7 @@ def run(
     if dry_run:
         from .status import show_dry_run
 
-        show_dry_run(project, through)
+        show_dry_run(project, through, admit=not offline)
     else:
         _launch(project, Request(through, admit=not offline), no_prefect or offline)
 

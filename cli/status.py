@@ -53,13 +53,15 @@ def show_status(folder: Path) -> None:
             "\nSources, matching, aliases, rates, categories or contracts have changed, so the next run derives the "
             "orders again."
         )
+    if ahead.rejudges:
+        say("\nThe settings for months or the gate have changed, so the next run judges the months again.")
     for fault in ahead.faults:
         say(f"\nThe next run would stop: {fault}", style="yellow")
 
 
-def show_dry_run(folder: Path, through: Month | None) -> None:
+def show_dry_run(folder: Path, through: Month | None, *, admit: bool) -> None:
     with dry_run_copy(Project.open(folder)) as copy:
-        summary = run(copy, Request(analyse=False), Tracker())
+        summary = run(copy, Request(through, admit=admit, analyse=False, judge=True), Tracker())
         months = pending_work(copy).months
     say("A dry run: nothing is changed.", style="bold")
     for sentence in summary.sentences():

@@ -15,7 +15,7 @@ from ..mining.catalogue import steps_of
 from ..schemas.errors import SpendtideError
 from ..schemas.month import Month
 from ..schemas.project import Project
-from ..schemas.tables import meta
+from ..schemas.tables import core, meta
 from ..warehouse.journal.journal import Journal
 from ..warehouse.journal.recovery import open_journal
 from ..warehouse.ledger import Ledger
@@ -23,6 +23,7 @@ from ..warehouse.loading import inbox
 from ..warehouse.loading.ingest import core_fingerprint
 from ..warehouse.loading.staging import stage_of
 from ..warehouse.loading.user_tables import read_user_tables
+from ..warehouse.months import month_rules
 from ..warehouse.published import open_published
 from .own_steps import analyses_of
 from .plan import month_states
@@ -36,6 +37,8 @@ class PendingWork:
     """What would stop the next run."""
     rederives: bool = False
     """Whether anything that `core` depends on has changed, new files aside."""
+    rejudges: bool = False
+    """Whether the settings for complete months or the gate have changed."""
     months: pl.DataFrame = field(default_factory=meta.MONTHS.empty)
     """meta.months, with staleness judged by the present settings."""
     reviews: pl.DataFrame = field(default_factory=meta.REVIEWS.empty)
@@ -55,6 +58,10 @@ def pending_work(project: Project) -> PendingWork:
         with open_published(project) as warehouse:
             ledger, pending.reviews = Ledger(warehouse.table(meta.LEDGER)), warehouse.table(meta.REVIEWS)
             pending.months = warehouse.table(meta.MONTHS).sort("month")
+        pending.rejudges = ledger.get("inputs", core.COVERAGE.name) not in (
+            None,
+            month_rules(project.settings),
+        )
         with pending.noting_faults():
             pending.months = _judged_again(pending.months, ledger, project)
     with pending.noting_faults():

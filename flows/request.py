@@ -16,6 +16,8 @@ class Request:
     admit: bool = True
     """Take in the inbox's new files, and read the databases."""
     analyse: bool = True
+    judge: bool = False
+    """Run the gate even without the analysis."""
     report: bool = True
 
     def __post_init__(self) -> None:

@@ -35,6 +35,8 @@ from .scheduler import Scheduler
 from .tracker import Summary, Tracker
 from .workers import open_workers
 
+_FAILED_CHECKS = "FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL"
+
 
 def run(project: Project, request: Request, tracker: Tracker) -> Summary:
     analyses = analyses_of(project)
@@ -79,11 +81,14 @@ def _update(
     started = datetime.now(UTC)
     ingested = tracker.task("ingest", lambda: ingest(project, store, tracker.progress, admit=request.admit))
     summary = Summary(ingested, project.settings.currency, problem=held_back_message(ingested.reviews))
+    summary.earlier_checks = store.sql(_FAILED_CHECKS)
     if ingested.is_current:
-        check = partial(make_plan, project, store, steps, judge=request.analyse, keep_unknown=keep_unknown)
+        judge = request.analyse or request.judge
+        check = partial(make_plan, project, store, steps, judge=judge, keep_unknown=keep_unknown)
         plan = tracker.task("check months", check)
-        if request.analyse:
+        if judge:
             summary.problem = summary.problem or plan.obstacle(request.through)
+        if request.analyse:
             summary.computed = _analyse(plan, request, tracker)
             summary.notices += plan.without_orders(request.months)
         with store.transaction():
@@ -92,7 +97,7 @@ def _update(
     with store.transaction():
         summary.newest = max(store.ledger.analysed_months(), default=None)
         _declare_views(project, store, analyses, steps, summary.newest, keep_unknown)
-        summary.checks = store.sql("FROM meta.checks WHERE outcome <> 'passed' ORDER BY ALL")
+        summary.checks = store.sql(_FAILED_CHECKS)
         store.journal.add(_run_entry(started, summary))
         store.save_journal()
     tracker.task("publish", lambda: publish(project, store))

@@ -28,6 +28,8 @@ class Summary:
     """The newest analysed month."""
     checks: pl.DataFrame = field(default_factory=CHECKS.empty)
     """The rows of meta.checks that did not pass."""
+    earlier_checks: pl.DataFrame = field(default_factory=CHECKS.empty)
+    """The same before the run."""
     notices: list[str] = field(default_factory=list)
     """What the user should know, though it stops nothing."""
     report: Path | None = None
@@ -114,9 +116,12 @@ class Summary:
             )
 
     def _warnings(self) -> list[str]:
-        """Warnings for the months just computed; earlier runs reported the others."""
-        new = pl.col("month").is_in([month.first_day for month in self.computed])
-        warned = self.checks.filter(new, outcome="warned").select("month", "source", "detail").rows()
+        """New warnings, and those of the months just computed; earlier runs reported the others."""
+        known = self.earlier_checks.filter(
+            ~pl.col("month").is_in([month.first_day for month in self.computed])
+        )
+        new = self.checks.join(known, on=CHECKS.key, how="anti", maintain_order="left")
+        warned = new.filter(outcome="warned").select("month", "source", "detail").rows()
         told = [
             f"Warning for {day:%Y-%m}{'' if source == ALL_SOURCES else f' in {source}'}: {detail}."
             for day, source, detail in warned

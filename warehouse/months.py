@@ -11,6 +11,7 @@ from ..schemas.settings.project import Settings
 from ..schemas.tables.core import COVERAGE
 from ..schemas.wording import counted
 from .completeness import Completeness, judge_months
+from .ledger import fingerprint
 from .store import Store
 
 
@@ -44,20 +45,29 @@ def settle_coverage(project: Project, store: Store) -> Coverage:
         with_orders[name] = sorted({Month.of(day) for day in orders})
     complete = _span([month for source in judged.values() for month in source.complete])
     accepted = sorted(month for month in settings.accept_months if month < current)
-    covered = {}
+    covered, reached = {}, [m for months in with_orders.values() for m in months if m < current]
     for name, source in judged.items():
         own = _with_accepted(source.complete, [m for m in accepted if m in with_orders[name]], complete)
-        covered[name] = _overruled(own, with_orders[name], source.remote, settings, name)
+        covered[name] = _overruled(own, with_orders[name], source.remote, settings, name, reached)
     rows = [
         (month.first_day, name, settings.sources[name].channel)
         for name, months in covered.items()
         for month in months
     ]
     store.replace(COVERAGE, pl.DataFrame(rows, schema=COVERAGE.schema, orient="row"))
+    store.ledger.set("inputs", COVERAGE.name, None, month_rules(settings))
     months = _span([month for months in covered.values() for month in months])
     others = {month for months in with_orders.values() for month in months} - set(months)
     left_out = {month: _why_left_out(month, judged, settings) for month in others}
     return Coverage(months, left_out, _notices(judged, months, settings), current)
+
+
+def month_rules(settings: Settings) -> str:
+    """A fingerprint of the settings that say which months are complete, and which pass the gate."""
+    ends = sorted((name, source.last_month) for name, source in settings.sources.items() if source.last_month)
+    return fingerprint(
+        settings.first_month, settings.complete_through, settings.accept_months, settings.gate, ends
+    )
 
 
 def _span(months: list[Month]) -> list[Month]:
@@ -73,14 +83,20 @@ def _with_accepted(own: list[Month], accepted: list[Month], complete: list[Month
 
 
 def _overruled(
-    own: list[Month], with_orders: list[Month], remote: set[Month], settings: Settings, source: str
+    own: list[Month],
+    with_orders: list[Month],
+    remote: set[Month],
+    settings: Settings,
+    source: str,
+    reached: list[Month],
 ) -> list[Month]:
     """The user's word makes a partial month complete, but cannot stretch a source beyond its orders."""
     first, last = (own[0], own[-1]) if own else (None, None)
     if start := settings.first_month:
         first = start if start in with_orders or not first else max(first, start)
     if ends := [end for end in (settings.complete_through, settings.sources[source].last_month) if end]:
-        last = min(ends)
+        # A month that the data has not reached is a plan, and says nothing of those before it.
+        last = min(ends) if any(month >= min(ends) for month in reached) else last
     meant = [month for month in with_orders if month not in remote or month in (first, last, *own)]
     return _span([month for month in meant if last and (first or month) <= month <= last])
 

@@ -208,6 +208,14 @@ def test_a_credit_of_the_difference_settles_an_overcharge(filed, credit, left):
     assert findings.filter(kind="above_agreed_price")["amount"].to_list() == left
 
 
+def test_a_rebate_refunds_no_more_than_was_overpaid(filed):
+    totals = ((1, 1200), (2, -150), (2, -300), (3, 1100))
+    orders = [order(f"2024-0{n}-10", total, item="Pens", quantity=100) for n, total in totals]
+    tables = {table: filed.tables[table] for table in (CONTRACTS, CONTRACT_TERMS)}
+    findings = Found(contracts.ANALYSIS, orders, tables=tables).findings
+    assert findings.filter(kind="above_agreed_price")["amount"].to_list() == [100]
+
+
 def test_an_internal_supplier_needs_no_contract():
     orders = [order(date(2024, number, 10), is_off_contract=True) for number in range(1, 7)]
     assert Found(contracts.ANALYSIS, orders, internal_suppliers=["Acme"]).kinds == ["off_contract"]

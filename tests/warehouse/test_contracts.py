@@ -77,11 +77,15 @@ def test_a_successor_must_cover_the_same_and_goods_are_reserved_before_their_sup
         *(f"Laptops,Corvo,,{old},L1,,900", f"Cables,Corvo,,{new},C1,,5"),
         *(f"Cleaning,Borg,Floors,{old},,,", f"All of Borg,Borg,,{new},,,"),
         *(f"Office,Acme,Paper,{old},,,", f"Office again,Bolt,Paper,{new},,,"),
+        *(f"Open,Dorn,,{old},,,", f"Price list,Dorn,,{new},D1,,5"),
+        *(f"Pens,Elm,Pens,{old},E1,,1", f"Pens again,Fir,Pens,{new},F1,,1"),
     )
     shop.deliver("lines.csv", "date,supplier,item,text,category,amount", "2024-01-10,Rogue,P1,Pad,Paper,10")
     assert shop.rows("SELECT contract FROM core.contracts WHERE is_renewed ORDER BY 1") == [
         ("Cleaning",),
         ("Office",),
+        ("Open",),
+        ("Pens",),
     ]
     reserved = (
         "SELECT contract, category FROM core.contract_terms WHERE is_reserved AND first_month < '2024-07-01'"

@@ -1,9 +1,12 @@
 import pytest
+from spendtide.cli.status import show_dry_run
 from spendtide.flows import runner
+from spendtide.flows.pending import pending_work
 from spendtide.mining.features.descriptions import descriptions
 from spendtide.mining.features.lines import lines
 from spendtide.mining.features.trade import trade
 from spendtide.schemas.month import Month
+from spendtide.schemas.project import Project
 from spendtide.warehouse.gate import verdict
 from support.projects import run
 from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
@@ -11,6 +14,9 @@ from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_
 pytestmark = pytest.mark.system
 
 START = Month(2023, 1)
+TWO = STATEMENTS.replace("inbox/*", "inbox/all*") + STATEMENTS.replace("cards", "bank").replace(
+    "/*", "/bank*"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -116,13 +122,10 @@ def test_many_rejected_rows_block_until_the_file_is_reissued(tmp_path, broken):
 
 
 def test_a_steady_source_that_did_not_deliver_blocks_unless_it_has_closed(tmp_path):
-    sources = STATEMENTS.replace("inbox/*", "inbox/all*") + STATEMENTS.replace("cards", "bank").replace(
-        "/*", "/bank*"
-    )
-    shop = cards(tmp_path, [100, 100, 100], sources)
+    shop = cards(tmp_path, [100, 100, 100], TWO)
     shop.drop("bank.csv", STATEMENT_HEADER, *payments(0, 60), *payments(1, 60))
     assert "2023-03 is blocked" in (problem := run(tmp_path).problem) and "source_missing in bank" in problem
-    shop.configure(f'[sources.bank]\nlast_month = "2023-02"\n{sources}')
+    shop.configure(f'[sources.bank]\nlast_month = "2023-02"\n{TWO}')
     assert run(tmp_path).problem is None and outcomes(shop) == []
 
 
@@ -224,3 +227,66 @@ def test_a_month_that_turns_to_credits_is_blocked(tmp_path, months, blocked):
     shop.drop("last.csv", STATEMENT_HEADER, *payments(2, 2))
     run(tmp_path)
     assert [row for row in outcomes(shop) if row[1] == "signs_reversed"] == blocked
+
+
+def test_a_month_that_was_cut_short_warns_once_later_ones_come(tmp_path):
+    shop = cards(tmp_path, [112, 112])
+    shop.drop("more.csv", STATEMENT_HEADER, *payments(2, 112)[:64], *payments(3, 112))
+    assert "no order on 15 days in a row" in " ".join(run(tmp_path).sentences())
+    assert outcomes(shop) == [("2023-03", "days_missing", "warned")]
+
+
+@pytest.mark.parametrize(
+    "setting", ['complete_through = "2999-01"', '[sources.cards]\nlast_month = "2023-12"']
+)
+def test_a_planned_end_makes_no_partial_month_complete(tmp_path, setting):
+    shop = cards(tmp_path, [112, 112])
+    shop.configure(STATEMENTS, setting)
+    shop.drop("march.csv", STATEMENT_HEADER, *payments(2, 112)[:50])
+    assert str(run(tmp_path).newest) == "2023-02"
+
+
+def test_a_month_between_two_systems_and_a_sources_first_days_warn(tmp_path):
+    shop = cards(tmp_path, [100], f'[sources.cards]\nlast_month = "2023-01"\n{TWO}')
+    shop.drop("bank.csv", STATEMENT_HEADER, *payments(2, 100)[70:], *payments(3, 100))
+    run(tmp_path)
+    assert outcomes(shop) == [
+        ("2023-02", "month_uncovered", "warned"),
+        ("2023-03", "month_uncovered", "warned"),
+        ("2023-03", "source_starts", "warned"),
+    ]
+
+
+def numbered(days, total="10"):
+    return [f"{n},2023-01-{n % 31 + 1:02},{total},b,Co,Acme" for n in days]
+
+
+def test_rejected_rows_count_once_and_until_they_are_mended(tmp_path):
+    shop = Shop(tmp_path, ORDERS_AND_LINES.partition("[sources.shop.lines]")[0] + 'load = "merge"')
+    broken = numbered(range(100, 130), "#REF!")
+    for name in ("orders1.csv", "orders2.csv"):
+        shop.deliver(name, ORDER_HEADER, *numbered(range(62)), *broken, *numbered([ord(name[6]) * 10]))
+    shop.drop("orders3.csv", ORDER_HEADER, *numbered(range(42), "11"))
+    assert "30 rows rejected" in run(tmp_path).problem
+
+
+def test_rows_without_a_date_are_spread_over_their_files_months(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    rows = [row for index in range(6) for row in payments(index, 30)]
+    shop.drop("all.csv", STATEMENT_HEADER, *rows, *["someday,10,X"] * 5)
+    assert run(tmp_path).problem is None
+
+
+def test_a_new_warning_is_told_once_though_nothing_is_computed(tmp_path):
+    shop = cards(tmp_path, [100, 140])
+    run(tmp_path)
+    shop.configure(STATEMENTS, "gate.swing = 1.2")
+    assert pending_work(Project.open(tmp_path)).rejudges
+    assert [any("Warning" in text for text in run(tmp_path).sentences()) for _ in range(2)] == [True, False]
+    assert not pending_work(Project.open(tmp_path)).rejudges
+
+
+def test_a_dry_run_tells_of_a_block(tmp_path, capsys):
+    cards(tmp_path, [100, 100, 4, 100])
+    show_dry_run(tmp_path, None, admit=True)
+    assert "2023-03 is blocked" in capsys.readouterr().out

@@ -1,8 +1,9 @@
 """Later files that say something else of known orders, items and categories."""
 
 import pytest
-from support.projects import answer
-from support.shop import ORDER_HEADER, ORDERS_AND_LINES, Shop
+from spendtide.schemas.errors import SettingsError
+from support.projects import answer, unload
+from support.shop import ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
 
 WITHOUT_TOTALS = ORDERS_AND_LINES.replace('total = "total", ', "")
 SPEND = "SELECT sum(total) FROM core.orders WHERE is_spend"
@@ -27,6 +28,21 @@ def test_an_order_whose_row_is_rejected_in_a_reissue_is_not_taken_for_deleted(tm
     rows[9] = rows[9].replace(",100,", ",#VALUE!,")
     shop.deliver("orders2.csv", ORDER_HEADER, *rows)
     assert (shop.value(SPEND), shop.value("SELECT kind FROM meta.reviews")) == (2400, "missing")
+
+
+def test_another_orders_rejected_row_does_not_keep_a_deleted_order(tmp_path):
+    shop, rows = Shop(tmp_path), [f"{n},2024-01-{n:02},100,ann,Co,Acme" for n in range(1, 25)]
+    shop.deliver("orders1.csv", ORDER_HEADER, *rows, broken := "99,2024-01-09,TBC,ann,Co,Acme")
+    shop.deliver("orders2.csv", ORDER_HEADER, *rows[:9], *rows[10:], broken)
+    assert (shop.value(SPEND), shop.rows("FROM meta.reviews")) == (2300, [])
+
+
+def test_a_further_line_that_is_cancelled_leaves_its_order_alone(tmp_path):
+    shop = Shop(tmp_path, WITHOUT_TOTALS + "not_spend = { cancelled = \"state = 'X'\" }")
+    shop.drop("orders.csv", ORDER_HEADER, *(f"{n},2024-01-0{n},,ann,Co,Acme" for n in (1, 2)))
+    shop.deliver("lines1.csv", "id,item,amount,state", "1,A,100,", "1,B,10,")
+    assert not shop.deliver("lines2.csv", "id,item,amount,state", "1,C,20,X", "2,D,300,").problem
+    assert shop.rows("SELECT total, is_spend FROM core.orders ORDER BY 1") == [(110, True), (300, True)]
 
 
 def test_cancelling_every_line_cancels_an_order_without_a_total(tmp_path):
@@ -63,3 +79,45 @@ def test_a_file_that_has_lost_its_zeros_finds_its_masters_and_its_overlap(tmp_pa
         "SELECT item_number, description, category, count(*) FROM core.order_lines GROUP BY ALL ORDER BY 1"
     )
     assert lines == [("00123", "Paper", "Office", 9), ("7", "Tape", "Office", 1)]
+
+
+def test_unload_takes_the_file_in_the_folder_that_is_named(tmp_path):
+    shop = Shop(tmp_path, ORDERS_AND_LINES.replace("inbox/orders", "inbox/*/orders"))
+    for year in (2024, 2025):
+        (tmp_path / "inbox" / str(year)).mkdir()
+        shop.deliver(f"{year}/orders.csv", ORDER_HEADER, f"{year},{year}-01-05,{year},ann,Co,Acme")
+    unload(tmp_path, "./inbox/2024/orders.csv")
+    assert shop.value(SPEND) == 2025
+    with pytest.raises(SettingsError, match="No file"):
+        unload(tmp_path, "inbox/2024/orders.csv")
+
+
+def test_unloading_a_file_that_came_back_leaves_its_first_delivery(tmp_path):
+    shop = Shop(tmp_path)
+    for month in (1, 2, 1):
+        shop.deliver("orders.csv", ORDER_HEADER, f"{month},2024-0{month}-05,{month}00,ann,Co,Acme")
+    unload(tmp_path, "orders.csv")
+    assert shop.value(SPEND) == 300
+
+
+def test_a_wildcard_fits_names_and_no_exported_id(tmp_path):
+    fields = 'order_date = "date", supplier_id = "id", supplier_name = "name", total = "total"'
+    source = f'[sources.erp.orders]\nfiles = "inbox/*"\ncolumns = {{ {fields} }}'
+    shop = Shop(tmp_path, source, 'categories = "categories.csv"')
+    shop.write("categories.csv", "category,supplier", "Fuel,BP*", "IT,BP3")
+    names = ("BP Oil", "Harlow", "Dell")
+    shop.deliver(
+        "a.csv", "date,id,name,total", *(f"2024-01-05,BP{n},{name},{n}" for n, name in enumerate(names, 1))
+    )
+    assert shop.rows("SELECT category FROM core.spend ORDER BY amount") == [
+        ("Fuel",),
+        (None,),
+        ("IT",),
+    ]
+
+
+def test_a_closing_sum_is_skipped_though_a_reversed_posting_is_larger(tmp_path):
+    shop, totals = Shop(tmp_path, STATEMENTS), ("9000.00", "-9000.00", "120.35", "840.10", "310.77", "95.20")
+    rows = [f"2024-01-0{day},{total},Shop {day}" for day, total in enumerate(totals, 1)]
+    shop.deliver("a.csv", STATEMENT_HEADER, *rows, "2024-01-31,1366.42,ALL SUPPLIERS")
+    assert str(shop.value(SPEND)) == "1366.420000"

@@ -33,6 +33,7 @@ ONE = [
     ["www.swiftpost.com", "Swift Post Fees", "Swift Post Sameday"],
     ["RYDO *TRIP HELP.RYDO.COM", "RYDO *EATS HELP.RYDO.COM", "RYDO.COM/BILL SYDNEY"],
     ["PETROVAL AUSTIN", "PETROVAL BERLIN", "PETROVAL ELM CREEK"],
+    ["Accounts Receivable c/o Tindall Brock", "Tindall Brock"],
     ["Bolt &amp; Nut", "Bolt & Nut"],
     ["Quillby Motel Reno", "Quillby Motel Elko"],
 ]

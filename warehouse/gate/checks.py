@@ -6,6 +6,8 @@ from ...schemas.settings.gate import GateSettings
 
 GATE_SUITE = "month gate"
 _WARN_REJECTED = 0.01
+# Days without an order, beyond the usual.
+_WARN_SILENCE = 7
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,19 @@ def checks(gate: GateSettings) -> list[Check]:
             blocks=True,
         ),
         Check("source_quiet", "delivered", missing, low=1),
+        Check(
+            "source_starts",
+            "early_orders",
+            "its {early_orders:,} orders count, though its data does not cover the whole month",
+            high=0,
+        ),
+        Check("month_uncovered", "covered", "no source covers the month; a file may be missing", low=1),
+        Check(
+            "days_missing",
+            "more_silence",
+            "no order on {silence} days in a row, where {usual_silence:.0f} are usual; an export may be cut short",
+            high=_WARN_SILENCE,
+        ),
         Check("orders_swing", "orders_ratio", orders, 1 / gate.swing, gate.swing),
         Check("spend_swing", "spend_ratio", spend, 1 / gate.swing, gate.swing),
         Check("rows_rejected", "rejected_share", rejected, high=_WARN_REJECTED),

@@ -6,7 +6,7 @@ from typing import Any
 from ...schemas.month import Month
 from ...schemas.settings.project import Settings
 from ...schemas.settings.sources import SourceSettings
-from ...schemas.tables.columns import ENTITIES
+from ...schemas.tables.columns import ALL_SOURCES, ENTITIES
 from ..store import Store
 from .shifts import shifted_columns
 
@@ -32,21 +32,36 @@ _ORDERS = """
     FROM core.orders GROUP BY ALL
 """
 
-# A row without a date is charged to its file's main month. A file since replaced no longer counts.
+_SILENCES = """
+    SELECT source, month, max(greatest(order_date - before - 1, if(is_last, last_day(month) - order_date, 0)))
+    FROM (
+        SELECT *, lag(order_date, 1, month - 1) OVER days AS before, lead(order_date) OVER days IS NULL AS is_last
+        FROM (SELECT DISTINCT source, month, order_date FROM core.orders)
+        WINDOW days AS (PARTITION BY source, month ORDER BY order_date)
+    ) GROUP BY ALL
+"""
+
+# Overlapping files reject the same row once. Rows without a date are spread over their file's months.
+# Those without an id cannot be told to be mended, so they no longer count once their file is mostly replaced.
 _REJECTED = """
-    WITH faulty AS (
-        FROM meta.loads
-        WHERE rows_rejected > 0 AND role IN ('orders', 'lines') AND 2 * rows_in_use >= rows_loaded + rows_known
+    WITH faulty AS (FROM meta.loads WHERE rows_rejected > 0 AND role IN ('orders', 'lines')),
+    rejected AS (
+        SELECT faulty.source, role, load_id, order_date, count(*) AS rows, coalesce(order_id, content) AS row_key
+        FROM meta.rejected_rows JOIN faulty USING (load_id)
+        WHERE order_id IS NOT NULL OR 2 * rows_in_use >= rows_loaded + rows_known GROUP BY ALL
     ),
-    rows_by_month AS (
-        SELECT load_id, month, count(*) AS rows
+    once AS (
+        FROM rejected
+        QUALIFY row_number() OVER (PARTITION BY source, role, order_date, row_key ORDER BY rows DESC, load_id DESC) = 1
+    ),
+    shares AS (
+        SELECT load_id, month, count(*) / sum(count(*)) OVER (PARTITION BY load_id) AS share
         FROM (SELECT load_id, month FROM core.orders UNION ALL SELECT load_id, month FROM core.order_lines)
-        SEMI JOIN faulty USING (load_id) GROUP BY ALL
-    ),
-    main_months AS (SELECT load_id, arg_max(month, (rows, month)) AS month FROM rows_by_month GROUP BY ALL)
-    SELECT faulty.source, coalesce(date_trunc('month', order_date)::DATE, month) AS month, role, count(*)
-    FROM meta.rejected_rows JOIN faulty USING (load_id) LEFT JOIN main_months USING (load_id)
-    GROUP BY ALL
+        SEMI JOIN faulty USING (load_id) GROUP BY load_id, month
+    )
+    SELECT source, coalesce(date_trunc('month', order_date)::DATE, month), role,
+        round(sum(rows * coalesce(share, 1)))::BIGINT AS total
+    FROM once LEFT JOIN shares ON shares.load_id = once.load_id AND order_date IS NULL GROUP BY ALL HAVING total > 0
 """
 
 _NO_ORDERS = {
@@ -63,6 +78,8 @@ _NO_ORDERS = {
 def month_figures(store: Store, settings: Settings, months: list[Month]) -> list[Figures]:
     """For each source in each month from its first complete one, unless it has closed."""
     measured = {(row["source"], Month.of(row["month"])): row for row in store.sql(_ORDERS).to_dicts()}
+    for name, day, silence in store.sql(_SILENCES).iter_rows():
+        measured[name, Month.of(day)]["silence"] = silence
     rejected: dict[tuple[str, Month], dict[str, int]] = {}
     for name, day, role, rows in store.sql(_REJECTED).drop_nulls().iter_rows():
         rejected.setdefault((name, Month.of(day)), {})[role] = rows
@@ -73,6 +90,8 @@ def month_figures(store: Store, settings: Settings, months: list[Month]) -> list
     for name, first, last in spans.iter_rows():
         source = settings.sources[name]
         history: list[Figures] = []
+        if (eve := Month.of(first) - 1) in months and (now := measured.get((name, eve))):
+            figures.append({"source": name, "month": eve.first_day, "early_orders": now["orders"]})
         for month in Month.of(first).through(min(months[-1], source.last_month or months[-1])):
             now = measured.get((name, month), _NO_ORDERS)
             row = {"source": name, "month": month.first_day, "orders": now["orders"], "spend": now["spend"]}
@@ -90,7 +109,11 @@ def month_figures(store: Store, settings: Settings, months: list[Month]) -> list
                 figures.append(
                     row | {"delivered": 0.0, "steady_delivered": 0.0 if _is_steady(history) else None}
                 )
-    return figures
+    covered = {Month.of(day) for day in store.sql("SELECT DISTINCT month FROM core.coverage").to_series()}
+    unchecked = set(months) - covered - {Month.of(row["month"]) for row in figures if "delivered" in row}
+    return figures + [
+        {"source": ALL_SOURCES, "month": month.first_day, "covered": 0} for month in sorted(unchecked)
+    ]
 
 
 def _is_steady(history: list[Figures]) -> bool:
@@ -113,11 +136,21 @@ def _against(history: list[Figures], now: Figures) -> Figures:
         }
     if _is_steady(history):
         figures["steady_orders_ratio"] = figures["orders_ratio"]
+        figures |= _silence(history, now)
     if history and (history[-1]["without_lines"] or 0) < 0.5:
         figures["newly_without_lines"] = now["without_lines"]
     if history and history[-1]["credits"] <= history[-1]["charges"] and now["credits"] >= MANY_CREDITS:
         figures["newly_credits"] = now["credits"] / (now["credits"] + now["charges"])
     return figures
+
+
+def _silence(history: list[Figures], now: Figures) -> Figures:
+    """The most days in a row without an order. Holidays empty the same month every year."""
+    if not now["orders"]:
+        return {}
+    lengths = [month.get("silence", 0) for month in history]
+    usual = max([median(lengths[-HISTORY_MONTHS:]), *lengths[-12:-11]])
+    return {"silence": now["silence"], "usual_silence": usual, "more_silence": now["silence"] - usual}
 
 
 def _soundness(source: SourceSettings, now: Figures) -> Figures:

@@ -85,13 +85,16 @@ class Journal:
         candidates = [d for d in self.deliveries.values() if (d.load_id in self.unloaded) == undo]
         name = PurePath(file).name
         named = [d for d in candidates if file in (str(d.load_id), d.path)]
-        named = named or [d for d in candidates if d.file == name]
+        named = named or [d for d in candidates if _end_alike(PurePath(d.path), PurePath(file))]
         if not named:
-            nearest = get_close_matches(name, [delivery.file for delivery in candidates], n=1)
-            hint = f" Did you mean {nearest[0]}?" if nearest else ""
+            paths = {delivery.file: delivery.path for delivery in candidates}
+            nearest = get_close_matches(name, paths, n=1)
+            hint = f" Did you mean {paths[nearest[0]] if name in paths else nearest[0]}?" if nearest else ""
             raise SettingsError(f"No file {file} is {'unloaded' if undo else 'loaded'}.{hint}")
         # A workbook may have been delivered in several roles.
         same_bytes = [delivery for delivery in named if delivery.sha256 == named[-1].sha256]
+        if named[-1].overwrites:
+            same_bytes = list({(d.source, d.role): d for d in same_bytes}.values())
         newest = named[-1:] if named[-1].extract else same_bytes
         if len({delivery.source for delivery in newest}) > 1:
             choices = ", ".join(f"{d.load_id} for {d.source}.{d.role}" for d in newest)
@@ -117,3 +120,8 @@ class Journal:
             self.deliveries[entry.load_id] = self.deliveries[entry.load_id].model_copy(update=home)
         elif isinstance(entry, Unload):
             (self.unloaded.discard if entry.undo else self.unloaded.add)(entry.load_id)
+
+
+def _end_alike(one: PurePath, other: PurePath) -> bool:
+    """`2024/jan.csv` may be `inbox/2024/jan.csv`, and is not `inbox/2025/jan.csv`."""
+    return bool(other.parts) and all(a == b for a, b in zip(one.parts[::-1], other.parts[::-1], strict=False))

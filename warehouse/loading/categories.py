@@ -18,14 +18,19 @@ _WORD_BREAK = r"[^\p{L}\p{M}\p{N}]"
 def with_supplier_ids(rules: pl.DataFrame, names: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     """Each rule once for every supplier that it names, by id; and the names that fit no supplier.
 
-    `names` has each `name` that a `supplier_id` goes by.
+    `names` has each `name` that a `supplier_id` goes by. No wildcard fits one that `is_code`: `BP*` is no BP1002.
     """
     names = names if rules["supplier"].count() else names.clear()
-    names = names.select("supplier_id", value=spelling(pl.col("name"))).drop_nulls().unique()
+    names = (
+        names.select("supplier_id", "is_code", value=spelling(pl.col("name"))).drop_nulls("value").unique()
+    )
     pairs = _whole_matches(names["value"].unique(), rules["supplier"].drop_nulls().unique())
     is_exact = (pl.col("value") == pl.col("pattern")) & is_meant_as_written(pl.col("pattern"))
     pairs = pairs.filter(is_exact | ~is_exact.any().over("pattern"))
-    ids = pairs.join(names, on="value").select("supplier_id", supplier="pattern").unique().sort("supplier_id")
+    pairs = pairs.join(names, on="value").filter(
+        pl.col("is_code").is_null() | (pl.col("value") == pl.col("pattern"))
+    )
+    ids = pairs.select("supplier_id", supplier="pattern").unique().sort("supplier_id")
     named = rules.join(ids, on="supplier", how="left", maintain_order="left_right")
     is_unknown = pl.col("supplier").is_not_null() & pl.col("supplier_id").is_null()
     known = named.filter(~is_unknown).drop("supplier")

@@ -47,18 +47,33 @@ def _renewed(rows: pl.DataFrame) -> pl.Series:
         for count in range(len(_CONDITIONS))
         for dropped in combinations(_CONDITIONS, count)
     )
-    successors = pl.concat([rows, _for_any_supplier(rows)]).select("start", "end", *_CONDITIONS).unique()
-    taken = widened.join(successors, on=_CONDITIONS, nulls_equal=True, suffix="_next").filter(
+    is_item = pl.coalesce("item", "description").is_not_null()
+    successors = pl.concat([rows, _for_any_supplier(rows)])
+    # A price list takes over a whole supplier or category, and another supplier's items in its category.
+    lists = rows.filter(is_item).with_columns(
+        pl.when(False).then(name).alias(name) for name in ("item", "description")
+    )
+    whole = widened.filter(pl.col("row").is_in(rows.filter(~is_item)["row"].implode()))
+    moved = _taken_over(rows.filter(is_item).drop_nulls("category"), lists, ("category",))
+    taken = pl.concat(
+        [
+            _taken_over(widened, successors, _CONDITIONS)["row"],
+            _taken_over(whole, pl.concat([lists, _for_any_supplier(lists)]), _CONDITIONS)["row"],
+            moved.filter(pl.col("supplier") != pl.col("supplier_next"))["row"],
+        ]
+    )
+    is_taken = pl.col("row").is_in(taken.implode())
+    is_renewed = is_taken.filter(~is_item).all() & (2 * (is_taken & is_item).sum() >= is_item.sum())
+    return rows.group_by("contract").agg(is_renewed=is_renewed).filter("is_renewed")["contract"]
+
+
+def _taken_over(rows: pl.DataFrame, successors: pl.DataFrame, on: tuple[str, ...]) -> pl.DataFrame:
+    successors = successors.select("start", "end", *_CONDITIONS).unique()
+    return rows.join(successors, on=on, nulls_equal=True, suffix="_next").filter(
         pl.col("start_next") > pl.col("start"),
         pl.col("start_next") <= pl.col("end") + _RENEWAL_GAP,
         (pl.col("end_next") > pl.col("end")).fill_null(True),
     )
-    is_taken, is_item = (
-        pl.col("row").is_in(taken["row"].implode()),
-        pl.coalesce("item", "description").is_not_null(),
-    )
-    is_renewed = is_taken.filter(~is_item).all() & (2 * (is_taken & is_item).sum() >= is_item.sum())
-    return rows.group_by("contract").agg(is_renewed=is_renewed).filter("is_renewed")["contract"]
 
 
 def _for_any_supplier(rows: pl.DataFrame) -> pl.DataFrame:

@@ -179,7 +179,8 @@ def _supplier_names(mentions: pl.DataFrame, suppliers: Resolved) -> pl.DataFrame
         suppliers.entities.select("supplier_id", name=column)
         for column in ("name", "supplier_group", "supplier_id")
     )
-    return pl.concat([mentions.select("supplier_id", "name"), exported, former, *shown])
+    codes = pl.concat([exported, former]).with_columns(is_code=True)
+    return pl.concat([mentions.select("supplier_id", "name"), *shown, codes], how="diagonal")
 
 
 def _described(stages: dict[int, Stage], versions: list[int]) -> dict[int, str]:

@@ -60,8 +60,8 @@ def _ends_in_control_record(rows: pl.DataFrame, names: list[str]) -> bool:
     is_round = not total % 1 and len(total.normalize().as_tuple().digits) < _SEVERAL
     is_no_chance = others.count() >= _MANY or (not is_round and others.n_unique() > 1)
     # Where the others cancel out but for one, the last row merely repeats that one.
-    is_largest = (others.abs() < abs(total)).all()
-    return any(label[-1] and label.sum() == 1 for label in labels) or (is_no_chance and is_largest)
+    is_new = (others != total).all()
+    return any(label[-1] and label.sum() == 1 for label in labels) or (is_no_chance and is_new)
 
 
 def _is_plain(label: pl.Expr) -> pl.Expr:

@@ -68,7 +68,7 @@ def _has_other_purchases(sheet: Sheet, rows: pl.DataFrame) -> bool:
     suppliers = suppliers.filter(pl.col("supplier").str.contains(r"\p{L}|^\d{5,}$"))
     named = [column for column in rest if column.is_in(suppliers["supplier"].implode()).any()]
     if not named:
-        return any(map(_holds_names, rest))
+        return any(map(_holds_names, rest)) and not all(map(_are_periods, days.values()))
     seen = suppliers.select(pl.struct("order_date", "supplier")).to_series().implode()
     return not any(
         _mostly(pl.DataFrame({"order_date": day, "supplier": supplier}).to_struct().is_in(seen))
@@ -80,6 +80,11 @@ def _has_other_purchases(sheet: Sheet, rows: pl.DataFrame) -> bool:
 def _holds_names(texts: pl.Series) -> bool:
     """The first may be a header."""
     return (names := texts[1:]).n_unique() > 1 and _mostly(names.str.contains(_NAME))
+
+
+def _are_periods(days: pl.Series) -> bool:
+    """A budget is dated by month."""
+    return bool(((days.dt.day() == 1) | (days == days.dt.month_end())).all())
 
 
 def _mostly(flags: pl.Series) -> bool:

@@ -44,6 +44,20 @@ def against_contracts(lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.Da
     return lines.join(_bypassed(lines, terms.filter("is_reserved")), on="line", how="left")
 
 
+def with_refunds_capped(lines: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
+    """A credit refunds no more than its item was overpaid, in this month or the `earlier`. The rest is a rebate."""
+    item, overpaid = ("contract", "item_id"), pl.col("overpaid")
+    owed = earlier.group_by(item).agg(owed=overpaid.sum())
+    due = (pl.col("owed").fill_null(0) + overpaid.clip(0).sum().over(item)).clip(0)
+    refunded = (
+        (-overpaid).clip(0).cum_sum().over(item, order_by=("order_date", "source", "order_id", "line_number"))
+    )
+    capped = (
+        pl.when(overpaid < 0).then((overpaid + (refunded - due).clip(0)).clip(None, 0)).otherwise(overpaid)
+    )
+    return lines.join(owed, on=item, how="left", nulls_equal=True).with_columns(overpaid=capped).drop("owed")
+
+
 def _bypassed(lines: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:
     """Goods off contract that a contract covers with another supplier. A learned category is too weak to say so."""
     loose = lines.filter(

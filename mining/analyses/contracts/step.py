@@ -6,7 +6,7 @@ from ....schemas.month import Month
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.core import CONTRACT_TERMS, CONTRACTS
 from ....schemas.tables.items import LINES
-from .cover import against_contracts
+from .cover import against_contracts, with_refunds_capped
 from .tables import CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_LINES, CONTRACT_USE, OFF_CONTRACT, TERMS
 
 _FILE = "a file that lists the contracts"
@@ -24,14 +24,20 @@ _NO_TERMS = (
         "contracts": Read(CONTRACTS, months=None),
         "terms": Read(CONTRACT_TERMS, months=None),
         "earlier": Read(CONTRACT_USE, ("month", "contract", "spend"), months=None, before=True),
+        "items": Read(CONTRACT_ITEMS, ("contract", "item_id", "overpaid"), months=11, before=True),
     },
     writes=[CONTRACT_LINES, CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_USE],
 )
 def contract_compliance(
-    month: Month, lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.DataFrame, earlier: pl.DataFrame
+    month: Month,
+    lines: pl.DataFrame,
+    contracts: pl.DataFrame,
+    terms: pl.DataFrame,
+    earlier: pl.DataFrame,
+    items: pl.DataFrame,
 ) -> Outputs:
     if contracts.height:
-        lines = against_contracts(lines, contracts, terms)
+        lines = with_refunds_capped(against_contracts(lines, contracts, terms), items)
         return _totals(lines) | {CONTRACT_USE: _use(month, lines, contracts, earlier)}
     silent = lines.filter(pl.col("is_off_contract").is_null())["source"].unique().sort()
     none = pl.lit(None, pl.String)

@@ -40,6 +40,10 @@ def forecasts(
             f"A forecast takes {FEWEST_MONTHS} months in a row that all of this month's sources cover, "
             f"and the data has {counted(len(months), 'such month')}."
         )
+        if len(_covered(month, coverage)[1]) > len(months):
+            why += (
+                " Months before a marketplace started or closed do not count, since that moves outside spend."
+            )
         return {SPEND_SERIES: now} | notes({COMING_MONTHS: why, YEAR_END: why})
 
     fiscal_year = (month + 1).fiscal(fiscal_year_start).year

@@ -31,8 +31,11 @@ _TICKET = re.compile(r"[a-z] +0?(\d{3})\d{10}(?:$|\D|\d{3}-)")
 _STORE = re.compile(r"(?:# ?|(?<!\d)[ -](?=\d{3}))0*(\d{1,5})(?![\w/]|[-. ]\d)")
 _OPENING_FORM = re.compile(r"^(?:sarl|eurl|sasu) ")
 _ALSO_KNOWN = re.compile(r"\b(?:t/as?|t/ a|ta|trading as|dba|d/b/a|aka|atf|as trustee for)(?:\s|$)")
-# An agent takes the post for many, so it is no name of theirs.
-_CARE_OF = re.compile(r" c/[o-](?: .*|$)")
+# An agent takes the post for many, so it is no name of theirs. Nor is a desk at the agent's.
+_CARE_OF = re.compile(
+    r"^(?:the )?(?:accounts?(?: receivable| payable)?|treasurer|secretary|cashier|petty cash),? c/[o-] "
+    r"| c/[o-](?: .*|$)"
+)
 # The rest is a town or a product: `APPLE.COM/BILL SYDNEY`, `UBER *TRIP HELP.UBER.COM`.
 _OWN_ADDRESS = re.compile(r"^(?:www\.)?(\w{4,})(?:\.(?:com|ca|org|net)\b| .*\1\.com| ?\*.*\1\.[a-z])")
 _LEADING_STORE = re.compile(r"^(#\ ?\d+|0\d{3,}) (?=[^\W\d]{3})(.*)")

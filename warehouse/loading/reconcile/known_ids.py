@@ -120,6 +120,7 @@ def _lines_verdict(
     is_bare = lines_apart & total.is_null() & (shared < 2) & ~pl.col("has_amended_header")
     return (
         pl.when(identical).then(pl.when(fits).then(pl.lit(_DOUBT)).otherwise(pl.lit(_SAME)))
+        .when(lines_apart & all_new & ~pl.col("is_spend")).then(pl.lit(_SEPARATE))
         .when(~_unchanged("order_date")).then(
             pl.when(all_new).then(pl.lit(_SEPARATE))
             .when(is_amendment & _unchanged("content")).then(pl.lit(_SAME))

@@ -23,7 +23,8 @@ class Posting:
     ask: Callable[[Doubt], str]
     files: dict[int, str]
     """The name of each delivery."""
-    has_rejects: bool
+    rejected_ids: pl.Series
+    """The order id of each rejected row, where readable."""
     repeated: list[pl.DataFrame] = field(default_factory=list)
     """The pairs in which it has replaced a version so far."""
 
@@ -69,7 +70,9 @@ class Posting:
         )
         gone = pl.concat([self.new.clear(), *lacking])
         # An export that was filtered lacks a whole company, and a rejected row may be a lacking order's.
-        if is_plain and not self.has_rejects and gone["company"].is_in(self.new["company"].implode()).all():
+        ids = self.rejected_ids
+        is_rejected = ids.has_nulls() or gone["exported_key"].is_in(ids.implode()).any()
+        if is_plain and not is_rejected and gone["company"].is_in(self.new["company"].implode()).all():
             self.books.remove(gone["version"])
             gone = gone.clear()
         gone = pl.concat([gone, apart_from(others, gone["version"])])

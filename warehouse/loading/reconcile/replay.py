@@ -122,11 +122,11 @@ class _Replay:
     def _role(self, source: SourceSettings, stages: Sequence[Stage], versions: pl.DataFrame) -> pl.DataFrame:
         books, by_load = Books(versions.clear()), versions.partition_by("load_id", as_dict=True)
         for stage in (stage for stage in stages if (stage.delivery.load_id,) in by_load):
-            delivery, has_rejects = stage.delivery, stage.file("rejected").exists()
+            delivery, rejected = stage.delivery, _rejected_ids(stage)
             # An extract meets earlier deliveries only where the source had files before.
             mode = "replace" if delivery.extract else source.exports[delivery.role].load
             posting = Posting(
-                books, delivery, by_load.pop((delivery.load_id,)), mode, self._ask, self._files, has_rejects
+                books, delivery, by_load.pop((delivery.load_id,)), mode, self._ask, self._files, rejected
             )
             if delivery.repeats is None or (delivery.overwrites and mode != "add"):
                 _post(posting, source)
@@ -156,6 +156,12 @@ class _Replay:
             can_block=False,
         )
         return trial.books if self._ask(doubt) == "restore" else None
+
+
+def _rejected_ids(stage: Stage) -> pl.Series:
+    if not (file := stage.file("rejected")).exists():
+        return pl.Series(dtype=pl.String)
+    return pl.read_parquet(file, columns=["order_id"], glob=False).to_series()
 
 
 def _post(posting: Posting, source: SourceSettings) -> None:
