@@ -7,11 +7,12 @@ _CHARGE = (
     "freight|postage|carriage|shipping|delivery|transport|courier|handling|packing|packaging|p p|s h"
     "|manual|adjustments?|discounts?|rebates?|rounding|commission|samples|vat|bad debt"
     "|fragt|porto|levering|forsendelse|rabat|fracht|versand"
+    "|tax|gst|moms|mwst|iva|tva|livraison|portes|env[ií]o|transporte|frete|descuento|remise"
 )
 _QUALIFIER = (
     r"\d+|and|og|und|of|for|to|in|out|incl|costs?|next|same|day|express|standard|special|extra|additional"
     "|overnight|air|sea|road|inbound|outbound|international|domestic|pallet|parcel|zone|kg|order|price"
-    "|insurance|online|dotcom|adjust|sales|trade|volume"
+    "|insurance|online|dotcom|adjust|sales|trade|volume|uk|eu|mainland|de|gastos|frais"
 )
 _ONLY_A_CHARGE = rf"^(?:(?:{_QUALIFIER}) )*(?:{_CHARGE})(?: (?:{_CHARGE}|{_QUALIFIER}))*$"
 _ENDS_AS_A_CHARGE = r"\b(?:fees?|charges|surcharges?|commission|freight|postage|\w*gebyr)(?: \d+)*$"
@@ -19,7 +20,7 @@ _NAMES_A_CHARGE = (
     r"^(?:freight|postage|carriage|shipping|delivery|fragt|levering|fracht|versand) (?:to|from|til|nach) "
     r"|\b(?:freight|postage|carriage|shipping|delivery|transport|handling|packing|service|bank|order|fuel)"
     r" (?:charges?|costs?|fees?|surcharges?)\b"
-    r"|\b(?:fragt|leverings|forsendelses)(?:omkostning|tillæg)|\b(?:fracht|versand)kosten"
+    r"|\b(?:fragt|leverings|forsendelses)(?:omkostning|tillæg)|\b(?:fracht|versand)kosten|^frais d[e ]"
 )
 
 

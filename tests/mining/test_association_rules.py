@@ -1,4 +1,5 @@
 from datetime import date
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -120,7 +121,7 @@ def test_data_without_buyers_gets_item_rules_and_a_caveat():
 
 def test_a_buyer_month_is_a_basket_of_what_is_known_and_was_bought():
     def bought(buyers, supplier, category, lines=1):
-        return [(date(2025, 12, 1), f"buyer {n}", supplier, category, lines) for n in range(buyers)]
+        return [(date(2025, 12, 1), "shop", f"buyer {n}", supplier, category, lines) for n in range(buyers)]
 
     rows = [
         *bought(10, "roaster", "Coffee"),
@@ -267,3 +268,31 @@ def test_rules_are_scored_on_the_three_months_after_them(window):
         ("hold_rate", 0.5, 0.25, 4),
         ("hold_rate@20", third, third, 3),
     ]
+
+
+def test_items_that_only_share_a_suppliers_orders_make_no_rule():
+    pairs = list(combinations("abc", 2)) * 20
+    orders = [
+        (f"buyer {n}", [f"{s}{item}" for item in pair]) for s in "stuvwxyz" for n, pair in enumerate(pairs)
+    ]
+    lines = order_lines(orders).with_columns(supplier_id=pl.col("item_id").str.head(1))
+    assert mine({"min_confidence": 0.3}, lines=lines)[0].is_empty()
+    assert mine({"min_confidence": 0.3}, lines=order_lines(orders))[0].height
+
+
+def test_suppliers_that_only_share_a_source_make_no_rule():
+    rows = [
+        (date(2025, 12, 1), source, f"{source} {n}", f"{source}{supplier}", UNCLASSIFIED, 1)
+        for source in "abcd"
+        for n, used in enumerate(list(combinations("wxyz", 3)) * 20)
+        for supplier in used
+    ]
+    trade = pl.DataFrame(rows, schema=association_rules.reads["trade"].columns, orient="row")
+    assert mine(trade=trade)[0].is_empty()
+    assert mine(trade=trade.with_columns(source=pl.lit("one")))[0].height
+
+
+@pytest.mark.parametrize(("month", "found"), [(10, 1), (9, 0)])
+def test_rules_end_three_months_after_their_source(month, found):
+    orders = by_different_buyers(16, "cup", "lid") + BACKGROUND
+    assert mine(lines=order_lines(orders, month))[0].height == found

@@ -30,7 +30,7 @@ def bought(buyers, *items, day=date(2024, 1, 15), channel="marketplace"):
 PRINTING = bought("abc", "Printer", "Toner") + bought("z", "Printer")
 
 
-def run(rows, through=JANUARY, status=None, dormant="", **settings):
+def run(rows, through=JANUARY, status=None, dormant="", items_with=None, **settings):
     """Each item is named as its id, and has a supplier of its own."""
     months = JANUARY.through(through)
     lines = pl.DataFrame(rows, schema_overrides={"item_id": pl.String}).with_columns(
@@ -41,14 +41,16 @@ def run(rows, through=JANUARY, status=None, dormant="", **settings):
     buyers = lines.select("buyer_id").unique().join(calendar, how="cross")
     tables = {
         ORDER_LINES: lines,
-        ITEMS: items.with_columns(name="item_id", supplier_id=pl.col("item_id") + " Ltd"),
+        ITEMS: items.with_columns(
+            name="item_id", item_number="item_id", supplier_id=pl.col("item_id") + " Ltd"
+        ).with_columns(**items_with or {}),
         BUYER_MONTHLY: buyers.with_columns(
             source=pl.lit("all"), orders_12m=(~pl.col("buyer_id").is_in(list(dormant))).cast(int)
         ),
         COVERAGE: lines.select("month", "channel").unique(),
     }
     if status:
-        tables[SUPPLIER_STATUS] = calendar.with_columns(
+        tables[SUPPLIER_STATUS] = calendar.head(1).with_columns(
             supplier_id=pl.lit("Toner Ltd"), status=pl.lit(status)
         )
     return run_steps([item_history, recommendations], tables, months, make_settings(recommendations=settings))
@@ -149,3 +151,22 @@ def test_short_lists_and_missing_columns_are_explained():
         assert run(rows)[NOTES].filter(step="recommendations")["note"].to_list() == [
             "No purchase up to 2024-01 names both a buyer and an item. It takes a column for each."
         ]
+
+
+def test_a_supplier_stays_gone_when_its_source_has_closed():
+    assert "Toner" in shown(run(PRINTING, FEBRUARY), month=FEBRUARY)
+    assert "Toner" not in shown(run(PRINTING, FEBRUARY, status="lost"), month=FEBRUARY)
+
+
+def test_an_item_is_not_new_to_a_buyer_who_left_its_number_out():
+    number = pl.when(pl.col("item_id") != "toner").then("item_id")
+    rows = PRINTING + bought("z", "toner")
+    assert shown(run(rows)) == ["Toner"]
+    assert shown(run(rows, items_with={"supplier_id": pl.lit("Acme"), "item_number": number})) == []
+
+
+@pytest.mark.parametrize(
+    "charge", ["Frais de port", "Sales tax", "Moms", "Gastos de envío", "Delivery - UK mainland"]
+)
+def test_charges_in_other_words_are_not_shown(charge):
+    assert shown(run(PRINTING + bought("abc", charge))) == ["Toner"]

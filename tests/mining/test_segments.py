@@ -357,3 +357,18 @@ def test_the_members_of_a_source_that_has_ended_have_not_fallen_quiet():
     tables = run_steps([trade, panels], tables, months)
     inputs = inputs_of(segments, tables, months[-1], months[0], make_settings())
     assert population_of(inputs, "buyer", "monthly").filter("is_quiet")["entity_id"].to_list() == ["silent"]
+
+
+def test_a_source_that_starts_late_gives_its_members_their_true_rate():
+    orders = [order(f"2024-0{month}-10", buyer="old") for month in range(1, 7)]
+    orders += [order("2024-06-10", buyer="newcomer")]
+    orders += [order(f"2024-0{month}-10", buyer="twin", source="invoices") for month in (5, 6)]
+    tables, months = core_tables(orders)
+    tables[COVERAGE] = tables[COVERAGE].filter(
+        (pl.col("source") == "market") | (pl.col("month").dt.month() > 4)
+    )
+    inputs = inputs_of(
+        segments, run_steps([trade, panels], tables, months), months[-1], months[0], make_settings()
+    )
+    rates = population_of(inputs, "buyer", "monthly").select("entity_id", "orders_per_year").rows()
+    assert rates == [("newcomer", 2), ("old", 12), ("twin", 12)]

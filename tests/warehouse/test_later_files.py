@@ -120,4 +120,4 @@ def test_a_closing_sum_is_skipped_though_a_reversed_posting_is_larger(tmp_path):
     shop, totals = Shop(tmp_path, STATEMENTS), ("9000.00", "-9000.00", "120.35", "840.10", "310.77", "95.20")
     rows = [f"2024-01-0{day},{total},Shop {day}" for day, total in enumerate(totals, 1)]
     shop.deliver("a.csv", STATEMENT_HEADER, *rows, "2024-01-31,1366.42,ALL SUPPLIERS")
-    assert str(shop.value(SPEND)) == "1366.420000"
+    assert float(shop.value(SPEND)) == 1366.42

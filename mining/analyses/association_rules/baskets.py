@@ -15,7 +15,7 @@ from ...algorithms.itemsets.holders import counts_of
 
 @dataclass(frozen=True)
 class Baskets:
-    """Columns are in the order of `ids`. Rows come by seller and buyer, on which only speed may depend."""
+    """Columns are in the order of `ids`. Rows come by range and buyer, on which only speed may depend."""
 
     matrix: sparse.csc_array
     ids: pl.Series
@@ -23,8 +23,8 @@ class Baskets:
     """A number for each basket's buyer, or None if the data names no buyers."""
     months: np.ndarray
     """The first day of each basket's month, in days from 1970."""
-    sellers: np.ndarray
-    """A number for each order's supplier. A buyer's month could hold anything, so those all have 0."""
+    ranges: np.ndarray
+    """A number for what each basket could have held: its order's supplier, or the sources that its buyer uses."""
 
     def __len__(self) -> int:
         return len(self.months)
@@ -34,12 +34,10 @@ class Baskets:
         if kept.all():
             return self
         buyers = None if self.buyers is None else self.buyers[kept]
-        return Baskets(self.matrix[kept], self.ids, buyers, self.months[kept], self.sellers[kept])
+        return Baskets(self.matrix[kept], self.ids, buyers, self.months[kept], self.ranges[kept])
 
-    def reach(self, columns: np.ndarray) -> np.ndarray:
-        """How many baskets could have held each column: an item is only in its supplier's orders."""
-        first_holders = self.matrix.indices[self.matrix.indptr[columns]]
-        return np.bincount(self.sellers)[self.sellers[first_holders]]
+    def reach_into(self, month: Month) -> bool:
+        return bool(self.months.max() >= np.datetime64(month.first_day).astype(int))
 
     def widely_bought(self, min_buyers: int) -> np.ndarray:
         """For each column, whether at least that many buyers hold it."""
@@ -95,7 +93,7 @@ def order_baskets(lines: pl.DataFrame) -> Baskets | None:
     named = lines.filter(pl.col("buyer_id") != UNKNOWN)
     lines = lines if named.is_empty() else named
     orders = _paired(_months(lines), lines["order_place"].to_numpy())
-    baskets = _grouped(lines, orders, "item_id", seller="supplier_id")
+    baskets = _grouped(lines, orders, "item_id", "supplier_id")
     return replace(baskets, buyers=None) if named.is_empty() else baskets
 
 
@@ -105,20 +103,27 @@ def buyer_month_baskets(trade: pl.DataFrame, column: str) -> Baskets | None:
     )
     if bought.is_empty():
         return None
-    return _grouped(bought, _paired(_months(bought), _codes(bought["buyer_id"])), column)
+    baskets = _paired(_months(bought), _codes(bought["buyer_id"]))
+    if bought["source"].n_unique() == 1:
+        return _grouped(bought, baskets, column, None)
+    used = bought.select("buyer_id", "source").unique().group_by("buyer_id")
+    used = used.agg(sources=pl.col("source").cast(pl.String).sort().str.join(" ")).cast(
+        {"sources": pl.Categorical}
+    )
+    return _grouped(bought.join(used, on="buyer_id", maintain_order="left"), baskets, column, "sources")
 
 
-def _grouped(rows: pl.DataFrame, basket: np.ndarray, column: str, seller: str | None = None) -> Baskets:
+def _grouped(rows: pl.DataFrame, basket: np.ndarray, column: str, within: str | None) -> Baskets:
     """`basket` gives each of `rows` the number of its basket."""
     one_row = _one_of_each(basket)
     buyers = _codes(rows["buyer_id"].gather(one_row))
-    sellers = _codes(rows[seller].gather(one_row)) if seller else np.zeros_like(buyers)
+    ranges = _codes(rows[within].gather(one_row)) if within else np.zeros_like(buyers)
     # Sorting packed numbers beats argsort. A key that overflows only costs speed.
-    order = np.sort((sellers * (buyers.max() + 1) + buyers) << 32 | np.arange(len(buyers))) & 0xFFFFFFFF
+    order = np.sort((ranges * (buyers.max() + 1) + buyers) << 32 | np.arange(len(buyers))) & 0xFFFFFFFF
     ids, held = _numbered(rows[column])
     matrix = _incidence(_one_of_each(order).take(basket), held, (len(order), len(ids)))
     months = rows["month"].to_physical().to_numpy()[one_row[order]]
-    return Baskets(matrix, ids, buyers[order], months, sellers[order])
+    return Baskets(matrix, ids, buyers[order], months, ranges[order])
 
 
 def _incidence(basket: np.ndarray, held: np.ndarray, shape: tuple[int, int]) -> sparse.csc_array:

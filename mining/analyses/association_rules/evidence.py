@@ -49,7 +49,8 @@ class _Sets:
 def well_founded(rules: pl.DataFrame, baskets: Baskets, settings: RuleSettings) -> pl.DataFrame:
     """The rules that many buyers bear out in many months, beyond chance, each with its `least_confidence`.
 
-    `whole` numbers the set of a rule's members, and `part` its antecedent, in the order of antecedents.
+    `whole` numbers the set of a rule's members, and `part` its antecedent, in the order of antecedents. `usual`
+    is the consequent's share of baskets with the same range as the antecedent's.
     """
     counts = np.diff(baskets.matrix.indptr)
     things, lengths = int(np.count_nonzero(counts >= settings.min_baskets)), range(2, settings.max_length + 1)
@@ -67,8 +68,9 @@ def well_founded(rules: pl.DataFrame, baskets: Baskets, settings: RuleSettings) 
     if (rules := _repeated(rules.with_columns(whole=whole), wholes, months, baskets, settings)).is_empty():
         return rules
     parts, part = _Sets.among(_antecedents(rules), baskets)
-    chance = np.maximum(rules["chance"].to_numpy(), _chance_by_size(rules, parts, part, baskets))
-    rules = _significant(rules.with_columns(part=part, chance=chance), settings)
+    usual = _chance_by_range(rules, parts, part, baskets)
+    chance = np.max([rules["chance"].to_numpy(), usual, _chance_by_size(rules, parts, part, baskets)], axis=0)
+    rules = _significant(rules.with_columns(part=part, usual=usual, chance=chance), settings)
 
     confidence, chance = rules["confidence"].to_numpy(), rules["chance"].to_numpy()
     # A buyer repeats itself from basket to basket, so a rule must also stand with each as one success.
@@ -121,6 +123,15 @@ def _is_current(
     successes = held.multiply(current[part]).sum(axis=1)
     # The binomial test that goes with `least_confidence`, which also takes a count of zero.
     return (floor == 0) | (special.bdtrc(successes - 1, chances, floor) <= DOUBT)
+
+
+def _chance_by_range(rules: pl.DataFrame, parts: _Sets, part: np.ndarray, baskets: Baskets) -> np.ndarray:
+    """Any two items of one supplier, or suppliers of one source, meet often merely by sharing its baskets."""
+    consequents, consequent = np.unique(rules["consequent"].to_numpy(), return_inverse=True)
+    held = tallied(sparse.csr_array(baskets.matrix[:, consequents].T), baskets.ranges)
+    shares = sparse.csr_array(held / np.bincount(baskets.ranges).clip(1))
+    expected = tallied(parts.holders, baskets.ranges)[part].multiply(shares[consequent]).sum(axis=1)
+    return (expected / rules["antecedent_count"].to_numpy()).clip(max=1)
 
 
 def _chance_by_size(rules: pl.DataFrame, parts: _Sets, part: np.ndarray, baskets: Baskets) -> np.ndarray:

@@ -13,7 +13,7 @@ from ....schemas.tables.items import LINES
 from ....schemas.tables.shared import MODEL_SCORES
 from ...algorithms.rules import rules_from_itemsets
 from .baskets import Baskets, buyer_month_baskets, order_baskets
-from .evidence import well_founded
+from .evidence import RECENT_MONTHS, well_founded
 from .grading import HORIZON, MEMBERS, graded
 from .search import bounded_itemsets
 from .tables import ASSOCIATION_RULES, TOPICS
@@ -44,7 +44,10 @@ def _window(settings: Settings) -> int:
             coded=True,
         ),
         "trade": Read(
-            TRADE, ("month", "buyer_id", "supplier_id", "category", "lines"), months=_window, coded=True
+            TRADE,
+            ("month", "source", "buyer_id", "supplier_id", "category", "lines"),
+            months=_window,
+            coded=True,
         ),
         "items": Read(ITEMS, ("item_id", "supplier_id", "item_number", "name"), months=None),
         "suppliers": Read(SUPPLIERS, ("supplier_id", "name"), months=None),
@@ -80,12 +83,14 @@ def association_rules(
             due = earlier.filter(month=stated_in.first_day, level=level)
             scores += graded(stated_in, level, due, baskets.since(stated_in + 1))
             baskets = baskets.since(month - (rules.window_months - 1))
-        if not baskets:
+        if not baskets or not baskets.reach_into(month - (RECENT_MONTHS - 1)):
             unanswered[topic] = f"It takes recent purchases with {NEEDS[level]}."
             continue
         itemsets, remarks = bounded_itemsets(baskets, rules)
         if (best := _best_rules(itemsets, baskets, rules)).is_empty():
             remarks.append("The rest gave no rule." if remarks else _why_none(baskets, rules))
+            if level == "item" and baskets.buyers is not None and (lines["buyer_id"] == UNKNOWN).any():
+                remarks.append("Orders without a buyer are left out.")
         else:
             found.append(_described(best, level, baskets, names))
             if baskets.buyers is None:
@@ -104,9 +109,7 @@ def _best_rules(itemsets: pl.DataFrame, baskets: Baskets, settings: RuleSettings
     if (rules := well_founded(rules, baskets, settings)).is_empty():
         return rules
 
-    # Any two items of one supplier have a high lift, merely by sharing its orders. That earns no rank.
-    usual = pl.col("consequent_count") / baskets.reach(rules["consequent"].to_numpy())
-    gain = pl.col("least_confidence") - pl.max_horizontal("shorter_confidence", usual)
+    gain = pl.col("least_confidence") - pl.max_horizontal("shorter_confidence", "usual")
     once = rules.sort(-gain.round(9), "part", "consequent").filter(pl.col("whole").is_first_distinct())
     varied = once.filter(pl.int_range(pl.len()).over("consequent") < settings.max_per_consequent)
     return varied.head(settings.max_rules).with_row_index("rank", offset=1)

@@ -9,7 +9,7 @@ _STRENGTHS = f"""
     SELECT CASE level WHEN 'category' THEN 'categories' ELSE level || 's' END AS level, confidence, lift
     FROM association_rules r WHERE rank <= {DRAWN_PER_LEVEL} ORDER BY r.level, rank"""
 _SUREST = """
-    SELECT rule "Pattern", lift "Times more often than chance" FROM association_rules
+    SELECT rule "Pattern", lift "Times as often as overall" FROM association_rules
     ORDER BY rank, level"""
 _LEVEL = {"field": "level", "type": "nominal", "title": "Rules between"}
 _SCATTER = {
@@ -19,7 +19,7 @@ _SCATTER = {
         "x": {
             "field": "lift",
             "type": "quantitative",
-            "title": "Times more often than by chance (log scale)",
+            "title": "Times as often as overall (log scale)",
             "scale": {"type": "log", "domainMin": 1},
             "axis": {"grid": False, "tickCount": 4, "format": ",~f"},
         },
@@ -42,7 +42,7 @@ def bought_together(results: Results) -> Section:
         return Section(Nothing("Nothing goes together more than by chance.", list(TOPICS.values())))
     caption = f"A mark is a rule, up to {DRAWN_PER_LEVEL} of each kind. The strongest lie at the top right."
     surest = Listing(
-        "The surest of each kind", _SUREST, formats={"Times more often than chance": ",.1f"}, most=6
+        "The surest of each kind", _SUREST, formats={"Times as often as overall": ",.1f"}, most=6
     )
     answer = Words("The orders show {rules:count:pattern} among items, categories or suppliers.", rules=rules)
     strengths = Chart("How strong the rules are", _STRENGTHS, _SCATTER, caption)

@@ -26,9 +26,9 @@ def _on_sale_window(settings: Settings) -> int:
     reads={
         "purchases": Read(FIRST_PURCHASES, months=None, coded=True),
         "sales": Read(ITEM_MONTHLY, months=_on_sale_window, coded=True),
-        "items": Read(ITEMS, ("item_id", "supplier_id", "name"), months=None),
+        "items": Read(ITEMS, ("item_id", "supplier_id", "name", "item_number"), months=None),
         "buyers": Read(BUYER_MONTHLY, ("source", "buyer_id", "orders_12m")),
-        "suppliers": Read(SUPPLIER_STATUS, ("supplier_id", "status")),
+        "suppliers": Read(SUPPLIER_STATUS, ("month", "supplier_id", "status"), months=_on_sale_window),
         "coverage": Read(COVERAGE, ("channel",), months=None),
         "last_lists": Read(RECOMMENDATIONS, ("buyer_id", "item_id", "rank"), before=True, coded=True),
         "last_sales": Read(ITEM_MONTHLY, ("item_id", "recent_buyers"), before=True, coded=True),
@@ -55,7 +55,7 @@ def recommendations(
     length = recommendations.list_length
     active = buyers.filter(pl.col("orders_12m") > 0, pl.col("buyer_id") != UNKNOWN, source=ALL_SOURCES)
     goods = _goods(month, items, sales, suppliers, has_marketplace="marketplace" in coverage["channel"])
-    lists = ranked_lists(active["buyer_id"], purchases, goods, recommendations)
+    lists = ranked_lists(active["buyer_id"], *_without_twins(purchases, goods), recommendations)
     scores = graded(month, last_lists, purchases, last_sales, length)
 
     reasons, limits = {}, {}
@@ -67,6 +67,19 @@ def recommendations(
     if scores.is_empty():
         reasons[SCORES] = f"No buyer had a list for {month - 1} and then bought a new item."
     return {RECOMMENDATIONS: lists, MODEL_SCORES: scores, **notes(reasons, limits)}
+
+
+def _without_twins(purchases: pl.DataFrame, goods: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A line without a number buys the one item that its supplier describes alike and numbers."""
+    has_number = pl.col("item_number").is_not_null()
+    named = goods.select("item_id", "item_number", "supplier_id", pl.col("name").str.to_lowercase())
+    numbered = named.filter(has_number).unique(["supplier_id", "name"], keep="none")
+    twins = named.filter(~has_number).join(numbered, on=("supplier_id", "name"))
+    if twins.is_empty():
+        return purchases, goods
+    ids = pl.col("item_id").cast(pl.String).replace(twins["item_id"], twins["item_id_right"])
+    bought = purchases.select("buyer_id", ids.cast(pl.Categorical)).unique()
+    return bought, goods.join(twins, on="item_id", how="anti")
 
 
 def _goods(
@@ -81,7 +94,9 @@ def _goods(
         .group_by("item_id")
         .agg(pl.sum("buyers", "buyers_spend", "recent_buyers"), pl.any("is_sold"))
     )
-    gone = suppliers.filter(pl.col("status").is_in(GONE))["supplier_id"]
+    # Those of a marketplace system that has closed keep their last status.
+    latest = suppliers.filter(pl.col("month") == pl.max("month").over("supplier_id"))
+    gone = latest.filter(pl.col("status").is_in(GONE))["supplier_id"]
     charges = items.select("name").unique().filter(is_charge(pl.col("name")))
     return (
         items.join(charges, "name", "anti")

@@ -8,13 +8,14 @@ from .tables import INACTIVE, NEW, RETURNED
 
 def profiles(members: pl.DataFrame, entity: str, traits: tuple[str, ...]) -> pl.DataFrame:
     ranged = pl.col("spend", "orders", "order_size").cast(pl.Float64)
-    total = members["spend_per_year"].sum()
+    spend = pl.col("spend").cast(pl.Float64).clip(lower_bound=0)
+    total = members.select(spend.sum()).item()
     return members.group_by("segment_id", "name").agg(
         pl.col(traits).median().name.prefix("median_"),
         pl.col("orders", "spend").sum(),
         ranged.quantile(0.1, "lower").name.prefix("low_"),
         ranged.quantile(0.9, "higher").name.prefix("high_"),
-        spend_share=pl.sum("spend_per_year") / (total or 1),
+        spend_share=spend.sum() / (total or 1),
         advice=advice(entity),
         median_spend=pl.col("spend").cast(pl.Float64).median(),
         members=pl.len(),

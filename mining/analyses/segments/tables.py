@@ -41,7 +41,9 @@ SEGMENTS = Table(
             "median_counterparties",
             "The median member's suppliers (a supplier's buyers) in a month with orders; basis monthly only",
         ).optional(),
-        share("spend_share", "Its share of the spend of all that are segmented").optional(),
+        share(
+            "spend_share", "Its share of the spend of all that are segmented, with a net credit as zero"
+        ).optional(),
         money("low_spend", "The 10th percentile of members' spend").optional(),
         money("high_spend", "The 90th percentile of members' spend").optional(),
         count("low_orders", "The 10th percentile of members' orders").optional(),

@@ -40,14 +40,28 @@ def population_of(panels: Inputs, entity: str, basis: str) -> pl.DataFrame:
     )
     now = now.with_columns(is_in_sight=_is_in_sight(panels))
     # The period is the same for all: by its own tenure, a newcomer's one order would be twelve a year.
-    now = now.filter(source=ALL_SOURCES).with_columns(months=pl.max("tenure_months") + 1)
-    months = pl.col("months")
+    months = pl.min_horizontal(pl.max("tenure_months") + 1, "months_seen")
+    now = now.filter(source=ALL_SOURCES).join(
+        _months_seen(now, panels["sources"]), on="entity_id", how="left"
+    )
+    now, months = now.with_columns(months=months), pl.col("months")
     if basis == "total":
         rows = _traits(now, "total", months, pl.col("spend_total") / pl.col("orders_total"))
     else:
         rows = _traits(now, "12m", months.clip(upper_bound=WINDOW_MONTHS), pl.col("typical_order_12m"))
         rows = rows.join(active.group_by("entity_id").mean(), on="entity_id")
     return rows.sort("entity_id").collect()
+
+
+def _months_seen(now: pl.LazyFrame, coverage: pl.DataFrame) -> pl.LazyFrame:
+    """Before a member's first order and the start of its sources, months are unknown, not idle."""
+    members = now.join(coverage.lazy().group_by("source").len(), on="source", how="left").group_by(
+        "entity_id"
+    )
+    since_first = pl.max("tenure_months") + 1
+    return members.agg(
+        months_seen=pl.when(pl.col("len").count() > 0).then(pl.max_horizontal(pl.max("len"), since_first))
+    )
 
 
 def _is_in_sight(panels: Inputs) -> pl.Expr:

@@ -368,7 +368,7 @@ def test_a_sheet_of_further_purchases_under_other_headers_is_refused_until_it_is
         [["Day", "Code", "Kind", "Rate"], *(["2024-05-04", code, "spot", 1.17] for code in ("EUR", "USD"))],
         [["Team", "Day", "Spend"], ["Parks", "2024-05-01", 1], ["Roads", "2024-05-03", 5]],
         [["Day", "Orders", "Net", "Tax"], ["2024-05-01", 1, 1, 0], ["2024-05-02", 1, 2, 0]],
-        [["Month", "Team", "Budget"], ["2024-05-01", "Parks", 900], ["2024-06-01", "Roads", 500]],
+        [["Team", "Month", "Budget"], ["Parks", "2024-05-01", 900], ["Roads", "2024-06-01", 500]],
     ],
     ids=["summary", "master", "rates", "by team", "by day", "budget"],
 )
