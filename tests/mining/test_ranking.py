@@ -6,7 +6,7 @@ from spendtide.mining.findings.ranking import ranked
 from support.steps import make_settings
 
 
-def finding(name, at_stake, confidence=1, stories=(), is_aside=False):
+def finding(name, at_stake, confidence=1, stories=(), is_aside=False, is_echo=False):
     return locals() | {"finding_id": name, "kind": name[0]}
 
 

@@ -65,7 +65,7 @@ def core_tables(orders, through=None):
     tables = {
         ORDERS: rows,
         ORDER_LINES: rows,
-        ITEMS: items,
+        ITEMS: items.with_columns(item_number=pl.lit(None, pl.String)),
         COVERAGE: coverage.filter(pl.col("month") >= pl.col("start")),
     }
     for entity, table in ENTITY_TABLES.items():

@@ -62,7 +62,7 @@ def test_great_expectations_reads_the_stored_suites_and_results(shop):
     shop.write("suite.json", suite(at_most(50), at_most(100)))
     run(shop.folder)
     stored = shop.rows("SELECT suite, result FROM meta.validations ORDER BY suite_name, month")
-    assert [len(gx.ExpectationSuite(**json.loads(text)).expectations) for text, _ in stored] == [12, 2, 2]
+    assert [len(gx.ExpectationSuite(**json.loads(text)).expectations) for text, _ in stored] == [15, 2, 2]
     results = [expectationSuiteValidationResultSchema.loads(text) for _, text in stored]
     assert [result.success for result in results] == [True, True, False]
 
