@@ -127,7 +127,9 @@ def test_a_slip_among_numbers_is_named(tmp_path):
             1,
         ),
         ("5.1,3.5,setosa\n4.9,3.0,setosa", None, 2),
-        ("1,2\n3,4", None, 2),
+        ("1,2,3\n3,4,9", None, 2),
+        (",Spend by supplier\nname,amount\nAcme,5", ["name", "amount"], 1),
+        (",name,amount,k\n,Acme,5,1", ["name", "amount", "k"], 1),
     ],
 )
 def test_the_header_is_told_from_the_data(tmp_path, text, columns, rows):
@@ -143,8 +145,8 @@ def test_dates_and_parquets_types_are_kept(tmp_path):
     typed.write_csv(tmp_path / "t.csv")
     typed.write_excel(tmp_path / "t.xlsx")
     assert read_table(tmp_path / "t.csv").equals(typed) and read_table(tmp_path / "t.xlsx").equals(typed)
-    typed = typed.with_columns(pl.Series("1", [["a"], []]), code=pl.lit("4.10"), late=True)
-    typed.write_parquet(tmp_path / "t.parquet")
+    typed = typed.with_columns(pl.Series("1", [["a"], []]), code=pl.lit("007"), late=True)
+    typed.cast({"n": pl.String}).write_parquet(tmp_path / "t.parquet")
     assert read_table(tmp_path / "t.parquet").equals(typed)
 
 

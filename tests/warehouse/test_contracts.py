@@ -79,6 +79,7 @@ def test_a_successor_must_cover_the_same_and_goods_are_reserved_before_their_sup
         *(f"Office,Acme,Paper,{old},,,", f"Office again,Bolt,Paper,{new},,,"),
         *(f"Open,Dorn,,{old},,,", f"Price list,Dorn,,{new},D1,,5"),
         *(f"Pens,Elm,Pens,{old},E1,,1", f"Pens again,Fir,Pens,{new},F1,,1"),
+        *(f"Dell,Dell,,{old},,,", "One cable,Dell,,2023-02-01,2026-01-01,,K1,,5"),
     )
     shop.deliver("lines.csv", "date,supplier,item,text,category,amount", "2024-01-10,Rogue,P1,Pad,Paper,10")
     assert shop.rows("SELECT contract FROM core.contracts WHERE is_renewed ORDER BY 1") == [

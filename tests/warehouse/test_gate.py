@@ -290,3 +290,19 @@ def test_a_dry_run_tells_of_a_block(tmp_path, capsys):
     cards(tmp_path, [100, 100, 4, 100])
     show_dry_run(tmp_path, None, admit=True)
     assert "2023-03 is blocked" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("mended", [range(100, 130), ()], ids=["without its zeros", "without those rows"])
+def test_a_later_export_of_the_month_lifts_the_block(tmp_path, mended):
+    shop = Shop(tmp_path, ORDERS_AND_LINES.partition("[sources.shop.lines]")[0])
+    december = [row.replace("2023-01", "2022-12") for row in numbered(range(200, 231))]
+    first = [*december, *numbered(range(1, 63)), *numbered(range(100, 130), "#REF!")]
+    shop.deliver("orders1.csv", ORDER_HEADER, *(f"00{row}" for row in first))
+    shop.drop("orders2.csv", ORDER_HEADER, *numbered([*range(1, 63), *mended]))
+    assert run(tmp_path).problem is None
+
+
+def test_a_source_may_close_in_mid_month(tmp_path):
+    shop = cards(tmp_path, [112, 112], f'[sources.cards]\nlast_month = "2023-03"\n{STATEMENTS}')
+    shop.drop("march.csv", STATEMENT_HEADER, *payments(2, 112)[:64])
+    assert (str(run(tmp_path).newest), outcomes(shop)) == ("2023-03", [])

@@ -22,9 +22,10 @@ def test_a_header_weeks_later_with_another_value_is_a_question(tmp_path, sources
     assert shop.value(SPEND) == 100 + later
 
 
-def test_an_order_whose_row_is_rejected_in_a_reissue_is_not_taken_for_deleted(tmp_path):
+@pytest.mark.parametrize("zeros", ["", "000"])
+def test_an_order_whose_row_is_rejected_in_a_reissue_is_not_taken_for_deleted(tmp_path, zeros):
     shop, rows = Shop(tmp_path), [f"{n},2024-01-{n:02},100,ann,Co,Acme" for n in range(1, 25)]
-    shop.deliver("orders1.csv", ORDER_HEADER, *rows)
+    shop.deliver("orders1.csv", ORDER_HEADER, *(zeros + row for row in rows))
     rows[9] = rows[9].replace(",100,", ",#VALUE!,")
     shop.deliver("orders2.csv", ORDER_HEADER, *rows)
     assert (shop.value(SPEND), shop.value("SELECT kind FROM meta.reviews")) == (2400, "missing")

@@ -42,22 +42,24 @@ _SILENCES = """
 """
 
 # Overlapping files reject the same row once. Rows without a date are spread over their file's months.
-# Those without an id cannot be told to be mended, so they no longer count once their file is mostly replaced.
+# Once a file is mostly replaced, its rows count only if their ids show them unmended, in months that it still has.
 _REJECTED = """
     WITH faulty AS (FROM meta.loads WHERE rows_rejected > 0 AND role IN ('orders', 'lines')),
-    rejected AS (
-        SELECT faulty.source, role, load_id, order_date, count(*) AS rows, coalesce(order_id, content) AS row_key
-        FROM meta.rejected_rows JOIN faulty USING (load_id)
-        WHERE order_id IS NOT NULL OR 2 * rows_in_use >= rows_loaded + rows_known GROUP BY ALL
-    ),
-    once AS (
-        FROM rejected
-        QUALIFY row_number() OVER (PARTITION BY source, role, order_date, row_key ORDER BY rows DESC, load_id DESC) = 1
-    ),
     shares AS (
         SELECT load_id, month, count(*) / sum(count(*)) OVER (PARTITION BY load_id) AS share
         FROM (SELECT load_id, month FROM core.orders UNION ALL SELECT load_id, month FROM core.order_lines)
         SEMI JOIN faulty USING (load_id) GROUP BY load_id, month
+    ),
+    rejected AS (
+        SELECT faulty.source, role, load_id, order_date, count(*) AS rows, coalesce(order_id, content) AS row_key
+        FROM meta.rejected_rows JOIN faulty USING (load_id)
+        WHERE 2 * rows_in_use >= rows_loaded + rows_known OR order_id IS NOT NULL
+            AND (load_id, date_trunc('month', order_date)::DATE) IN (SELECT (load_id, month) FROM shares)
+        GROUP BY ALL
+    ),
+    once AS (
+        FROM rejected
+        QUALIFY row_number() OVER (PARTITION BY source, role, order_date, row_key ORDER BY rows DESC, load_id DESC) = 1
     )
     SELECT source, coalesce(date_trunc('month', order_date)::DATE, month), role,
         round(sum(rows * coalesce(share, 1)))::BIGINT AS total
@@ -95,6 +97,9 @@ def month_figures(store: Store, settings: Settings, months: list[Month]) -> list
         for month in Month.of(first).through(min(months[-1], source.last_month or months[-1])):
             now = measured.get((name, month), _NO_ORDERS)
             row = {"source": name, "month": month.first_day, "orders": now["orders"], "spend": now["spend"]}
+            if month == source.last_month:
+                # It may have closed in mid-month.
+                now = now | {"silence": 0}
             if month.first_day <= last:
                 rejections = _rejections(now, rejected.get((name, month), {}))
                 figures.append(

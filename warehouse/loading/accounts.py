@@ -86,9 +86,9 @@ def unmended_rows(
                     IS NOT false
         )
         AND NOT EXISTS (
-            FROM (FROM versions SEMI JOIN rejected ON key = rejected.order_id) v
-            WHERE v.source = l.source AND v.role = l.role AND v.key = r.order_id AND v.load_id > l.load_id
-                AND coalesce(v.order_date = r.order_date, true)
+            FROM (FROM versions SEMI JOIN rejected ON ltrim(key, '0') = ltrim(rejected.order_id, '0')) v
+            WHERE v.source = l.source AND v.role = l.role AND v.load_id > l.load_id
+                AND ltrim(v.key, '0') = ltrim(r.order_id, '0') AND coalesce(v.order_date = r.order_date, true)
         )
         ORDER BY load_id, row_number""",
         rejected=_rejected(space, stages),

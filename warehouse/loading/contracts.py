@@ -12,6 +12,8 @@ from .identity.names import spelling
 _CONDITIONS = ("supplier", "category", "item", "description")
 # A successor may start this long after a contract's end.
 _RENEWAL_GAP = pl.duration(days=31)
+# One that covers only part of it must also start no sooner than this before its end.
+_EARLY_START = pl.duration(days=92)
 
 # For a column of the file: each `name` that it may hold, the value that this stands for, and since when.
 _KNOWN = {
@@ -54,12 +56,19 @@ def _renewed(rows: pl.DataFrame) -> pl.Series:
         pl.when(False).then(name).alias(name) for name in ("item", "description")
     )
     whole = widened.filter(pl.col("row").is_in(rows.filter(~is_item)["row"].implode()))
-    moved = _taken_over(rows.filter(is_item).drop_nulls("category"), lists, ("category",))
+    is_timely, scope = (
+        pl.col("start_next") >= pl.col("end") - _EARLY_START,
+        ("contract", "supplier", "category"),
+    )
+    moved = _taken_over(lists.drop_nulls("category").unique(scope), lists, ("category",))
+    moved = moved.filter(is_timely, pl.col("supplier") != pl.col("supplier_next"))
     taken = pl.concat(
         [
             _taken_over(widened, successors, _CONDITIONS)["row"],
-            _taken_over(whole, pl.concat([lists, _for_any_supplier(lists)]), _CONDITIONS)["row"],
-            moved.filter(pl.col("supplier") != pl.col("supplier_next"))["row"],
+            _taken_over(whole, pl.concat([lists, _for_any_supplier(lists)]), _CONDITIONS).filter(is_timely)[
+                "row"
+            ],
+            lists.join(moved, on=scope, how="semi")["row"],
         ]
     )
     is_taken = pl.col("row").is_in(taken.implode())

@@ -16,6 +16,7 @@ from .sheet import Sheet
 _GAPS = ["na", "n/a", "#n/a", "nan", "null", "?"]
 _ISO_FORMS = ("%F", "%F %R", "%F %T%.f")
 _TOP_ROWS = 100
+_YEARS = range(1900, 2100)
 # A column with this share of numbers is meant as numbers, and the rest are slips.
 _MOSTLY = 0.9
 
@@ -23,23 +24,27 @@ _MOSTLY = 0.9
 def read_table(path: Path, as_text: Collection[str] = (), decimal: str | None = None) -> pl.DataFrame:
     """The file's first sheet. A column of numbers or ISO dates is typed unless it is in `as_text`."""
     try:
-        with path.open("rb") as file:
-            if file.read(len(PARQUET)) == PARQUET:
-                check_size(path.stat().st_size)
-                return read_typed(path.read_bytes())
-        sheet = read_sheets(path)[0]
-        cells, stored_as_numbers = _body(sheet)
+        cells, stored_as_numbers = _cells(path)
+        texts = [column for column in cells if column.dtype == pl.String and column.name not in as_text]
         numbers = {
             column.name: read_numbers(_without_gaps(column), stored_as_numbers.get(column.name))
-            for column in cells
-            if column.name not in as_text and _looks_numeric(_without_gaps(column))
+            for column in texts
+            if _looks_numeric(_without_gaps(column))
         }
         mark = decimal or common_mark(numbers.values())
-        dated = cells.with_columns(_dates_or_text(column) for column in cells if column.name not in as_text)
+        dated = cells.with_columns(*map(_dates_or_text, texts))
         return dated.with_columns(_values(cells[name], column, mark) for name, column in numbers.items())
     except ExportError as error:
         hint = ". With `mine`, that setting is --decimal" if "`decimal" in str(error) else ""
         raise ExportError(f"Cannot read {path.name}: {str(error).rstrip('.')}{hint}.") from error
+
+
+def _cells(path: Path) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
+    with path.open("rb") as file:
+        if file.read(len(PARQUET)) != PARQUET:
+            return _body(read_sheets(path)[0])
+    check_size(path.stat().st_size)
+    return read_typed(path.read_bytes()), {}
 
 
 def _body(sheet: Sheet) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
@@ -47,7 +52,11 @@ def _body(sheet: Sheet) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
     filled = sheet.cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
     fullest = max(filled.head(_TOP_ROWS))
     # pandas and R leave the column of row names without a header.
-    lacks_only_first = sheet.cells.to_series().is_null() & (filled == sheet.cells.width - 1) & (filled > 0)
+    first = sheet.cells.to_series()
+    is_above_names = first.is_null() & first.shift(-1).str.contains(
+        r"^\d+$" if sheet.cells.width == 2 else "."
+    )
+    lacks_only_first = is_above_names.fill_null(False) & (filled == sheet.cells.width - 1) & (filled > 0)
     top = (lacks_only_first | (filled >= max(min(fullest, 2), 0.75 * fullest, 1))).arg_true()[0]
     header = sheet.cells.row(top)
     if _is_data(sheet.cells[top:]):
@@ -74,7 +83,7 @@ def _is_data(rows: pl.DataFrame) -> bool:
     """Whether the first row is one like the others, and no header. Years or 0, 1, 2 name columns."""
     first = pl.Series(rows.row(0), dtype=pl.String)
     counted = first.cast(pl.Int64, strict=False).drop_nulls()
-    if len(counted) >= max(3, len(first) - 2) and (counted.diff() == 1).all():
+    if len(counted) >= max(3, len(first) - 2) and (counted.diff() == 1).all() and counted[0] in (0, *_YEARS):
         return False
     words = [column for column in rows if not _looks_numeric(column[:1])]
     has_numbers_and_classes = len(words) < rows.width and all(column[0] in column[1:] for column in words)
@@ -103,7 +112,8 @@ def _looks_numeric(cells: pl.Series) -> bool:
     """Codes such as 007, phone numbers and 20-digit ids are text."""
     given = cells.drop_nulls()
     numeric = given.str.contains(r"^[-+(£$€ ]*[.,]?\d[\d.,' ]*([eE][-+]?\d+)?[-)£$€ ]*$")
-    is_code = given.str.contains(r"^(0\d+|\+\d{9,}|\d{16,}|\d\d?\.\d\d?\.\d{2}(\d\d)?)$")
+    is_code = given.str.contains(r"^(0\d+|\d{16,}|\d\d?\.\d\d?\.\d{2}(\d\d)?)$")
+    is_code |= given.str.contains(r"^\+\d{9,}$").all()
     return bool(len(given)) and numeric.sum() >= _MOSTLY * len(given) and not is_code.any()
 
 

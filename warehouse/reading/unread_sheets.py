@@ -1,5 +1,6 @@
 """Sheets that lack the mapped headers, and so are not read, although they hold purchases."""
 
+import re
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -17,6 +18,7 @@ _TOP_ROWS = 1_000
 _NEAR = timedelta(days=366)
 # Not a currency's code or a unit.
 _NAME = r"\p{Lu}\p{Ll}|\p{L}{4}|\p{Lo}{2}"
+_PLAN = re.compile(r"(?i)^(?:budget|forecast|plan|presupuesto)s?[ \d/-]*$")
 
 
 def refuse_unread_purchases(
@@ -68,7 +70,7 @@ def _has_other_purchases(sheet: Sheet, rows: pl.DataFrame) -> bool:
     suppliers = suppliers.filter(pl.col("supplier").str.contains(r"\p{L}|^\d{5,}$"))
     named = [column for column in rest if column.is_in(suppliers["supplier"].implode()).any()]
     if not named:
-        return any(map(_holds_names, rest)) and not all(map(_are_periods, days.values()))
+        return any(map(_holds_names, rest)) and not _is_plan(sheet)
     seen = suppliers.select(pl.struct("order_date", "supplier")).to_series().implode()
     return not any(
         _mostly(pl.DataFrame({"order_date": day, "supplier": supplier}).to_struct().is_in(seen))
@@ -82,9 +84,8 @@ def _holds_names(texts: pl.Series) -> bool:
     return (names := texts[1:]).n_unique() > 1 and _mostly(names.str.contains(_NAME))
 
 
-def _are_periods(days: pl.Series) -> bool:
-    """A budget is dated by month."""
-    return bool(((days.dt.day() == 1) | (days == days.dt.month_end())).all())
+def _is_plan(sheet: Sheet) -> bool:
+    return any(_PLAN.search(text or "") for text in (sheet.name, *sheet.cells.row(0)))
 
 
 def _mostly(flags: pl.Series) -> bool:

@@ -70,8 +70,10 @@ class Posting:
         )
         gone = pl.concat([self.new.clear(), *lacking])
         # An export that was filtered lacks a whole company, and a rejected row may be a lacking order's.
-        ids = self.rejected_ids
-        is_rejected = ids.has_nulls() or gone["exported_key"].is_in(ids.implode()).any()
+        ids = self.rejected_ids.str.strip_chars_start("0")
+        is_rejected = (
+            ids.has_nulls() or gone["exported_key"].str.strip_chars_start("0").is_in(ids.implode()).any()
+        )
         if is_plain and not is_rejected and gone["company"].is_in(self.new["company"].implode()).all():
             self.books.remove(gone["version"])
             gone = gone.clear()
