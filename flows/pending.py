@@ -66,7 +66,7 @@ def pending_work(project: Project) -> PendingWork:
             pending.months = _judged_again(pending.months, ledger, project)
     with pending.noting_faults():
         journal = open_journal(project)
-        if sourceless := inbox.follow_settings(project, journal):
+        if sourceless := inbox.follow_settings(project, found, journal):
             raise inbox.missing_source_error(sourceless)
         stages = [stage_of(project, delivery, journal) for delivery in journal.needed]
         inputs = core_fingerprint(project.settings, stages, read_user_tables(project), journal)

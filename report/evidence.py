@@ -35,7 +35,7 @@ _LARGEST = Listing(
 
 def largest_orders(finding_ids: list[str], results: MonthResults) -> dict[str, Table]:
     """By finding."""
-    if not finding_ids or not results.has_finding_orders:
+    if not finding_ids:
         return {}
     return {
         rows["finding_id"][0]: replace(

@@ -34,6 +34,7 @@ def write_report(
     `why_stale` is for what the warehouse cannot know: a change since it was published.
     """
     with open_results(project, month) as results:
+        results.require_present_format()
         content = content_of(results, analyses, project.root.name, why_stale or results.why_stale())
     return _write(content, project.report(results.month))
 

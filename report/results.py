@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from ..schemas.errors import MonthError
+from ..schemas.errors import MonthError, StorageError
 from ..schemas.month import Month
 from ..schemas.project import Project
 from ..schemas.settings.project import Settings
@@ -15,7 +15,7 @@ from ..schemas.table import Column, Table, Type
 from ..schemas.tables.columns import BUYER_ID, COMPANY_ID, ITEM_ID, SUPPLIER_ID
 from ..schemas.tables.core import ENTITY_TABLES, ITEMS
 from ..schemas.wording import Wording
-from ..warehouse.database import quoted
+from ..warehouse.database import FORMAT_VERSION, quoted
 from ..warehouse.ddl import with_names
 from ..warehouse.published import Published, open_published
 
@@ -80,6 +80,10 @@ class MonthResults:
             "FROM information_schema.tables WHERE table_schema = 'results' AND table_name = 'finding_orders'"
         )
         return bool(self.row(query))
+
+    def require_present_format(self) -> None:
+        if self.row("FROM meta.format")["version"] < FORMAT_VERSION:
+            raise StorageError("The warehouse is of an earlier format. `spendtide run` upgrades it.")
 
     def notes_on(self, topic: str) -> list[dict[str, Any]]:
         return self.notes.filter(topic=topic).to_dicts()

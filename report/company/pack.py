@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from ...mining.catalogue import ANALYSES
 from ...schemas.analysis import Analysis
-from ...schemas.errors import MonthError, StorageError
+from ...schemas.errors import MonthError
 from ...schemas.month import Month
 from ...schemas.view import View
-from ...warehouse.database import FORMAT_VERSION, literal
+from ...warehouse.database import literal
 from ...warehouse.excerpt import NOT_IN_EXCERPT, open_excerpt
 from ..resolved import resolve
 from ..results import MonthResults
@@ -31,8 +31,7 @@ def narrowed(results: MonthResults, name: str | None, first: Month | None = None
     if name is None:
         yield results
         return
-    if results.row("FROM meta.format")["version"] < FORMAT_VERSION:
-        raise StorageError("The warehouse is of an earlier format. `spendtide run` upgrades it.")
+    results.require_present_format()
     company, warehouse = find_company(results, name), results.warehouse
     steps = ", ".join(literal(step.name) for analysis in _NARROWABLE for step in analysis.steps)
     warehouse.sql(f"CREATE OR REPLACE TEMP MACRO this_company() AS {literal(company.id)}")

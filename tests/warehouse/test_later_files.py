@@ -122,3 +122,19 @@ def test_a_closing_sum_is_skipped_though_a_reversed_posting_is_larger(tmp_path):
     rows = [f"2024-01-0{day},{total},Shop {day}" for day, total in enumerate(totals, 1)]
     shop.deliver("a.csv", STATEMENT_HEADER, *rows, "2024-01-31,1366.42,ALL SUPPLIERS")
     assert float(shop.value(SPEND)) == 1366.42
+
+
+def test_a_new_system_that_takes_over_a_pattern_takes_no_history(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    shop.deliver("export.csv", STATEMENT_HEADER, "2024-01-05,1,Acme")
+    shop.configure(STATEMENTS.replace("inbox/*", "inbox/old/*") + STATEMENTS.replace("cards", "bank"))
+    shop.deliver("export.csv", STATEMENT_HEADER, "2024-02-05,2,Acme")
+    assert shop.rows("SELECT source, total FROM core.orders ORDER BY 2") == [("cards", 1), ("bank", 2)]
+
+
+def test_a_month_that_an_earlier_file_newly_fills_is_told(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    shop.deliver("a.csv", STATEMENT_HEADER, "2024-01-05,1,Acme")
+    shop.deliver("b.csv", STATEMENT_HEADER, "2024-02-05,2,Acme")
+    unload(tmp_path, "a.csv")
+    assert "2024-01 changed" in " ".join(unload(tmp_path, "a.csv", undo=True).sentences())

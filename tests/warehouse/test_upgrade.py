@@ -1,5 +1,6 @@
 """A project of format 1, made by tests/fixtures/make_format_1.py, upgrades whole with its inbox empty."""
 
+import json
 import random
 import shutil
 import tomllib
@@ -7,6 +8,9 @@ from decimal import Decimal
 
 import duckdb
 import pytest
+from spendtide.schemas.errors import JournalError
+from spendtide.schemas.project import Project
+from spendtide.warehouse.journal.recovery import open_journal
 from support.commands import spendtide
 from support.forking import ingest_until
 from support.projects import assert_spend_ties, format_1_project, ingest, query, run, unload
@@ -140,6 +144,22 @@ def test_status_works_before_the_upgrade(folder, old):
     result = spendtide("status", "--project", folder)
     assert result.returncode == 0, result.stderr
     assert "shop" in result.stdout and "cards" in result.stdout
+    assert "`spendtide run` upgrades it" in spendtide("report", "--project", folder).stderr
+    assert_kept(folder, old)
+
+
+def test_a_log_that_is_damaged_or_has_gone_on_without_the_journal_stops_the_upgrade(folder, old):
+    log = folder / ".spendtide" / "deliveries.json"
+    entries = json.loads(log.read_text())
+    log.write_text(json.dumps(entries)[:-5])
+    with pytest.raises(JournalError, match="is damaged"):
+        ingest(folder)
+    log.write_text(json.dumps(entries))
+    open_journal(Project.open(folder)).save()
+    for later in ([entries[0] | {"unloaded": True}], [entries[0] | {"load_id": 99}]):
+        log.write_text(json.dumps(entries + later))
+        with pytest.raises(JournalError, match="upgrade anew"):
+            ingest(folder)
     assert_kept(folder, old)
 
 

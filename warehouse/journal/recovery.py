@@ -7,6 +7,7 @@ from ...schemas.project import Project
 from ...schemas.tables.meta import JOURNAL
 from ..database import FORMAT_VERSION, Connection, format_of, refuse_newer_format, surviving
 from ..migrations import first_entries
+from ..migrations.format_2 import refuse_later_log
 from .chain import intact
 from .journal import Journal
 
@@ -34,7 +35,9 @@ def open_journal(project: Project, build: Connection | None = None) -> Journal:
                 "lines from there on. Restore it from a backup, or delete those lines to go on without them."
             )
         journal = Journal(project.journal, longest)
-        if not longest:
+        if longest:
+            refuse_later_log(project, journal)
+        else:
             journal.add(*first_entries(project, databases))
     return journal
 

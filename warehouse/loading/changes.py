@@ -12,11 +12,19 @@ from ..store import Store
 
 
 def changes_since_booking(store: Store, now: Booking, rewritten: Collection[Month]) -> list[Restatement]:
-    """For each month that had orders or was analysed. `rewritten` have changed, even if their totals have not."""
+    """For each month that had orders, has some from an earlier file, or was analysed.
+
+    `rewritten` have changed, even if their totals have not.
+    """
     journal, nothing = store.journal, (0, Decimal())
     if not (before := journal.last(Booking)):
         return []
-    loaded = {*before.months, *(month.first_day for month in store.ledger.analysed_months())}
+    of_old_files = store.sql("SELECT DISTINCT month FROM core.orders WHERE load_id <= ?", before.through)
+    loaded = {
+        *before.months,
+        *of_old_files["month"],
+        *(month.first_day for month in store.ledger.analysed_months()),
+    }
     days = [
         day
         for day in sorted(loaded)

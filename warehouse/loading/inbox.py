@@ -99,9 +99,11 @@ def admit(inbox: Inbox, journal: Journal) -> list[Delivery]:
     return admitted
 
 
-def follow_settings(project: Project, journal: Journal) -> list[Delivery]:
+def follow_settings(project: Project, inbox: Inbox, journal: Journal) -> list[Delivery]:
     """Gives each delivery whose pattern has let go of it to the one that now matches. Returns those with none."""
     patterns, sourceless = list(_patterns(project)), []
+    at_hand = {(arrival.path, arrival.sha256) for arrival in inbox.arrivals}
+    still_there = {d.path for d in journal.deliveries.values() if (d.path, d.sha256) in at_hand}
     exports = {
         (name, role): export
         for name, source in project.settings.sources.items()
@@ -118,7 +120,8 @@ def follow_settings(project: Project, journal: Journal) -> list[Delivery]:
         if delivery.extract:
             query = last_queries[delivery.source, delivery.role]
             homes = {home for home, e in exports.items() if not remains and query_fingerprint(e) == query}
-        if (delivery.source, delivery.role) in homes:
+        # Once its file is gone, a new system's may lie at the same path.
+        if (delivery.source, delivery.role) in homes or (remains and delivery.path not in still_there):
             continue
         same_role = {home for home in homes if home[1] == delivery.role}
         if len(successors := same_role if remains or same_role else homes) == 1:

@@ -58,7 +58,7 @@ def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = 
     """Without `admit`, the inbox only serves to repair the archive."""
     journal, archive, found = store.journal, Archive(project), inbox.scan_inbox(project)
     archive.discard_drafts()
-    if sourceless := inbox.follow_settings(project, journal):
+    if sourceless := inbox.follow_settings(project, found, journal):
         raise inbox.missing_source_error(sourceless)
     if admit:
         for fault in found.unreadable:

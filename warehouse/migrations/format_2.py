@@ -9,6 +9,7 @@ from ...schemas.errors import JournalError
 from ...schemas.project import Project
 from ..database import Connection
 from ..journal.entries import Booking, Delivery, Entry, Identities, Restatement, Run, Unload
+from ..journal.journal import Journal
 
 OLD_LOG = "deliveries.json"
 
@@ -31,7 +32,7 @@ def journal_entries(project: Project, databases: Sequence[Connection]) -> Iterat
         | {"path": f"inbox/{load['file']}", "delivered_at": load["delivered_at"].replace(tzinfo=UTC)}
         for load in loads
     }
-    deliveries |= {entry["load_id"]: entry for entry in _logged(project, can_do_without=bool(newest))}
+    deliveries |= {entry["load_id"]: entry for entry in _logged(project)}
     for load_id, entry in sorted(deliveries.items()):
         yield Delivery.model_validate(entry)
         if entry.get("unloaded"):
@@ -46,14 +47,28 @@ def journal_entries(project: Project, databases: Sequence[Connection]) -> Iterat
         yield _booking(newest, loads)
 
 
-def _logged(project: Project, can_do_without: bool) -> list[dict[str, Any]]:
+def refuse_later_log(project: Project, journal: Journal) -> None:
+    """0.1.0 may have been run again, on a backup that was put back beside an unfinished upgrade's journal."""
+    delivered = {(delivery.load_id, delivery.sha256) for delivery in journal.deliveries.values()}
+    unloaded = {unload.load_id for unload in journal.all(Unload)}
+    for entry in _logged(project):
+        if (entry["load_id"], entry["sha256"]) not in delivered or (
+            entry.get("unloaded") and entry["load_id"] not in unloaded
+        ):
+            raise JournalError(
+                f"Spendtide 0.1.0 has loaded or unloaded {entry['path']} since {project.journal} was begun. "
+                f"Remove that journal to upgrade anew, or {OLD_LOG} beside it to go on from the journal."
+            )
+
+
+def _logged(project: Project) -> list[dict[str, Any]]:
     log = project.private / OLD_LOG
     try:
         return json.loads(log.read_bytes()) if log.exists() else []
     except ValueError as error:
-        if can_do_without:
-            return []
-        raise JournalError(f"{log} is damaged. Restore it, or warehouse.duckdb, from a backup.") from error
+        raise JournalError(
+            f"{log} is damaged. Restore it from a backup. Or remove it, and take unloaded files out of the inbox."
+        ) from error
 
 
 def _booking(database: Connection, loads: list[dict[str, Any]]) -> Booking:
