@@ -106,10 +106,11 @@ def _with_window(
             UNION (({own} {selects[0]}) INTERSECT ({own} {kept}))""")
         stays = f"({quoted(key)} NOT IN (FROM crossing WHERE id IS NOT NULL) IS NOT false)"
         if local.sql("FROM crossing LIMIT 1").fetchall():
-            # Rows that are gone have moved, unless the database has purged others as old.
+            # Rows that are gone have moved, unless the database has purged others as old and no recent row is alike.
             is_gone = f"{quoted(name)} < {literal(oldest_day(database, export.query or '', name) or '9')}"
             if local.sql(f"{kept} AND {is_gone} AND {stays} LIMIT 1").fetchall():
-                stays = f"({stays} OR {is_gone})"
+                rest = _but_for(name, recent.columns)
+                stays = f"({stays} OR {is_gone} AND {rest} NOT IN (SELECT {rest} {selects[0]}))"
         kept += f" AND {stays}"
         for condition in _among(local, key, is_integer=pa.types.is_integer(schema.field(key).type)):
             parts.append(read(sa.and_(condition, day < earlier.since + _MARGIN)))
@@ -120,6 +121,12 @@ def _with_window(
         field.name for field in schema if pa.types.is_string(field.type) and _has_values(local, field.name)
     }
     return [*parts, Fetched(earlier.file, recent.columns, texts)]
+
+
+def _but_for(name: str, columns: tuple[str, ...]) -> str:
+    """SQL for a row's other cells as one text, with numbers spelt one way."""
+    others = (quoted(column) for column in columns if column != name)
+    return f"json_array({', '.join(f'coalesce(try_cast({c} AS DOUBLE)::VARCHAR, {c})' for c in others)})::VARCHAR"
 
 
 def _among(local: Connection, key: str, *, is_integer: bool) -> Iterator[sa.ColumnElement[bool]]:
