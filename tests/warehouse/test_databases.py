@@ -5,7 +5,7 @@ import sqlite3
 import sys
 import traceback
 from contextlib import closing
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from spendtide.flows.pending import pending_work
@@ -161,6 +161,23 @@ def test_a_purge_takes_nothing_from_an_order_with_recent_rows(tmp_path):
     )
     erp.change(f"DELETE FROM orders WHERE day < '2024-03'; INSERT INTO orders VALUES (1, '{TODAY}', 'A', -4)")
     assert erp.months == AT_FIRST | {NOW: -4}
+
+
+def test_a_blanket_order_keeps_its_purged_rows_and_a_new_time_zone_doubles_none(tmp_path):
+    columns = '{ order_id = "id", order_date = "at", amount = "amount" }'
+    source = f"""[sources.erp.lines]\ndatabase = "sqlite:///erp.db"\nquery = "SELECT * FROM lines"
+        window = {{ column = "at", months = 1 }}\ncolumns = {columns}"""
+    erp, eve = Erp(tmp_path, source), TODAY.replace(day=1) - timedelta(days=1)
+    erp.change(f"""
+        CREATE TABLE lines (id, at, amount);
+        INSERT INTO lines VALUES ('rent', '2024-01-05', 5), ('rent', '2024-02-05', 5), ('a', '2024-01-02', 1),
+            ('b', '{eve} 23:30:00 +00', 100);""")
+    erp.change(f"DELETE FROM lines WHERE id = 'rent'; INSERT INTO lines VALUES ('rent', '{TODAY}', 5)")
+    assert erp.months == {"2024-01": 6, "2024-02": 5, str(Month.of(eve)): 100, NOW: 5}
+    erp.change("INSERT INTO lines VALUES ('rent', '2024-01-05', 5), ('rent', '2024-02-05', 5)")
+    erp.configure(source, 'timezone = "Europe/Copenhagen"')
+    ingest(erp.folder)
+    assert erp.months == {"2024-01": 6, "2024-02": 5, NOW: 105}
 
 
 def test_a_blank_makes_no_text_of_numbers_and_a_time_in_text_has_its_zone(tmp_path):

@@ -44,7 +44,7 @@ def admit_extracts(project: Project, journal: Journal, archive: Archive, progres
         progress("Reading databases", done, len(groups))
         standing = {role: journal.standing_extract(source, role) for role in exports}
         # Counted from the last extract, so that a pause in the runs leaves no month unread.
-        carried = _carried(exports, standing, archive)
+        carried = _carried(exports, standing, archive, zone.key)
         last = max((project.month_at(d.delivered_at) for d in carried.values()), default=None)
         with read_only(url, project.root, source) as database:
             for role, export in exports.items():
@@ -60,6 +60,7 @@ def admit_extracts(project: Project, journal: Journal, archive: Archive, progres
                         columns=taken.columns,
                         rows=taken.rows,
                         since=taken.since,
+                        zone=zone.key,
                         replaces=(before := standing[role]) and before.load_id,
                     )
                     _deliver(journal, archive, source, role, taken.file, details)
@@ -67,14 +68,17 @@ def admit_extracts(project: Project, journal: Journal, archive: Archive, progres
 
 
 def _carried(
-    exports: dict[str, ExportSettings], standing: dict[str, Delivery | None], archive: Archive
+    exports: dict[str, ExportSettings], standing: dict[str, Delivery | None], archive: Archive, zone: str
 ) -> dict[str, Delivery]:
     """The extracts that give the months before the window: for orders and lines both, or for neither."""
     windowed = {role: standing[role] for role, export in exports.items() if export.window}
     usable = {
         role: d
         for role, d in windowed.items()
-        if d and d.extract and d.extract.query == query_fingerprint(exports[role]) and archive.holds(d.sha256)
+        if d
+        and d.extract
+        and (d.extract.query, d.extract.zone) == (query_fingerprint(exports[role]), zone)
+        and archive.holds(d.sha256)
     }
     return usable if len(usable) == len(windowed) else {}
 
@@ -87,7 +91,8 @@ def _deliver(
     is_known = (
         last
         and last.extract
-        and (last.extract.query, last.extract.content) == (details.query, details.content)
+        and (last.extract.query, last.extract.content, last.extract.zone)
+        == (details.query, details.content, details.zone)
     )
     if last and is_known and (archive.holds(last.sha256) or last.sha256 == sha256(file)):
         if not archive.holds(last.sha256):

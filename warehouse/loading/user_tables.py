@@ -29,7 +29,15 @@ _ALIASES = {
     "name": ("name",),
     "group": ("group", "supplier_group", ""),
 }
-_RATES = {"currency": ("currency",), "date": ("date", "month", ""), "rate": ("rate",), "to": ("to", "")}
+_RATES = {
+    "currency": ("currency",),
+    "date": ("date", "month", ""),
+    "rate": ("rate",),
+    "to": ("to", "to currency", ""),
+    "units": ("units", "unit", "per", "nominal", ""),
+}
+_GROUPED = r"^[1-9]\d{0,2}[.,]\d{3}$"
+_ONLY_A_MONTH = r"^(?:\d{4}[-/.]\d\d?|\d\d?[-/.]\d{4}|\p{L}+\.?[-/ ]\d{2,4})$"
 _CONTRACTS = {
     "contract": ("contract",),
     "supplier": ("supplier", "group", "supplier_group", ""),
@@ -79,7 +87,7 @@ def refuse_rates_to_another_currency(
     project: Project, rates: pl.DataFrame, earlier: Path, currency: str
 ) -> None:
     """`earlier` is the rates file as it was while the project was in another `currency`."""
-    old = _rates(_cells(read_sheets(earlier)[0], _RATES))
+    old = _rates(_cells(_sheet(earlier, _RATES), _RATES))
     unchanged = rates.filter(pl.col("to").is_null()).join(old, on=["currency", "date", "rate"], how="semi")
     for foreign, rate in unchanged.select("currency", "rate").iter_rows():
         raise SettingsError(
@@ -102,16 +110,32 @@ def _read(
     try:
         if not (project.root / name).is_file():
             raise ExportError("spendtide.toml names it, but there is no such file.")
-        return parse(_cells(read_sheets(project.root / name)[0], columns, allow_others=allow_others))
+        return parse(_cells(_sheet(project.root / name, columns), columns, allow_others=allow_others))
     except ExportError as error:
         raise ExportError(f"Cannot read {name}: {error}") from error
 
 
+def _sheet(file: Path, columns: Columns) -> Sheet:
+    sheets = sorted(read_sheets(file), key=lambda sheet: sheet.hidden)
+    shown = ((sheet, _rows(sheet)) for sheet in sheets if not sheet.hidden)
+    fitting = [
+        s for s, rows in shown if rows.height and not missing(locate(rows.row(0)[1:], columns), columns)
+    ]
+    if fitting[1:]:
+        raise ExportError(
+            f"sheets {fitting[0].name!r} and {fitting[1].name!r} both have its headers. Keep one."
+        )
+    return (fitting or sheets)[0]
+
+
+def _rows(sheet: Sheet) -> pl.DataFrame:
+    is_for_excel = pl.nth(1).str.starts_with("sep=").fill_null(False)
+    rows = sheet.cells.with_row_index("_row", offset=1)
+    return rows.filter(pl.any_horizontal(pl.exclude("_row").is_not_null()), ~is_for_excel)
+
+
 def _cells(sheet: Sheet, columns: Columns, *, allow_others: bool = True) -> pl.DataFrame:
-    rows = sheet.cells.with_row_index("_row", offset=1).filter(
-        pl.any_horizontal(pl.exclude("_row").is_not_null())
-    )
-    if rows.is_empty():
+    if (rows := _rows(sheet)).is_empty():
         raise ExportError(f"it is empty. Its headers are {', '.join(columns)}.")
     header, rows = rows.row(0)[1:], rows.slice(1)
     positions = locate(header, columns)
@@ -200,11 +224,12 @@ def _ancestors(category: str, parents: dict[str, str]) -> list[str]:
 def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
     _refuse(cells, pl.col("contract").is_null(), "needs a contract")
     days = _dates(pl.concat([cells["start"], cells["end"]]))
+    ends = days.tail(cells.height)
     values = {
         "start": days.head(cells.height),
-        "end": days.tail(cells.height),
+        "end": ends.dt.month_end().zip_with(cells["end"].str.contains(_ONLY_A_MONTH), ends),
         "ceiling": _numbers(cells, "ceiling", Type.DECIMAL.polars, is_fine=False),
-        "price": _numbers(cells, "price", Type.DECIMAL.polars),
+        "price": _numbers(cells, "price", Type.DECIMAL.polars, beside="ceiling"),
     }
     for name, column in values.items():
         is_unread = pl.col(name).is_not_null() & pl.lit(column.is_null())
@@ -242,14 +267,19 @@ def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
     return rows.with_columns(currency=own_currency).drop("_row", "note")
 
 
-def _numbers(cells: pl.DataFrame, name: str, dtype: pl.DataType, *, is_fine: bool = True) -> pl.Series:
+def _numbers(
+    cells: pl.DataFrame, name: str, dtype: pl.DataType, *, is_fine: bool = True, beside: str | None = None
+) -> pl.Series:
     """Null where a cell is no number. A column that `is_fine`, as prices and rates are, may have three decimals."""
-    text = pl.col(name)
-    grouped, has_comma = text.str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$"), text.str.contains(",")
-    has_decimal_commas = (has_comma & ~grouped).any()
+    text, all_texts = pl.col(name), pl.concat([cells[name], cells[beside or name]])
+    telling = all_texts.filter(~all_texts.str.contains(_GROUPED))
+    has_decimal_commas = telling.str.contains(",").any()
+    # Beside 950, and with no decimals anywhere, 1.030 is as likely over a thousand.
+    are_whole = cells[name].str.contains(r"^\d{3}$").any() and not telling.str.contains("[.,]").any()
     _refuse(
         cells,
-        grouped & ((has_comma != has_decimal_commas) | (not is_fine)),
+        text.str.contains(_GROUPED)
+        & ((text.str.contains(",") != has_decimal_commas) | are_whole | (not is_fine)),
         f"has a {name} that may be in thousands; write it with no mark, or add a 0 to its decimals",
     )
     return cells.select(text.str.replace(",", ".").cast(dtype, strict=False)).to_series()
@@ -273,9 +303,11 @@ def _rates(cells: pl.DataFrame) -> pl.DataFrame:
     _refuse(
         rates, ~pl.col("currency").fill_null("").str.contains("^[A-Z]{3}$"), "needs a three-letter currency"
     )
+    _refuse(rates, ~pl.col("to").str.contains("^[A-Z]{3}$"), "needs a three-letter currency under `to`")
+    _refuse(rates, pl.col("units").str.contains(r"^10+\b"), "is for several units; give the worth of one")
     _refuse(rates, pl.col("date").is_null(), "has a date that cannot be read")
     _refuse(rates, pl.col("rate").fill_null(0) <= 0, "needs a rate above zero")
-    return rates
+    return rates.drop("units")
 
 
 def _rates_to(rates: pl.DataFrame, currency: str) -> pl.DataFrame:

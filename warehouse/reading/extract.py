@@ -99,11 +99,13 @@ def _with_window(
     selects = [f"FROM recent WHERE NOT {is_old}"]
     if key := _id_column(export, recent.columns):
         # An order whose date has crossed the edge would count twice, or not at all, so its old rows are read too.
-        own = f"SELECT {quoted(key)} AS id"
+        # One with rows on several days, such as a blanket order, has merely gained another.
+        own, days = f"SELECT {quoted(key)} AS id", f"count(DISTINCT left({quoted(name)}, 10))"
+        on_one_day = f"{own} FROM earlier GROUP BY 1 HAVING {days} = 1 AND bool_and({is_old})"
         local.execute(f"""
             CREATE TABLE crossing AS
             (({own} FROM earlier WHERE NOT {is_old}) EXCEPT ({own} {selects[0]}))
-            UNION (({own} {selects[0]}) INTERSECT ({own} {kept}))""")
+            UNION (({own} {selects[0]}) INTERSECT ({on_one_day}))""")
         stays = f"({quoted(key)} NOT IN (FROM crossing WHERE id IS NOT NULL) IS NOT false)"
         if local.sql("FROM crossing LIMIT 1").fetchall():
             # Rows that are gone have moved, unless the database has purged others as old and no recent row is alike.

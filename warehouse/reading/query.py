@@ -19,7 +19,8 @@ from ...schemas.errors import ExportError
 BATCH_ROWS = 10_000
 _NUMBERS = {int, float, Decimal}
 _PLAIN = {str, type(None)}
-_ZONED = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|[+-]\d\d:?\d\d)")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_ZONED = re.compile(rf"({_DAY.pattern}[T ][\d:.]+) ?(?:Z|UTC|([+-]\d\d(?::?\d\d)?))")
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def fetch(connection: sa.Connection, select: sa.Executable, file: Path, zone: Zo
                     # SQLite keeps a blank as text, even among numbers, and times too.
                     if kinds - _NUMBERS - _PLAIN or any(value and type(value) is str for value in values):
                         texts.add(name)
-                    is_plain = kinds <= _PLAIN and not _ZONED.fullmatch(next(filter(None, values), ""))
+                    is_plain = kinds <= _PLAIN and not _DAY.match(next(filter(None, values), ""))
                     cells = values if is_plain else [_text(value, zone) for value in values]
                     arrays.append(pa.array(cells, pa.string()))
                 writer.write_batch(pa.record_batch(arrays, schema=schema))
@@ -83,9 +84,9 @@ def _distinct(names: Iterable[str]) -> tuple[str, ...]:
 def _text(value: Any, zone: ZoneInfo) -> str | None:
     if value is None or value == "":
         return None
-    if isinstance(value, str) and _ZONED.fullmatch(value):
+    if isinstance(value, str) and (zoned := _ZONED.fullmatch(value)):
         with suppress(ValueError):
-            value = datetime.fromisoformat(value)
+            value = datetime.fromisoformat(zoned[1] + (zoned[2] or "Z"))
     if isinstance(value, float | Decimal):
         return format(Decimal(str(value)), "f")
     if isinstance(value, datetime):

@@ -1,0 +1,61 @@
+"""The user's own tables, as spreadsheets save them."""
+
+from datetime import date
+
+import polars as pl
+import pytest
+import xlsxwriter
+from spendtide.schemas.errors import ExportError
+from spendtide.schemas.project import Project
+from spendtide.warehouse.loading.user_tables import read_user_tables
+from support.shop import STATEMENTS, Shop
+
+
+def table(folder, kind, text):
+    Shop(folder, STATEMENTS, f'{kind} = "own.csv"').write("own.csv", text)
+    return getattr(read_user_tables(Project.open(folder)), kind)
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "message"),
+    [
+        ("rates", "currency,from,to,rate\nUSD,2025-01-01,2025-12-31,7\nUSD,2026-01-01,,6", "under `to`"),
+        ("rates", "Currency,Units,Rate\nUSD,1,7\nJPY,100,4.6", "row 3 is for several units"),
+        ("rates", "currency;rate\nUSD;950\nEUR;1.030", "may be in thousands"),
+        (
+            "contracts",
+            "contract;start;item;price;ceiling\nA;2024-01-01;x;1.250;9000,00",
+            "may be in thousands",
+        ),
+    ],
+)
+def test_what_could_mean_something_else_is_refused(tmp_path, kind, text, message):
+    with pytest.raises(ExportError, match=message):
+        table(tmp_path, kind, text)
+
+
+def test_excels_separator_line_and_rates_to_other_currencies_are_passed_over(tmp_path):
+    rates = table(tmp_path, "rates", "sep=;\nCurrency;To currency;Rate\nUSD;DKK;7,5\nGBP;USD;1,3")
+    assert rates.select("currency", "rate").rows() == [("USD", 7.5)]
+
+
+@pytest.mark.parametrize(("end", "day"), [("2026-03", 31), ("Mar-26", 31), ("2026-03-01", 1)])
+def test_a_contract_that_ends_in_a_month_lasts_through_it(tmp_path, end, day):
+    contracts = table(tmp_path, "contracts", f"contract,start,end\nA,2024-01-01,{end}\nB,2024-01-01,")
+    assert contracts["end"].to_list() == [date(2026, 3, day), None]
+
+
+@pytest.mark.parametrize("is_hidden", [True, False])
+def test_a_hidden_sheet_is_passed_over_and_a_second_one_refused(tmp_path, is_hidden):
+    Shop(tmp_path, STATEMENTS, 'rates = "rates.xlsx"')
+    with xlsxwriter.Workbook(tmp_path / "rates.xlsx") as book:
+        for name, rate in (("old", 7), ("new", 6)):
+            pl.DataFrame({"currency": ["USD"], "rate": [rate]}).write_excel(book, name)
+        book.worksheets()[1].activate()
+        if is_hidden:
+            book.worksheets()[0].hide()
+    if is_hidden:
+        assert read_user_tables(Project.open(tmp_path)).rates["rate"].to_list() == [6]
+    else:
+        with pytest.raises(ExportError, match="both have its headers"):
+            read_user_tables(Project.open(tmp_path))
