@@ -11,7 +11,7 @@ ORDERS_SHOWN = 5
 
 # Where a finding is about some of an order's lines, the order counts with those alone.
 _LARGEST = Listing(
-    "Its largest orders",
+    "Its largest orders and credits",
     f"""
     WITH behind AS (
         SELECT DISTINCT finding_id, source, order_id, line_number FROM results.finding_orders

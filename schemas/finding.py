@@ -33,6 +33,8 @@ class Kind:
     """It matters to whoever runs a marketplace. For a buyer it comes after the rest."""
     for_buyer: bool = False
     """The reverse."""
+    is_of_supplier: bool = False
+    """A supplier has one at most, which stays the same finding whichever company it names."""
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,8 @@ def _gather(
 
 def _ids(finding: Finding, month: Month, former_ids: dict[str, list[str]]) -> Iterator[str]:
     """Its id, and then the others that dismiss it: those from before a merge, and an event's without its month."""
-    subject = (finding.company_id or "", finding.supplier_id or "", *finding.about)
+    company_id = None if finding.kind.is_of_supplier else finding.company_id
+    subject = (company_id or "", finding.supplier_id or "", *finding.about)
     for variant in product(*([part, *former_ids.get(part, ())] for part in subject)):
         lasting = finding_id(finding.kind.name, variant)
         yield from [f"{lasting}-{month}", lasting] if finding.kind.is_event else [lasting]

@@ -91,7 +91,7 @@ def test_price_creep_is_told_apart_from_quantity():
     Found(ANALYSIS, [*bought("2023-01", "Acme", 50), *bought("2024-01", "Acme", 54, 15)]).assert_finding(
         "price_creep",
         "“Copy paper A4” from Acme cost DKK 54.00 each over 1 month, up 8% from DKK 50.00 a year "
-        "before: DKK 120 more. That is price alone. Among those who bought it in both periods, the quantity "
+        "before: DKK 120 more. That is price alone, for those who bought it in both periods. Their quantity "
         "went from 20 to 30, which makes another +DKK 500.",
         "sum(total) FILTER (role = 'subject') "
         "- sum(quantity) FILTER (role = 'subject') * avg(price) FILTER (role = 'comparison')",
@@ -136,7 +136,7 @@ def test_price_creep_is_net_of_credits_in_both_periods():
     found.assert_finding(
         "price_creep",
         "“Copy paper A4” from Acme cost DKK 60.00 each over 2 months, up 20% from DKK 50.00 a year "
-        "before: DKK 120 more. That is price alone. Among those who bought it in both periods, the quantity "
+        "before: DKK 120 more. That is price alone, for those who bought it in both periods. Their quantity "
         "went from 22 to 12, which makes another −DKK 500.",
         "sum(total) FILTER (role = 'subject') "
         "- sum(quantity) FILTER (role = 'subject') * max(price) FILTER (role = 'comparison')",

@@ -250,3 +250,12 @@ def test_a_small_order_in_a_young_source_hides_no_new_supplier():
     assert Found(development.ANALYSIS, orders).findings.filter(kind="new_supplier")[
         "supplier_id"
     ].to_list() == ["Nova"]
+
+
+def test_a_dependence_stays_one_finding_as_its_scope_changes():
+    orders = [*monthly("Sole", [100] * 18, "Parks", category="Trees"), *monthly("Rest", [900] * 18)]
+    orders += monthly("Rival", [900], "Roads", category="Trees")
+    findings = (
+        Found(development.ANALYSIS, orders).tables[FINDINGS].filter(kind="dependence", supplier_id="Sole")
+    )
+    assert findings["company_id"].n_unique() == 2 and findings["finding_id"].n_unique() == 1

@@ -272,3 +272,12 @@ def test_indicators_quote_the_suppliers_own_figures(random_market):
 
 def test_every_signal_can_be_put_in_words():
     assert sorted(name for theme in THEMES for name in theme.signals) == sorted(s.name for s in SIGNALS)
+
+
+def test_a_rival_that_grows_with_one_small_customer_is_no_successor():
+    rows = on("park", *FIRST_HALF, category="trips") + on(
+        "park", "2024-05-02", category="trips", company="school"
+    )
+    rows += on("web shop", *SECOND_HALF, category="trips", company="school") + on("stays", *YEAR)
+    lost = row(analyse(rows, marketplace=months("2024-01", "2024-12")), "park")
+    assert (lost["status"], lost["successor_id"]) == ("lost", None)

@@ -61,6 +61,9 @@ def graded(now: pl.DataFrame, earlier: pl.DataFrame, suppliers: pl.DataFrame) ->
         .unique("supplier_id", keep="first")
     )
     told = likeliest(cases, earlier, suppliers).join(usual, on="supplier_id", how="left")
+    # A new supplier has no usual category.
+    totals = earlier.group_by("category").agg(pl.sum("lines")).sort(-pl.col("lines"), "category")
+    told = told.with_columns(pl.col("usual").fill_null(pl.lit(totals["category"][0])))
     scores = [
         {
             "metric": metric,
@@ -72,5 +75,7 @@ def graded(now: pl.DataFrame, earlier: pl.DataFrame, suppliers: pl.DataFrame) ->
         if rows.height
     ]
     return pl.DataFrame(scores).with_columns(
-        model=pl.lit(MODEL), predicted_month=now["month"][0], baseline=pl.lit("the supplier's usual category")
+        model=pl.lit(MODEL),
+        predicted_month=now["month"][0],
+        baseline=pl.lit("the supplier's usual category, or else the commonest"),
     )

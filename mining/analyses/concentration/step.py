@@ -14,7 +14,7 @@ from ....schemas.tables.core import COVERAGE, ORDERS
 from ...algorithms.imports import special
 from ...features.ages import months_since
 from ...features.coverage import months_alike
-from .tables import BUYER_CONCENTRATION, CHANNELLING, COMPANY_BUYERS
+from .tables import BUYER_CONCENTRATION, CHANNELLING, COMPANY_BUYERS, NO_REFERENCE, TOO_FEW_ORDERS
 
 HISTORY_MONTHS = 24
 # The top few are two buyers, or this share of a larger company's.
@@ -176,11 +176,9 @@ def _reason(companies: pl.DataFrame, settings: ConcentrationSettings) -> pl.Expr
         pl.Series(special.bdtrc(top_orders.to_numpy() - 1, orders.to_numpy(), before.to_numpy()))
     )
     against = {
-        "no earlier quarter has enough buyers and orders to compare with": pl.col(
-            "reference_month"
-        ).is_null(),
+        NO_REFERENCE: pl.col("reference_month").is_null(),
         "the company as a whole orders less": pl.col("volume_ratio") < settings.volume,
-        "too few orders to tell": pl.col("orders_3m") < settings.min_orders,
+        TOO_FEW_ORDERS: pl.col("orders_3m") < settings.min_orders,
         "ordering is spread over its buyers": pl.col("top_share") < settings.top_share,
         "its top buyers' share has not risen much": pl.col("top_share") - pl.col("top_share_before")
         < settings.rise,

@@ -16,6 +16,9 @@ from ....schemas.tables.columns import (
 )
 
 CHANNELLING = Topic("channelled trade")
+# The reasons why a company cannot be judged.
+NO_REFERENCE = "no earlier quarter has enough buyers and orders to compare with"
+TOO_FEW_ORDERS = "too few orders to tell"
 
 BUYER_CONCENTRATION = Table(
     "results.buyer_concentration",

@@ -1,7 +1,7 @@
 """The channelled companies, or why none is."""
 
 from ....schemas.view import Listing, Nothing, Results, Section, Words, view
-from .tables import CHANNELLING
+from .tables import CHANNELLING, NO_REFERENCE, TOO_FEW_ORDERS
 
 _VERDICTS = 'SELECT reason "Why", count(*) "Companies" FROM buyer_concentration GROUP BY 1 ORDER BY 2 DESC, 1'
 _CHANNELLED = """
@@ -11,21 +11,27 @@ _CHANNELLED = """
         top_share_before "Share before", top_share "Share now", dormant_buyers "Buyers gone quiet",
         spend_3m "Spend in 3 months"
     FROM buyer_concentration c WHERE channelled ORDER BY spend_3m DESC, company_id"""
+_COUNTS = """
+    SELECT count(*) companies, count(*) FILTER (reason NOT IN (?, ?)) examined, count(*) FILTER (channelled) found
+    FROM buyer_concentration"""
 
 
 @view("Few buyers", "Is a company's trade channelled through a few buyers?", ("company",))
 def few_buyers(results: Results) -> Section:
-    counts = results.row(
-        "SELECT count(*) examined, count(*) FILTER (channelled) found FROM buyer_concentration"
-    )
-    if not counts["examined"]:
+    counts = results.row(_COUNTS, NO_REFERENCE, TOO_FEW_ORDERS)
+    if not counts["companies"]:
         return Section(Nothing("No company has marketplace orders from named buyers.", [CHANNELLING]))
+    if not counts["examined"]:
+        return Section("No company has enough buyers and orders to tell.", [[Listing("Why not", _VERDICTS)]])
     if not counts["found"]:
-        answer = Words("No sign of it was found at {examined:count:company:companies}.", **counts)
+        answer = Words(
+            "No sign of it was found at {examined:count:company:companies} with enough orders to tell.",
+            **counts,
+        )
         return Section(answer, [[Listing("Why not", _VERDICTS)]])
     answer = (
-        "At {found:,} of {examined:count:company:companies}, ordering has moved to a few buyers "
-        "while colleagues went quiet."
+        "At {found:,} of {examined:count:company:companies} with enough orders to tell, ordering has moved "
+        "to a few buyers while colleagues went quiet."
     )
     shares = {"Share before": "percent", "Share now": "percent"}
     listing = Listing("Companies, and their top buyers' share of orders", _CHANNELLED, formats=shares)

@@ -177,7 +177,7 @@ def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             "{earlier_price:price} a year before: {amount:money} more."
         )
         why = (
-            "That is price alone. Among those who bought it in both periods, the quantity went "
+            "That is price alone, for those who bought it in both periods. Their quantity went "
             "from {earlier_quantity:,.10g} to {quantity:,.10g}, which makes another {quantity_effect:change}."
             if row["quantity"] != row["earlier_quantity"]
             else "Those who bought it in both periods took the same quantity."

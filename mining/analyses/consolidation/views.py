@@ -55,12 +55,13 @@ def savings(results: Results) -> Section:
         rows.append([Listing("Prices above the same months of last year", _RISES, formats=formats, most=5)])
     earlier = results.row("SELECT sum(saving) AS found, sum(realised) AS realised FROM realised_savings")
     if earlier["found"]:
-        outcome = (
-            "{realised:money} has since been realised."
-            if earlier["realised"] > 0
-            else "nothing has been realised on balance."
+        # What is realised is counted on later purchases, so it is no part of what was found.
+        outcome = "{realised:money} less" if earlier["realised"] > 0 else "no less, on balance,"
+        line = Words(
+            "Savings of {found:money} were found in earlier months. "
+            f"Later purchases of those articles have cost {outcome} than at the usual prices.",
+            **earlier,
         )
-        line = Words("Of {found:money} in savings found in earlier months, " + outcome, **earlier)
         rows += [[Remark("Follow-through", line)], [Listing("Savings found earlier", _REALISED, most=5)]]
     if not (saving := results.sql("SELECT sum(saving) FROM supplier_consolidation").item()):
         return Section(

@@ -91,6 +91,7 @@ DEPENDENT = Kind(
     + orders_where(f"{_ITS} AND o.company_id = f.company_id")
     + " UNION ALL "
     + lines_where(f"{_ITS} AND (f.figures->>'scope') = 'category' AND o.category = (f.figures->>'within')"),
+    is_of_supplier=True,
 )
 
 
@@ -195,7 +196,6 @@ def _dependences(rows: pl.DataFrame, month: Month, changes: pl.DataFrame) -> Ite
             | {"months": months},
             company_id=row["within"] if row["scope"] == "company" else None,
             supplier_id=row["supplier_id"],
-            about=(row["within"],) if row["scope"] == "category" else (),
             first_month=first,
             why="The largest other supplier, {second_supplier_id:supplier}, had {second_spend:money}."
             if row["second_supplier_id"]

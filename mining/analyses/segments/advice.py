@@ -9,7 +9,7 @@ _FOR_SUPPLIERS = {
     "quiet": "Win back, or close the accounts: most of this money went to suppliers that have fallen quiet.",
     "routine": "Move to a catalogue: many modest orders cost more to handle than to haggle over.",
     "high": "Negotiate: there is enough spend with each for an agreement.",
-    "large": "Ask for quotes: the money goes in a few large orders.",
+    "large": "Ask for quotes: these orders are larger than most, and not frequent.",
     "mid": "Consolidate where several sell the same, and agree prices with those that remain.",
     "low": "Consolidate: steer these purchases to suppliers that you already use.",
 }
@@ -18,7 +18,7 @@ _FOR_BUYERS = {
     "quiet": "Win back: most of this money came from members that have fallen quiet.",
     "routine": "Move to a catalogue: many modest orders are quicker and cheaper from an agreed list.",
     "high": "Negotiate for them: agreed prices on what they buy most will pay.",
-    "large": "Ask for quotes: the money goes in a few large orders.",
+    "large": "Ask for quotes: these orders are larger than most, and not frequent.",
     "mid": "Consolidate: steer their orders to agreed suppliers and items.",
     "low": "Keep it simple: there is little to save, so offer self-service and spend no time here.",
 }

@@ -47,7 +47,7 @@ def _segments(entity: str) -> Listing:
         f"{entity.title()} segments",
         f"""SELECT entity || ':' || segment_id AS segment_id, letter || ' · ' || name "Segment",
             (SELECT rule FROM class_rules r WHERE r.entity = s.entity AND outcome = name AND rank = 1
-            AND subject = 'segment') "Often recognised by",
+            AND subject = 'segment' AND recall >= 0.5) "Often recognised by",
             members "Members", orders "Orders", spend "Spend in 12 months", advice "What usually works"
         FROM {_lettered(entity)} s ORDER BY letter""",
         Nothing(f"No recent order names a {entity}.", [topic_of(entity, "monthly")]),

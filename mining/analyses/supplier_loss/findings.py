@@ -72,7 +72,7 @@ def _losses(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         if row["successor_id"]:
             why += " {successor_id:supplier} seems to have taken over."
         elif row["loss_reason"] == tables.CUSTOMERS_LEFT:
-            why += " Its customers have stopped ordering from others too."
+            why += " At the time, its customers stopped ordering from others too."
         # By chance, the last of n gaps is the longest once in n times.
         chance = 1 - 1 / row["order_days"]
         confidence = chance * (SURE if row["silent_days"] > 2 * row["longest_gap_days"] else LIKELY)

@@ -100,6 +100,7 @@ def _successors(own: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
         .filter(
             pl.col("supplier_id").is_first_distinct(),
             (gain / lost_rate).is_between(MIN_SHARE, MAX_SHARE),
+            pl.col("lost_lines_there") >= MIN_SHARE * pl.col("lost_lines"),
             gain >= MIN_LEAD * pl.col("runner_up"),
             pl.col("new_rate") >= MIN_GROWTH * pl.col("old_rate"),
             pl.col("trading_months_after") >= MIN_MONTHS_AFTER,
@@ -113,8 +114,9 @@ def _rivals(own: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
     """Others' lines before and after, where a lost supplier sold: with the same company in the same category."""
     markets = own.filter(pl.col("category") != UNCLASSIFIED, pl.col("company_id") != UNKNOWN)
     return (
-        markets.select("supplier_id", "last_age", "company_id", "category")
-        .unique()
+        markets.group_by("supplier_id", "last_age", "company_id", "category")
+        .agg(lost_there=_LINES.sum())
+        .with_row_index("market")
         .join(trade.rename({"supplier_id": "successor_id"}), on=["company_id", "category"])
         .filter(pl.col("successor_id") != pl.col("supplier_id"))
         .group_by("supplier_id", "successor_id")
@@ -122,5 +124,8 @@ def _rivals(own: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
             lines_before=_LINES.filter(_BEFORE).sum(),
             lines_after=_LINES.filter(_AFTER).sum(),
             trading_months_after=_AGE.filter(_AFTER).n_unique(),
+            lost_lines_there=pl.col("lost_there")
+            .filter(pl.when(_AFTER).then("market").is_first_distinct() & _AFTER)
+            .sum(),
         )
     )
