@@ -127,6 +127,8 @@ def test_a_slip_among_numbers_is_named(tmp_path):
             1,
         ),
         ("5.1,3.5,setosa\n4.9,3.0,setosa", None, 2),
+        (",spend\nAcme,10\nBolt,20", ["row_id", "spend"], 2),
+        ("1,2,3,4\n9,3,4,9", ["1", "2", "3", "4"], 1),
         ("1,2,3\n3,4,9", None, 2),
         (",Spend by supplier\nname,amount\nAcme,5", ["name", "amount"], 1),
         (",name,amount,k\n,Acme,5,1", ["name", "amount", "k"], 1),
@@ -145,7 +147,7 @@ def test_dates_and_parquets_types_are_kept(tmp_path):
     typed.write_csv(tmp_path / "t.csv")
     typed.write_excel(tmp_path / "t.xlsx")
     assert read_table(tmp_path / "t.csv").equals(typed) and read_table(tmp_path / "t.xlsx").equals(typed)
-    typed = typed.with_columns(pl.Series("1", [["a"], []]), code=pl.lit("007"), late=True)
+    typed = typed.with_columns(pl.Series("1", [["a"], []]), code=pl.Series(["4.1", "4.10"]), late=True)
     typed.cast({"n": pl.String}).write_parquet(tmp_path / "t.parquet")
     assert read_table(tmp_path / "t.parquet").equals(typed)
 

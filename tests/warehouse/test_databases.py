@@ -178,6 +178,8 @@ def test_a_blanket_order_keeps_its_purged_rows_and_a_new_time_zone_doubles_none(
     erp.configure(source, 'timezone = "Europe/Copenhagen"')
     ingest(erp.folder)
     assert erp.months == {"2024-01": 6, "2024-02": 5, NOW: 105}
+    erp.change(f"UPDATE lines SET at = '{TODAY}' WHERE id = 'rent'")
+    assert erp.months == {"2024-01": 1, NOW: 115}
 
 
 def test_a_blank_makes_no_text_of_numbers_and_a_time_in_text_has_its_zone(tmp_path):

@@ -33,12 +33,11 @@ _ORDERS = """
 """
 
 _SILENCES = """
-    SELECT source, month, max(greatest(order_date - before - 1, if(is_last, last_day(month) - order_date, 0)))
+    SELECT source, month, max(order_date - before - 1), last_day(month) - max(order_date)
     FROM (
-        SELECT *, lag(order_date, 1, month - 1) OVER days AS before, lead(order_date) OVER days IS NULL AS is_last
+        SELECT *, lag(order_date, 1, month - 1) OVER (PARTITION BY source, month ORDER BY order_date) AS before
         FROM (SELECT DISTINCT source, month, order_date FROM core.orders)
-        WINDOW days AS (PARTITION BY source, month ORDER BY order_date)
-    ) GROUP BY ALL
+    ) GROUP BY source, month
 """
 
 # Overlapping files reject the same row once. Rows without a date are spread over their file's months.
@@ -53,8 +52,10 @@ _REJECTED = """
     rejected AS (
         SELECT faulty.source, role, load_id, order_date, count(*) AS rows, coalesce(order_id, content) AS row_key
         FROM meta.rejected_rows JOIN faulty USING (load_id)
-        WHERE 2 * rows_in_use >= rows_loaded + rows_known OR order_id IS NOT NULL
-            AND (load_id, date_trunc('month', order_date)::DATE) IN (SELECT (load_id, month) FROM shares)
+        WHERE 2 * rows_in_use >= rows_loaded + rows_known OR order_id IS NOT NULL AND (
+            order_date IS NULL
+            OR (load_id, date_trunc('month', order_date)::DATE) IN (SELECT (load_id, month) FROM shares)
+        )
         GROUP BY ALL
     ),
     once AS (
@@ -80,8 +81,9 @@ _NO_ORDERS = {
 def month_figures(store: Store, settings: Settings, months: list[Month]) -> list[Figures]:
     """For each source in each month from its first complete one, unless it has closed."""
     measured = {(row["source"], Month.of(row["month"])): row for row in store.sql(_ORDERS).to_dicts()}
-    for name, day, silence in store.sql(_SILENCES).iter_rows():
-        measured[name, Month.of(day)]["silence"] = silence
+    for name, day, within, at_end in store.sql(_SILENCES).iter_rows():
+        has_closed = name in settings.sources and settings.sources[name].last_month == Month.of(day)
+        measured[name, Month.of(day)]["silence"] = within if has_closed else max(within, at_end)
     rejected: dict[tuple[str, Month], dict[str, int]] = {}
     for name, day, role, rows in store.sql(_REJECTED).drop_nulls().iter_rows():
         rejected.setdefault((name, Month.of(day)), {})[role] = rows
@@ -97,9 +99,6 @@ def month_figures(store: Store, settings: Settings, months: list[Month]) -> list
         for month in Month.of(first).through(min(months[-1], source.last_month or months[-1])):
             now = measured.get((name, month), _NO_ORDERS)
             row = {"source": name, "month": month.first_day, "orders": now["orders"], "spend": now["spend"]}
-            if month == source.last_month:
-                # It may have closed in mid-month.
-                now = now | {"silence": 0}
             if month.first_day <= last:
                 rejections = _rejections(now, rejected.get((name, month), {}))
                 figures.append(

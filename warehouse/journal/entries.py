@@ -30,8 +30,8 @@ class Extract(_Entry):
     rows: int
     since: date | None
     """The first day of its window. The rows before that are those of the extract that it replaces."""
-    zone: str = "UTC"
-    """The time zone that its times are in."""
+    zone: str | None = None
+    """The time zone of its window's column, if that has times."""
     replaces: int | None
     """The extract that was in the books when this one was taken."""
 

@@ -60,7 +60,7 @@ def admit_extracts(project: Project, journal: Journal, archive: Archive, progres
                         columns=taken.columns,
                         rows=taken.rows,
                         since=taken.since,
-                        zone=zone.key,
+                        zone=zone.key if taken.has_times else None,
                         replaces=(before := standing[role]) and before.load_id,
                     )
                     _deliver(journal, archive, source, role, taken.file, details)
@@ -77,7 +77,8 @@ def _carried(
         for role, d in windowed.items()
         if d
         and d.extract
-        and (d.extract.query, d.extract.zone) == (query_fingerprint(exports[role]), zone)
+        and d.extract.query == query_fingerprint(exports[role])
+        and d.extract.zone in (None, zone)
         and archive.holds(d.sha256)
     }
     return usable if len(usable) == len(windowed) else {}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -102,8 +102,9 @@ def admit(inbox: Inbox, journal: Journal) -> list[Delivery]:
 def follow_settings(project: Project, inbox: Inbox, journal: Journal) -> list[Delivery]:
     """Gives each delivery whose pattern has let go of it to the one that now matches. Returns those with none."""
     patterns, sourceless = list(_patterns(project)), []
-    at_hand = {(arrival.path, arrival.sha256) for arrival in inbox.arrivals}
-    still_there = {d.path for d in journal.deliveries.values() if (d.path, d.sha256) in at_hand}
+    files = [delivery for delivery in journal.deliveries.values() if not delivery.extract]
+    matching = {path: _homes(path, patterns) for path in {delivery.path for delivery in files}}
+    let_go = _let_go(files, matching, inbox)
     exports = {
         (name, role): export
         for name, source in project.settings.sources.items()
@@ -112,16 +113,11 @@ def follow_settings(project: Project, inbox: Inbox, journal: Journal) -> list[De
     last_queries = {(d.source, d.role): d.extract.query for d in journal.deliveries.values() if d.extract}
     for delivery in list(journal.deliveries.values()):
         remains = (delivery.source, delivery.role) in exports
-        homes = {
-            (source, role)
-            for source, role, pattern in patterns
-            if glob.globmatch(delivery.path, os.path.normpath(pattern), flags=_MATCHING)
-        }
+        homes = matching.get(delivery.path, set())
         if delivery.extract:
             query = last_queries[delivery.source, delivery.role]
             homes = {home for home, e in exports.items() if not remains and query_fingerprint(e) == query}
-        # Once its file is gone, a new system's may lie at the same path.
-        if (delivery.source, delivery.role) in homes or (remains and delivery.path not in still_there):
+        if (delivery.source, delivery.role) in homes or (remains and delivery.load_id not in let_go):
             continue
         same_role = {home for home in homes if home[1] == delivery.role}
         if len(successors := same_role if remains or same_role else homes) == 1:
@@ -130,6 +126,30 @@ def follow_settings(project: Project, inbox: Inbox, journal: Journal) -> list[De
         elif not remains and delivery.load_id not in journal.unloaded:
             sourceless.append(delivery)
     return sourceless
+
+
+def _homes(path: str, patterns: Sequence[tuple[str, str, str]]) -> set[tuple[str, str]]:
+    return {
+        (source, role)
+        for source, role, pattern in patterns
+        if glob.globmatch(path, os.path.normpath(pattern), flags=_MATCHING)
+    }
+
+
+def _let_go(
+    files: Sequence[Delivery], matching: Mapping[str, set[tuple[str, str]]], inbox: Inbox
+) -> set[int]:
+    """The deliveries that may leave a source that remains: it was split, or their file is still in the inbox.
+
+    A source that matches none of its history is kept to hold it, while a new system takes over its pattern.
+    """
+    at_hand = {(arrival.path, arrival.sha256) for arrival in inbox.arrivals}
+    still_there = {(d.source, d.path) for d in files if (d.path, d.sha256) in at_hand}
+    loose = [d for d in files if (d.source, d.role) not in matching[d.path]]
+    until = {(d.source, d.role): d.delivered_at.date() for d in loose}
+    kept = (d for d in files if (d.source, d.role) in matching[d.path].intersection(until))
+    split = {(d.source, d.role) for d in kept if d.delivered_at.date() <= until[d.source, d.role]}
+    return {d.load_id for d in loose if (d.source, d.role) in split or (d.source, d.path) in still_there}
 
 
 def missing_source_error(sourceless: Sequence[Delivery]) -> SettingsError:

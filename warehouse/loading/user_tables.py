@@ -116,11 +116,13 @@ def _read(
 
 
 def _sheet(file: Path, columns: Columns) -> Sheet:
+    def fits(sheet: Sheet) -> bool:
+        """A list for a drop-down has one of the headers too."""
+        found = locate(rows.row(0)[1:], columns) if (rows := _rows(sheet)).height else {}
+        return len(found) > 1 and not missing(found, columns)
+
     sheets = sorted(read_sheets(file), key=lambda sheet: sheet.hidden)
-    shown = ((sheet, _rows(sheet)) for sheet in sheets if not sheet.hidden)
-    fitting = [
-        s for s, rows in shown if rows.height and not missing(locate(rows.row(0)[1:], columns), columns)
-    ]
+    fitting = [sheet for sheet in sheets if not sheet.hidden and fits(sheet)]
     if fitting[1:]:
         raise ExportError(
             f"sheets {fitting[0].name!r} and {fitting[1].name!r} both have its headers. Keep one."

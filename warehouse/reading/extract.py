@@ -45,6 +45,8 @@ class Extracted:
     """A hash of the rows, whichever library version wrote the file."""
     since: date | None
     """Where the window began, if one was used."""
+    has_times: bool
+    """Its window's column has times of day, so that the time zone decides what lies in the window."""
 
 
 def extract(
@@ -63,8 +65,10 @@ def extract(
             parts, earlier = [read()], None
             _view(local, "extracted", parts[0].file)
         columns = parts[0].columns
+        has_times = False
         if export.window:
-            _refuse_other_than_dates(local, _window_column(export, columns))
+            _refuse_other_than_dates(local, day := _window_column(export, columns))
+            has_times = bool(local.sql(f"FROM extracted WHERE length({quoted(day)}) > 10 LIMIT 1").fetchall())
         texts = {name for part in parts for name in part.texts}
         typed = ", ".join(_typed(local, name, name in texts) for name in columns)
         file = folder / "extract.parquet"
@@ -75,7 +79,7 @@ def extract(
             f"SELECT count(*), sum(md5_number_lower(json_array({cells})::VARCHAR)) FROM written"
         ).fetchall()
     content = hashlib.sha256(repr((columns, rows, total)).encode()).hexdigest()
-    return Extracted(file, columns, rows, content, earlier and earlier.since)
+    return Extracted(file, columns, rows, content, earlier and earlier.since, has_times)
 
 
 def _with_window(
@@ -99,13 +103,15 @@ def _with_window(
     selects = [f"FROM recent WHERE NOT {is_old}"]
     if key := _id_column(export, recent.columns):
         # An order whose date has crossed the edge would count twice, or not at all, so its old rows are read too.
-        # One with rows on several days, such as a blanket order, has merely gained another.
-        own, days = f"SELECT {quoted(key)} AS id", f"count(DISTINCT left({quoted(name)}, 10))"
-        on_one_day = f"{own} FROM earlier GROUP BY 1 HAVING {days} = 1 AND bool_and({is_old})"
+        own = f"SELECT {quoted(key)} AS id"
+        # One with rows on several days, such as a blanket order, has moved only if it has gained as many as it had.
         local.execute(f"""
             CREATE TABLE crossing AS
             (({own} FROM earlier WHERE NOT {is_old}) EXCEPT ({own} {selects[0]}))
-            UNION (({own} {selects[0]}) INTERSECT ({on_one_day}))""")
+            UNION SELECT id FROM ({own}, count(*) AS now {selects[0]} GROUP BY 1) JOIN (
+                {own}, count(*) AS before, count(DISTINCT left({quoted(name)}, 10)) AS days
+                FROM earlier GROUP BY 1 HAVING bool_or({is_old})
+            ) USING (id) WHERE days = 1 OR now >= before""")
         stays = f"({quoted(key)} NOT IN (FROM crossing WHERE id IS NOT NULL) IS NOT false)"
         if local.sql("FROM crossing LIMIT 1").fetchall():
             # Rows that are gone have moved, unless the database has purged others as old and no recent row is alike.

@@ -24,27 +24,38 @@ _MOSTLY = 0.9
 def read_table(path: Path, as_text: Collection[str] = (), decimal: str | None = None) -> pl.DataFrame:
     """The file's first sheet. A column of numbers or ISO dates is typed unless it is in `as_text`."""
     try:
-        cells, stored_as_numbers = _cells(path)
-        texts = [column for column in cells if column.dtype == pl.String and column.name not in as_text]
-        numbers = {
-            column.name: read_numbers(_without_gaps(column), stored_as_numbers.get(column.name))
-            for column in texts
-            if _looks_numeric(_without_gaps(column))
-        }
-        mark = decimal or common_mark(numbers.values())
-        dated = cells.with_columns(*map(_dates_or_text, texts))
-        return dated.with_columns(_values(cells[name], column, mark) for name, column in numbers.items())
+        with path.open("rb") as file:
+            is_parquet = file.read(len(PARQUET)) == PARQUET
+        cells = _from_parquet(path, as_text) if is_parquet else _from_sheet(path, as_text, decimal)
+        return cells.with_columns(*map(_dates_or_text, _texts(cells, as_text)))
     except ExportError as error:
         hint = ". With `mine`, that setting is --decimal" if "`decimal" in str(error) else ""
         raise ExportError(f"Cannot read {path.name}: {str(error).rstrip('.')}{hint}.") from error
 
 
-def _cells(path: Path) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
-    with path.open("rb") as file:
-        if file.read(len(PARQUET)) != PARQUET:
-            return _body(read_sheets(path)[0])
+def _texts(cells: pl.DataFrame, as_text: Collection[str]) -> list[pl.Series]:
+    return [column for column in cells if column.dtype == pl.String and column.name not in as_text]
+
+
+def _from_parquet(path: Path, as_text: Collection[str]) -> pl.DataFrame:
+    """Its text is taken for numbers only if that loses nothing."""
     check_size(path.stat().st_size)
-    return read_typed(path.read_bytes()), {}
+    cells = read_typed(path.read_bytes())
+    for given in filter(_looks_numeric, map(_without_gaps, _texts(cells, as_text))):
+        numbers = given.cast(pl.Float64, strict=False)
+        if (numbers.count(), numbers.n_unique()) == (given.count(), given.n_unique()):
+            cells = cells.with_columns(numbers)
+    return cells
+
+
+def _from_sheet(path: Path, as_text: Collection[str], decimal: str | None) -> pl.DataFrame:
+    cells, stored_as_numbers = _body(read_sheets(path)[0])
+    numbers = {
+        given.name: read_numbers(given, stored_as_numbers.get(given.name))
+        for given in filter(_looks_numeric, map(_without_gaps, _texts(cells, as_text)))
+    }
+    mark = decimal or common_mark(numbers.values())
+    return cells.with_columns(_values(cells[name], column, mark) for name, column in numbers.items())
 
 
 def _body(sheet: Sheet) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
@@ -52,11 +63,10 @@ def _body(sheet: Sheet) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
     filled = sheet.cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
     fullest = max(filled.head(_TOP_ROWS))
     # pandas and R leave the column of row names without a header.
-    first = sheet.cells.to_series()
-    is_above_names = first.is_null() & first.shift(-1).str.contains(
-        r"^\d+$" if sheet.cells.width == 2 else "."
-    )
-    lacks_only_first = is_above_names.fill_null(False) & (filled == sheet.cells.width - 1) & (filled > 0)
+    first, width = sheet.cells.to_series(), sheet.cells.width
+    has_number = sheet.cells.select(pl.any_horizontal(pl.all().str.contains(r"^-?\d"))).to_series()
+    is_above_data = (first.is_not_null() & (has_number | (width > 2))).shift(-1).fill_null(False)
+    lacks_only_first = first.is_null() & is_above_data & (filled == width - 1) & (filled > 0)
     top = (lacks_only_first | (filled >= max(min(fullest, 2), 0.75 * fullest, 1))).arg_true()[0]
     header = sheet.cells.row(top)
     if _is_data(sheet.cells[top:]):
@@ -80,10 +90,11 @@ def _body(sheet: Sheet) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
 
 
 def _is_data(rows: pl.DataFrame) -> bool:
-    """Whether the first row is one like the others, and no header. Years or 0, 1, 2 name columns."""
+    """Whether the first row is one like the others, and no header. Years, quarters or 0, 1, 2 name columns."""
     first = pl.Series(rows.row(0), dtype=pl.String)
     counted = first.cast(pl.Int64, strict=False).drop_nulls()
-    if len(counted) >= max(3, len(first) - 2) and (counted.diff() == 1).all() and counted[0] in (0, *_YEARS):
+    is_count = len(counted) >= max(3, len(first) - 2) and (counted.diff() == 1).all()
+    if is_count and (counted[0] in (0, *_YEARS) or (counted[0] == 1 and len(counted) > 3)):
         return False
     words = [column for column in rows if not _looks_numeric(column[:1])]
     has_numbers_and_classes = len(words) < rows.width and all(column[0] in column[1:] for column in words)

@@ -18,7 +18,7 @@ _TOP_ROWS = 1_000
 _NEAR = timedelta(days=366)
 # Not a currency's code or a unit.
 _NAME = r"\p{Lu}\p{Ll}|\p{L}{4}|\p{Lo}{2}"
-_PLAN = re.compile(r"(?i)^(?:budget|forecast|plan|presupuesto)s?[ \d/-]*$")
+_PLAN = re.compile(r"(?i)\b(?:budget|forecast|plan|presupuesto)s?\b")
 
 
 def refuse_unread_purchases(
@@ -70,7 +70,7 @@ def _has_other_purchases(sheet: Sheet, rows: pl.DataFrame) -> bool:
     suppliers = suppliers.filter(pl.col("supplier").str.contains(r"\p{L}|^\d{5,}$"))
     named = [column for column in rest if column.is_in(suppliers["supplier"].implode()).any()]
     if not named:
-        return any(map(_holds_names, rest)) and not _is_plan(sheet)
+        return any(map(_holds_names, rest)) and not _is_plan(sheet, pl.concat(days.values()))
     seen = suppliers.select(pl.struct("order_date", "supplier")).to_series().implode()
     return not any(
         _mostly(pl.DataFrame({"order_date": day, "supplier": supplier}).to_struct().is_in(seen))
@@ -84,8 +84,9 @@ def _holds_names(texts: pl.Series) -> bool:
     return (names := texts[1:]).n_unique() > 1 and _mostly(names.str.contains(_NAME))
 
 
-def _is_plan(sheet: Sheet) -> bool:
-    return any(_PLAN.search(text or "") for text in (sheet.name, *sheet.cells.row(0)))
+def _is_plan(sheet: Sheet, days: pl.Series) -> bool:
+    is_by_month = ((days.dt.day() == 1) | (days == days.dt.month_end())).all()
+    return bool(is_by_month) and any(_PLAN.search(text or "") for text in (sheet.name, *sheet.cells.row(0)))
 
 
 def _mostly(flags: pl.Series) -> bool:
