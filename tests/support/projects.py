@@ -30,7 +30,9 @@ def example_project(name, reference_data, tmp_path):
 def format_1_project(place):
     """As release 0.1.0 left it. tests/fixtures/make_format_1.py makes it."""
     with tarfile.open(Path(__file__).parents[1] / "fixtures" / "format-1.tar.xz") as fixture:
-        fixture.extractall(place, filter="data")
+        # Python has no filters before 3.11.4.
+        fixture.extraction_filter = getattr(tarfile, "data_filter", None)
+        fixture.extractall(place)
     return place / "project"
 
 
