@@ -10,6 +10,7 @@ from .categories import with_supplier_ids
 from .identity.names import spelling
 
 _CONDITIONS = ("supplier", "category", "item", "description")
+_IS_ITEM = pl.coalesce("item", "description").is_not_null()
 # A successor may start this long after a contract's end.
 _RENEWAL_GAP = pl.duration(days=31)
 # One that covers only part of it must also start no sooner than this before its end.
@@ -45,35 +46,32 @@ def _renewed(rows: pl.DataFrame) -> pl.Series:
     rows = rows.select("contract", "start", "end", *_CONDITIONS).with_row_index("row")
     # A row is covered by one that has fewer conditions, and by one for its goods from another supplier.
     widened = pl.concat(
-        rows.with_columns(pl.when(False).then(name).alias(name) for name in dropped)
+        _blanked(rows, dropped)
         for count in range(len(_CONDITIONS))
         for dropped in combinations(_CONDITIONS, count)
     )
-    is_item = pl.coalesce("item", "description").is_not_null()
-    successors = pl.concat([rows, _for_any_supplier(rows)])
-    # A price list takes over a whole supplier or category, and another supplier's items in its category.
-    lists = rows.filter(is_item).with_columns(
-        pl.when(False).then(name).alias(name) for name in ("item", "description")
+    covered = _taken_over(widened, pl.concat([rows, _for_any_supplier(rows)]), _CONDITIONS)
+    is_taken = pl.col("row").is_in(
+        pl.concat([covered["row"], _taken_by_price_lists(rows, widened)]).implode()
     )
-    whole = widened.filter(pl.col("row").is_in(rows.filter(~is_item)["row"].implode()))
-    is_timely, scope = (
-        pl.col("start_next") >= pl.col("end") - _EARLY_START,
-        ("contract", "supplier", "category"),
-    )
+    is_renewed = is_taken.filter(~_IS_ITEM).all() & (2 * (is_taken & _IS_ITEM).sum() >= _IS_ITEM.sum())
+    return rows.group_by("contract").agg(is_renewed=is_renewed).filter("is_renewed")["contract"]
+
+
+def _taken_by_price_lists(rows: pl.DataFrame, widened: pl.DataFrame) -> pl.Series:
+    """A price list takes over a whole supplier or category, and another supplier's items in its category."""
+    lists = _blanked(rows.filter(_IS_ITEM), ("item", "description"))
+    is_timely = pl.col("start_next") >= pl.col("end") - _EARLY_START
+    whole = widened.join(rows.filter(~_IS_ITEM), on="row", how="semi")
+    whole = _taken_over(whole, pl.concat([lists, _for_any_supplier(lists)]), _CONDITIONS).filter(is_timely)
+    scope = ("contract", "supplier", "category")
     moved = _taken_over(lists.drop_nulls("category").unique(scope), lists, ("category",))
     moved = moved.filter(is_timely, pl.col("supplier") != pl.col("supplier_next"))
-    taken = pl.concat(
-        [
-            _taken_over(widened, successors, _CONDITIONS)["row"],
-            _taken_over(whole, pl.concat([lists, _for_any_supplier(lists)]), _CONDITIONS).filter(is_timely)[
-                "row"
-            ],
-            lists.join(moved, on=scope, how="semi")["row"],
-        ]
-    )
-    is_taken = pl.col("row").is_in(taken.implode())
-    is_renewed = is_taken.filter(~is_item).all() & (2 * (is_taken & is_item).sum() >= is_item.sum())
-    return rows.group_by("contract").agg(is_renewed=is_renewed).filter("is_renewed")["contract"]
+    return pl.concat([whole["row"], lists.join(moved, on=scope, how="semi")["row"]])
+
+
+def _blanked(rows: pl.DataFrame, conditions: tuple[str, ...]) -> pl.DataFrame:
+    return rows.with_columns(pl.lit(None, pl.String).alias(name) for name in conditions)
 
 
 def _taken_over(rows: pl.DataFrame, successors: pl.DataFrame, on: tuple[str, ...]) -> pl.DataFrame:
@@ -88,7 +86,7 @@ def _taken_over(rows: pl.DataFrame, successors: pl.DataFrame, on: tuple[str, ...
 def _for_any_supplier(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows that name goods, without their supplier. An item's number means nothing at another."""
     goods = rows.filter(pl.col("item").is_null(), pl.coalesce("category", "description").is_not_null())
-    return goods.with_columns(supplier=pl.lit(None, pl.String))
+    return _blanked(goods, ("supplier",))
 
 
 def _terms(store: Store, rows: pl.DataFrame, supplier_names: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:

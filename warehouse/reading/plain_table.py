@@ -64,8 +64,10 @@ def _body(sheet: Sheet) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
     fullest = max(filled.head(_TOP_ROWS))
     # pandas and R leave the column of row names without a header.
     first, width = sheet.cells.to_series(), sheet.cells.width
-    has_number = sheet.cells.select(pl.any_horizontal(pl.all().str.contains(r"^-?\d"))).to_series()
-    is_above_data = (first.is_not_null() & (has_number | (width > 2))).shift(-1).fill_null(False)
+    starts_data = first.is_not_null()
+    if width <= 2:
+        starts_data &= sheet.cells.select(pl.any_horizontal(pl.all().str.contains(r"^-?\d"))).to_series()
+    is_above_data = starts_data.shift(-1).fill_null(False)
     lacks_only_first = first.is_null() & is_above_data & (filled == width - 1) & (filled > 0)
     top = (lacks_only_first | (filled >= max(min(fullest, 2), 0.75 * fullest, 1))).arg_true()[0]
     header = sheet.cells.row(top)

@@ -30,14 +30,14 @@ class Baskets:
         return len(self.months)
 
     def since(self, month: Month) -> Baskets:
-        kept = self.months >= np.datetime64(month.first_day).astype(int)
+        kept = self.are_since(month)
         if kept.all():
             return self
         buyers = None if self.buyers is None else self.buyers[kept]
         return Baskets(self.matrix[kept], self.ids, buyers, self.months[kept], self.ranges[kept])
 
-    def reach_into(self, month: Month) -> bool:
-        return bool(self.months.max() >= np.datetime64(month.first_day).astype(int))
+    def are_since(self, month: Month) -> np.ndarray:
+        return self.months >= np.datetime64(month.first_day).astype(int)
 
     def widely_bought(self, min_buyers: int) -> np.ndarray:
         """For each column, whether at least that many buyers hold it."""

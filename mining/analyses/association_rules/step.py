@@ -83,7 +83,7 @@ def association_rules(
             due = earlier.filter(month=stated_in.first_day, level=level)
             scores += graded(stated_in, level, due, baskets.since(stated_in + 1))
             baskets = baskets.since(month - (rules.window_months - 1))
-        if not baskets or not baskets.reach_into(month - (RECENT_MONTHS - 1)):
+        if not baskets or not baskets.are_since(month - (RECENT_MONTHS - 1)).any():
             unanswered[topic] = f"It takes recent purchases with {NEEDS[level]}."
             continue
         itemsets, remarks = bounded_itemsets(baskets, rules)

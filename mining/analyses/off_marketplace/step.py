@@ -9,7 +9,8 @@ from ....schemas.tables.core import COVERAGE, ITEMS, ORDERS
 from ....schemas.tables.features import TRADE
 from ....schemas.tables.items import ITEM_MONTHLY, LINES
 from ....schemas.tables.suppliers import SUPPLIER_HISTORY
-from ..supplier_loss.tables import GONE, SUPPLIER_STATUS
+from ..supplier_loss.gone import gone_suppliers
+from ..supplier_loss.tables import SUPPLIER_STATUS
 from . import tables
 
 CREDIT_MONTHS = 3
@@ -72,9 +73,7 @@ def off_marketplace(
         )
     ordered = trade.filter((pl.col("lines") > 0) | (pl.col("spend") > 0), channel="marketplace")
     users = ordered["company_id"].unique().cast(pl.String)
-    # Those of a marketplace system that has closed keep their last status.
-    latest = statuses.filter(pl.col("month") == pl.max("month").over("supplier_id"))
-    gone = latest.filter(pl.col("status").is_in(GONE))["supplier_id"].implode()
+    gone = gone_suppliers(statuses).implode()
     explained = (
         orders.filter("is_spend", pl.col("order_date") >= month.first_day)
         .join(covering, on="source", how="semi")

@@ -12,7 +12,8 @@ from ....schemas.tables.features import BUYER_MONTHLY
 from ....schemas.tables.items import FIRST_PURCHASES, ITEM_MONTHLY
 from ....schemas.tables.shared import MODEL_SCORES
 from ...features.charges import is_charge
-from ..supplier_loss.tables import GONE, SUPPLIER_STATUS
+from ..supplier_loss.gone import gone_suppliers
+from ..supplier_loss.tables import SUPPLIER_STATUS
 from .grading import graded
 from .lists import ranked_lists
 from .tables import LISTS, RECOMMENDATIONS, SCORES
@@ -94,9 +95,7 @@ def _goods(
         .group_by("item_id")
         .agg(pl.sum("buyers", "buyers_spend", "recent_buyers"), pl.any("is_sold"))
     )
-    # Those of a marketplace system that has closed keep their last status.
-    latest = suppliers.filter(pl.col("month") == pl.max("month").over("supplier_id"))
-    gone = latest.filter(pl.col("status").is_in(GONE))["supplier_id"]
+    gone = gone_suppliers(suppliers)
     charges = items.select("name").unique().filter(is_charge(pl.col("name")))
     return (
         items.join(charges, "name", "anti")

@@ -39,12 +39,11 @@ def population_of(panels: Inputs, entity: str, basis: str) -> pl.DataFrame:
         panels[name].lazy().rename({f"{entity}_id": "entity_id"}) for name in (entity, f"{entity}_months")
     )
     now = now.with_columns(is_in_sight=_is_in_sight(panels))
-    # The period is the same for all: by its own tenure, a newcomer's one order would be twelve a year.
-    months = pl.min_horizontal(pl.max("tenure_months") + 1, "months_seen")
-    now = now.filter(source=ALL_SOURCES).join(
-        _months_seen(now, panels["sources"]), on="entity_id", how="left"
-    )
-    now, months = now.with_columns(months=months), pl.col("months")
+    seen = _months_seen(now, panels["sources"])
+    now = now.filter(source=ALL_SOURCES).join(seen, on="entity_id", how="left")
+    # Not its own tenure, by which a newcomer's one order would be twelve a year.
+    now = now.with_columns(months=pl.min_horizontal(pl.max("tenure_months") + 1, "months_seen"))
+    months = pl.col("months")
     if basis == "total":
         rows = _traits(now, "total", months, pl.col("spend_total") / pl.col("orders_total"))
     else:

@@ -8,6 +8,7 @@ import polars as pl
 from ....schemas.wording import counted, listed
 from ...journal.entries import Delivery
 from ..reviews import Doubt
+from ..shapes import without_leading_zeros
 from .books import Books, apart_from, old, old_side, updated
 from .periods import FEW, Period
 
@@ -70,10 +71,9 @@ class Posting:
         )
         gone = pl.concat([self.new.clear(), *lacking])
         # An export that was filtered lacks a whole company, and a rejected row may be a lacking order's.
-        ids = self.rejected_ids.str.strip_chars_start("0")
-        is_rejected = (
-            ids.has_nulls() or gone["exported_key"].str.strip_chars_start("0").is_in(ids.implode()).any()
-        )
+        ids = without_leading_zeros(pl.lit(self.rejected_ids))
+        is_among = without_leading_zeros(pl.col("exported_key")).is_in(ids.implode())
+        is_rejected = self.rejected_ids.has_nulls() or gone.select(is_among.any()).item()
         if is_plain and not is_rejected and gone["company"].is_in(self.new["company"].implode()).all():
             self.books.remove(gone["version"])
             gone = gone.clear()
