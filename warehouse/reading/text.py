@@ -1,23 +1,16 @@
 """From bytes in any encoding to UTF-8."""
 
 import codecs
-import re
 
-import numpy as np
+import chardet
 
 from ...schemas.errors import ExportError
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _ENCODINGS = (*_UNICODE, "cp1252", "cp850", "cp1251")
-# How markup, PDF and scripts begin. They say what they are, which may not be UTF-8 text.
-_DECLARATION, _HEAD_BYTES = re.compile(rb"(?m)<|^\s*[%#@]"), 4096
 
 
 def as_utf8(content: bytes, encoding: str | None) -> bytes:
-    if not encoding and _is_plain_utf8(content):
-        return content.removeprefix(codecs.BOM_UTF8)
-    import chardet  # Its models are slow to load.
-
     encoding = (
         encoding
         or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
@@ -33,14 +26,3 @@ def as_utf8(content: bytes, encoding: str | None) -> bytes:
         raise ExportError(
             f"it is not {encoding} text throughout. Export it again, or set `encoding` for this source."
         ) from error
-
-
-def _is_plain_utf8(content: bytes) -> bool:
-    """Control characters may mean UTF-16 or binary data."""
-    data = np.frombuffer(content, np.uint8)
-    if _DECLARATION.search(content[:_HEAD_BYTES]) or data[data < ord(" ")].tobytes().strip(b"\t\r\n"):
-        return False
-    try:
-        return bool(content.decode())
-    except UnicodeError:
-        return False
