@@ -4,6 +4,8 @@ from ..table import Column, Table, Type
 from .columns import day, text
 from .core import ROW_NUMBER
 
+ROUNDED_ID = r"(?i)^\d[.,]\d+E\+\d\d$"
+"""What a spreadsheet leaves of a long number: `1.30E+12`."""
 LARGEST_NUMBER = 10**15
 
 

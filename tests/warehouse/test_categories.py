@@ -62,7 +62,7 @@ def test_the_first_rule_whose_conditions_all_hold_wins_unless_the_export_gives_a
     assert shop.rows(f"SELECT {shown} FROM core.spend ORDER BY amount") == [
         ("Meals", "Travel", "Indirect", "rule"),
         ("Hotels", "Travel", "Indirect", "rule"),
-        ("Stationery", "Office", "Office", "given"),
+        ("stationery", "Office", "Office", "given"),
         ("Toner", "Office", "Office", "rule"),
         ("Rent", None, "Rent", "rule"),
         (None, None, None, "unclassified"),
@@ -152,3 +152,18 @@ def test_a_rule_finds_a_supplier_by_its_exported_id_and_takes_lines_exported_as_
     rows = [f"2024-01-05,1,1042,{category}" for category in ("", "Unclassified", "UNCATEGORIZED")]
     shop.deliver("a.csv", "date,amount,id,category", *rows)
     assert shop.rows("SELECT category, count(*) FROM core.order_lines GROUP BY 1") == [("Travel", 3)]
+
+
+def test_a_category_keeps_its_earliest_spelling_whatever_the_case_and_the_order_of_delivery(tmp_path):
+    shop = Shop(tmp_path, SOURCE)
+    shop.deliver("feb.csv", HEADER, "2024-02-01,Acme,,,,OFFICE  SUPPLIES,4", "2024-02-02,Acme,,,,Travel,8")
+    shop.deliver("jan.csv", HEADER, "2024-01-01,Acme,,,,Office supplies,1")
+    summary = shop.deliver("mar.csv", HEADER, "2024-03-01,Acme,,,,office supplies,2")
+    by_category = "SELECT category, sum(amount) FROM core.spend GROUP BY ALL ORDER BY ALL"
+    assert shop.rows(by_category) == [("Office supplies", 7), ("Travel", 8)]
+    assert summary.ingested.changes == []
+
+    shop.configure(SOURCE, 'categories = "categories.csv"')
+    shop.write("categories.csv", "category,parent", "Office Supplies,Indirect")
+    ingest(shop.folder)
+    assert shop.rows(by_category) == [("Office Supplies", 7), ("Travel", 8)]

@@ -6,6 +6,17 @@ from support.projects import answer, ingest, unload
 from support.shop import ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
 
 WITHOUT_TOTALS = ORDERS_AND_LINES.replace('total = "total", ', "")
+CARDS = """
+[sources.shop.lines]
+files = "inbox/*"
+[sources.shop.lines.columns]
+order_date = "date"
+buyer_id = "card"
+buyer_name = "who"
+item_number = "ean"
+description = "text"
+amount = "amount"
+"""
 SPEND = "SELECT sum(total) FROM core.orders WHERE is_spend"
 
 
@@ -151,3 +162,40 @@ def test_a_month_that_an_earlier_file_newly_fills_is_told(tmp_path):
     shop.deliver("b.csv", STATEMENT_HEADER, "2024-02-05,2,Acme")
     unload(tmp_path, "a.csv")
     assert "2024-01 changed" in " ".join(unload(tmp_path, "a.csv", undo=True).sentences())
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "spend"),
+    [
+        ("PO-17", "po-17", 120),
+        ("0f8fad5b-d9cb-469f-a165-70867728950e", "0F8FAD5B-D9CB-469F-A165-70867728950E", 120),
+        ("8015g00000000aB", "8015g00000000AB", 220),
+    ],
+)
+def test_an_id_in_another_case_is_the_same_order_unless_its_letters_count(tmp_path, first, later, spend):
+    shop = Shop(tmp_path)
+    shop.deliver("orders1.csv", ORDER_HEADER, f"{first},2024-01-05,100,ann,Co,Acme")
+    shop.deliver("orders2.csv", ORDER_HEADER, f"{later},2024-01-05,120,ann,Co,Acme")
+    assert shop.value(SPEND) == spend
+
+
+def test_lines_find_a_header_whose_id_is_in_another_case(tmp_path):
+    shop = Shop(tmp_path)
+    shop.drop("orders.csv", ORDER_HEADER, "PO-17,2024-01-05,100,ann,Co,Acme")
+    shop.deliver("lines.csv", "id,item,amount", "po-17,A,60", "po-17,B,40")
+    assert shop.rows("SELECT order_id, lines, remainder FROM core.orders") == [("PO-17", 2, 0)]
+
+
+def test_cards_and_barcodes_that_a_spreadsheet_has_rounded_go_by_their_names(tmp_path):
+    shop = Shop(tmp_path, CARDS)
+    shop.deliver(
+        "a.csv",
+        "date,card,who,ean,text,amount",
+        "2024-01-05,4.48523E+15,Ann,5.70123E+12,Paper,1",
+        "2024-01-06,4.48523E+15,Bob,5.70123E+12,Toner,2",
+    )
+    assert shop.rows("SELECT name FROM core.buyers ORDER BY 1") == [("Ann",), ("Bob",)]
+    assert shop.rows("SELECT name, item_number FROM core.items ORDER BY 1") == [
+        ("Paper", None),
+        ("Toner", None),
+    ]

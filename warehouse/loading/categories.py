@@ -1,7 +1,7 @@
-"""Applies the user's categories file: its rules to lines that have no category, and its hierarchy."""
+"""One spelling for each exported category, and the user's file: its rules for lines that have none, and its hierarchy."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from ...schemas.tables import core
 from ...schemas.tables.columns import UNCLASSIFIED
 from .identity.names import is_meant_as_written, spelling, wildcard_regex
 from .relations import Relation, Workspace, query
+from .staging import Stage, empty_frames, files_of
 
 _PAIRS = {"value": pl.String, "pattern": pl.String}
 _TESTED = ("supplier_id", "item_number", "description", "dimensions")
@@ -35,6 +36,45 @@ def with_supplier_ids(rules: pl.DataFrame, names: pl.DataFrame) -> tuple[pl.Data
     is_unknown = pl.col("supplier").is_not_null() & pl.col("supplier_id").is_null()
     known = named.filter(~is_unknown).drop("supplier")
     return known, named.filter(is_unknown)["supplier"].unique(maintain_order=True).to_list()
+
+
+def respelt_categories(
+    space: Workspace, stages: Sequence[Stage], loads: pl.DataFrame, hierarchy: pl.DataFrame
+) -> pl.DataFrame:
+    """Each exported `category` that differs only in case or spacing from its `usual` spelling.
+
+    That is the categories file's, or else the commonest in the earliest export, so that a new month renames none.
+    """
+    lines, masters = (
+        space.parquet(files_of(stages, name), empty_frames()[name]) for name in ("lines", "masters")
+    )
+    exported = space.collect(
+        """
+        SELECT category FROM (
+            SELECT category_name AS category, load_id, count(*) AS uses
+            FROM (SELECT category_name, load_id FROM lines UNION ALL SELECT category_name, load_id FROM masters)
+            WHERE category_name IS NOT NULL GROUP BY ALL
+        ) JOIN loads USING (load_id)
+        ORDER BY first_day NULLS FIRST, load_id, uses DESC, category""",
+        lines=lines,
+        masters=masters,
+        loads=space.frame(loads),
+    )
+    category = pl.col("category")
+    names = pl.concat([hierarchy.select(category), exported]).unique(maintain_order=True)
+    return names.with_columns(usual=category.first().over(spelling(category))).filter(
+        category != pl.col("usual")
+    )
+
+
+def with_usual_spellings(space: Workspace, lines: Relation, respelt: pl.DataFrame) -> Relation:
+    if respelt.is_empty():
+        return lines
+    return query(
+        "SELECT l.* REPLACE (coalesce(usual, category) AS category) FROM lines l LEFT JOIN respelt USING (category)",
+        lines=lines,
+        respelt=space.frame(respelt),
+    )
 
 
 def with_categories(space: Workspace, lines: Relation, rules: pl.DataFrame) -> Relation:
@@ -78,15 +118,13 @@ def categorised(lines: pl.DataFrame, rules: pl.DataFrame) -> pl.DataFrame:
 
 
 def every_category(hierarchy: pl.DataFrame, used: pl.Series) -> pl.DataFrame:
-    """The rows of core.categories. An exported category has the parents of the file's, whatever its case."""
+    """The rows of core.categories."""
     category, path = pl.col("category"), pl.col("path")
     names = (
         pl.concat([hierarchy["category"], used]).unique().sort().to_frame().filter(category != UNCLASSIFIED)
     )
-    ancestors = hierarchy.select("ancestors", key=spelling(category))
     rows = (
-        names.with_columns(key=spelling(category))
-        .join(ancestors, on="key", how="left", maintain_order="left")
+        names.join(hierarchy, on="category", how="left", maintain_order="left")
         .with_columns(path=pl.concat_list(pl.col("ancestors").fill_null([]), category))
         .with_columns(parent=pl.col("ancestors").list.last(), top_category=path.list.first())
     )

@@ -19,7 +19,7 @@ from ..journal.entries import Booking
 from ..journal.journal import Journal
 from . import orders
 from .accounts import loads_of, masters_with_status, rejection_doubts
-from .categories import with_supplier_ids
+from .categories import respelt_categories, with_supplier_ids
 from .identity.names import spelling
 from .identity.resolve import Resolved, resolve
 from .matching import with_matches
@@ -51,6 +51,7 @@ class Derived:
     category_rules: pl.DataFrame
     """As in the user's tables, with a `supplier_id` in place of each supplier."""
     unknown_rule_suppliers: list[str]
+    respelt_categories: pl.DataFrame
     supplier_names: pl.DataFrame
     reviews: pl.DataFrame
 
@@ -137,6 +138,7 @@ def derive(
         unused,
         rules,
         unknown_suppliers,
+        respelt_categories(space, counted, loads, own.hierarchy),
         supplier_names,
         reviews,
     )

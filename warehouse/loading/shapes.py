@@ -9,7 +9,7 @@ import polars as pl
 
 from ...schemas.settings.sources import SourceSettings
 from ...schemas.table import Type
-from ...schemas.tables.inputs import FIELDS, INPUTS, LINE_FIELDS, ORDER_FIELDS
+from ...schemas.tables.inputs import FIELDS, INPUTS, LINE_FIELDS, ORDER_FIELDS, ROUNDED_ID
 from ..database import Connection, connect
 from ..reading.mapping import DIMENSION
 
@@ -29,6 +29,8 @@ _ID_FIELDS = (  # noqa: SIM905
 # The lines of one order agree on these.
 _SHARED = [field for field in ORDER_FIELDS if field not in ("order_id", "total")]
 _NO_ID = r"(?i)^(?:0+|false|none|n/?a|-)$"
+# A prefix and a number, or a GUID. Other ids may count in both cases, as Salesforce's do.
+_CASELESS = r"(?i)^(?:\D+\d\P{L}*|\{?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\}?)$"
 _MONEY = Type.DECIMAL.polars
 
 
@@ -55,6 +57,7 @@ def shape(rows: pl.DataFrame, role: str, source: SourceSettings, has_ids: bool) 
         return Shaped(pl.DataFrame(), masters=_masters(rows, role))
     rows = rows.with_columns(key=pl.col("order_id") if has_ids else _content_keys(rows), has_id=has_ids)
     rows = rows.with_columns(_without_placeholders(rows))
+    rows = rows.with_columns(_without_rounded_ids(rows))
     if role == "orders":
         rows, conflicts = _one_row_each(rows, source)
         rows = rows.with_columns(first_row="row_number", amount=None if source.lines else pl.col("total"))
@@ -74,6 +77,13 @@ def without_leading_zeros(ids: pl.Expr) -> pl.Expr:
     return ids.str.strip_chars_start("0")
 
 
+def order_number(ids: pl.Expr) -> pl.Expr:
+    """What stays of an order's id however a system or a spreadsheet writes it."""
+    return without_leading_zeros(
+        pl.when(ids.str.contains(_CASELESS)).then(ids.str.to_uppercase()).otherwise(ids)
+    )
+
+
 def occurrence(values: pl.Expr) -> pl.Expr:
     """1 where a value first appears, 2 where it next does. A window over many small groups is far slower."""
     return values.rank("ordinal") - values.rank("min") + 1
@@ -89,6 +99,13 @@ def _without_placeholders(rows: pl.DataFrame) -> Iterator[pl.Expr]:
             is_none = pl.col(own_id).is_in(placeholders.implode())
             is_none &= pl.col(name).is_not_null() | ~pl.col(own_id).str.starts_with("0")
             yield pl.when(~is_none).then(own_id)
+
+
+def _without_rounded_ids(rows: pl.DataFrame) -> Iterator[pl.Expr]:
+    """Many cards or barcodes round to one such number, so only their names can tell them apart."""
+    for field in ("item_number", *(own_id for own_id, *_ in MENTIONS.values())):
+        if rows[field].str.contains("+", literal=True).any():
+            yield pl.when(~pl.col(field).str.contains(ROUNDED_ID)).then(field)
 
 
 def _content_keys(rows: pl.DataFrame) -> pl.Series:
@@ -205,7 +222,7 @@ def _versions(rows: pl.DataFrame, dimensions: list[str]) -> pl.DataFrame:
         _dimensions(dimensions),
         **mentions,
         amount=pl.when(pl.col("unpriced") < pl.col("rows")).then("amount").cast(_MONEY),
-        number=without_leading_zeros(pl.col("key")).hash(),
+        number=order_number(pl.col("key")).hash(),
     )
 
 

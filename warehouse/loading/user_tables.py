@@ -27,7 +27,7 @@ _ALIASES = {
     "source": ("source", ""),
     "alias": ("alias", ""),
     "name": ("name",),
-    "group": ("group", "supplier_group", ""),
+    "group": ("group", "supplier_group", "parent", "parent_group", ""),
 }
 _RATES = {
     "currency": ("currency",),

@@ -11,7 +11,7 @@ from ...schemas.table import Table
 from ...schemas.tables import core
 from ..ledger import Ledger, fingerprint
 from ..store import Store
-from .categories import with_categories
+from .categories import with_categories, with_usual_spellings
 from .checking import check
 from .derive import Derived
 from .lines import lines_of, new_items
@@ -22,7 +22,7 @@ from .progress import Progress
 from .relations import Relation, Workspace, query, workspace
 from .staging import ROWS_PER_LOAD, Stage, empty_frames, files_of
 
-VERSION = 4
+VERSION = 5
 # Months are written together up to about this many orders. A larger month is written alone.
 BATCH_ORDERS = 500_000
 # A month is restated when these change. A column that a later release adds restates nothing.
@@ -88,6 +88,7 @@ def _inputs_by_month(space: Workspace, derived: Derived) -> dict[Month, _Inputs]
         stage.folder.name for stage in derived.stages if stage.delivery.role in ("items", "categories")
     ]
     sources_settings = space.collect("FROM settings ORDER BY source", settings=derived.sources).rows()
+    respelt = derived.respelt_categories.sort("category").rows()
     # A rule for one supplier concerns only the months in which it was paid.
     with_rule = derived.category_rules["supplier_id"].drop_nulls().unique().to_frame("with_rule")
     months = space.collect(
@@ -114,7 +115,7 @@ def _inputs_by_month(space: Workspace, derived: Derived) -> dict[Month, _Inputs]
         rules = derived.category_rules.filter(
             pl.col("supplier_id").is_in(suppliers) | pl.col("supplier_id").is_null()
         )
-        made_from = (digest, files, masters, sources_settings, rules.to_dicts())
+        made_from = (digest, files, masters, sources_settings, rules.to_dicts(), respelt)
         inputs[Month.of(day)] = _Inputs(
             fingerprint(VERSION, core.ORDER_LINES.schema, core.ITEMS.schema, made_from), orders, stages
         )
@@ -161,6 +162,7 @@ def _write(
         staged = space.parquet(files_of(stages, "lines"), empty_frames()["lines"])
         refuse_lines_in_other_currencies(space, orders, staged, derived.pieces)
         lines = lines_of(orders, staged, derived.pieces, derived.masters, derived.sources)
+        lines = with_usual_spellings(space, lines, derived.respelt_categories)
         _insert(space, core.ORDER_LINES, with_categories(space, lines, derived.category_rules), months)
         _insert(space, core.ORDERS, with_remainders(orders, _stored(core.ORDER_LINES, months)), months)
 

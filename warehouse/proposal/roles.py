@@ -2,14 +2,13 @@
 
 import polars as pl
 
-from ...schemas.tables.inputs import HEADER_ONLY_FIELDS, INPUTS, LINE_FIELDS
+from ...schemas.tables.inputs import HEADER_ONLY_FIELDS, INPUTS, LINE_FIELDS, ROUNDED_ID
 from . import vocabulary
 from .groups import Group
 from .guesses import Guess
 from .header_words import words
 from .vocabulary import term
 
-_ROUNDED_ID = r"(?i)^\d[.,]\d+E\+\d+$"
 _ROUNDING = 0.01
 _ENOUGH_ORDERS = 5
 _OF_ITEMS = ("item_number", "quantity", "unit_price")
@@ -123,7 +122,7 @@ def _doubt_about_ids(group: Group) -> str | None:
         return "it may only number the rows of one file"
     if rows["order_id"].has_nulls() or not rows["order_id"].str.contains(r"\d").all():
         return "some rows have no number in it"
-    if rows["order_id"].str.contains(_ROUNDED_ID).any():
+    if rows["order_id"].str.contains(ROUNDED_ID).any():
         return "a spreadsheet has rounded some ids, as in 1.30E+12"
     if name in vocabulary.INVOICE_IDS:
         if group.has("supplier_id", "supplier_name"):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from ...schemas.settings.sources import SourceSettings
-from ...schemas.tables.inputs import FIELDS, INPUTS, LARGEST_NUMBER
+from ...schemas.tables.inputs import FIELDS, INPUTS, LARGEST_NUMBER, ROUNDED_ID
 from .dates import FIRST_YEAR, LAST_YEAR, parse_dates
 from .denomination import with_currency
 from .distinct import matching
@@ -15,7 +15,6 @@ from .table import is_text
 
 _ERROR = r"^#(?:REF!|N/A|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#+)$"
 _ODD = r"^#|[^ -~]"
-_ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
 _SHOWN = 80
 
 
@@ -123,7 +122,7 @@ def _faults(
     key = key_field(role, source) or "order_id"
     if key in headers:
         yield pl.col(key).is_null(), holds(key, "a spreadsheet error")
-        yield pl.col(key).str.contains(_ROUNDED_ID), holds(key, "an id that a spreadsheet has rounded")
+        yield pl.col(key).str.contains(ROUNDED_ID), holds(key, "an id that a spreadsheet has rounded")
     if role not in ("orders", "lines"):
         return
     beside_orders = role == "lines" and source.orders is not None

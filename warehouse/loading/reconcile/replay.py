@@ -202,12 +202,13 @@ def _may_overlap(source: SourceSettings, stages: Sequence[Stage]) -> bool:
     if any(ids.select(pl.col("number").n_unique() < pl.len()).collect().item() for ids in roles):
         return True
     ids, key = scan(stages, "versions"), pl.col("key")
-    are_named, has_zeros = ids.select(pl.col("has_id").all(), key.str.starts_with("0").any()).collect().row(0)
+    may_differ = key.str.contains(r"^0|\p{Ll}").any()
+    are_named, may_be_respelt = ids.select(pl.col("has_id").all(), may_differ).collect().row(0)
     if len(stages) > 1 and not are_named:
         return True
-    # Lines may spell their order's id with other leading zeros than its header.
+    # Lines may spell their order's id in another case than its header, or with other leading zeros.
     is_respelt = pl.col("number").n_unique() < key.hash().n_unique()
-    return bool(source.orders and source.lines and has_zeros) and ids.select(is_respelt).collect().item()
+    return bool(source.orders and source.lines and may_be_respelt) and ids.select(is_respelt).collect().item()
 
 
 def _with_value_of_lines(headers: pl.DataFrame, baskets: pl.DataFrame) -> pl.DataFrame:
