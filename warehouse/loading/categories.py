@@ -1,4 +1,4 @@
-"""One spelling for each exported category, and the user's file: its rules for lines that have none, and its hierarchy."""
+"""Gives each exported category one spelling, and applies the rules and hierarchy of the user's file."""
 
 import re
 from collections.abc import Callable, Sequence
