@@ -21,6 +21,7 @@ from ..warehouse.journal.recovery import open_journal
 from ..warehouse.ledger import Ledger
 from ..warehouse.loading import inbox
 from ..warehouse.loading.ingest import core_fingerprint
+from ..warehouse.loading.moves import follow_settings
 from ..warehouse.loading.staging import stage_of
 from ..warehouse.loading.user_tables import read_user_tables
 from ..warehouse.months import month_rules
@@ -66,8 +67,7 @@ def pending_work(project: Project) -> PendingWork:
             pending.months = _judged_again(pending.months, ledger, project)
     with pending.noting_faults():
         journal = open_journal(project)
-        if sourceless := inbox.follow_settings(project, found, journal):
-            raise inbox.missing_source_error(sourceless)
+        found, _ = follow_settings(project, found, journal)
         stages = [stage_of(project, delivery, journal) for delivery in journal.needed]
         inputs = core_fingerprint(project.settings, stages, read_user_tables(project), journal)
         pending.rederives = bool(ledger) and ledger.get("inputs", "core") != inputs

@@ -15,6 +15,7 @@ from ..resolved import resolve
 from ..results import MonthResults
 from .choice import find_company
 from .findings import own_findings
+from .names import in_own_words
 from .tables import ALLOWED
 from .views import VIEWS
 
@@ -43,7 +44,7 @@ def narrowed(results: MonthResults, name: str | None, first: Month | None = None
     if tables["core.orders"].is_empty():
         raise MonthError(f"{company.name} has no order in the analysed months up to {results.month}.")
     tables |= own_findings(warehouse, (first or results.month).first_day)
-    with open_excerpt(warehouse, tables) as excerpt:
+    with open_excerpt(warehouse, in_own_words(warehouse, tables)) as excerpt:
         yield MonthResults(excerpt, results.month, results.settings, company)
 
 

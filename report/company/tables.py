@@ -6,6 +6,8 @@ In the conditions, `this_company()` is the company's id and `t` is the table.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ...mining.analyses.controls.tables import DUPLICATES, SPLITS
+from ...schemas.tables.columns import UNKNOWN
 from ...schemas.tables.shared import COULD_NOT_LOOK
 from ...warehouse.database import literal
 
@@ -20,6 +22,12 @@ _ORDERS = "(FROM core.orders WHERE company_id = this_company() AND month <= this
 # NULL, in a month that was analysed before the count was kept, is not shown.
 _IS_POOLED_OR_OWN = f"coalesce(other_companies = 0 OR other_companies >= {FEWEST_OTHERS}, false)"
 _UNANSWERED = "It takes data or a setting that is not there."
+_LIMITED = "The check leaves out some orders, for want of a buyer or supplier."
+# For a note `t` of the controls, the share of the company's own orders that they could not check.
+_UNCHECKED = f"""(
+    SELECT avg((supplier_id = '{UNKNOWN}' OR t.topic = '{SPLITS}' AND buyer_id = '{UNKNOWN}')::INT) FROM {_ORDERS} o
+    WHERE is_spend AND o.month = t.month AND t.topic IN ('{DUPLICATES}', '{SPLITS}'))"""
+_IS_UNANSWERED = f"t.state = {literal(COULD_NOT_LOOK)} OR {_UNCHECKED} = 1"
 
 
 @dataclass(frozen=True)
@@ -83,8 +91,11 @@ ALLOWED = (
     Allowed(
         "results.notes",
         "month step topic state note",
-        f"state = {literal(COULD_NOT_LOOK)} AND list_contains(steps_shown(), step)",
-        {"note": literal(_UNANSWERED)},
+        f"(state = {literal(COULD_NOT_LOOK)} OR {_UNCHECKED} > 0) AND list_contains(steps_shown(), step)",
+        {
+            "state": f"if({_IS_UNANSWERED}, {literal(COULD_NOT_LOOK)}, state)",
+            "note": f"if({_IS_UNANSWERED}, {literal(_UNANSWERED)}, {literal(_LIMITED)})",
+        },
     ),
     Allowed("results.spend_cube", "month company_id supplier_id category spend allocated_spend"),
     Allowed(

@@ -2,6 +2,7 @@
 
 from ..table import Column, Table, Type
 from .columns import (
+    COMPANY_ID,
     ENTITY,
     MONTH,
     ORDER_ID,
@@ -150,6 +151,18 @@ JOINS = Table(
     ),
 )
 
+SPELLINGS = Table(
+    "meta.spellings",
+    "One name under which a company's orders have a buyer or supplier that goes by several.",
+    key=("entity", "entity_id", "company_id", "name"),
+    columns=(
+        ENTITY,
+        text("entity_id", "The buyer's or supplier's id"),
+        COMPANY_ID,
+        text("name", "The name in the export, or in its master file"),
+    ),
+)
+
 LOOKALIKES = Table(
     "meta.identity_proposals",
     "Two suppliers or companies that are kept apart but may be one; the aliases file can join them.",
@@ -244,6 +257,7 @@ TABLES = (
     SKIPPED_ROWS,
     WAITING,
     JOINS,
+    SPELLINGS,
     LOOKALIKES,
     REVIEWS,
     MONTHS,

@@ -137,3 +137,41 @@ def test_a_pack_leaves_out_the_months_that_the_analyses_leave_out(shared_buyer):
             resolve(spend, results).answer
             == "Spend was DKK 813 this month, and DKK 925 in the last 2 months."
         )
+
+
+@pytest.mark.parametrize("sources", [1, 2])
+def test_a_pack_has_only_the_companys_own_names_and_ids_and_says_what_was_not_checked(tmp_path, sources):
+    columns = 'order_id = "id", order_date = "date", total = "total", buyer_id = "b", buyer_name = "buyer"'
+    columns += ', company_name = "company", supplier_id = "s", supplier_name = "supplier"'
+    patterns = {"erp": "*"} if sources == 1 else {"birchwood": "b*", "oakfield": "o*"}
+    toml = [
+        f'[sources.{n}.orders]\nfiles = "inbox/{f}"\ncolumns = {{ {columns} }}' for n, f in patterns.items()
+    ]
+    shop = Shop(tmp_path, "\n".join(toml), "[controls]\napproval_limit = 1000")
+    header = "id,date,total,b,buyer,company,s,supplier"
+    own = [f"b{n},2024-01-0{n},777,1,Beatrice,Birchwood,V1,Sodexo Hospital" for n in (1, 2)]
+    shop.drop("b.csv", header, *own, "b3,2024-01-31,5,1,Beatrice,Birchwood,V2,Paper Ltd")
+    others = ["o1,2023-12-01,9,1,Oliver,Oakfield,V2,Paper", "o2,2024-01-31,9,,,Oakfield,V1,Sodexo Oakfield"]
+    shop.drop("o.csv", header, *others, "o3,2023-12-31,9,1,Oliver,Oakfield,V2,Paper")
+    assert run(tmp_path).problem is None
+
+    def exported(company):
+        spendtide(
+            "export",
+            "--company",
+            company,
+            "--to",
+            tmp_path / company,
+            "--format",
+            "csv",
+            "--project",
+            tmp_path,
+        )
+        spendtide("report", "--company", company, "--project", tmp_path)
+        files = [*(tmp_path / company).iterdir(), *tmp_path.glob(f"reports/companies/{company.lower()}*")]
+        return " ".join(file.read_text().lower() for file in files)
+
+    birchwood, oakfield = exported("Birchwood"), exported("Oakfield")
+    assert "birchwood may have paid sodexo hospital" in birchwood and "beatrice placed both" in birchwood
+    assert not re.search("oakfield|oliver", birchwood) and not re.search("birchwood|beatrice", oakfield)
+    assert "no orders look split" not in oakfield

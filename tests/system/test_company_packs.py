@@ -51,6 +51,8 @@ def test_no_pack_holds_another_companys_name_id_buyer_or_order(small_market, pac
         assert [name for name in names if name in text.replace(own.name.casefold(), "")] == []
         assert ids.isdisjoint(re.findall(r"\w+:\w+", f"{own.page}\n{cells}"))
         its = orders.filter(company_id=own.id)
+        as_exported = {f"{e}_id": pl.format("{}:{}", "source", f"source_{e}") for e in ("buyer", "supplier")}
+        its = its.vstack(its.with_columns(**as_exported))
         for rows in own.tables.values():
             for column in {"buyer_id", "supplier_id", "order_id", "source"} & set(rows.columns):
                 assert set(rows[column].drop_nulls()) <= set(its[column])

@@ -2,7 +2,7 @@
 
 import pytest
 from spendtide.schemas.errors import SettingsError
-from support.projects import answer, ingest, unload
+from support.projects import answer, unload
 from support.shop import ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
 
 WITHOUT_TOTALS = ORDERS_AND_LINES.replace('total = "total", ', "")
@@ -133,27 +133,6 @@ def test_a_closing_sum_is_skipped_though_a_reversed_posting_is_larger(tmp_path):
     rows = [f"2024-01-0{day},{total},Shop {day}" for day, total in enumerate(totals, 1)]
     shop.deliver("a.csv", STATEMENT_HEADER, *rows, "2024-01-31,1366.42,ALL SUPPLIERS")
     assert float(shop.value(SPEND)) == 1366.42
-
-
-def test_a_new_system_that_takes_over_a_pattern_takes_no_history(tmp_path):
-    shop = Shop(tmp_path, STATEMENTS)
-    shop.deliver("export.csv", STATEMENT_HEADER, "2024-01-05,1,Acme")
-    shop.configure(STATEMENTS.replace("inbox/*", "inbox/old/*") + STATEMENTS.replace("cards", "bank"))
-    shop.deliver("export.csv", STATEMENT_HEADER, "2024-02-05,2,Acme")
-    ingest(tmp_path)
-    assert shop.rows("SELECT source, total FROM core.orders ORDER BY 2") == [("cards", 1), ("bank", 2)]
-
-
-def test_a_source_that_is_split_hands_over_files_that_have_left_the_inbox(tmp_path):
-    shop = Shop(tmp_path, STATEMENTS)
-    for name, total in (("amex", 400), ("visa", 7)):
-        shop.deliver(f"{name}1.csv", STATEMENT_HEADER, f"2024-01-05,{total},Acme")
-        (tmp_path / "inbox" / f"{name}1.csv").unlink()
-    shop.configure(
-        STATEMENTS.replace("/*", "/visa*") + STATEMENTS.replace("cards", "amex").replace("/*", "/amex*")
-    )
-    ingest(tmp_path)
-    assert shop.rows("SELECT source, total FROM core.orders ORDER BY 2") == [("cards", 7), ("amex", 400)]
 
 
 def test_a_month_that_an_earlier_file_newly_fills_is_told(tmp_path):

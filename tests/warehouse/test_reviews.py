@@ -133,18 +133,6 @@ def two_sources(north, south):
     )
 
 
-def test_a_source_that_is_split_in_two_hands_its_files_over(tmp_path):
-    shop = Shop(tmp_path, STATEMENTS)
-    shop.drop("north.csv", STATEMENT_HEADER, "2024-01-09,7,A")
-    shop.deliver("south.csv", STATEMENT_HEADER, "2024-01-20,30,B")
-    shop.configure(two_sources("inbox/north*", "inbox/south*"))
-    ingest(tmp_path)
-    assert shop.rows("SELECT source, load_id, total FROM core.orders ORDER BY 1") == [
-        ("cards", 1, 7),
-        ("south", 2, 30),
-    ]
-
-
 def test_a_file_that_two_patterns_match_is_a_review_and_is_unloaded_from_one_source_at_a_time(tmp_path):
     shop = Shop(tmp_path, two_sources("inbox/*", "inbox/south*"))
     shop.deliver("south.csv", STATEMENT_HEADER, "2024-01-20,30,B")

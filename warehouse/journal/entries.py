@@ -31,7 +31,7 @@ class Extract(_Entry):
     since: date | None
     """The first day of its window. The rows before that are those of the extract that it replaces."""
     zone: str | None = None
-    """The time zone of its window's column, if that has times."""
+    """The time zone of its dates, if it has a window and they have times."""
     replaces: int | None
     """The extract that was in the books when this one was taken."""
 
@@ -69,6 +69,9 @@ class Move(_Entry):
     load_id: int
     source: str
     role: str
+    review_id: str | None = None
+    """The review whose answer moved it out of the source that it `left`."""
+    left: str = ""
 
 
 class Answer(_Entry):

@@ -22,12 +22,13 @@ from .accounts import loads_of, masters_with_status, rejection_doubts
 from .categories import respelt_categories, with_supplier_ids
 from .identity.names import spelling
 from .identity.resolve import Resolved, resolve
+from .identity.spellings import spellings
 from .matching import with_matches
 from .money import daily_rates, in_currency, old_rate_doubts
 from .new_statuses import status_doubts
 from .reconcile.replay import reconcile
 from .relations import Relation, Workspace, query
-from .reviews import Questions, Scale, reviews_of
+from .reviews import Doubt, Questions, Scale, reviews_of
 from .staging import ROWS_PER_LOAD, Stage, empty_frames, files_of, scan
 from .user_tables import UserTables
 
@@ -53,6 +54,7 @@ class Derived:
     unknown_rule_suppliers: list[str]
     respelt_categories: pl.DataFrame
     supplier_names: pl.DataFrame
+    spellings: pl.DataFrame
     reviews: pl.DataFrame
 
 
@@ -63,7 +65,9 @@ def derive(
     own: UserTables,
     journal: Journal,
     names_file: Path,
+    doubts: Sequence[Doubt] = (),
 ) -> Derived:
+    """`doubts` are weighed with those that arise here."""
     questions = Questions(journal)
     reconciled = reconcile(stages, settings, questions.ask)
     by_id = {stage.delivery.load_id: stage for stage in stages}
@@ -111,6 +115,7 @@ def derive(
     loads = loads_of(space, counted, versions, every_master)
     usual, new_statuses = status_doubts(space, with_currency, settings, journal)
     for doubt in (
+        *doubts,
         *new_statuses,
         *old_rate_doubts(space, orders_in(counted), rates, journal.deliveries),
         *rejection_doubts(loads, journal.last(Booking), by_id, settings),
@@ -140,6 +145,7 @@ def derive(
         unknown_suppliers,
         respelt_categories(space, counted, loads, own.hierarchy),
         supplier_names,
+        spellings(space, headers, mentions, entities),
         reviews,
     )
 
@@ -163,12 +169,16 @@ def _resolved(
     return resolve(entity, mentions, own.aliases.filter(entity=entity), journal, buyers_of, names_file)
 
 
-def _monthly_spend(space: Workspace, every_order: Relation, settings: Settings) -> dict[date, Decimal]:
+def spend_orders(space: Workspace, every_order: Relation, settings: Settings) -> Relation:
     matched = with_matches(space, every_order, space.frame(core.ORDERS.empty()), settings)
-    spend = space.collect(
-        "SELECT month, sum(total) FROM orders WHERE is_spend GROUP BY month", orders=matched
+    return query("FROM orders WHERE is_spend", orders=matched)
+
+
+def _monthly_spend(space: Workspace, every_order: Relation, settings: Settings) -> dict[date, Decimal]:
+    spend = spend_orders(space, every_order, settings)
+    return dict(
+        space.collect("SELECT month, sum(total) FROM orders GROUP BY month", orders=spend).iter_rows()
     )
-    return dict(spend.iter_rows())
 
 
 def _supplier_names(mentions: pl.DataFrame, suppliers: Resolved) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,14 +10,13 @@ from pathlib import Path
 
 from wcmatch import glob
 
-from ...schemas.errors import ExportError, JournalError, SettingsError
+from ...schemas.errors import ExportError, JournalError
 from ...schemas.project import Project
 from ...schemas.wording import listed
 from ..journal.archive import Archive, sha256
-from ..journal.entries import Booking, Delivery, Move
+from ..journal.entries import Booking, Delivery
 from ..journal.journal import Journal
 from ..reading.limits import check_size
-from .extracts import query_fingerprint
 
 # Files saved this close together were dropped at once, and only their names tell their order.
 SAME_DROP_SECONDS = 2.0
@@ -99,66 +98,17 @@ def admit(inbox: Inbox, journal: Journal) -> list[Delivery]:
     return admitted
 
 
-def follow_settings(project: Project, inbox: Inbox, journal: Journal) -> list[Delivery]:
-    """Gives each delivery whose pattern has let go of it to the one that now matches. Returns those with none."""
-    patterns, sourceless = list(_patterns(project)), []
-    files = [delivery for delivery in journal.deliveries.values() if not delivery.extract]
-    matching = {path: _homes(path, patterns) for path in {delivery.path for delivery in files}}
-    let_go = _let_go(files, matching, inbox)
-    exports = {
-        (name, role): export
-        for name, source in project.settings.sources.items()
-        for role, export in source.exports.items()
-    }
-    last_queries = {(d.source, d.role): d.extract.query for d in journal.deliveries.values() if d.extract}
-    for delivery in list(journal.deliveries.values()):
-        remains = (delivery.source, delivery.role) in exports
-        homes = matching.get(delivery.path, set())
-        if delivery.extract:
-            query = last_queries[delivery.source, delivery.role]
-            homes = {home for home, e in exports.items() if not remains and query_fingerprint(e) == query}
-        if (delivery.source, delivery.role) in homes or (remains and delivery.load_id not in let_go):
-            continue
-        same_role = {home for home in homes if home[1] == delivery.role}
-        if len(successors := same_role if remains or same_role else homes) == 1:
-            source, role = successors.pop()
-            journal.add(Move(load_id=delivery.load_id, source=source, role=role))
-        elif not remains and delivery.load_id not in journal.unloaded:
-            sourceless.append(delivery)
-    return sourceless
-
-
-def _homes(path: str, patterns: Sequence[tuple[str, str, str]]) -> set[tuple[str, str]]:
+def homes_of(project: Project, paths: Iterable[str]) -> dict[str, set[tuple[str, str]]]:
+    """For each path, the sources and roles whose patterns match it."""
+    patterns = [(source, role, os.path.normpath(pattern)) for source, role, pattern in _patterns(project)]
     return {
-        (source, role)
-        for source, role, pattern in patterns
-        if glob.globmatch(path, os.path.normpath(pattern), flags=_MATCHING)
+        path: {
+            (source, role)
+            for source, role, pattern in patterns
+            if glob.globmatch(path, pattern, flags=_MATCHING)
+        }
+        for path in paths
     }
-
-
-def _let_go(
-    files: Sequence[Delivery], matching: Mapping[str, set[tuple[str, str]]], inbox: Inbox
-) -> set[int]:
-    """The deliveries that may leave a source that remains: it was split, or their file is still in the inbox.
-
-    A source that matches none of its history is kept to hold it, while a new system takes over its pattern.
-    """
-    at_hand = {(arrival.path, arrival.sha256) for arrival in inbox.arrivals}
-    still_there = {(d.source, d.path) for d in files if (d.path, d.sha256) in at_hand}
-    loose = [d for d in files if (d.source, d.role) not in matching[d.path]]
-    until = {(d.source, d.role): d.delivered_at.date() for d in loose}
-    kept = (d for d in files if (d.source, d.role) in matching[d.path].intersection(until))
-    split = {(d.source, d.role) for d in kept if d.delivered_at.date() <= until[d.source, d.role]}
-    return {d.load_id for d in loose if (d.source, d.role) in split or (d.source, d.path) in still_there}
-
-
-def missing_source_error(sourceless: Sequence[Delivery]) -> SettingsError:
-    first = sourceless[0]
-    return SettingsError(
-        f"{listed([delivery.file for delivery in sourceless])} {'were' if sourceless[1:] else 'was'} loaded under "
-        f"[sources.{first.source}.{first.role}], which spendtide.toml no longer has. Put that back, or take the "
-        f"orders out with `spendtide unload {_load_ids(sourceless)}`."
-    )
 
 
 def repair_archive(archive: Archive, deliveries: Sequence[Delivery], inbox: Inbox) -> None:
@@ -180,7 +130,7 @@ def repair_archive(archive: Archive, deliveries: Sequence[Delivery], inbox: Inbo
         raise JournalError(
             f"The archive's copy of {listed([delivery.file for delivery in lost])} is missing or damaged, so the "
             "warehouse is left as it is. Put the original back in the inbox, or restore .spendtide/archive from a "
-            f"backup. To go on without those orders: `spendtide unload {_load_ids(lost)}`."
+            f"backup. To go on without those orders: `spendtide unload {load_ids(lost)}`."
         )
 
 
@@ -203,7 +153,7 @@ def _arrival(project: Project, source: str, role: str, path: str) -> Arrival | s
         return f"Cannot read {printable_path(file.name)}: {cause}"
 
 
-def _load_ids(deliveries: Sequence[Delivery]) -> str:
+def load_ids(deliveries: Sequence[Delivery]) -> str:
     return " ".join(str(delivery.load_id) for delivery in deliveries)
 
 

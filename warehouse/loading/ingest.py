@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from functools import partial
 
 import polars as pl
 
@@ -13,7 +14,7 @@ from ...schemas.project import SETTINGS_FILE, Project
 from ...schemas.settings.project import Settings
 from ...schemas.tables import core, meta
 from ..journal.archive import Archive
-from ..journal.entries import Answer, Booking, Configuration, Restatement, Run
+from ..journal.entries import Answer, Booking, Configuration, Delivery, Restatement, Run
 from ..journal.journal import Journal
 from ..ledger import fingerprint
 from ..memory import room_for_joins
@@ -24,15 +25,18 @@ from .accounts import skipped_rows, unmended_rows
 from .categories import every_category
 from .changes import changes_since_booking
 from .contracts import write_contracts
-from .derive import Derived, derive
+from .derive import Derived, derive, spend_orders
 from .extracts import admit_extracts
 from .identity.lookalikes import name_reviews, proposals
+from .moves import follow_settings, move_doubts
 from .progress import Progress
 from .relations import Workspace, joins_as_written, workspace
-from .reviews import held_back_message
+from .reviews import Doubt, held_back_message
 from .staging import Stage, discard_others, prepare, stage_of
 from .user_tables import UserTables, read_user_tables, refuse_rates_to_another_currency
 from .writing import VERSION, write_changed_months
+
+_NAMES = "names.parquet.gz"
 
 
 @dataclass
@@ -58,8 +62,7 @@ def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = 
     """Without `admit`, the inbox only serves to repair the archive."""
     journal, archive, found = store.journal, Archive(project), inbox.scan_inbox(project)
     archive.discard_drafts()
-    if sourceless := inbox.follow_settings(project, found, journal):
-        raise inbox.missing_source_error(sourceless)
+    found, offers = follow_settings(project, found, journal)
     if admit:
         for fault in found.unreadable:
             raise ExportError(fault)
@@ -83,7 +86,8 @@ def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = 
             joins_as_written(store.connection),
             store.transaction(),
         ):
-            _update_core(project, store, stages, own, progress, result)
+            doubts = list(move_doubts(offers, journal, partial(_trial_orders, project, store, own, progress)))
+            _update_core(project, store, stages, own, doubts, progress, result)
             store.save_journal()
         discard_others(project, stages)
     result.reviews = store.sql(f"FROM {meta.REVIEWS.name} ORDER BY NOT is_blocking, amount DESC, review_id")
@@ -123,20 +127,36 @@ def _record_configuration(project: Project, journal: Journal, archive: Archive, 
         journal.add(now)
 
 
+def _trial_orders(
+    project: Project, store: Store, own: UserTables, progress: Progress, deliveries: list[Delivery]
+) -> pl.DataFrame:
+    """The orders of spend that these deliveries would give, as a review weighs them."""
+    stages = [stage_of(project, delivery, store.journal) for delivery in deliveries]
+    prepare(project, Archive(project), stages, progress)
+    with workspace(store.connection) as space:
+        derived = derive(space, stages, project.settings, own, store.journal, project.private / _NAMES)
+        return space.collect(
+            """SELECT version, load_id, order_date, original_currency AS currency, original_total AS value,
+                value AS spend FROM orders""",
+            orders=spend_orders(space, derived.orders_in(derived.stages), project.settings),
+        )
+
+
 def _update_core(
     project: Project,
     store: Store,
     stages: list[Stage],
     own: UserTables,
+    doubts: list[Doubt],
     progress: Progress,
     result: Ingested,
 ) -> None:
     """While a review blocks, the books hold just the deliveries that they held before."""
-    settings, journal, names_file = project.settings, store.journal, project.private / "names.parquet.gz"
+    settings, journal, names_file = project.settings, store.journal, project.private / _NAMES
     booked = booking.through if (booking := journal.last(Booking)) else 0
     earlier = [stage for stage in stages if stage.delivery.load_id <= booked]
     with workspace(store.connection) as space:
-        derived = derive(space, stages, settings, own, journal, names_file)
+        derived = derive(space, stages, settings, own, journal, names_file, doubts)
         store.overwrite(meta.REVIEWS, derived.reviews)
         if not derived.reviews["is_blocking"].any():
             _book(store, space, derived, settings, own, journal.next_load_id - 1, progress, result)
@@ -194,6 +214,7 @@ def _book(
     store.overwrite(meta.SKIPPED_ROWS, space.collect(skipped_rows(space, derived.stages)))
     store.overwrite(meta.WAITING, space.collect(derived.waiting))
     store.overwrite(meta.JOINS, pl.concat(resolved.joins for resolved in derived.entities.values()))
+    store.overwrite(meta.SPELLINGS, derived.spellings)
     proposed = proposals(
         store, own.aliases, {entity: resolved.doubts for entity, resolved in derived.entities.items()}
     )

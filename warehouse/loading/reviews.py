@@ -56,9 +56,11 @@ class Questions:
         self._by_topic = {a.topic: a.choice for a in answers if a.always and latest[a.review_id] is a}
         self.open: list[Doubt] = []
 
+    def given(self, review_id: str, topic: str = "") -> str | None:
+        return self._by_id.get(review_id) or self._by_topic.get(topic)
+
     def ask(self, doubt: Doubt) -> str:
-        choice = self._by_id.get(doubt.id) or self._by_topic.get(doubt.full_topic, "")
-        if choice in doubt.choices:
+        if (choice := self.given(doubt.id, doubt.full_topic)) and choice in doubt.choices:
             return choice
         self.open.append(doubt)
         return next(iter(doubt.choices))
