@@ -140,7 +140,7 @@ def test_a_lost_archive_is_restored_from_the_database(erp):
 def test_a_window_leaves_older_months_as_they_were(tmp_path):
     erp = erp_with(tmp_path, WINDOWED)
     erp.change(f"""
-        DELETE FROM orders WHERE id = 1; UPDATE lines SET amount = 999 WHERE id = 3;
+        DELETE FROM orders WHERE id = 3; UPDATE lines SET amount = 999 WHERE id = 1;
         INSERT INTO orders VALUES (6, '{TODAY}', 'D', NULL), (7, '{TODAY}', 'D', NULL);
         INSERT INTO lines VALUES (6, 'ink', 5.5), (6, 'pen', 2), (7, 'pen', 100);""")
     assert erp.months == AT_FIRST | {NOW: 107.5}
@@ -152,7 +152,7 @@ def test_a_window_leaves_older_months_as_they_were(tmp_path):
     assert "has no rows from" in erp.change(f"DELETE FROM orders WHERE day = '{TODAY}'").problem
     erp.configure(WITH_LINES)
     ingest(erp.folder)
-    assert erp.months == {"2024-02": 999, "2024-03": 137.5}
+    assert erp.months == {"2024-01": 999, "2024-03": 137.5}
 
 
 def test_a_purge_takes_nothing_from_an_order_with_recent_rows(tmp_path):
@@ -163,19 +163,77 @@ def test_a_purge_takes_nothing_from_an_order_with_recent_rows(tmp_path):
     assert erp.months == AT_FIRST | {NOW: -4}
 
 
+BLANKET = "('7', '2024-01-05', 100), ('7', '2024-02-20', 1000), ('x', '2024-02-03', 10)"
+CROSSINGS = {
+    "purged, and called off again": (
+        f"{BLANKET}, ('7', '{TODAY}', 1000)",
+        f"DELETE FROM lines WHERE at < '2025-01-01'; INSERT INTO lines VALUES ('7', '{TODAY}', 1000)",
+        3110,
+    ),
+    "purged but for an open order, and credited": (
+        f"{BLANKET}, ('open', '2023-01-01', 1)",
+        f"DELETE FROM lines WHERE id IN ('7', 'x'); INSERT INTO lines VALUES ('7', '{TODAY}', -40)",
+        1071,
+    ),
+    "a line moves in": (BLANKET, f"UPDATE lines SET at = '{TODAY}' WHERE amount = 1000", 1110),
+    "a line moves out": (
+        f"('7', '{TODAY}', 100), ('7', '{TODAY}', 1000)",
+        "UPDATE lines SET at = '2024-02-20' WHERE amount = 1000",
+        1100,
+    ),
+    "all moves in, and loses a line": (
+        BLANKET,
+        f"DELETE FROM lines WHERE amount = 100; UPDATE lines SET at = '{TODAY}' WHERE id = '7'",
+        1010,
+    ),
+    "amended while older orders are purged": (
+        f"{BLANKET}, ('old', '2023-01-01', 1)",
+        f"DELETE FROM lines WHERE id = 'old'; UPDATE lines SET at = '{TODAY}', amount = 2 WHERE amount = 1000",
+        113,
+    ),
+}
+DATED_LINES = """
+[sources.erp.lines]
+database = "sqlite:///erp.db"
+query = "SELECT * FROM lines"
+window = { column = "at", months = 1 }
+columns = { order_id = "id", order_date = "at", amount = "amount" }
+"""
+
+
+@pytest.mark.parametrize(("rows", "change", "total"), CROSSINGS.values(), ids=CROSSINGS)
+def test_a_window_tells_rows_that_were_purged_from_those_that_crossed_its_edge(tmp_path, rows, change, total):
+    erp = Erp(tmp_path, DATED_LINES)
+    erp.change(
+        f"CREATE TABLE lines (id, at, amount); INSERT INTO lines VALUES ('z', '{TODAY}', 5000), {rows}"
+    )
+    assert not erp.change(change).problem
+    assert sum(erp.months.values()) == 5000 + total
+
+
+def test_a_new_time_zone_moves_old_orders_whose_window_goes_by_another_column(tmp_path):
+    source = DATED_LINES.replace('column = "at"', 'column = "day"')
+    erp = Erp(tmp_path, source)
+    erp.change(
+        "CREATE TABLE lines AS SELECT 1 AS id, '2024-01-31' AS day, '2024-01-31T23:30:00Z' AS at, 5 AS amount"
+    )
+    erp.configure(source, 'timezone = "Europe/Copenhagen"')
+    ingest(erp.folder)
+    assert erp.months == {"2024-02": 5}
+
+
 def test_a_blanket_order_keeps_its_purged_rows_and_a_new_time_zone_doubles_none(tmp_path):
-    columns = '{ order_id = "id", order_date = "at", amount = "amount" }'
-    source = f"""[sources.erp.lines]\ndatabase = "sqlite:///erp.db"\nquery = "SELECT * FROM lines"
-        window = {{ column = "at", months = 1 }}\ncolumns = {columns}"""
-    erp, eve = Erp(tmp_path, source), TODAY.replace(day=1) - timedelta(days=1)
+    erp, eve = Erp(tmp_path, DATED_LINES), TODAY.replace(day=1) - timedelta(days=1)
     erp.change(f"""
         CREATE TABLE lines (id, at, amount);
         INSERT INTO lines VALUES ('rent', '2024-01-05', 5), ('rent', '2024-02-05', 5), ('a', '2024-01-02', 1),
-            ('b', '{eve} 23:30:00 +00', 100);""")
-    erp.change(f"DELETE FROM lines WHERE id = 'rent'; INSERT INTO lines VALUES ('rent', '{TODAY}', 5)")
+            ('c', '2024-02-09', 0), ('b', '{eve} 23:30:00 +00', 100);""")
+    erp.change(f"DELETE FROM lines WHERE id <> 'b'; INSERT INTO lines VALUES ('rent', '{TODAY}', 5)")
     assert erp.months == {"2024-01": 6, "2024-02": 5, str(Month.of(eve)): 100, NOW: 5}
-    erp.change("INSERT INTO lines VALUES ('rent', '2024-01-05', 5), ('rent', '2024-02-05', 5)")
-    erp.configure(source, 'timezone = "Europe/Copenhagen"')
+    erp.change(
+        "INSERT INTO lines VALUES ('rent', '2024-01-05', 5), ('rent', '2024-02-05', 5), ('a', '2024-01-02', 1)"
+    )
+    erp.configure(DATED_LINES, 'timezone = "Europe/Copenhagen"')
     ingest(erp.folder)
     assert erp.months == {"2024-01": 6, "2024-02": 5, NOW: 105}
     erp.change(f"UPDATE lines SET at = '{TODAY}' WHERE id = 'rent'")

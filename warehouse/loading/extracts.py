@@ -37,7 +37,8 @@ def admit_extracts(project: Project, journal: Journal, archive: Archive, progres
         return
     # SQLAlchemy is slow to import, and most projects have only files.
     from ..reading.connection import read_only
-    from ..reading.extract import Earlier, extract
+    from ..reading.extract import extract
+    from ..reading.window import Earlier
 
     zone = ZoneInfo(project.settings.timezone)
     for done, ((source, url), exports) in enumerate(groups.items()):

@@ -32,22 +32,13 @@ class Fetched:
 
 
 def statement(query: str, where: sa.ColumnElement[bool] | None = None) -> sa.Executable:
-    return _as_text(query) if where is None else _select(sa.text("*"), query).where(where)
-
-
-def oldest_day(connection: sa.Connection, query: str, column: str) -> str | None:
-    """As YYYY-MM-DD."""
-    oldest = connection.execute(_select(sa.func.min(sa.column(column)), query)).scalar()
-    return str(oldest)[:10] if oldest else None
-
-
-def _select(what: Any, query: str) -> sa.Select:
-    return sa.select(what).select_from(_as_text(query).columns().subquery("extracted"))
-
-
-def _as_text(query: str) -> sa.TextClause:
     # A colon would mark a parameter, and a last comment would swallow the bracket.
-    return sa.text(query.replace(":", r"\:") + "\n")
+    text = sa.text(query.replace(":", r"\:") + "\n")
+    return (
+        text
+        if where is None
+        else sa.select(sa.text("*")).select_from(text.columns().subquery("extracted")).where(where)
+    )
 
 
 def fetch(connection: sa.Connection, select: sa.Executable, file: Path, zone: ZoneInfo) -> Fetched:

@@ -1,0 +1,133 @@
+"""Joins the rows that a query gives for recent months to an earlier extract's older ones."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import sqlalchemy as sa
+
+from ..database import Connection, literal, quoted
+from .query import Fetched
+
+_IDS_AT_ONCE = 1_000  # Oracle's limit.
+# The database may be in another time zone, so the window's edge is drawn here, from rows on both sides of it.
+_MARGIN = timedelta(days=2)
+
+# Orders that have lost rows in the window, and those with older rows that have gained some.
+_CROSSING = """
+    SELECT id FROM (FROM before WHERE NOT is_old EXCEPT ALL FROM now WHERE NOT is_old)
+    UNION
+    SELECT id FROM (FROM now WHERE NOT is_old EXCEPT ALL FROM before WHERE NOT is_old)
+    SEMI JOIN (FROM before WHERE is_old) USING (id)"""
+_VANISHED = """
+    SELECT DISTINCT id, day FROM before SEMI JOIN crossing USING (id) ANTI JOIN again USING (id, day) WHERE is_old"""
+# For each day with vanished rows, some other orders of the nearest day. A purge takes whole months, oldest first.
+_WITNESSES = """
+    WITH others AS (SELECT DISTINCT id, day FROM before ANTI JOIN crossing USING (id) WHERE is_old AND id IS NOT NULL),
+    nearest AS (
+        SELECT v.day AS vanished_day,
+            arg_min(o.day, (date_diff('month', v.day, o.day) <> 0, o.day < v.day, abs(o.day - v.day))) AS day
+        FROM (SELECT DISTINCT day FROM vanished) v, (SELECT DISTINCT day FROM others) o GROUP BY ALL
+    )
+    FROM nearest JOIN others USING (day) QUALIFY row_number() OVER (PARTITION BY vanished_day ORDER BY id) <= 25"""
+_PURGED = """
+    FROM vanished WHERE day IN (
+        SELECT vanished_day FROM witnesses
+        GROUP BY ALL HAVING avg(((id, day) IN (SELECT (id, day) FROM found))::INT) <= 0.5
+    )"""
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The extract that gives the rows before a window."""
+
+    file: Path
+    since: date
+
+
+@dataclass
+class Window:
+    local: Connection
+    read: Callable[[sa.ColumnElement[bool]], Fetched]
+    earlier: Earlier
+    day: str
+    """The column with the order's date."""
+    key: str | None
+    """The one with its id."""
+    parts: list[Fetched] = field(default_factory=list)
+
+    def extracted(self) -> list[Fetched] | None:
+        """Makes the view `extracted`, and returns what it is made of. None if the columns have changed."""
+        day, schema = sa.column(self.day, sa.Date), pq.read_schema(self.earlier.file)
+        recent = self.read(sa.or_(day >= self.earlier.since - _MARGIN, day.is_(None)))
+        if list(recent.columns) != schema.names:
+            return None
+        self.local.execute(f"CREATE VIEW recent AS {as_text(recent.file)}")
+        self.local.execute(f"CREATE VIEW earlier AS {as_text(self.earlier.file)}")
+        older = self._followed(self.key, schema) if self.key else "FROM earlier"
+        self.local.execute(f"""
+            CREATE VIEW extracted AS
+            FROM recent WHERE NOT {self._is_old} UNION ALL FROM ({older}) WHERE {self._is_old}""")
+        texts = {f.name for f in schema if pa.types.is_string(f.type) and self._has_values(f.name)}
+        return [recent, *self.parts, Fetched(self.earlier.file, recent.columns, texts)]
+
+    @property
+    def _is_old(self) -> str:
+        return f"coalesce({quoted(self.day)} < '{self.earlier.since}', false)"
+
+    def _followed(self, key: str, schema: pa.Schema) -> str:
+        """The older rows. One whose date has crossed the edge would count twice, or not at all.
+
+        So an order that has changed in the window is read again whole. Its rows that have vanished were moved,
+        unless their neighbours are gone too: then the database has purged them, and they stay.
+        """
+        own_day = f"try_cast(left({quoted(self.day)}, 10) AS DATE)"
+        is_integer = pa.types.is_integer(schema.field(key).type)
+
+        def make(name: str, query: str) -> None:
+            self.local.execute(f"CREATE TABLE {name} AS {query}")
+
+        def dated(rows: str) -> str:
+            return f"SELECT {quoted(key)} AS id, {own_day} AS day, {self._is_old} AS is_old FROM {rows}"
+
+        def read_again(ids: str) -> str:
+            is_early = sa.column(self.day, sa.Date) < self.earlier.since + _MARGIN
+            parts = [self.read(sa.and_(among, is_early)) for among in self._among(ids, key, is_integer)]
+            self.parts += parts
+            return " UNION ALL ".join(["FROM earlier WHERE false", *(as_text(part.file) for part in parts)])
+
+        make("before", dated("earlier"))
+        make("now", dated("recent"))
+        make("crossing", _CROSSING)
+        again = read_again("crossing")
+        make("again", dated(f"({again})"))
+        make("vanished", _VANISHED)
+        make("witnesses", _WITNESSES)
+        make("found", dated(f"({read_again('witnesses')})"))
+        make("purged", _PURGED)
+        return f"""
+            {again} UNION ALL FROM earlier
+            WHERE ({quoted(key)} IN (FROM crossing WHERE id IS NOT NULL)) IS NOT true
+                OR ({quoted(key)}, {own_day}) IN (SELECT (id, day) FROM purged)"""
+
+    def _among(self, table: str, key: str, is_integer: bool) -> Iterator[sa.ColumnElement[bool]]:
+        ids = [
+            row[0]
+            for row in self.local.sql(f"SELECT DISTINCT id FROM {table} WHERE id IS NOT NULL").fetchall()
+        ]
+        # A cast would keep the database from using its index.
+        column = sa.column(key, sa.BigInteger) if is_integer else sa.cast(sa.column(key), sa.String(255))
+        for start in range(0, len(ids), _IDS_AT_ONCE):
+            yield column.in_(
+                [int(text) if is_integer else text for text in ids[start : start + _IDS_AT_ONCE]]
+            )
+
+    def _has_values(self, name: str) -> bool:
+        return bool(self.local.sql(f"FROM earlier WHERE {quoted(name)} IS NOT NULL LIMIT 1").fetchall())
+
+
+def as_text(file: Path) -> str:
+    return f"SELECT COLUMNS(*)::VARCHAR FROM read_parquet({literal(str(file))})"
