@@ -2,7 +2,13 @@ import numpy as np
 import polars as pl
 import pytest
 from spendtide.mining.analyses.concentration.step import buyer_concentration
-from spendtide.mining.analyses.concentration.tables import BUYER_CONCENTRATION, COMPANY_BUYERS
+from spendtide.mining.analyses.concentration.tables import (
+    BUYER_CONCENTRATION,
+    COMPANY_BUYERS,
+    NO_REFERENCE,
+    UNNAMED,
+)
+from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.core import COVERAGE
 from support.market import analysed, core_tables, order
 from support.steps import run_steps
@@ -92,3 +98,19 @@ def test_new_ids_in_a_new_system_make_nobody_dormant():
         .filter(month=months[-1].first_day)["channelled"]
         .item()
     )
+
+
+def test_orders_that_stop_or_start_naming_their_buyer_are_no_channelling():
+    stops = history("stops", EVEN, [11, 11, 0, 0, 0, 0])
+    stops += [order(f"2024-0{month}-15", company="stops", buyer=UNKNOWN) for month in (7, 8, 9)] * 36
+    starts = history("starts", EVEN, [70, 20, 0, 0, 0, 0])
+    starts += [order(f"2024-0{month}-15", company="starts", buyer=UNKNOWN) for month in range(1, 7)] * 60
+    found = analysed([buyer_concentration], stops + starts)[BUYER_CONCENTRATION].sort("company_id")
+    assert found.select("reason", "orders_3m").rows() == [(NO_REFERENCE, 270), (UNNAMED, 174)]
+    assert found["top_share"][1] == pytest.approx(66 / 174, abs=1e-6)
+
+
+@pytest.mark.parametrize("months", [9, 10, 11])
+def test_a_first_quarter_that_is_cut_short_gives_the_same_verdict(months):
+    found = analysed([buyer_concentration], history("co", [10] * 6, [28, 28, 1, 1, 1, 1], months))
+    assert found[BUYER_CONCENTRATION].select("channelled", "dormant_buyers").rows() == [(True, 4)]

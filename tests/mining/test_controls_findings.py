@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 
 import pytest
 from spendtide.mining.analyses.controls import ANALYSIS
@@ -182,3 +183,22 @@ def test_an_invoice_that_is_keyed_again_repeats_the_one_that_matched_an_order():
     assert repeats.select("order_id", "earlier_order_id", "grade").rows() == [
         ("inv 17", "INV-0017", "strong")
     ]
+
+
+def test_an_invoice_that_is_paid_again_is_flagged_although_its_amount_recurs():
+    orders = [
+        *[invoice(f"2024-04-{day}", 7200, "Thrice", "B-88") for day in ("03", "10", "17")],
+        *[invoice(f"2024-0{month}-01", 9000, "Rent", f"L-{month}") for month in (1, 2, 3, 4, 4)],
+        *[invoice(f"2024-0{month}-01", 500, "Standing invoice", "S-1") for month in (1, 2, 3, 4)],
+    ]
+    flagged = Found(ANALYSIS, orders).tables[LIKELY_DUPLICATES]
+    april = flagged.filter(month=flagged["month"].max())
+    assert sorted(april.select("supplier_id", "grade").rows()) == [
+        ("Rent", "strong"),
+        *[("Thrice", "strong")] * 2,
+    ]
+
+
+def test_an_order_at_the_limit_is_no_split():
+    orders = [order("2024-04-01", Decimal("4999.99"), "Acme"), order("2024-04-22", 20, "Acme")]
+    assert Found(ANALYSIS, orders, controls={"approval_limit": 4999.99}).tables[SPLIT_ORDERS].is_empty()

@@ -281,3 +281,11 @@ def test_a_rival_that_grows_with_one_small_customer_is_no_successor():
     rows += on("web shop", *SECOND_HALF, category="trips", company="school") + on("stays", *YEAR)
     lost = row(analyse(rows, marketplace=months("2024-01", "2024-12")), "park")
     assert (lost["status"], lost["successor_id"]) == ("lost", None)
+
+
+def test_a_supplier_that_bills_each_quarter_outside_stays_moved_until_it_stops():
+    quarters = ("2024-10-01", "2025-01-01", "2025-04-01")
+    rows = [*on("cleaner", *FIRST_HALF), *on("cleaner", *quarters, source="outside"), *on("steady", *YEAR)]
+    span = months("2024-01", "2025-09")
+    statuses = analyse(rows, marketplace=span, outside=span)[SUPPLIER_STATUS].filter(supplier_id="cleaner")
+    assert statuses.sort("month")["status"][9:].to_list() == ["moved_off_marketplace"] * 11 + ["lost"]

@@ -117,9 +117,9 @@ def _read(
 
 def _sheet(file: Path, columns: Columns) -> Sheet:
     def fits(sheet: Sheet) -> bool:
-        """A list for a drop-down has one of the headers too."""
-        found = locate(rows.row(0)[1:], columns) if (rows := _rows(sheet)).height else {}
-        return len(found) > 1 and not missing(found, columns)
+        """A list for a drop-down has one of the headers too, and no other."""
+        header = rows.row(0)[1:] if (rows := _rows(sheet)).height else ()
+        return sum(map(bool, header)) > 1 and not missing(locate(header, columns), columns)
 
     sheets = sorted(read_sheets(file), key=lambda sheet: sheet.hidden)
     fitting = [sheet for sheet in sheets if not sheet.hidden and fits(sheet)]

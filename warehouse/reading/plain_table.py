@@ -26,7 +26,7 @@ def read_table(path: Path, as_text: Collection[str] = (), decimal: str | None = 
     try:
         with path.open("rb") as file:
             is_parquet = file.read(len(PARQUET)) == PARQUET
-        cells = _from_parquet(path, as_text) if is_parquet else _from_sheet(path, as_text, decimal)
+        cells = _from_parquet(path, as_text, decimal) if is_parquet else _from_sheet(path, as_text, decimal)
         return cells.with_columns(*map(_dates_or_text, _texts(cells, as_text)))
     except ExportError as error:
         hint = ". With `mine`, that setting is --decimal" if "`decimal" in str(error) else ""
@@ -37,14 +37,17 @@ def _texts(cells: pl.DataFrame, as_text: Collection[str]) -> list[pl.Series]:
     return [column for column in cells if column.dtype == pl.String and column.name not in as_text]
 
 
-def _from_parquet(path: Path, as_text: Collection[str]) -> pl.DataFrame:
+def _from_parquet(path: Path, as_text: Collection[str], decimal: str | None) -> pl.DataFrame:
     """Its text is taken for numbers only if that loses nothing."""
     check_size(path.stat().st_size)
     cells = read_typed(path.read_bytes())
     for given in filter(_looks_numeric, map(_without_gaps, _texts(cells, as_text))):
-        numbers = given.cast(pl.Float64, strict=False)
+        plain = (
+            given.str.replace_all(".", "", literal=True).str.replace(",", ".") if decimal == "," else given
+        )
+        numbers = plain.cast(pl.Float64, strict=False)
         if (numbers.count(), numbers.n_unique()) == (given.count(), given.n_unique()):
-            cells = cells.with_columns(numbers)
+            cells = cells.with_columns(_narrowed(numbers))
     return cells
 
 
@@ -139,5 +142,9 @@ def _values(cells: pl.Series, numbers: Numbers, mark: str | None) -> pl.Series:
         raise ExportError(
             f"{cells.name!r} holds numbers, and {text!r}. Mend it, or name the column in --categorical."
         )
+    return _narrowed(values).alias(cells.name)
+
+
+def _narrowed(values: pl.Series) -> pl.Series:
     is_whole = ((values == values.round()) & (values.abs() < 2**53)).all()
-    return (values.cast(pl.Int64) if is_whole else values).alias(cells.name)
+    return values.cast(pl.Int64) if is_whole else values

@@ -19,6 +19,7 @@ _NEAR = timedelta(days=366)
 # Not a currency's code or a unit.
 _NAME = r"\p{Lu}\p{Ll}|\p{L}{4}|\p{Lo}{2}"
 _PLAN = re.compile(r"(?i)\b(?:budget|forecast|plan|presupuesto)s?\b")
+_PLANNED = re.compile(rf"{_PLAN.pattern}[ \d/-]*")
 
 
 def refuse_unread_purchases(
@@ -86,7 +87,9 @@ def _holds_names(texts: pl.Series) -> bool:
 
 def _is_plan(sheet: Sheet, days: pl.Series) -> bool:
     is_by_month = ((days.dt.day() == 1) | (days == days.dt.month_end())).all()
-    return bool(is_by_month) and any(_PLAN.search(text or "") for text in (sheet.name, *sheet.cells.row(0)))
+    # A column such as `Budget code` is found among invoices too.
+    is_named = _PLAN.search(sheet.name) or any(_PLANNED.fullmatch(text or "") for text in sheet.cells.row(0))
+    return bool(is_by_month and is_named)
 
 
 def _mostly(flags: pl.Series) -> bool:

@@ -11,11 +11,9 @@ from .tables import BUYER_CONCENTRATION
 
 CHANNELLED = Kind(
     "channelled",
-    "Three months' marketplace orders by the company's named buyers",
+    "The company's marketplace orders of three months",
     "Ask {company_id:company} whether it has centralised its ordering, or whether the quiet buyers need help.",
-    orders_where(
-        "o.company_id = f.company_id AND o.channel = 'marketplace' AND o.is_activity AND o.buyer_id <> '(unknown)'"
-    ),
+    orders_where("o.company_id = f.company_id AND o.channel = 'marketplace' AND o.is_activity"),
     for_marketplace=True,
 )
 

@@ -14,7 +14,7 @@ from ....schemas.tables.core import COVERAGE, ORDERS
 from ...algorithms.imports import special
 from ...features.ages import months_since
 from ...features.coverage import months_alike
-from .tables import BUYER_CONCENTRATION, CHANNELLING, COMPANY_BUYERS, NO_REFERENCE, TOO_FEW_ORDERS
+from .tables import BUYER_CONCENTRATION, CHANNELLING, COMPANY_BUYERS, NO_REFERENCE, TOO_FEW_ORDERS, UNNAMED
 
 HISTORY_MONTHS = 24
 # The top few are two buyers, or this share of a larger company's.
@@ -23,8 +23,11 @@ FEW_SHARE = 0.15
 DORMANT_PACE = 0.25
 # How unlikely the rise must be by chance. Strict, since the earlier quarter was picked for being even.
 CHANCE = 1e-4
+# A quarter in which this much more of the orders name no buyer would only look even.
+MORE_UNNAMED = 0.05
 
 _PAIR = ("company_id", "buyer_id")
+_IS_NAMED = pl.col("buyer_id") != UNKNOWN
 
 
 @step(
@@ -45,10 +48,8 @@ def buyer_concentration(
     month: Month, concentration: ConcentrationSettings, orders: pl.DataFrame, coverage: pl.DataFrame
 ) -> Outputs:
     covered = coverage["month"].unique()
-    orders = orders.filter(
-        pl.col("company_id") != UNKNOWN, pl.col("buyer_id") != UNKNOWN, channel="marketplace"
-    )
-    if orders.is_empty() or month.first_day not in covered:
+    orders = orders.filter(pl.col("company_id") != UNKNOWN, channel="marketplace")
+    if not orders.select(_IS_NAMED.any()).item() or month.first_day not in covered:
         return notes(
             {
                 CHANNELLING: "It takes marketplace orders in this month, with a buyer column and a company column."
@@ -65,7 +66,9 @@ def buyer_concentration(
     alike = months_alike(coverage, month)
     comparable = shares if alike == len(covered) else shares.filter(pl.col("quarter") < alike // 3)
     reference = _most_even(comparable, concentration)
-    buyers = _buyers(quarters, shares.filter(quarter=0), reference)
+    buyers = _buyers(
+        quarters.filter(_IS_NAMED).join(lengths, on="quarter"), shares.filter(quarter=0), reference
+    )
     companies = _companies(buyers, shares.filter(quarter=0), reference, month)
     reason = _reason(companies, concentration)
     return {
@@ -83,28 +86,34 @@ def _quarter(month: Month, column: str) -> pl.Expr:
 
 
 def _shares(quarters: pl.DataFrame) -> pl.DataFrame:
-    sized = quarters.with_columns(buyers=pl.len().over("company_id", "quarter")).with_columns(
+    """Of all the company's orders, those that name no buyer too."""
+    sized = quarters.with_columns(
+        named=pl.col("orders") * _IS_NAMED, buyers=_IS_NAMED.sum().over("company_id", "quarter")
+    ).with_columns(
         top_buyers=(FEW_SHARE * pl.col("buyers").max().over("company_id")).round().clip(2).cast(pl.Int64)
     )
     ranked = sized.with_columns(
-        place=pl.col("orders").rank("ordinal", descending=True).over("company_id", "quarter")
+        place=pl.col("named").rank("ordinal", descending=True).over("company_id", "quarter")
     )
-    orders = pl.col("orders")
+    orders, named = pl.col("orders"), pl.col("named")
     return (
         ranked.group_by("company_id", "quarter", "buyers", "top_buyers")
         .agg(
             orders=orders.sum(),
             spend=pl.col("spend").sum(),
-            top_orders=orders.filter(pl.col("place") <= pl.col("top_buyers")).sum(),
-            top_buyer_share=orders.max() / orders.sum(),
+            top_orders=named.filter(pl.col("place") <= pl.col("top_buyers")).sum(),
+            top_buyer_share=named.max() / orders.sum(),
+            unnamed_share=1 - named.sum() / orders.sum(),
         )
         .with_columns(top_share=pl.col("top_orders") / orders)
     )
 
 
 def _most_even(shares: pl.DataFrame, settings: ConcentrationSettings) -> pl.DataFrame:
+    unnamed = pl.col("unnamed_share")
     earlier = shares.filter(
         pl.col("quarter") > 0,
+        unnamed <= unnamed.filter(pl.col("quarter") == 0).sum().over("company_id") + MORE_UNNAMED,
         pl.col("orders") >= settings.min_orders,
         pl.col("buyers") >= settings.min_buyers,
     )
@@ -113,7 +122,7 @@ def _most_even(shares: pl.DataFrame, settings: ConcentrationSettings) -> pl.Data
 
 def _buyers(quarters: pl.DataFrame, now: pl.DataFrame, reference: pl.DataFrame) -> pl.DataFrame:
     """Each company's buyers with their `role`, less those who have moved to another company."""
-    quarter, recent, before = pl.col("quarter"), pl.col("orders_3m"), pl.col("orders_before")
+    quarter, recent, pace = pl.col("quarter"), pl.col("orders_3m"), pl.col("orders") / pl.col("months")
     buyers = (
         quarters.join(reference.select("company_id", reference="quarter"), on="company_id", how="left")
         .group_by(_PAIR)
@@ -121,6 +130,8 @@ def _buyers(quarters: pl.DataFrame, now: pl.DataFrame, reference: pl.DataFrame) 
             pl.col("last_order_date").max(),
             orders_3m=pl.col("orders").filter(quarter == 0).sum(),
             orders_before=pl.col("orders").filter(quarter == pl.col("reference")).sum(),
+            pace=pace.filter(quarter == 0).sum(),
+            pace_before=pace.filter(quarter == pl.col("reference")).sum(),
             first_quarter=quarter.max(),
             last_quarter=quarter.min(),
         )
@@ -133,7 +144,7 @@ def _buyers(quarters: pl.DataFrame, now: pl.DataFrame, reference: pl.DataFrame) 
         .sort("orders_3m", "buyer_id", descending=[True, False])
     )
     is_top = (pl.int_range(pl.len()).over("company_id") < pl.col("top_buyers")) & (recent > 0)
-    is_dormant = (before > 0) & (recent <= DORMANT_PACE * before)
+    is_dormant = (pl.col("pace_before") > 0) & (pl.col("pace") <= DORMANT_PACE * pl.col("pace_before"))
     return ranked.with_columns(
         role=pl.when(is_dormant).then(pl.lit("dormant")).when(is_top).then(pl.lit("top"))
     )
@@ -176,6 +187,7 @@ def _reason(companies: pl.DataFrame, settings: ConcentrationSettings) -> pl.Expr
         pl.Series(special.bdtrc(top_orders.to_numpy() - 1, orders.to_numpy(), before.to_numpy()))
     )
     against = {
+        UNNAMED: pl.col("unnamed_share") > 1 - settings.top_share,
         NO_REFERENCE: pl.col("reference_month").is_null(),
         "the company as a whole orders less": pl.col("volume_ratio") < settings.volume,
         TOO_FEW_ORDERS: pl.col("orders_3m") < settings.min_orders,

@@ -19,6 +19,7 @@ CHANNELLING = Topic("channelled trade")
 # The reasons why a company cannot be judged.
 NO_REFERENCE = "no earlier quarter has enough buyers and orders to compare with"
 TOO_FEW_ORDERS = "too few orders to tell"
+UNNAMED = "too many of its orders name no buyer"
 
 BUYER_CONCENTRATION = Table(
     "results.buyer_concentration",
@@ -31,7 +32,7 @@ BUYER_CONCENTRATION = Table(
             "known_buyers", "Buyers who have ordered for it in two years, and not moved to another company"
         ),
         count("active_buyers", "Buyers who ordered for it in the last three months"),
-        count("orders_3m", "Their orders"),
+        count("orders_3m", "Its orders in those months, with a named buyer or without"),
         money("spend_3m", "The total of those orders"),
         share("top_buyer_share", "The share of those orders that its top buyer placed").optional(),
         count("top_buyers", "How many count as its top few: two, or 15% of a larger company's buyers"),

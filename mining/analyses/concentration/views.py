@@ -1,7 +1,7 @@
 """The channelled companies, or why none is."""
 
 from ....schemas.view import Listing, Nothing, Results, Section, Words, view
-from .tables import CHANNELLING, NO_REFERENCE, TOO_FEW_ORDERS
+from .tables import CHANNELLING, NO_REFERENCE, TOO_FEW_ORDERS, UNNAMED
 
 _VERDICTS = 'SELECT reason "Why", count(*) "Companies" FROM buyer_concentration GROUP BY 1 ORDER BY 2 DESC, 1'
 _CHANNELLED = """
@@ -12,13 +12,14 @@ _CHANNELLED = """
         spend_3m "Spend in 3 months"
     FROM buyer_concentration c WHERE channelled ORDER BY spend_3m DESC, company_id"""
 _COUNTS = """
-    SELECT count(*) companies, count(*) FILTER (reason NOT IN (?, ?)) examined, count(*) FILTER (channelled) found
+    SELECT count(*) companies, count(*) FILTER (reason NOT IN (?, ?, ?)) examined,
+        count(*) FILTER (channelled) found
     FROM buyer_concentration"""
 
 
 @view("Few buyers", "Is a company's trade channelled through a few buyers?", ("company",))
 def few_buyers(results: Results) -> Section:
-    counts = results.row(_COUNTS, NO_REFERENCE, TOO_FEW_ORDERS)
+    counts = results.row(_COUNTS, NO_REFERENCE, TOO_FEW_ORDERS, UNNAMED)
     if not counts["companies"]:
         return Section(Nothing("No company has marketplace orders from named buyers.", [CHANNELLING]))
     if not counts["examined"]:

@@ -55,7 +55,7 @@ def graded_duplicates(
         repeats.join(alike.group_by(SAME).agg(days=pl.n_unique("order_date")), on=SAME, how="left")
         .join(alike.group_by(_PRICE).len("like_orders"), on=_PRICE, how="left")
         .join(habits, on=_PAIR, how="left")
-        .filter(pl.col("is_copy") | (pl.col("days") < RECURRING_DAYS))
+        .filter(pl.col("is_copy") | pl.col("is_billed_once") | (pl.col("days") < RECURRING_DAYS))
         .with_columns(pl.col("like_orders").fill_null(0))
     )
     is_habit = (pl.col("like_orders") >= LIST_PRICE_ORDERS) | (pl.col("months") + 1 >= HABIT_MONTHS)
@@ -109,7 +109,8 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     by_reference = pl.coalesce(
         pl.when(pl.col(name).is_not_null()).then(before.over(*SAME, name)) for name in ("stated", "number")
     )
-    is_close = (pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days() <= days
+    gap = (pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days()
+    is_close, invoice = gap <= days, _plain(stated[0])
     return (
         equal.with_row_index("place")
         .with_columns(earlier=by_reference)
@@ -121,7 +122,10 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
         .with_columns(
             is_same_reference=pl.coalesce(
                 pl.col("stated") == pl.col("earlier_stated"), pl.when("is_matched").then(True)
-            )
+            ),
+            # A standing order may keep its reference, and even its invoice from month to month.
+            is_billed_once=(pl.col("is_matched") & (gap == 0))
+            | (is_close & (invoice == pl.col("earlier_stated"))),
         )
         .collect()
     )

@@ -14,7 +14,7 @@ _SPLITTER = ("source", "company_id", "buyer_id", "supplier_id")
 
 
 def split_orders(
-    month: Month, orders: pl.DataFrame, earlier: pl.DataFrame, limit: float, days: int
+    month: Month, orders: pl.DataFrame, earlier: pl.DataFrame, limit: Decimal, days: int
 ) -> pl.DataFrame:
     """Those that end in the month. An order belongs to one at most, among these and the `earlier` ones."""
     day, total = pl.col("order_date"), pl.col("total")
@@ -40,7 +40,7 @@ def split_orders(
     )
 
 
-def _runs(places: list[int], totals: list[Decimal], limit: float, days: int) -> list[int | None]:
+def _runs(places: list[int], totals: list[Decimal], limit: Decimal, days: int) -> list[int | None]:
     """For each order, the first of its split: one that, with all of the next `days`, is over the limit."""
     firsts: list[int | None] = []
     while (first := len(firsts)) < len(places):

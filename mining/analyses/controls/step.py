@@ -1,5 +1,7 @@
 """Orders worth a second look: likely duplicates, and purchases split to stay under an approval limit."""
 
+from decimal import Decimal
+
 import polars as pl
 
 from ....schemas.month import Month
@@ -49,9 +51,8 @@ def order_controls(
         )
         del needs[SPLITS]
     else:
-        outputs[SPLIT_ORDERS] = split_orders(
-            month, orders, split, controls.approval_limit, controls.split_days
-        )
+        limit = Decimal(str(controls.approval_limit))
+        outputs[SPLIT_ORDERS] = split_orders(month, orders, split, limit, controls.split_days)
     for topic, entities in needs.items():
         unchecked = now.filter(pl.any_horizontal(pl.col(f"{e}_id") == UNKNOWN for e in entities)).height
         if unchecked == now.height:

@@ -21,7 +21,7 @@ def controls(results: Results) -> Section:
     return Section(
         "Flagged orders still count as spend. The evidence for a duplicate is strong if the invoice or reference is "
         "the same, medium if the buyer is, and weak if only company, supplier and amount are. On a doubled day, "
-        "most orders appear twice. Purchases that recur are left out.",
+        "most orders appear twice. Purchases that recur are left out, unless an invoice number does.",
         [
             [Listing("Orders that may be duplicates", _DUPLICATES, no_repeats, most=10)],
             [Listing("Orders that may be split", _SPLITS, no_splits, most=5)],

@@ -85,6 +85,7 @@ def off_marketplace(
     )
     reasons = pl.concat([earlier, explained.select(earlier.columns)])
     explained = _with_credits_traced(explained, orders.join(reasons, on=_ORDER, how="left"))
+    explained = explained.join(_reissued(orders), on=_ORDER, how="anti")
     totals = explained.group_by("company_id", "supplier_id", "reason").agg(
         pl.col("spend").sum(), orders=pl.col("is_activity").sum()
     )
@@ -114,6 +115,17 @@ def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame) -> pl.Da
         invoices = invoices.filter("is_spend")
     found = pl.concat(traced).unique(_ORDER, keep="first")
     return explained.update(found, on=_ORDER, include_nulls=True).drop_nulls("reason")
+
+
+def _reissued(orders: pl.DataFrame) -> pl.DataFrame:
+    """The invoices that take the place of a marketplace order's, which was credited in full."""
+    alike, is_spend = (*_PAIR, "original_currency", pl.col("original_total").abs()), pl.col("is_spend")
+    is_credit = pl.col("total") < 0
+    rows = orders.filter((is_credit & is_spend).any().over(alike)).sort(
+        "order_date", is_spend, ~is_credit, *_ORDER
+    )
+    follows = (~is_credit & ~is_spend).shift(2) & (is_credit & is_spend).shift()
+    return rows.filter(is_spend, ~is_credit, follows.over(alike))
 
 
 def _availability(lines: pl.DataFrame, sold: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:

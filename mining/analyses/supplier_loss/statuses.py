@@ -12,6 +12,8 @@ from .tables import ACTIVE, AT_RISK, GONE, LOST, MOVED, ONE_OFF, RETURNED, SEASO
 
 RETURNED_MONTHS = 3
 """How long a supplier that came back is shown as returned."""
+MOVED_SILENCES = 2
+"""A move lasts this many times `silence_days` without an invoice."""
 
 
 def outside_trade(
@@ -42,9 +44,11 @@ def with_status(
     few_orders = pl.col("order_days") < settings.min_order_days
     quiet = silence > settings.silence_days
     gone = quiet & (silence > settings.gap_multiple * pl.col("usual_gap_days"))
-    # Without this month's invoices, nothing says that a move has ended.
+    # Without this month's invoices, nothing says that a move has ended. Nor does a pause between quarterly ones.
+    last_outside = pl.coalesce("last_outside_date", "last_outside_date_before")
+    is_lately = last_outside > month.last_day - timedelta(days=MOVED_SILENCES * settings.silence_days)
     trades_outside = pl.col("last_outside_date").is_not_null() | (
-        (before == MOVED) & (not outside_is_covered)
+        (before == MOVED) & (is_lately | (not outside_is_covered))
     )
     rules = {
         ONE_OFF: few_orders & quiet,
@@ -62,7 +66,8 @@ def with_status(
     return suppliers.with_columns(
         status=pl.coalesce(pl.when(fits).then(pl.lit(name)) for name, fits in rules.items())
     ).with_columns(
-        pl.when(status == MOVED).then(pl.col("last_outside_date", "outside_spend")),
+        pl.when(status == MOVED).then(last_outside),
+        pl.when(status == MOVED).then("outside_spend"),
         status_since=pl.when(status == before).then("status_since_before").otherwise(month.first_day),
     )
 

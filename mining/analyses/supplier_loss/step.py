@@ -20,7 +20,7 @@ from .statuses import outside_trade, with_status
 from .tables import MOVES, RISK, STATUS, SUCCESSORS, SUPPLIER_STATUS
 
 SHORTEST_MONTH_DAYS = 28
-_CARRIED = ("status", "status_since", "loss_reason", "successor_id", "successor_share")
+_CARRIED = ("status", "status_since", "loss_reason", "successor_id", "successor_share", "last_outside_date")
 
 
 def _training_months(settings: Settings) -> int:
