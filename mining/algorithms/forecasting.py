@@ -1,8 +1,8 @@
 """Simple forecasts of many monthly series at once, chosen and given intervals by a rolling backtest.
 
-Smoothing blends five speeds, weighted by their recent errors on the series. An interval is the backtest's 10th to
-90th percentile of errors that far ahead, scaled by the series' own of the last year, or from Student's t if there
-are too few. That of a sum of months comes from the errors of such sums.
+Smoothing blends five speeds, weighted by their recent errors on the series. A lump is taken out first, and spread
+over a year. An interval is the backtest's 10th to 90th percentile of errors that far ahead, scaled by the series' own
+of the last year, or from Student's t if there are too few. That of a sum of months comes from the errors of such sums.
 
 Arrays are indexed by origin (the last month known), series and months ahead, in that order.
 """
@@ -28,6 +28,8 @@ _SPEEDS, _USUAL_SPEED = (0.1, 0.3, 0.5, 0.7, 0.9), 0.5
 # A speed's errors fade this fast, and one that misses by 6% more than another has half its say.
 _FORGETTING, _SHARPNESS = 0.1, 12
 _TAIL = 0.1
+# A month at this many times the usual is more likely one large bill than a new level.
+_LUMP = 3
 # Another method replaces the first only on a year's evidence, and if its error is under this share of the first's.
 _CLEARLY_BETTER = 0.95
 # With fewer errors or origins than these, their quantiles are mostly chance.
@@ -55,11 +57,15 @@ class Backtest:
         in_year = np.tri(len(history)) - np.tri(len(history), k=-YEAR)
         self.is_active = in_year @ (history > 0) > 0
         """By origin and series: it was above zero in the year to then."""
-        seasonal = np.array([_seasonal(history[: origin + 1]) for origin in origins])
-        year_mean = in_year @ history / in_year.sum(axis=1, keepdims=True)
-        self._next = np.array([_blended(history), seasonal[:, :, 0], history, year_mean])
+        averaging = in_year / in_year.sum(axis=1, keepdims=True)
+        lumps, surprises = _lumps(history, (1,)), _lumps(history, (1, YEAR))
+        seasonal = np.array([_seasonal(history[: origin + 1], surprises[: origin + 1]) for origin in origins])
+        smoothed = _blended(history - lumps) + averaging @ lumps
+        self._next = np.array([smoothed, seasonal[:, :, 0], history, averaging @ history])
 
         missed = np.abs(_misses(self._next, history)).sum(axis=2).cumsum(axis=1)
+        # Only a baseline: it may win for next month, and would then repeat an annual bill all year.
+        missed[METHODS.index(LAST_MONTH)] = np.inf
         is_beaten = (origins >= YEAR) & (missed.min(axis=0) < _CLEARLY_BETTER * missed[0])
         best = np.where(is_beaten, missed.argmin(axis=0), 0)
         self.method = METHODS[best[-1]]
@@ -110,6 +116,17 @@ class Backtest:
         return value, np.where(is_positive, np.maximum(low, np.minimum(value, 0)), low), high
 
 
+def _lumps(history: Floats, lags: tuple[int, ...]) -> Floats:
+    """The excess of each month that is far above both a steady year before it and the months `lags` back."""
+    lumps = np.zeros(history.shape)
+    for month in range(FEWEST_MONTHS - 1, len(history)):
+        low, median = np.quantile(history[max(month - YEAR, 0) : month], [0.25, 0.5], axis=0)
+        usual = np.max([median, *(history[month - lag] for lag in lags if lag <= month)], axis=0)
+        is_lump = (history[month] > _LUMP * usual) & (2 * low > median)
+        lumps[month] = np.where(is_lump, history[month] - usual, 0)
+    return lumps
+
+
 def _misses(forecasts: Floats, history: Floats) -> Floats:
     """By how much each month's spend passed its forecast. The first month had none."""
     misses = np.zeros(forecasts.shape)
@@ -135,11 +152,13 @@ def _blended(history: Floats) -> Floats:
     return np.average(levels, axis=0, weights=say)
 
 
-def _seasonal(known: Floats) -> Floats:
-    """Smoothing with month effects, by series and months ahead."""
+def _seasonal(history: Floats, lumps: Floats) -> Floats:
+    """Smoothing with month effects, by series and months ahead. Only recent `lumps` would move the level."""
+    recent = lumps * (np.arange(len(lumps)) >= len(lumps) - YEAR // 2)[:, None]
+    known = history - recent
     weights, effects = _smoother(len(known), _USUAL_SPEED)[-1], _month_effects(known)
     level = weights @ known / (weights @ effects[np.arange(-len(known), 0) % YEAR])
-    return (level * effects).T
+    return (level * effects + recent.sum(axis=0) / YEAR).T
 
 
 def _month_effects(known: Floats) -> Floats:

@@ -135,3 +135,11 @@ def test_intervals_hold_about_four_in_five_outcomes(known):
 def test_a_company_with_only_a_credit_has_no_forecast():
     found = forecast({"a": [100] * 4, "b": [0, 0, 0, -50]})
     assert set(found[FORECASTS].filter(level="company")["company_id"]) == {"a"}
+
+
+@pytest.mark.parametrize(("known", "bills"), [(13, [0, 12]), (20, [19]), (30, [29])])
+def test_one_large_bill_is_expected_again_about_once_a_year_and_not_every_month(known, bills):
+    spend = np.random.default_rng(0).normal(10_800, 500, (known, 1))
+    spend[bills] += 120_000
+    made = Backtest(spend).total(11)
+    assert made.low < 11 * 10_800 < made.value < 11 * 10_800 + 120_000

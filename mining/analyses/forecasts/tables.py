@@ -3,7 +3,7 @@
 from ....schemas.step import Topic
 from ....schemas.table import Table
 from ....schemas.tables.columns import CATEGORY, COMPANY_ID, MONTH, SOURCE, SPEND, count, day, money, text
-from ...algorithms.forecasting import METHODS
+from ...algorithms.forecasting import LAST_MONTH, METHODS
 
 COMING_MONTHS, YEAR_END = Topic("forecasts"), Topic("fiscal year forecasts")
 LEVELS = ("total", "company", "category")
@@ -17,7 +17,9 @@ SERIES = tuple(column.name for column in _SERIES)
 _FORECAST = (
     money("low", "The lower end of an interval meant to hold 80% of outcomes"),
     money("high", "Its upper end"),
-    text("method", "The method that the backtest chose for the level", *METHODS),
+    text(
+        "method", "The method that the backtest chose for the level", *(m for m in METHODS if m != LAST_MONTH)
+    ),
 )
 
 SPEND_SERIES = Table(
