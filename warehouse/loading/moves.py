@@ -52,13 +52,13 @@ def follow_settings(project: Project, inbox: Inbox, journal: Journal) -> tuple[I
         trade = [d for d in offer.deliveries if d.role in _TRADE]
         is_plain = all((d.role, d.sha256) in taken or d.load_id in journal.unloaded for d in trade)
         if trade and (choice == _MOVE or is_plain):
-            answered = {"review_id": offer.review_id, "left": offer.source} if choice == _MOVE else {}
-            journal.add(
-                *(
-                    Move(load_id=d.load_id, source=offer.taker, role=d.role, **answered)
-                    for d in offer.deliveries
+            review_id = offer.review_id if choice == _MOVE else None
+            for d in offer.deliveries:
+                journal.add(
+                    Move(
+                        load_id=d.load_id, source=offer.taker, role=d.role, review_id=review_id, left=d.source
+                    )
                 )
-            )
         elif trade:
             staying |= {(offer.taker, d.sha256) for d in trade}
             undecided += [offer] * (choice is None)
@@ -105,7 +105,7 @@ def _offers(project: Project, journal: Journal) -> list[Offer]:
         takers = [source for source, role in homes[delivery.path] if role == delivery.role]
         if len(takers) == 1 and takers != [delivery.source]:
             offered[delivery.source, takers[0]].append(delivery)
-    return [Offer(*pair, deliveries) for pair, deliveries in offered.items()]
+    return [Offer(source, taker, deliveries) for (source, taker), deliveries in offered.items()]
 
 
 def _undo_regretted(project: Project, journal: Journal, answers: Questions) -> None:
