@@ -23,7 +23,7 @@ def test_a_holiday_moves_nobody_and_a_real_rise_stands_out():
     ]
     movers = analysed(STEPS, orders)[MOVERS].filter(entity="supplier")
     assert movers.select("entity_id", "spend", "usual_spend", "change", "is_unusual").rows() == [
-        ("S3", 5200, 200, 5000, True)
+        ("S3", 5200, 300, 4900, True)
     ]
 
 
@@ -52,3 +52,28 @@ def test_nobody_is_new_by_a_source_that_starts_within_the_month():
     tables[COVERAGE] = tables[COVERAGE].filter(source="market")
     changes = run_steps(STEPS, tables, months)[MONTHLY_CHANGES]
     assert changes.filter(entity="supplier", source="all")["new"].to_list() == [None, 1]
+
+
+def test_a_monthly_bill_has_no_season():
+    bills = [
+        order(f"2024-0{month}-01", total, supplier)
+        for supplier, totals in {"Rent": [900] * 3, "Water": [200, 200, 120]}.items()
+        for month, total in zip((5, 6, 7), totals, strict=True)
+    ]
+    movers = analysed(STEPS, [*regulars(5, 4), *regulars(6, 4), *regulars(7, 2), *bills])[MOVERS]
+    assert movers.filter(entity="supplier").select("entity_id", "usual_spend", "change").rows() == [
+        ("Water", 200, -80)
+    ]
+
+
+def test_trade_that_goes_over_to_a_young_source_is_no_change():
+    ledger = [order(f"2024-0{month}-01", 500, "Fuel") for month in range(1, 5)]
+    cards = [order(f"2024-0{month}-01", 500, "Fuel", source="new market") for month in (5, 6, 7)]
+    tables, months = core_tables(
+        [*ledger, *cards, *(row for month in range(1, 8) for row in regulars(month, 1))]
+    )
+    assert (
+        run_steps(STEPS, tables, months)[MOVERS]
+        .filter(month=months[-1].first_day, entity="supplier")
+        .is_empty()
+    )

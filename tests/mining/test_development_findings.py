@@ -6,6 +6,7 @@ from spendtide.mining.analyses import development
 from spendtide.mining.analyses.development.tables import CHANGE_KEY, CHANGE_PARTS, DEPENDENCE, SPEND_CHANGES
 from spendtide.mining.analyses.development.views import _growth
 from spendtide.schemas.month import Month
+from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.core import COVERAGE
 from spendtide.schemas.tables.features import SUPPLIER_MONTHLY
 from spendtide.schemas.tables.findings import FINDINGS
@@ -259,3 +260,48 @@ def test_a_dependence_stays_one_finding_as_its_scope_changes():
         Found(development.ANALYSIS, orders).tables[FINDINGS].filter(kind="dependence", supplier_id="Sole")
     )
     assert findings["company_id"].n_unique() == 2 and findings["finding_id"].n_unique() == 1
+
+
+def subjects(orders, kind, entity="supplier"):
+    return (
+        Found(development.ANALYSIS, orders).findings.filter(kind=kind)[f"{entity}_id"].drop_nulls().to_list()
+    )
+
+
+def test_a_new_supplier_has_all_its_spend_since_its_first_order_and_no_earlier_credit():
+    nova = monthly("Nova", [-800, 0, 100, 100, 100, 100], source="invoices")
+    orders = [*monthly("Regular", [100] * 18, source="invoices"), *nova, *monthly("Shop", [5] * 2)]
+    findings = Found(development.ANALYSIS, [*orders, *monthly("Nova", [900], source="invoices")]).findings
+    assert findings.filter(kind="new_supplier", supplier_id="Nova")["amount"].to_list() == [1300]
+
+
+def test_a_supplier_that_the_export_begins_to_name_is_not_new():
+    orders = [*monthly(UNKNOWN, [300] * 12 + [0] * 6, "Parks"), *monthly("Gas", [300] * 6, "Parks")]
+    assert subjects(orders, "new_supplier") == []
+
+
+def test_sharing_a_company_does_not_make_one_supplier_the_heir_of_another():
+    orders = [
+        *monthly("Power", [500] * 12 + [900] * 6, "Town"),
+        *monthly("Roofer", [500] * 13 + [0] * 5, "Town"),
+    ]
+    assert subjects(orders, "growth") == ["Power"]
+
+
+def test_departments_that_merge_have_not_grown():
+    orders = monthly("Books", [100] * 18, "Environment")
+    for name in ("Parks", "Roads", "Waste"):
+        orders += monthly(f"{name} Ltd", [100] * 12 + [0] * 6, name) + monthly(
+            f"{name} Ltd", [100] * 6, "Environment"
+        )
+    assert subjects(orders, "growth", "company") == []
+
+
+def test_a_rename_is_no_growth_as_it_leaves_the_history():
+    months = Month(2022, 1).through(Month(2024, 8))
+    orders = [order(m.first_day, 500, "Mason" if m.year == 2022 else "Brightway", "Parks") for m in months]
+    assert "growth" not in Found(development.ANALYSIS, orders).tables[FINDINGS]["kind"]
+
+
+def test_each_months_rise_has_an_id_of_its_own(found):
+    assert found.findings.filter(kind="rise", supplier_id="Spike")["finding_id"].item().endswith("-2024-06")

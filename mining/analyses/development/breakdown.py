@@ -4,7 +4,7 @@ import polars as pl
 
 from ....schemas.table import Type
 from ....schemas.tables.columns import UNCLASSIFIED, UNKNOWN
-from .tables import CHANGE_KEY, ORDER_COUNT, ORDER_SIZE, OTHER_ITEMS, PRICE, UNITS
+from .tables import CHANGE_KEY, NEW, ORDER_COUNT, ORDER_SIZE, OTHER_ITEMS, PRICE, UNITS
 
 NAMED_PARTS = 5
 _PARTNER = {"company": "supplier", "supplier": "company"}
@@ -43,17 +43,19 @@ def monthly_spend(volumes: pl.DataFrame) -> pl.DataFrame:
     ).collect()
 
 
-def own_rows(compared: pl.DataFrame, volumes: pl.DataFrame) -> pl.DataFrame:
-    """What each compared entity traded, with the two periods side by side."""
+def own_rows(compared: pl.DataFrame, comparable: pl.DataFrame, volumes: pl.DataFrame) -> pl.DataFrame:
+    """What each compared entity traded, with the two periods side by side. A new supplier has only the one."""
     figures, month = ("spend", "quantity", "orders"), pl.col("month")
     rows = []
-    for alike in compared.partition_by("comparison", "entity", "first_month"):
+    for alike in compared.partition_by("comparison", "entity", "first_month", "earlier_first"):
         period = alike.row(0, named=True)
-        is_now = month >= period["first_month"]
+        is_now, is_new = month >= period["first_month"], period["comparison"] == NEW
         rows.append(
-            side(volumes, period["entity"])
+            side(volumes if is_new else comparable, period["entity"])
             .filter(
-                is_now | month.is_between(period["earlier_first"], period["earlier_last"]),
+                is_now
+                if is_new
+                else is_now | month.is_between(period["earlier_first"], period["earlier_last"]),
                 pl.col("entity_id").is_in(alike["entity_id"].implode()),
                 pl.col("source").is_in(period["sources"]),
             )

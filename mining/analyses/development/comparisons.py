@@ -14,7 +14,7 @@ from ....schemas.tables.core import COVERAGE
 from ....schemas.tables.features import SUPPLIER_MONTHLY
 from ...features.coverage import comparable_with
 from .breakdown import monthly_spend, own_rows, parts, totals
-from .counterparts import counterparts
+from .counterparts import HISTORY_MONTHS, counterparts
 from .step import MOVERS_EACH_WAY, USUAL_MONTHS
 from .tables import CHANGE_PARTS, GROWTH, MOVERS, NEW, SPEND_CHANGES, USUAL, VOLUMES, YEAR
 
@@ -40,7 +40,6 @@ Comparison = dict[str, Any]
 
 _COMPARISON = SPEND_CHANGES.schema | {
     "entity_id": pl.Categorical(),
-    "earlier_first": pl.Date,
     "earlier_last": pl.Date,
     "usual_spend": Type.DECIMAL.polars,
 }
@@ -49,8 +48,8 @@ _FROM_ORDERS = ("month", "spend", "earlier_spend", "change", "orders", "earlier_
 
 @step(
     reads={
-        "volumes": Read(VOLUMES, months=24, coded=True),
-        "coverage": Read(COVERAGE, months=24),
+        "volumes": Read(VOLUMES, months=HISTORY_MONTHS, coded=True),
+        "coverage": Read(COVERAGE, months=HISTORY_MONTHS),
         "movers": Read(MOVERS, where="is_unusual"),
         "suppliers": Read(SUPPLIER_MONTHLY, ("source", "supplier_id", "first_order_date", "spend_12m")),
     },
@@ -60,17 +59,16 @@ def spend_changes(
     month: Month, volumes: pl.DataFrame, coverage: pl.DataFrame, movers: pl.DataFrame, suppliers: pl.DataFrame
 ) -> Outputs:
     alike = comparable_with(month, coverage)
-    for day, source in coverage.join(alike, on=("month", "source"), how="anti")[
-        "month", "source"
-    ].iter_rows():
-        volumes = volumes.remove(month=day, source=source)
+    comparable, unlike = volumes, coverage.join(alike, on=("month", "source"), how="anti")
+    for day, source in unlike["month", "source"].iter_rows():
+        comparable = comparable.remove(month=day, source=source)
     covered = _by_source(alike)
-    monthly, length = monthly_spend(volumes), _comparable_months(covered, month)
+    monthly, length = monthly_spend(comparable), _comparable_months(covered, month)
     year = suppliers.filter(source=ALL_SOURCES)["spend_12m"].sum()
     chosen = [
         *(_against_last_year(monthly, covered, month, length) if length else ()),
         *_against_usual(movers, covered, month, LARGE * float(year)),
-        *_new_suppliers(suppliers, _by_source(coverage), month),
+        *_new_suppliers(suppliers, monthly, _by_source(coverage), month),
     ]
     outputs = (
         {}
@@ -84,9 +82,9 @@ def spend_changes(
     if not chosen:
         return outputs
     compared = pl.DataFrame(chosen, schema=_COMPARISON).drop(_FROM_ORDERS).with_row_index("place")
-    own = own_rows(compared, volumes)
+    own = own_rows(compared, comparable, volumes)
     changes = totals(compared, own)
-    changes = changes.join(counterparts(changes, own, volumes, monthly, month), on="place", how="left")
+    changes = changes.join(counterparts(changes, own, comparable, monthly, month), on="place", how="left")
     return outputs | {SPEND_CHANGES: changes, CHANGE_PARTS: parts(changes, own)}
 
 
@@ -175,18 +173,21 @@ def _sign_test(heads: int, tosses: int) -> float:
 def _against_usual(
     movers: pl.DataFrame, covered: Covered, month: Month, large: float
 ) -> Iterator[Comparison]:
-    earlier = (month - USUAL_MONTHS).through(month - 1)
-    sources = [source for source, months in covered.items() if month in months and months & {*earlier}]
-    periods = _periods(covered, sources, month, earlier)
+    recent = {*(month - USUAL_MONTHS).through(month - 1)}
+    sources = [source for source, months in covered.items() if month in months and months & recent]
     # A buyer's move shows in its company's.
     for row in movers.filter(pl.col("entity") != "buyer").iter_rows(named=True):
         has_level = row["change"] > 0 or row["lowest_spend"] >= NEAR_ZERO * float(row["usual_spend"]) > 0
         is_notable = has_level and row["active_months"] >= REGULAR_MONTHS and abs(row["change"]) >= large
+        periods = _periods(covered, sources, month, Month.of(row["usual_from"]).through(month - 1))
         yield row | periods | {"comparison": USUAL, "is_notable": is_notable}
 
 
-def _new_suppliers(suppliers: pl.DataFrame, covered: Covered, month: Month) -> Iterator[Comparison]:
-    spend = pl.col("spend_12m")
+def _new_suppliers(
+    suppliers: pl.DataFrame, monthly: pl.DataFrame, covered: Covered, month: Month
+) -> Iterator[Comparison]:
+    spend, day = pl.col("spend_12m"), pl.col("month")
+    unnamed = monthly.filter(entity="supplier", entity_id=UNKNOWN)
     large = (
         # Only the row for all sources remembers an order in a source that has since closed.
         suppliers.with_columns(pl.min("first_order_date").over("supplier_id"))
@@ -202,8 +203,13 @@ def _new_suppliers(suppliers: pl.DataFrame, covered: Covered, month: Month) -> I
         first = Month.of(row["first_order_date"])
         by_source = zip(row["source"], row["parts"], strict=True)
         seen = sum(part for source, part in by_source if first - KNOWN_MONTHS in covered[source])
-        if 2 * seen > row["spend_12m"]:
-            # It has no spend in the months before, but whoever it replaces has.
-            earlier = (first - (month.since(first) + 1)).through(first - 1)
+        # It has no spend in the months before, but whoever it replaces has.
+        earlier = (first - (month.since(first) + 1)).through(first - 1)
+        before, since = (
+            unnamed.filter(day >= start.first_day)["spend"].sum() for start in (earlier[0], first)
+        )
+        # Where as much spend without a name has ended, the export may only have begun to name it.
+        was_unnamed = 2 * (before - 2 * since) > row["spend_12m"]
+        if 2 * seen > row["spend_12m"] and not was_unnamed:
             subject = {"comparison": NEW, "entity": "supplier", "entity_id": row["supplier_id"]}
             yield subject | _periods(covered, list(covered), first, earlier) | {"is_notable": True}

@@ -27,7 +27,6 @@ from ....schemas.tables.features import SUPPLIER_MONTHLY
 from ...findings.amounts import in_a_year
 from .causes import Cause, Row
 from .comparisons import STEADY_CHANCE
-from .step import USUAL_MONTHS
 from .tables import CHANGE_KEY, CHANGE_PARTS, DEPENDENCE, NEW, SPEND_CHANGES, USUAL, YEAR
 
 # Eleven months of twelve.
@@ -55,8 +54,16 @@ def _compared(is_subject: str, period: str) -> str:
 
 _MONTHS = _compared("o.month = f.month", IN_PERIOD)
 _YEARS = _compared(IN_PERIOD, f"({IN_PERIOD} OR o.month + INTERVAL 1 YEAR BETWEEN f.first_month AND f.month)")
-RISE = Kind("rise", "The month's spend above the usual", "Check that the largest orders were meant.", _MONTHS)
-FALL = Kind("fall", "The month's spend below the usual", "Check that no orders are missing.", _MONTHS)
+RISE = Kind(
+    "rise",
+    "The month's spend above the usual",
+    "Check that the largest orders were meant.",
+    _MONTHS,
+    is_event=True,
+)
+FALL = Kind(
+    "fall", "The month's spend below the usual", "Check that no orders are missing.", _MONTHS, is_event=True
+)
 GROWTH = Kind(
     "growth",
     "Spend above the same months a year before",
@@ -146,7 +153,7 @@ def _change(row: Row, cause: Cause, month: Month) -> Finding:
             f"{_WHO[row['entity']]} was {{spend:money}} this month against a usual {{earlier_spend:money}}, "
             f"far {side} any of the months just before."
         )
-        confidence, at_stake, first = LIKELY, None, month - USUAL_MONTHS
+        confidence, at_stake, first = LIKELY, None, Month.of(row["earlier_first"])
     else:
         kind, confidence, at_stake = NEW_SUPPLIER, LIKELY, None
         template = (

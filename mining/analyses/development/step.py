@@ -73,18 +73,16 @@ def _changes(now: pl.DataFrame, starting: list[str]) -> pl.DataFrame:
 def _movers(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.DataFrame:
     """Each source is compared with its own past, so one that starts later is not growth."""
     is_now = pl.col("month") == month.first_day
-    is_recent = ~is_now & (pl.col("month") >= (month - USUAL_MONTHS).first_day)
-    spans = (
-        coverage.filter(~is_now).group_by("source").agg(usual_months=is_recent.sum(), earlier_months=pl.len())
-    )
+    is_recent = ~is_now & (pl.col("month") >= pl.col("usual_from"))
+    spans = coverage.filter(~is_now).group_by("source").agg(earlier_months=pl.len())
     spend, orders = pl.col("spend"), pl.col("orders")
     by_source = (
         panel.lazy()
         .join(coverage.lazy(), on=("month", "source"), how="semi")
-        .filter(pl.col("entity_id") != UNKNOWN)
+        .join(_usual_months(panel, coverage, month).lazy(), on=("source", "entity_id"))
         .group_by("source", "entity_id")
         .agg(
-            is_covered=is_now.any(),
+            pl.first("usual_from", "usual_months"),
             spend=spend.filter(is_now).sum(),
             orders=orders.filter(is_now).sum(),
             # The end of a run of credits is no rise.
@@ -94,13 +92,12 @@ def _movers(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.Dat
             lowest=spend.filter(~is_now).min().cast(pl.Float64),
             active_months=(orders.filter(~is_now) > 0).sum(),
         )
-        .filter("is_covered")
-        .join(spans.lazy().filter(pl.col("usual_months") > 0), on="source")
+        .join(spans.lazy(), on="source")
         .with_columns(season=_season())
     )
     entities = by_source.group_by("entity_id").agg(
         pl.col("spend", "orders").sum(),
-        pl.col("active_months", "earlier_months").max(),
+        pl.col("usual_from", "active_months", "earlier_months").max(),
         lowest_spend=pl.col("lowest").sum().round(2),
         usual_spend=(pl.col("recent_spend") / pl.col("usual_months") * pl.col("season")).sum().round(2),
         highest=(pl.col("highest") * pl.col("season").clip(1)).sum(),
@@ -118,8 +115,35 @@ def _movers(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.Dat
     return largest.with_row_index("rank", offset=1).collect()
 
 
+def _usual_months(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.DataFrame:
+    """For each entity in each source, the months that make its usual.
+
+    They begin with its youngest source, or trade that has moved there would count in both.
+    """
+    day, source = pl.col("month"), pl.col("source")
+    recent = coverage.filter(day.is_between((month - USUAL_MONTHS).first_day, (month - 1).first_day))
+    covering = coverage.filter(month=month.first_day)["source"].implode()
+    own = (
+        panel.filter(source.is_in(covering), pl.col("entity_id") != UNKNOWN, month=month.first_day)
+        .join(recent.group_by(source).agg(usual_from=day.min()), on="source")
+        .select(source, "entity_id", pl.max("usual_from").over("entity_id"))
+    )
+    spans = (
+        own.select(source, "usual_from")
+        .unique()
+        .join(recent, on="source")
+        .filter(day >= pl.col("usual_from"))
+    )
+    return own.join(spans.group_by(source, "usual_from").len("usual_months"), on=("source", "usual_from"))
+
+
 def _season() -> pl.Expr:
-    """How busy a source's regular entities are, against their usual. Summer and December move nobody."""
+    """How busy a source's regular entities are, against their usual. Summer and December move nobody.
+
+    It holds for each only as far as its own orders follow, since the rent has no season.
+    """
     usual = pl.col("recent_orders") / pl.col("usual_months")
-    ratios = (pl.col("orders") / usual).filter(usual >= REGULAR_ORDERS)
-    return pl.when(ratios.len() >= FEWEST_PEERS).then(ratios.median()).otherwise(1.0).over("source")
+    is_regular, own = usual >= REGULAR_ORDERS, pl.col("orders") / usual
+    peers = pl.when(is_regular.sum() >= FEWEST_PEERS).then(own.filter(is_regular).median()).otherwise(1.0)
+    followed = own.clip(peers.clip(None, 1).over("source"), peers.clip(1).over("source"))
+    return pl.when(is_regular).then(followed).otherwise(1.0)

@@ -55,10 +55,11 @@ MOVERS = Table(
         count("rank", "Its place by the size of the change, from 1"),
         ENTITY_ID,
         SPEND.named("spend", "Its spend this month, in sources that have earlier months"),
+        day("usual_from", "The first of up to six earlier months that all its sources cover").optional(),
         money(
             "usual_spend",
-            "Its mean over up to six earlier months, times the season: the median of its regular peers' orders "
-            "against their usual, if there are ten of them",
+            "Its mean over those months, times the season: the median of its regular peers' orders against their "
+            "usual, if there are ten of them, and as far as its own orders follow",
         ),
         money("change", "Spend less the usual"),
         money("lowest_spend", "Its lowest of the twelve months before, added up over sources").optional(),
@@ -111,6 +112,7 @@ SPEND_CHANGES = Table(
     columns=(
         *_CHANGE,
         day("first_month", "The first month of the period, which ends with this one"),
+        day("earlier_first", "The first month of the earlier period").optional(),
         Column("sources", Type.TEXT_LIST, "The sources that are compared"),
         flag("has_all_sources", "No source that covers part of either period is left out"),
         SPEND.named("spend", "Its spend in the period"),
