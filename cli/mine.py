@@ -130,12 +130,7 @@ def rules(
     """Find association rules between the values of a table's columns, or between the items of baskets."""
     from ..flows.mine.rules import find_rules
 
-    mined = find_rules(
-        common.load(source, *options.codes),
-        columns=common.columns,
-        ignore=common.ignore,
-        **options.model_dump(),
-    )
+    mined = find_rules(common.load(source, *options.codes), options, common.columns, common.ignore)
     common.deliver(mined, source, "rules")
 
 

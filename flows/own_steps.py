@@ -45,7 +45,8 @@ def analyses_of(project: Project) -> list[Analysis]:
                 _check(step, steps)
                 steps.append(step)
             for finder in found.finders:
-                _check_read(finder.read, _tables(steps))
+                for read in (finder.read, *finder.also.values()):
+                    _check_read(read, _tables(steps))
             analyses.append(_guarded_analysis(found, file, text))
     return analyses
 
@@ -100,9 +101,11 @@ def _check_read(read: Read, readable: Sequence[Table]) -> None:
         )
 
 
-def _findings(file: Path, find: Callable[..., Iterator[Finding]], *arguments: Any) -> Iterator[Finding]:
+def _findings(
+    file: Path, find: Callable[..., Iterator[Finding]], /, *arguments: Any, **also: Any
+) -> Iterator[Finding]:
     with _blamed_on(file):
-        yield from find(*arguments)
+        yield from find(*arguments, **also)
 
 
 def _section(file: Path, view: View, results: Results) -> Section:

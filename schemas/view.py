@@ -20,6 +20,17 @@ MAIN, ACCENT, QUIET, INK = "#17697a", "#c8622a", "#aab6bf", "#1b2733"
 # Drawn about as wide as a phone, so that no label has to shrink there.
 HALF_WIDTH, THIRD_WIDTH = 370, 310
 SHORT_AMOUNT = "replace(format(datum.value, abs(datum.value) < 1 ? '~f' : '~s'), 'G', 'bn')"
+MONTH_AXIS = {
+    "field": "month",
+    "type": "ordinal",
+    "title": "Month",
+    "axis": {"labelOverlap": True, "labelAngle": 0},
+}
+
+
+def spend_axis(currency: str) -> dict[str, Any]:
+    axis = {"labelExpr": SHORT_AMOUNT, "tickCount": 5}
+    return {"field": "spend", "type": "quantitative", "title": f"Spend ({currency})", "axis": axis}
 
 
 class Words:

@@ -10,6 +10,12 @@ from typing import Any
 import polars as pl
 
 
+def write(file: Path, content: bytes) -> None:
+    draft = file.with_suffix(".draft")
+    draft.write_bytes(content)
+    swap_in(draft, file)
+
+
 def swap_in(finished: Path, target: Path, mode: int = 0o600) -> None:
     with finished.open("r+b") as file:
         os.fsync(file.fileno())

@@ -34,7 +34,7 @@ def mine(
     """
     opened = Project.open(project)
     table = load_table(_within(opened.root, input) if is_file(input) else input, opened.root, options.codes)
-    mined = find_rules(table, columns=_names(columns), ignore=_names(ignore), **options.model_dump())
+    mined = find_rules(table, options, _names(columns), _names(ignore))
     file = opened.reports / f"rules-{runtime.flow_run.id}.csv"
     write_table(mined.files[""], file)
     sentences = [

@@ -11,6 +11,7 @@ from ...mining.algorithms.itemsets import TooManyError, frequent_itemsets
 from ...mining.algorithms.rules import rules_from_itemsets
 from ...mining.algorithms.table_baskets import Labelled, long_baskets, row_baskets
 from ...schemas.errors import SettingsError
+from ...schemas.settings.mining import RuleOptions
 from ...schemas.wording import counted
 from .tables import Mined, chosen_columns, user_faults
 
@@ -19,56 +20,39 @@ MEASURES = ("support", "confidence", "lift", "leverage", "conviction", "count")
 
 
 def find_rules(
-    table: pl.DataFrame,
-    *,
-    columns: Sequence[str] = (),
-    ignore: Sequence[str] = (),
-    basket: str | None = None,
-    item: str | None = None,
-    min_support: float = 0.05,
-    max_support: float = 1.0,
-    min_confidence: float = 0.6,
-    min_lift: float = 1.0,
-    min_length: int = 2,
-    max_length: int = 4,
-    granularity: int = 5,
-    threshold: int = 10,
-    keep_redundant: bool = False,
+    table: pl.DataFrame, options: RuleOptions, columns: Sequence[str] = (), ignore: Sequence[str] = ()
 ) -> Mined:
     """Each row is a basket, unless `basket` and `item` name the columns of a long table."""
-    if not 0 < min_support <= max_support <= 1:
-        raise SettingsError(
-            f"Support is to be from {min_support} to {max_support}. Give shares above 0 and up to 1, "
-            "the minimum first."
-        )
-    if not 2 <= min_length <= max_length:
-        raise SettingsError(
-            f"Length is to be from {min_length} to {max_length}. Give 2 or more, the minimum first."
-        )
+    for measure, low, high in (
+        ("Support", options.min_support, options.max_support),
+        ("Length", options.min_length, options.max_length),
+    ):
+        if low > high:
+            raise SettingsError(f"{measure} is to be from {low} to {high}. Give the minimum first.")
     mined = Mined()
     with user_faults():
-        if basket or item:
-            matrix, names = _long(table, basket, item, mined)
+        if options.basket or options.item:
+            matrix, names = _long(table, options.basket, options.item, mined)
         else:
             used = pl.DataFrame([table[name] for name in chosen_columns(table, columns, ignore, (), mined)])
-            matrix, names = row_baskets(used, granularity, threshold)
+            matrix, names = row_baskets(used, options.granularity, options.threshold)
         baskets = len(matrix.indptr) - 1
         # In floats, 0.07 of 100 baskets is more than 7.
-        min_count = max(1, ceil(Decimal(str(min_support)) * baskets))
+        min_count = max(1, ceil(Decimal(str(options.min_support)) * baskets))
         try:
             rules = rules_from_itemsets(
-                frequent_itemsets(matrix, min_count, max_length),
+                frequent_itemsets(matrix, min_count, options.max_length),
                 baskets,
-                min_confidence,
-                max_support=max_support,
-                min_lift=min_lift,
-                min_length=min_length,
-                keep_redundant=keep_redundant,
+                options.min_confidence,
+                max_support=options.max_support,
+                min_lift=options.min_lift,
+                min_length=options.min_length,
+                keep_redundant=options.keep_redundant,
             )
         except TooManyError as error:
             raise SettingsError(_advice(error, baskets)) from error
 
-    among = counted(baskets, "basket" if basket else "row")
+    among = counted(baskets, "basket" if options.basket else "row")
     mined.sentences.append(
         f"Found {counted(len(rules), 'rule')} in {among}."
         if len(rules)
@@ -79,7 +63,7 @@ def find_rules(
     return mined
 
 
-def _long(table: pl.DataFrame, basket: str | None, item: str | None, mined: Mined) -> Labelled:
+def _long(table: pl.DataFrame, basket: str, item: str, mined: Mined) -> Labelled:
     if not basket or not item or basket == item:
         raise SettingsError("A long table needs two different columns: one as basket and one as item.")
     chosen_columns(table, (basket, item), (), (), mined)

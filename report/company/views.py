@@ -1,10 +1,11 @@
 """A company's spend, forecast and contracts. The project's views of these rest on totals over all companies."""
 
+from ...mining.analyses.forecasts.views import coming_months, outlook_of
 from ...mining.analyses.spend_figures.comparison import covered_in_both
 from ...schemas.month import Month
 from ...schemas.view import (
     MAIN,
-    SHORT_AMOUNT,
+    MONTH_AXIS,
     Chart,
     Headline,
     Listing,
@@ -12,6 +13,7 @@ from ...schemas.view import (
     Results,
     Section,
     Words,
+    spend_axis,
     view,
 )
 from ...schemas.wording import counted
@@ -92,19 +94,8 @@ def _period(results: Results, table: str) -> str:
 
 
 def _trend(currency: str) -> dict[str, object]:
-    month = {
-        "field": "month",
-        "type": "ordinal",
-        "title": "Month",
-        "axis": {"labelOverlap": True, "labelAngle": 0},
-    }
-    amount = {
-        "field": "spend",
-        "type": "quantitative",
-        "title": f"Spend ({currency})",
-        "axis": {"labelExpr": SHORT_AMOUNT, "tickCount": 5},
-    }
-    return {"height": 190, "mark": {"type": "bar", "color": MAIN}, "encoding": {"x": month, "y": amount}}
+    encoding = {"x": MONTH_AXIS, "y": spend_axis(currency)}
+    return {"height": 190, "mark": {"type": "bar", "color": MAIN}, "encoding": encoding}
 
 
 def _largest(title: str, columns: str) -> Listing:
@@ -117,22 +108,12 @@ def _largest(title: str, columns: str) -> Listing:
 
 @view("Forecast", "What will be spent?", ("company",))
 def forecast(results: Results) -> Section:
-    if not (coming := results.row("FROM forecasts ORDER BY target_month")):
+    if not (outlook := outlook_of(results, whole="true")):
         return Section("There is no forecast for this company.")
-    answer = "Expect {spend:money} in {target_month:%B %Y}, with four chances in five of {low:money} to {high:money}."
-    year = results.row(
-        "SELECT fiscal_year, spend AS total, low AS least, high AS most FROM fiscal_year_forecasts"
-    )
-    answer += " Fiscal year {fiscal_year} heads for {total:money} ({least:money} to {most:money})." * bool(
-        year
-    )
-    answer += " The coming months leave out sources that do not cover this one." * bool(
+    caveat = " The coming months leave out sources that do not cover this one." * bool(
         results.row(_NOT_COVERING)
     )
-    months = """
-        SELECT strftime(target_month, '%B %Y') "Month", spend "Expected", low "Low estimate", high "High estimate"
-        FROM forecasts ORDER BY target_month"""
-    return Section(Words(answer, **coming, **year), [[Listing("The coming months", months, most=None)]])
+    return Section(Words(outlook.template + caveat, **outlook.values), [[coming_months(whole="true")]])
 
 
 _COMPLIANCE = f"results.contract_compliance WHERE {_IN_YEAR}"

@@ -9,7 +9,7 @@ from ..content import worded
 from .address import Address, NotFoundError, address
 from .grid import PAGE_ROWS, Tabulation
 from .page import AMOUNT, Page
-from .periods import twelve_months_key
+from .periods import subject_address
 from .slices import Filter
 from .snapshot import Snapshot
 
@@ -77,7 +77,7 @@ def finding_page(at: Address, snapshot: Snapshot) -> Page:
     subjects = [
         (
             finding[f"{entity}_name"],
-            Address("/", {"period": twelve_months_key(month), entity: finding[f"{entity}_id"]}),
+            subject_address(month, entity, finding[f"{entity}_id"]),
         )
         for entity in ("company", "supplier")
         if finding[f"{entity}_id"]

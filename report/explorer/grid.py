@@ -13,7 +13,7 @@ from ...schemas.view import Listing
 from ..resolved import cell_text, column_style
 from ..results import MonthResults
 from .address import Address, address
-from .periods import twelve_months_key
+from .periods import subject_address
 
 PAGE_ROWS = 50
 _SLICED = ("company", "supplier", "buyer", "item", "segment")
@@ -150,4 +150,4 @@ def _link(heading: str, row: Row, month: Month) -> Address | None:
     own_id = (
         row.get(f"{subject}_id") if subject in _SLICED else row[heading] if subject == "category" else None
     )
-    return Address("/", {"period": twelve_months_key(month), subject: own_id}) if own_id else None
+    return subject_address(month, subject, own_id) if own_id else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ...schemas.month import Month
+from .address import Address
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,13 @@ class Period:
         return Period(self.key, self.kind, self.name, self.first - 12, self.last - 12)
 
 
-def twelve_months_key(last: Month) -> str:
+def _twelve_months_key(last: Month) -> str:
     return f"12m-{last}"
+
+
+def subject_address(last: Month, key: str, value: str) -> Address:
+    """The page of one company, supplier or other subject, over the twelve months to `last`."""
+    return Address("/", {"period": _twelve_months_key(last), key: value})
 
 
 def periods(months: Sequence[Month], fiscal_year_start: int) -> dict[str, Period]:
@@ -52,7 +58,7 @@ def periods(months: Sequence[Month], fiscal_year_start: int) -> dict[str, Period
         ),
         *(
             Period(
-                twelve_months_key(month),
+                _twelve_months_key(month),
                 "Twelve months",
                 f"the twelve months to {month.first_day:%B %Y}",
                 max(months[0], month - 11),

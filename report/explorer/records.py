@@ -10,7 +10,7 @@ from .address import Address, NotFoundError, address
 from .facets import Facet
 from .grid import Tabulation
 from .page import AMOUNT, Page
-from .periods import twelve_months_key
+from .periods import subject_address
 from .slices import SEGMENT
 from .snapshot import CUBE, Snapshot
 
@@ -39,7 +39,7 @@ def order_page(at: Address, snapshot: Snapshot) -> Page:
         (
             entity.title(),
             order[f"{entity}_name"],
-            Address("/", {"period": twelve_months_key(month), entity: order[f"{entity}_id"]}),
+            subject_address(month, entity, order[f"{entity}_id"]),
         )
         for entity in ENTITIES
         if order[f"{entity}_id"] != UNKNOWN
@@ -93,7 +93,7 @@ def _named(facet: Facet, matches: str) -> str:
 def _found(key: str, label: str, query: str, snapshot: Snapshot) -> Tabulation:
     def link(row: dict) -> Address:
         month = _nearest_month(Month.of(row["Last seen"]), snapshot)
-        return Address("/", {"period": twelve_months_key(month), key: row["value_id"]})
+        return subject_address(month, key, row["value_id"])
 
     return Tabulation(Listing(label, query, formats={"Last seen": "%b %Y"}), link=link, is_optional=True)
 

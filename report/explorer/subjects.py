@@ -5,9 +5,8 @@ from ...schemas.tables.columns import ENTITIES
 from ...schemas.view import Listing
 from ...warehouse.database import literal
 from ..results import MonthResults
-from .address import Address
 from .grid import Tabulation
-from .periods import Period, twelve_months_key
+from .periods import Period, subject_address
 from .slices import SEGMENT, Filter
 
 _PRICED = ("supplier", "company", "category", "item")
@@ -78,9 +77,7 @@ def _segment_history(subject: Filter) -> Tabulation:
         ) GROUP BY entity, segment_id, name, stay ORDER BY 3 DESC"""
     return Tabulation(
         Listing(f"Segments over time: {subject.name}", query, most=5),
-        link=lambda row: Address(
-            "/", {"period": twelve_months_key(Month.of(row["To month"])), SEGMENT: row["segment_id"]}
-        ),
+        link=lambda row: subject_address(Month.of(row["To month"]), SEGMENT, row["segment_id"]),
         is_optional=True,
     )
 

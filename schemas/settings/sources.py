@@ -8,7 +8,15 @@ from pydantic import BeforeValidator, Field, StringConstraints, field_validator,
 
 from ..month import Month
 from ..tables.core import SPEND_LINES
-from ..tables.inputs import CATEGORY_FILE_COLUMNS, FIELDS, HEADER_ONLY_FIELDS, INPUTS, LINE_ONLY_FIELDS
+from ..tables.inputs import (
+    CATEGORY_FILE_COLUMNS,
+    FIELDS,
+    HEADER_ONLY_FIELDS,
+    INPUTS,
+    LINE_ONLY_FIELDS,
+    TRADE_ROLES,
+    has_amount,
+)
 from .databases import DatabaseUrl, Select, Window
 from .section import MonthSetting, Section, refuse_unknown
 
@@ -156,11 +164,11 @@ class SourceSettings(Section):
                     "Give the dimension another name."
                 )
             self._require(role, *(field.name for field in fields if not field.nullable))
-            if (export.load or export.not_spend or export.dimensions) and role not in ("orders", "lines"):
+            if (export.load or export.not_spend or export.dimensions) and role not in TRADE_ROLES:
                 raise ValueError(
                     f"`{role}` is a master file, and takes no `load`, `not_spend` or `dimensions`."
                 )
-            if export.window and role not in ("orders", "lines"):
+            if export.window and role not in TRADE_ROLES:
                 raise ValueError(f"`{role}` is a master file, and takes no `window`.")
         if len({e.window and e.window.months for e in (self.orders, self.lines) if e and e.database}) > 1:
             raise ValueError("give `orders` and `lines` a `window` of the same months, on the order's date.")
@@ -174,7 +182,7 @@ class SourceSettings(Section):
         elif self.lines:
             self._require("lines", "order_date")
         mapped = {field for export in (self.orders, self.lines) if export for field in export.columns}
-        if not ({"total", "amount"} & mapped or {"quantity", "unit_price"} <= mapped):
+        if not has_amount(mapped):
             raise ValueError("map an amount: `total`, `amount`, or `quantity` and `unit_price`.")
         return self
 

@@ -1,5 +1,7 @@
 """The rows of an export once its cells are parsed: what the reader hands to the warehouse."""
 
+from collections.abc import Collection
+
 from ..table import Column, Table, Type
 from .columns import day, text
 from .core import ROW_NUMBER
@@ -73,6 +75,12 @@ INPUTS = {
     "categories": _master("categories", "category_id", "category_name"),
 }
 """By role: the name under which a source lists that kind of file."""
+TRADE_ROLES = ("orders", "lines")
+"""The other roles are master files."""
 
 CATEGORY_FILE_COLUMNS = ("category", "parent", "supplier", "description", "item")
 """Those of the user's categories file, which may also have one for each dimension."""
+
+
+def has_amount(fields: Collection[str]) -> bool:
+    return "total" in fields or "amount" in fields or ("quantity" in fields and "unit_price" in fields)

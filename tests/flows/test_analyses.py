@@ -70,3 +70,12 @@ def test_every_finding_has_orders_behind_it(small_market):
     unbacked = "SELECT DISTINCT kind FROM latest.findings ANTI JOIN latest.finding_orders USING (finding_id)"
     assert query(small_market.folder, "FROM latest.findings").height > 0
     assert query(small_market.folder, unbacked).rows() == []
+
+
+def test_an_own_finder_is_handed_its_further_tables(tmp_path):
+    (tmp_path / "steps").mkdir()
+    finder = 'Finder(Read(CHARGES), lambda rows, month, again: find(again, month), [KIND], {"again": Read(CHARGES)})'
+    text = EXAMPLE.replace("Finder(Read(CHARGES), find, [KIND])", finder)
+    assert text != EXAMPLE
+    (tmp_path / "steps" / "charges.py").write_text(text)
+    assert_example_works(tmp_path)

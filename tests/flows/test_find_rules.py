@@ -7,6 +7,11 @@ import pytest
 from spendtide.flows.mine.rules import find_rules
 from spendtide.mining.algorithms.table_baskets import row_baskets
 from spendtide.schemas.errors import SettingsError
+from spendtide.schemas.settings.mining import RuleOptions
+
+
+def rules_of(table, ignore=(), **options):
+    return find_rules(table, RuleOptions(**options), ignore=ignore)
 
 
 def items_of(values, **options):
@@ -36,7 +41,7 @@ def test_a_list_is_a_set_of_items():
 
 def test_a_rule_exactly_on_the_thresholds_has_the_measures_worked_out_by_hand():
     table = pl.DataFrame({"age": range(100), "plan": [None] * 93 + ["gold"] * 7})
-    assert find_rules(table, min_support=0.07, min_confidence=0.35).files[""].rows() == [
+    assert rules_of(table, min_support=0.07, min_confidence=0.35).files[""].rows() == [
         ("plan = gold → age = 80 to 99", 0.07, 1, 5, 0.056, None, 7),
         ("age = 80 to 99 → plan = gold", 0.07, 0.35, 5, 0.056, pytest.approx(0.93 / 0.65), 7),
     ]
@@ -44,14 +49,14 @@ def test_a_rule_exactly_on_the_thresholds_has_the_measures_worked_out_by_hand():
 
 def test_a_long_table_has_a_basket_for_each_key():
     table = pl.DataFrame({"order": [1, 1, 1, 2, 3, None], "sku": ["tea", "jam", "jam", "tea", None, "jam"]})
-    mined = find_rules(table, basket="order", item="sku")
+    mined = rules_of(table, basket="order", item="sku")
     assert mined.files[""].select("rule", "lift", "count").rows() == [("jam → tea", 1.5, 1)]
     assert mined.sentences == ["Left out 1 row with no order.", "Found 1 rule in 3 baskets."]
 
 
 @pytest.mark.parametrize("values", [["a", "b"], [None, None]])
 def test_no_rules_is_a_result(values):
-    mined = find_rules(pl.DataFrame({"x": values}))
+    mined = rules_of(pl.DataFrame({"x": values}))
     assert mined.files[""].is_empty()
     assert mined.sentences[0].startswith("No rules")
 
@@ -59,9 +64,9 @@ def test_no_rules_is_a_result(values):
 def test_the_support_suggested_after_an_explosion_works():
     table = pl.DataFrame(np.random.default_rng(0).random((40, 40)) < 0.7)
     with pytest.raises(SettingsError, match="Try a minimum support") as refusal:
-        find_rules(table, min_support=0.01, max_length=30)
+        rules_of(table, min_support=0.01, max_length=30)
     support = float(re.search(r"support of ([\d.]+\d)", str(refusal.value))[1])
-    assert len(find_rules(table, min_support=support, max_length=30).shown["The best rules"]) == 100
+    assert len(rules_of(table, min_support=support, max_length=30).shown["The best rules"]) == 100
 
 
 @pytest.mark.parametrize(
@@ -69,11 +74,11 @@ def test_the_support_suggested_after_an_explosion_works():
     [
         ({"basket": "x"}, "two different columns"),
         ({"basket": "x", "item": "y"}, "no column 'y'"),
-        ({"min_support": 5}, "Give shares"),
+        ({"min_support": 0.5, "max_support": 0.2}, "minimum first"),
         ({"min_length": 5}, "minimum first"),
         ({"ignore": ["x"]}, "No column is left"),
     ],
 )
 def test_bad_options_are_refused(options, message):
     with pytest.raises(SettingsError, match=message):
-        find_rules(pl.DataFrame({"x": [1]}), **options)
+        rules_of(pl.DataFrame({"x": [1]}), **options)

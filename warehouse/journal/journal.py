@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 from typing import TypeVar
 
 from ...schemas.errors import SettingsError
-from ..durable import swap_in
+from ..durable import write
 from .chain import entry_of, next_line
 from .entries import Booking, Delivery, Entry, Move, Unload
 
@@ -35,9 +35,7 @@ class Journal:
         """Replaces the file whole, which no crash can tear, and which also mends a damaged one."""
         content = "".join(f"{line}\n" for line in self.lines).encode()
         if not self._file.exists() or self._file.read_bytes() != content:
-            draft = self._file.with_suffix(".draft")
-            draft.write_bytes(content)
-            swap_in(draft, self._file)
+            write(self._file, content)
 
     def all(self, kind: type[E]) -> list[E]:
         return [entry for entry in self.entries if isinstance(entry, kind)]

@@ -12,6 +12,7 @@ import polars as pl
 
 from ...schemas.errors import ExportError, SettingsError
 from ...schemas.project import Project
+from ...schemas.tables.inputs import TRADE_ROLES
 from ...schemas.wording import listed
 from ..journal.entries import Delivery, Move
 from ..journal.journal import Journal
@@ -20,7 +21,6 @@ from .inbox import Inbox, homes_of, load_ids
 from .reviews import Doubt, Questions
 
 _KIND, _STAY, _MOVE = "moved", "stay", "move"
-_TRADE = ("orders", "lines")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def follow_settings(project: Project, inbox: Inbox, journal: Journal) -> tuple[I
     for offer in _offers(project, journal):
         choice = answers.given(offer.review_id, offer.topic)
         taken = {(d.role, d.sha256) for d in journal.active if d.source == offer.taker}
-        trade = [d for d in offer.deliveries if d.role in _TRADE]
+        trade = [d for d in offer.deliveries if d.role in TRADE_ROLES]
         is_plain = all((d.role, d.sha256) in taken or d.load_id in journal.unloaded for d in trade)
         if trade and (choice == _MOVE or is_plain):
             review_id = offer.review_id if choice == _MOVE else None

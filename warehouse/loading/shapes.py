@@ -9,7 +9,7 @@ import polars as pl
 
 from ...schemas.settings.sources import SourceSettings
 from ...schemas.table import Type
-from ...schemas.tables.inputs import FIELDS, INPUTS, LINE_FIELDS, ORDER_FIELDS, ROUNDED_ID
+from ...schemas.tables.inputs import FIELDS, INPUTS, LINE_FIELDS, ORDER_FIELDS, ROUNDED_ID, TRADE_ROLES
 from ..database import Connection, connect
 from ..reading.mapping import DIMENSION
 
@@ -53,7 +53,7 @@ def shape(rows: pl.DataFrame, role: str, source: SourceSettings, has_ids: bool) 
     rows = rows.with_columns(
         fingerprint=rows.select(*dict.fromkeys([*mapped, "currency", *dimensions])).hash_rows()
     )
-    if role not in ("orders", "lines"):
+    if role not in TRADE_ROLES:
         return Shaped(pl.DataFrame(), masters=_masters(rows, role))
     rows = rows.with_columns(key=pl.col("order_id") if has_ids else _content_keys(rows), has_id=has_ids)
     rows = rows.with_columns(_without_placeholders(rows))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from ...schemas.tables.inputs import has_amount
 from ..reading.currencies import MEANINGS, meanings
 from ..reading.mapping import MONEY
 from ..reading.numbers import read_numbers
@@ -67,8 +68,7 @@ class Guess:
 
     @property
     def is_priced(self) -> bool:
-        fields = self.columns.keys()
-        return bool({"total", "amount"} & fields) or {"quantity", "unit_price"} <= fields
+        return has_amount(self.columns)
 
     @property
     def header_currencies(self) -> tuple[str, ...]:

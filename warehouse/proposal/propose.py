@@ -10,6 +10,7 @@ from pathlib import Path
 from ...schemas.errors import ExportError, SettingsError, StorageError
 from ...schemas.project import SETTINGS_FILE
 from ...schemas.settings.project import Settings
+from ...schemas.tables.inputs import TRADE_ROLES
 from ..reading.currencies import MEANINGS
 from ..reading.mapping import MONEY
 from .amounts import settle_amounts
@@ -75,7 +76,7 @@ def propose(files: Sequence[Path], currency: str | None = None) -> Proposal:
     systems = find_systems(groups)
     for system in systems:
         for group in system.groups:
-            if group.role in ("orders", "lines"):
+            if group.role in TRADE_ROLES:
                 settle_amounts(group)
         if not system.maps("supplier_id", "supplier_name", "supplier_registration"):
             find_supplier(system.groups[0])
@@ -112,7 +113,7 @@ def _why_left_out(group: Group) -> str:
 
 def _note_choices(group: Group) -> None:
     money = [header for field in MONEY[:2] for header in group.headers(field)]
-    if (others := group.unmapped(LIKE_MONEY, "amount")) and group.role in ("orders", "lines"):
+    if (others := group.unmapped(LIKE_MONEY, "amount")) and group.role in TRADE_ROLES:
         chosen = " or else ".join(map(repr, money)) or "not in these"
         group.notes.append(f"The amount is {chosen}. Other amounts: {', '.join(map(repr, others))}.")
     elif len(money) > 1:

@@ -1,9 +1,10 @@
 """A proposal as the text of spendtide.toml."""
 
-import json
 import re
 import textwrap
 from collections.abc import Iterator
+
+import tomlkit
 
 from ..reading.mapping import MONEY
 from .groups import Group
@@ -33,9 +34,9 @@ def _source(system: System) -> Iterator[str]:
     if system.currency:
         yield f"currency = {_quoted(system.currency)}"
     if system.spend_statuses is not None:
-        yield f"spend_statuses = {_list(system.spend_statuses)}  # `ingest` asks about any other uncommon value"
+        yield f"spend_statuses = {_quoted(system.spend_statuses)}  # `ingest` asks about any other uncommon value"
     if system.off_contract_values:
-        yield f"off_contract_values = {_list(system.off_contract_values)}"
+        yield f"off_contract_values = {_quoted(system.off_contract_values)}"
     yield "# day_first = true  # settles dates such as 01/02/2024, where a file does not"
     yield '# decimal = ","  # settles numbers such as 1,299, where a file does not'
     for group in system.groups:
@@ -47,7 +48,7 @@ def _export(table: str, group: Group) -> Iterator[str]:
     yield f"[{table}]"
     yield f"files = {_one_or_more([f'inbox/{pattern}' for pattern in group.patterns])}"
     if group.fill_down:
-        yield f"fill_down = {_list(group.fill_down)}"
+        yield f"fill_down = {_quoted(group.fill_down)}"
     yield f"\n[{table}.columns]"
     yield from _columns(group)
     for note in group.notes:
@@ -107,14 +108,9 @@ def _sql(text: str) -> str:
     return f"'''{text}'''" if "'" in text else f"'{text}'"
 
 
-def _list(texts: list[str]) -> str:
-    return f"[{', '.join(map(_quoted, texts))}]"
-
-
 def _one_or_more(texts: list[str]) -> str:
-    return _quoted(texts[0]) if len(texts) == 1 else _list(texts)
+    return _quoted(texts[0] if len(texts) == 1 else texts)
 
 
-def _quoted(text: str) -> str:
-    """A JSON string is a TOML string, but for the one control character that JSON leaves bare."""
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
+def _quoted(value: str | list[str]) -> str:
+    return tomlkit.item(value).as_string()

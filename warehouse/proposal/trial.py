@@ -7,6 +7,7 @@ import polars as pl
 
 from ...schemas.errors import ExportError
 from ...schemas.settings.sources import SourceSettings
+from ...schemas.tables.inputs import TRADE_ROLES
 from ..reading.export import read_export
 from ..reading.statuses import meaning
 from ..reading.totals import ends_in_their_sum
@@ -59,7 +60,7 @@ def _money(rows: pl.DataFrame, group: Group, source: SourceSettings, currency: s
     money = "total" if group.has("total") else "amount"
     # Lines are in the currency of their order, which is in another file.
     inherits = group.role == "lines" and source.orders and "currency" in source.orders.columns
-    if inherits or group.role not in ("orders", "lines") or money not in rows:
+    if inherits or group.role not in TRADE_ROLES or money not in rows:
         return None
     if money == "total" and group.has("order_id"):
         rows = rows.unique(["order_id", "not_spend_reason"], maintain_order=True)

@@ -8,7 +8,7 @@ import polars as pl
 
 from ...schemas.errors import ExportError
 from ...schemas.settings.sources import ExportSettings, SourceSettings
-from ...schemas.tables.inputs import INPUTS
+from ...schemas.tables.inputs import INPUTS, TRADE_ROLES
 from ...schemas.validation import validated
 from .copies import refuse_doubtful_sheets, without_exact_copies
 from .distinct import distinct_texts
@@ -85,7 +85,7 @@ def _read(
     texts = pl.concat([computed, *(sheet.texts for sheet in sheets)])
     records = parse_records(found.filter(found["is_record"]), texts, headers, role, source, currency)
     parsed, extras = without_totals(records, texts, role, headers), mapping.dimensions
-    if role in ("orders", "lines"):
+    if role in TRADE_ROLES:
         parsed, extras = with_not_spend(parsed, source, verdicts), [*extras, "not_spend_reason"]
         refuse_doubtful_sheets(parsed, tables, list(headers))
         if settings.sheet is None:
@@ -96,14 +96,9 @@ def _read(
         parsed.filter(pl.col("reason").is_null()),
         parsed.filter(pl.col("reason").is_not_null()),
     )
-    left_out = pl.concat(
-        [
-            _asides(found, role, source),
-            records.join(parsed, on="row_number", how="anti").select(_PLACE, "money"),
-        ]
-        if records.height > parsed.height
-        else [_asides(found, role, source)]
-    )
+    left_out = _asides(found, role, source)
+    if records.height > parsed.height:
+        left_out = left_out.vstack(records.join(parsed, on="row_number", how="anti").select(_PLACE, "money"))
     order_id = pl.col("order_id") if "order_id" in faulty.columns else pl.lit(None, pl.String)
     rows_read = sum(len(table.rows) for table in tables)
     return Export(
@@ -140,7 +135,7 @@ def _asides(found: pl.DataFrame, role: str, source: SourceSettings) -> pl.DataFr
     """The titles, notes and totals that have money on them, read with the file's decimal mark."""
     asides = found.filter(~found["is_record"])
     asides = asides.filter(is_priced(asides)) if asides.height else asides
-    if asides.is_empty() or role not in ("orders", "lines"):
+    if asides.is_empty() or role not in TRADE_ROLES:
         return asides.clear().select(_PLACE, money=pl.lit(None, DECIMAL))
     field = "amount" if role == "lines" and asides["amount"].count() else "total"
     mark = read_numbers(found[field], found[f"{field}_is_number"]).evident_mark() or source.decimal or "."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from ...schemas.settings.sources import SourceSettings
-from ...schemas.tables.inputs import FIELDS, INPUTS, LARGEST_NUMBER, ROUNDED_ID
+from ...schemas.tables.inputs import FIELDS, INPUTS, LARGEST_NUMBER, ROUNDED_ID, TRADE_ROLES, has_amount
 from .dates import FIRST_YEAR, LAST_YEAR, parse_dates
 from .denomination import with_currency
 from .distinct import matching
@@ -20,7 +20,7 @@ _SHOWN = 80
 
 def key_field(role: str, source: SourceSettings) -> str | None:
     """The field that no row of this role can do without, other than its date."""
-    if role not in ("orders", "lines"):
+    if role not in TRADE_ROLES:
         return INPUTS[role].columns[1].name
     return "order_id" if source.orders and source.lines else None
 
@@ -123,7 +123,7 @@ def _faults(
     if key in headers:
         yield pl.col(key).is_null(), holds(key, "a spreadsheet error")
         yield pl.col(key).str.contains(ROUNDED_ID), holds(key, "an id that a spreadsheet has rounded")
-    if role not in ("orders", "lines"):
+    if role not in TRADE_ROLES:
         return
     beside_orders = role == "lines" and source.orders is not None
     for field in headers:
@@ -146,14 +146,9 @@ def _faults(
         pl.col("unclear_currency"),
         pl.lit("the amounts are in different currencies: ") + pl.col("marks").str.replace_all("\n", ", "),
     )
-    if not beside_orders and not (role == "orders" and _has_priced_lines(source)):
+    if not beside_orders and not (role == "orders" and source.lines and has_amount(source.lines.columns)):
         blank = [repr(headers[field]) for field in NUMBERS if field in headers]
         yield (
             pl.col("money").is_null(),
             pl.lit(f"the row has no amount: {' or '.join(blank) or 'it'} is blank"),
         )
-
-
-def _has_priced_lines(source: SourceSettings) -> bool:
-    mapped = set(source.lines.columns if source.lines else ())
-    return bool({"amount", "total"} & mapped) or {"quantity", "unit_price"} <= mapped

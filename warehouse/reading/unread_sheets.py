@@ -63,7 +63,7 @@ def _has_other_purchases(sheet: Sheet, rows: pl.DataFrame) -> bool:
     days = {name: column for name, column in days.items() if _mostly(column.is_between(start, end))}
     rest = cells.drop(days)
     amounts = [numbers for numbers in map(read_numbers, rest) if _mostly(numbers.is_number())]
-    sums = [numbers.parsed(numbers.evident_mark() or ".")["value"].sum() for numbers in amounts]
+    sums = [numbers.parsed(".")["value"].sum() for numbers in amounts]
     if not days or not amounts or known["money"].sum() in sums:
         return False
     # An id that is a short number could be a quantity or an amount.

@@ -1,6 +1,6 @@
 """Spend off contract, and the state of each contract."""
 
-from ....schemas.view import ACCENT, Chart, Listing, Nothing, Results, Section, Words, view
+from ....schemas.view import ACCENT, MONTH_AXIS, Chart, Listing, Nothing, Results, Section, Words, view
 from .tables import OFF_CONTRACT, TERMS
 
 
@@ -23,12 +23,7 @@ _TREND_SPEC = {
     "height": 190,
     "mark": {"type": "bar", "color": ACCENT},
     "encoding": {
-        "x": {
-            "field": "month",
-            "type": "ordinal",
-            "title": "Month",
-            "axis": {"labelOverlap": True, "labelAngle": 0},
-        },
+        "x": MONTH_AXIS,
         "y": {"field": "share", "type": "quantitative", "title": "Share of spend", "axis": {"format": "%"}},
     },
 }

@@ -209,7 +209,7 @@ def _new_suppliers(
             unnamed.filter(day >= start.first_day)["spend"].sum() for start in (earlier[0], first)
         )
         # Where as much spend without a name has ended, the export may only have begun to name it.
-        was_unnamed = 2 * (before - 2 * since) > row["spend_12m"]
+        was_unnamed = 2 * (float(before) - 2 * float(since)) > row["spend_12m"]
         if 2 * seen > row["spend_12m"] and not was_unnamed:
             subject = {"comparison": NEW, "entity": "supplier", "entity_id": row["supplier_id"]}
             yield subject | _periods(covered, list(covered), first, earlier) | {"is_notable": True}

@@ -7,7 +7,7 @@ from ....schemas.month import Month
 from ....schemas.view import (
     ACCENT,
     MAIN,
-    SHORT_AMOUNT,
+    MONTH_AXIS,
     Block,
     Chart,
     Headline,
@@ -17,6 +17,7 @@ from ....schemas.view import (
     Results,
     Section,
     Words,
+    spend_axis,
     view,
 )
 from ....schemas.wording import counted, percent
@@ -176,19 +177,8 @@ def _over_time(results: Results) -> Block:
     legend = {"title": "Source", "columns": 3, "labelLimit": 100} if rows["source"].n_unique() > 1 else None
     labelled = months[:: -((len(months) - 1) // _MONTH_LABELS + 1)]
     encoding = {
-        "x": {
-            "field": "month",
-            "type": "ordinal",
-            "title": "Month",
-            "scale": {"domain": months},
-            "axis": {"values": labelled, "labelAngle": 0},
-        },
-        "y": {
-            "field": "spend",
-            "type": "quantitative",
-            "title": f"Spend ({results.settings.currency})",
-            "axis": {"labelExpr": SHORT_AMOUNT, "tickCount": 5},
-        },
+        "x": MONTH_AXIS | {"scale": {"domain": months}, "axis": {"values": labelled, "labelAngle": 0}},
+        "y": spend_axis(results.settings.currency),
         "color": {"field": "source", "type": "nominal", "legend": legend, "sort": None},
     }
     spec = {"mark": "bar", "encoding": encoding, "height": _HEIGHT - (20 if legend else 0)}

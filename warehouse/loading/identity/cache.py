@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from ...durable import parquet_bytes, swap_in
+from ...durable import parquet_bytes, write
 from ...ledger import fingerprint
 
 
@@ -24,10 +24,9 @@ def read_cached(file: Path | None, inputs: object) -> pl.DataFrame | None:
 def write_cached(file: Path | None, inputs: object, table: pl.DataFrame) -> None:
     """gzip is there for its checksum: damaged Parquet can read as other names."""
     if file:
-        key, draft = fingerprint(_rules(), inputs), file.with_suffix(".draft")
+        key = fingerprint(_rules(), inputs)
         content = parquet_bytes(table, compression="lz4", statistics=False, metadata={"key": key})
-        draft.write_bytes(gzip.compress(content, compresslevel=0))
-        swap_in(draft, file)
+        write(file, gzip.compress(content, compresslevel=0))
 
 
 @cache

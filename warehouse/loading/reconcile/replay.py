@@ -8,6 +8,7 @@ import polars as pl
 
 from ....schemas.settings.project import Settings
 from ....schemas.settings.sources import SourceSettings
+from ....schemas.tables.inputs import TRADE_ROLES
 from ....schemas.wording import counted, listed
 from ..reviews import Doubt
 from ..shapes import as_json
@@ -22,7 +23,6 @@ from .repeats import post_repeats, repeated_versions
 from .snapshots import extracts_left_out
 
 Ask = Callable[[Doubt], str]
-_ROLES = ("orders", "lines")
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ def reconcile(stages: Sequence[Stage], settings: Settings, ask: Ask) -> Reconcil
     for name, source in settings.sources.items():
         own = [stage for stage in stages if stage.delivery.source == name]
         replay.left_out |= extracts_left_out(own, source, settings.currency, ask)
-    stages = [s for s in stages if s.delivery.role in _ROLES and s.delivery.load_id not in replay.left_out]
+    stages = [
+        s for s in stages if s.delivery.role in TRADE_ROLES and s.delivery.load_id not in replay.left_out
+    ]
     replay.settle_claims(stages)
     empty = with_traits(
         scan([], "versions"), next(iter(settings.sources.values())), settings.currency
@@ -100,7 +102,7 @@ class _Replay:
     def source(self, source: SourceSettings, stages: Sequence[Stage]) -> Iterator[pl.DataFrame]:
         """Every version in each role, with `stands` and `order_id`."""
         empty = with_traits(scan([], "versions"), source, self._settings.currency).collect()
-        orders, lines = ([stage for stage in stages if stage.delivery.role == role] for role in _ROLES)
+        orders, lines = ([stage for stage in stages if stage.delivery.role == role] for role in TRADE_ROLES)
         baskets = pl.concat([empty, *map(self._versions, lines)])
         if not (source.orders and source.lines):
             yield with_order_ids(
@@ -198,7 +200,7 @@ def _may_overlap(source: SourceSettings, stages: Sequence[Stage]) -> bool:
         return True
     if len({bool(stage.delivery.extract) for stage in stages}) > 1:
         return True
-    roles = [scan([s for s in stages if s.delivery.role == role], "versions") for role in _ROLES]
+    roles = [scan([s for s in stages if s.delivery.role == role], "versions") for role in TRADE_ROLES]
     if any(ids.select(pl.col("number").n_unique() < pl.len()).collect().item() for ids in roles):
         return True
     ids, key = scan(stages, "versions"), pl.col("key")

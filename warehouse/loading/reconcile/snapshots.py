@@ -7,6 +7,7 @@ from decimal import Decimal
 import polars as pl
 
 from ....schemas.settings.sources import SourceSettings
+from ....schemas.tables.inputs import TRADE_ROLES
 from ....schemas.wording import listed
 from ..reviews import Doubt
 from ..staging import Stage, scan
@@ -25,11 +26,11 @@ def extracts_left_out(
     losses = {role: loss for role in old if (loss := _loss(role, old, new))}
     left_out = dict(old)
     # One answer holds for orders and lines together.
-    for roles in ([role for role in losses if role in ("orders", "lines")], *_masters(losses)):
+    for roles in ([role for role in losses if role in TRADE_ROLES], *_masters(losses)):
         if not roles:
             continue
         kept, taken = (
-            _valued(choice, source, currency).filter(pl.lit(roles[0] in ("orders", "lines")))
+            _valued(choice, source, currency).filter(pl.lit(roles[0] in TRADE_ROLES))
             for choice in (new | {role: old[role] for role in roles}, new)
         )
         doubt = Doubt(
@@ -47,7 +48,7 @@ def extracts_left_out(
 
 
 def _masters(losses: dict[str, str]) -> list[list[str]]:
-    return [[role] for role in losses if role not in ("orders", "lines")]
+    return [[role] for role in losses if role not in TRADE_ROLES]
 
 
 def _loss(role: str, old: dict[str, Stage], new: dict[str, Stage]) -> str | None:
@@ -66,7 +67,7 @@ def _loss(role: str, old: dict[str, Stage], new: dict[str, Stage]) -> str | None
 
 
 def _size(role: str, stages: dict[str, Stage], since: date | None) -> tuple[int, Decimal]:
-    if role not in ("orders", "lines"):
+    if role not in TRADE_ROLES:
         return scan([stages[role]], "masters").select(pl.len()).collect().item(), Decimal()
     versions = scan([stages[role]], "versions")
     if since:
