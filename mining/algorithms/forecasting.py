@@ -57,11 +57,11 @@ class Backtest:
         in_year = np.tri(len(history)) - np.tri(len(history), k=-YEAR)
         self.is_active = in_year @ (history > 0) > 0
         """By origin and series: it was above zero in the year to then."""
-        averaging = in_year / in_year.sum(axis=1, keepdims=True)
+        year_mean = in_year @ history / in_year.sum(axis=1, keepdims=True)
         lumps, surprises = _lumps(history, (1,)), _lumps(history, (1, YEAR))
         seasonal = np.array([_seasonal(history[: origin + 1], surprises[: origin + 1]) for origin in origins])
-        smoothed = _blended(history - lumps) + averaging @ lumps
-        self._next = np.array([smoothed, seasonal[:, :, 0], history, averaging @ history])
+        smoothed = _blended(history - lumps) + in_year @ lumps / YEAR
+        self._next = np.array([smoothed, seasonal[:, :, 0], history, year_mean])
 
         missed = np.abs(_misses(self._next, history)).sum(axis=2).cumsum(axis=1)
         # Only a baseline: it may win for next month, and would then repeat an annual bill all year.
@@ -122,8 +122,12 @@ def _lumps(history: Floats, lags: tuple[int, ...]) -> Floats:
     for month in range(FEWEST_MONTHS - 1, len(history)):
         low, median = np.quantile(history[max(month - YEAR, 0) : month], [0.25, 0.5], axis=0)
         usual = np.max([median, *(history[month - lag] for lag in lags if lag <= month)], axis=0)
-        is_lump = (history[month] > _LUMP * usual) & (2 * low > median)
-        lumps[month] = np.where(is_lump, history[month] - usual, 0)
+        # A credit that large most likely takes one back.
+        excess = np.select(
+            [history[month] > _LUMP * usual, history[month] < -median],
+            [history[month] - usual, history[month] - median],
+        )
+        lumps[month] = excess * (2 * low > median)
     return lumps
 
 

@@ -10,12 +10,14 @@ import polars as pl
 
 from ...schemas.tables.core import ENTITY_TABLES
 from ...schemas.tables.findings import FINDINGS
+from ...schemas.wording import Wording
 from ...warehouse.loading.identity.names import name_key
 from ...warehouse.published import Published
+from ..content import worded
 
 _ENTITIES = ("buyer", "supplier")
 _BORROWED_NAMES = """
-    SELECT entity_id AS id, any_value(shown.name) AS shown, min(s.name) FILTER (company_id = this_company()) AS own
+    SELECT entity_id AS id, min(s.name) FILTER (company_id = this_company()) AS own
     FROM meta.spellings s JOIN {table} shown ON {entity}_id = entity_id
     WHERE entity = '{entity}' GROUP BY entity_id
     HAVING own IS NOT NULL AND bool_or(contains(lower(s.name), lower(shown.name)))
@@ -25,27 +27,32 @@ _AS_EXPORTED = """
     WHERE company_id = this_company() AND source_{entity} IS NOT NULL GROUP BY ALL ORDER BY min(order_date), 2, 3"""
 
 
-def in_own_words(warehouse: Published, tables: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+def in_own_words(
+    warehouse: Published, tables: Mapping[str, pl.DataFrame], currency: str
+) -> dict[str, pl.DataFrame]:
     """The tables of a pack, without the ids and names that only other companies' orders have."""
-    tables, reworded = dict(tables), {}
+    tables = dict(tables)
     for entity in _ENTITIES:
-        name, own_id = ENTITY_TABLES[entity].name, pl.col(f"{entity}_id")
+        name = ENTITY_TABLES[entity].name
         borrowed = warehouse.sql(_BORROWED_NAMES.format(entity=entity, table=name))
-        reworded |= {shown: shown for shown in tables[name]["name"]} | dict(
-            borrowed["shown", "own"].iter_rows()
-        )
-        own_name = own_id.replace_strict(
-            borrowed["id"], borrowed["own"], default=None, return_dtype=pl.String
-        )
+        own = pl.col(f"{entity}_id").replace_strict(*borrowed, default=None, return_dtype=pl.String)
         for table, column in ((name, "name"), ("core.spend", f"{entity}_name")):
             if column in tables[table]:
-                tables[table] = tables[table].with_columns(pl.coalesce(own_name, column).alias(column))
+                tables[table] = tables[table].with_columns(pl.coalesce(own, column).alias(column))
         ids = _own_ids(warehouse, entity)
         tables = {table: _with_ids(rows, entity, ids) for table, rows in tables.items()}
-    # The longest name first, so that none is taken for the start of another.
-    longest_first = {shown: reworded[shown] for shown in sorted(reworded, key=len, reverse=True)}
-    sentences = pl.col("finding", "why", "action").str.replace_many(longest_first, leftmost=True)
-    return tables | {FINDINGS.name: tables[FINDINGS.name].with_columns(sentences)}
+    return tables | {FINDINGS.name: _reworded(tables, currency)}
+
+
+def _reworded(tables: Mapping[str, pl.DataFrame], currency: str) -> pl.DataFrame:
+    names = {entity: dict(tables[table.name].iter_rows()) for entity, table in ENTITY_TABLES.items()}
+    wording = Wording(currency, lambda entity, own_id: names.get(entity, {}).get(own_id, own_id))
+    findings = tables[FINDINGS.name]
+    rows = [worded(row, wording) for row in findings.iter_rows(named=True)]
+    return findings.with_columns(
+        pl.Series(part, [row[part] or None for row in rows], pl.String)
+        for part in ("finding", "why", "action")
+    )
 
 
 def _own_ids(warehouse: Published, entity: str) -> dict[str, str]:

@@ -44,7 +44,7 @@ def narrowed(results: MonthResults, name: str | None, first: Month | None = None
     if tables["core.orders"].is_empty():
         raise MonthError(f"{company.name} has no order in the analysed months up to {results.month}.")
     tables |= own_findings(warehouse, (first or results.month).first_day)
-    with open_excerpt(warehouse, in_own_words(warehouse, tables)) as excerpt:
+    with open_excerpt(warehouse, in_own_words(warehouse, tables, results.settings.currency)) as excerpt:
         yield MonthResults(excerpt, results.month, results.settings, company)
 
 

@@ -143,3 +143,8 @@ def test_one_large_bill_is_expected_again_about_once_a_year_and_not_every_month(
     spend[bills] += 120_000
     made = Backtest(spend).total(11)
     assert made.low < 11 * 10_800 < made.value < 11 * 10_800 + 120_000
+
+
+def test_a_large_bill_that_is_credited_leaves_the_level():
+    spend = np.array([[1000.0]] * 6 + [[13_000], [-11_000]])
+    assert Backtest(spend).monthly(1).value[0] == pytest.approx([1000])

@@ -98,11 +98,12 @@ def test_a_company_that_ordered_in_a_closed_system_uses_the_marketplace():
     assert run_steps(STEPS, core, months)[tables.OFF_MARKETPLACE]["reason"].to_list() == [tables.BYPASSED]
 
 
-def test_an_invoice_that_is_credited_and_issued_again_is_still_for_the_marketplace_order():
+@pytest.mark.parametrize("credited", ["2024-04-25", "2024-05-02"])
+def test_an_invoice_that_is_credited_and_issued_again_is_still_for_the_marketplace_order(credited):
     april = [
         order("2024-04-02", 8000, item="pen"),
         order("2024-04-12", 8000, source="invoices", is_spend=False, matched_order_id="0"),
-        order("2024-04-25", -8000, source="invoices", item="pen"),
+        order(credited, -8000, source="invoices", item="pen"),
     ]
     found = analysed(STEPS, [*april, invoice(8000, item="pen"), invoice(30, item="pen")])
     assert found[tables.OFF_MARKETPLACE]["spend"].to_list() == [30]

@@ -154,8 +154,9 @@ def test_a_rule_finds_a_supplier_by_its_exported_id_and_takes_lines_exported_as_
     assert shop.rows("SELECT category, count(*) FROM core.order_lines GROUP BY 1") == [("Travel", 3)]
 
 
-def test_a_category_keeps_its_earliest_spelling_whatever_the_case_and_the_order_of_delivery(tmp_path):
-    shop = Shop(tmp_path, SOURCE)
+@pytest.mark.parametrize("field", ["category_name", "category_id"])
+def test_a_category_keeps_its_earliest_spelling_whatever_the_case_and_the_order_of_delivery(tmp_path, field):
+    shop = Shop(tmp_path, source := SOURCE.replace("category_name", field))
     shop.deliver("feb.csv", HEADER, "2024-02-01,Acme,,,,OFFICE  SUPPLIES,4", "2024-02-02,Acme,,,,Travel,8")
     shop.deliver("jan.csv", HEADER, "2024-01-01,Acme,,,,Office supplies,1")
     summary = shop.deliver("mar.csv", HEADER, "2024-03-01,Acme,,,,office supplies,2")
@@ -163,7 +164,7 @@ def test_a_category_keeps_its_earliest_spelling_whatever_the_case_and_the_order_
     assert shop.rows(by_category) == [("Office supplies", 7), ("Travel", 8)]
     assert summary.ingested.changes == []
 
-    shop.configure(SOURCE, 'categories = "categories.csv"')
+    shop.configure(source, 'categories = "categories.csv"')
     shop.write("categories.csv", "category,parent", "Office Supplies,Indirect")
     ingest(shop.folder)
     assert shop.rows(by_category) == [("Office Supplies", 7), ("Travel", 8)]

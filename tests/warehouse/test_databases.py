@@ -140,7 +140,7 @@ def test_a_lost_archive_is_restored_from_the_database(erp):
 def test_a_window_leaves_older_months_as_they_were(tmp_path):
     erp = erp_with(tmp_path, WINDOWED)
     erp.change(f"""
-        DELETE FROM orders WHERE id = 3; UPDATE lines SET amount = 999 WHERE id = 1;
+        DELETE FROM orders WHERE id = 1; UPDATE lines SET amount = 999 WHERE id = 3;
         INSERT INTO orders VALUES (6, '{TODAY}', 'D', NULL), (7, '{TODAY}', 'D', NULL);
         INSERT INTO lines VALUES (6, 'ink', 5.5), (6, 'pen', 2), (7, 'pen', 100);""")
     assert erp.months == AT_FIRST | {NOW: 107.5}
@@ -152,7 +152,7 @@ def test_a_window_leaves_older_months_as_they_were(tmp_path):
     assert "has no rows from" in erp.change(f"DELETE FROM orders WHERE day = '{TODAY}'").problem
     erp.configure(WITH_LINES)
     ingest(erp.folder)
-    assert erp.months == {"2024-01": 999, "2024-03": 137.5}
+    assert erp.months == {"2024-02": 999, "2024-03": 137.5}
 
 
 def test_a_purge_takes_nothing_from_an_order_with_recent_rows(tmp_path):
@@ -175,6 +175,21 @@ CROSSINGS = {
         f"DELETE FROM lines WHERE id IN ('7', 'x'); INSERT INTO lines VALUES ('7', '{TODAY}', -40)",
         1071,
     ),
+    "purged up to a day within the month": (
+        f"{BLANKET}, ('y', '2024-02-22', 1)",
+        f"DELETE FROM lines WHERE at < '2024-02-21'; INSERT INTO lines VALUES ('7', '{TODAY}', 1000)",
+        2111,
+    ),
+    "purged, with no other order to tell by": (
+        "('7', '2024-01-05', 100), ('7', '2024-02-05', 100)",
+        f"DELETE FROM lines WHERE id = '7'; INSERT INTO lines VALUES ('7', '{TODAY}', 100)",
+        300,
+    ),
+    "moved while a neighbour is deleted": (
+        "('7', '2024-02-20', 1000), ('x', '2024-02-20', 10), ('y', '2024-02-20', 1)",
+        f"DELETE FROM lines WHERE id = 'x'; UPDATE lines SET at = '{TODAY}' WHERE id = '7'",
+        1011,
+    ),
     "a line moves in": (BLANKET, f"UPDATE lines SET at = '{TODAY}' WHERE amount = 1000", 1110),
     "a line moves out": (
         f"('7', '{TODAY}', 100), ('7', '{TODAY}', 1000)",
@@ -182,9 +197,9 @@ CROSSINGS = {
         1100,
     ),
     "all moves in, and loses a line": (
-        BLANKET,
+        f"{BLANKET}, ('old', '2023-01-01', 1)",
         f"DELETE FROM lines WHERE amount = 100; UPDATE lines SET at = '{TODAY}' WHERE id = '7'",
-        1010,
+        1011,
     ),
     "amended while older orders are purged": (
         f"{BLANKET}, ('old', '2023-01-01', 1)",

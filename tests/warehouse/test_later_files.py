@@ -158,11 +158,16 @@ def test_an_id_in_another_case_is_the_same_order_unless_its_letters_count(tmp_pa
     assert shop.value(SPEND) == spend
 
 
-def test_lines_find_a_header_whose_id_is_in_another_case(tmp_path):
+@pytest.mark.parametrize(
+    "ids", [("PO-17", "po-17", "po-17"), ("PO-17", "PO-17", "po-17"), ("17", "017", "17")]
+)
+def test_lines_find_a_header_whose_id_is_spelt_otherwise(tmp_path, ids):
     shop = Shop(tmp_path)
-    shop.drop("orders.csv", ORDER_HEADER, "PO-17,2024-01-05,100,ann,Co,Acme")
-    shop.deliver("lines.csv", "id,item,amount", "po-17,A,60", "po-17,B,40")
-    assert shop.rows("SELECT order_id, lines, remainder FROM core.orders") == [("PO-17", 2, 0)]
+    shop.drop("orders.csv", ORDER_HEADER, f"{ids[0]},2024-01-05,100,ann,Co,Acme")
+    shop.deliver("lines.csv", "id,item,amount", f"{ids[1]},A,60", f"{ids[2]},B,40")
+    assert shop.rows("SELECT order_id, lines, remainder FROM core.orders") == [(ids[0], 2, 0)]
+    shop.deliver("lines2.csv", "id,item,amount", f"{ids[1]},A,70", f"{ids[2]},B,30")
+    assert shop.rows("SELECT item_number, amount FROM core.order_lines ORDER BY 1") == [("A", 70), ("B", 30)]
 
 
 def test_cards_and_barcodes_that_a_spreadsheet_has_rounded_go_by_their_names(tmp_path):

@@ -36,12 +36,21 @@ def test_a_new_system_that_takes_over_a_pattern_takes_no_history_unasked(tmp_pat
     assert shop.rows(BY_SOURCE) == [("bank", 200), ("cards", 1000)]
 
 
-def test_files_that_the_new_system_cannot_read_stay_without_a_question(tmp_path):
+@pytest.mark.parametrize(
+    ("bank", "fault"),
+    [
+        (BANK.replace('"date"', '"booked"'), "no header 'booked'"),
+        ('[sources.bank]\ncurrency = "USD"' + BANK, "no rate"),
+    ],
+)
+def test_files_that_the_other_source_cannot_read_can_only_stay(tmp_path, bank, fault):
     shop = Shop(tmp_path, STATEMENTS)
     shop.deliver("old.csv", STATEMENT_HEADER, "2024-01-05,1000,Acme")
-    shop.configure(CLOSED + BANK.replace('"date"', '"booked"'))
-    assert not shop.deliver("new.csv", "booked,total,supplier", "2024-02-05,200,Bolt").problem
-    assert shop.rows(BY_SOURCE) == [("bank", 200), ("cards", 1000)]
+    shop.configure(CLOSED + bank)
+    assert fault in ingest(tmp_path).problem
+    review_id, totals = open_review(shop)
+    assert totals == [1000] and not answer(tmp_path, review_id, "stay").problem
+    assert not ingest(tmp_path).problem and shop.rows(BY_SOURCE) == [("cards", 1000)]
 
 
 def test_a_split_source_hands_over_its_files_and_takes_them_back_if_the_answer_changes(tmp_path):

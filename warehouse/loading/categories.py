@@ -51,9 +51,8 @@ def respelt_categories(
     exported = space.collect(
         """
         SELECT category FROM (
-            SELECT category_name AS category, load_id, count(*) AS uses
-            FROM (SELECT category_name, load_id FROM lines UNION ALL SELECT category_name, load_id FROM masters)
-            WHERE category_name IS NOT NULL GROUP BY ALL
+            SELECT coalesce(category_name, category_id) AS category, load_id, count(*) AS uses
+            FROM (FROM lines UNION ALL BY NAME FROM masters) WHERE category IS NOT NULL GROUP BY ALL
         ) JOIN loads USING (load_id)
         ORDER BY first_day NULLS FIRST, load_id, uses DESC, category""",
         lines=lines,

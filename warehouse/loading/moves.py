@@ -70,26 +70,28 @@ def follow_settings(project: Project, inbox: Inbox, journal: Journal) -> tuple[I
 def move_doubts(
     offers: Sequence[Offer], journal: Journal, orders_of: Callable[[list[Delivery]], pl.DataFrame]
 ) -> Iterator[Doubt]:
-    """`orders_of` gives the orders that some deliveries make. Files that the other source cannot read are not its."""
+    """`orders_of` gives the orders that some deliveries make."""
     for offer in offers:
         ids = [delivery.load_id for delivery in offer.deliveries]
         moved = [
             d.model_copy(update={"source": offer.taker}) if d.load_id in ids else d for d in journal.needed
         ]
+        files = listed([*dict.fromkeys(delivery.file for delivery in offer.deliveries)], most=3)
+        question = (
+            f"{files} came through {offer.source}, but only the `files` of {offer.taker} would now match."
+        )
+        choices = {_STAY: f"{offer.taker} is another system, and these files stay in {offer.source}"}
+        before = after = orders_of(journal.needed)
         try:
             after = orders_of(moved)
-        except ExportError:
-            continue
-        before = orders_of(journal.needed)
+            choices[_MOVE] = f"They belong to {offer.taker}, and are read with its settings"
+        except (ExportError, SettingsError) as error:
+            question += f" They can move only once this is mended: {error}"
         yield Doubt(
             _KIND,
             offer.deliveries[-1],
-            f"{listed([*dict.fromkeys(d.file for d in offer.deliveries)], most=3)} came through {offer.source}, but "
-            f"only the `files` of {offer.taker} would now match.",
-            choices={
-                _STAY: f"{offer.taker} is another system, and these files stay in {offer.source}",
-                _MOVE: f"They belong to {offer.taker}, and are read with its settings",
-            },
+            question,
+            choices,
             rows=before.filter(pl.col("load_id").is_in(ids)),
             leaving={_MOVE: before},
             entering={_MOVE: after},

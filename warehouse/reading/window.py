@@ -24,20 +24,25 @@ _CROSSING = """
     SEMI JOIN (FROM before WHERE is_old) USING (id)"""
 _VANISHED = """
     SELECT DISTINCT id, day FROM before SEMI JOIN crossing USING (id) ANTI JOIN again USING (id, day) WHERE is_old"""
-# For each day with vanished rows, some other orders of the nearest day. A purge takes whole months, oldest first.
+# For each day with vanished rows, a few other orders of the nearest day on either side.
 _WITNESSES = """
-    WITH others AS (SELECT DISTINCT id, day FROM before ANTI JOIN crossing USING (id) WHERE is_old AND id IS NOT NULL),
-    nearest AS (
-        SELECT v.day AS vanished_day,
-            arg_min(o.day, (date_diff('month', v.day, o.day) <> 0, o.day < v.day, abs(o.day - v.day))) AS day
-        FROM (SELECT DISTINCT day FROM vanished) v, (SELECT DISTINCT day FROM others) o GROUP BY ALL
-    )
-    FROM nearest JOIN others USING (day) QUALIFY row_number() OVER (PARTITION BY vanished_day ORDER BY id) <= 25"""
+    SELECT v.day AS vanished_day, is_later, o.*
+    FROM (SELECT DISTINCT day FROM vanished) v, unnest([false, true]) sides(is_later), (
+        FROM (SELECT DISTINCT id, day FROM before ANTI JOIN crossing USING (id) WHERE is_old AND id IS NOT NULL)
+        QUALIFY row_number() OVER (PARTITION BY day ORDER BY id) <= 9
+    ) o
+    WHERE o.day = v.day OR (o.day > v.day) = is_later
+    QUALIFY rank() OVER (PARTITION BY v.day, is_later ORDER BY abs(o.day - v.day)) = 1"""
+# A purge takes the oldest first. At its edge, only an order that had a single day is taken to have moved.
 _PURGED = """
-    FROM vanished WHERE day IN (
-        SELECT vanished_day FROM witnesses
-        GROUP BY ALL HAVING avg(((id, day) IN (SELECT (id, day) FROM found))::INT) <= 0.5
-    )"""
+    WITH sides AS (
+        SELECT vanished_day AS day, is_later, avg(((id, day) IN (SELECT (id, day) FROM found))::INT) < 0.5 AS is_gone
+        FROM witnesses GROUP BY ALL
+    )
+    FROM vanished
+    WHERE day IN (SELECT day FROM sides WHERE is_later AND is_gone)
+        OR day NOT IN (SELECT day FROM sides WHERE NOT is_later AND NOT is_gone)
+        AND id IN (SELECT id FROM before GROUP BY id HAVING min(day) < max(day))"""
 
 
 @dataclass(frozen=True)

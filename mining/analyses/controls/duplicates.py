@@ -12,6 +12,8 @@ SAME = ("company_id", *_PRICE)
 IN_TIME = ("order_date", "source", "order_id")
 # The same order on this many days of a year is a standing one.
 RECURRING_DAYS = 3
+# An invoice with more equal orders than this, or beside another with several, collects deliveries.
+MOST_PAYMENTS = 3
 # An amount that a supplier has charged this often in a year is a price on its list.
 LIST_PRICE_ORDERS = 4
 # A company that repeats amounts at a supplier in this many months of a year books rooms or seats.
@@ -111,9 +113,12 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     )
     gap = (pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days()
     is_close, invoice = gap <= days, _plain(stated[0])
+    reference, sharing = pl.coalesce("stated", "number"), pl.col("sharing")
+    is_collective = (sharing > MOST_PAYMENTS) | (reference.filter(sharing > 1).n_unique().over(SAME) > 1)
     return (
         equal.with_row_index("place")
-        .with_columns(earlier=by_reference)
+        .with_columns(earlier=by_reference, sharing=pl.len().over(*SAME, reference))
+        .with_columns(is_collective=is_collective)
         .with_columns(
             pl.col(_EARLIER).gather(pl.coalesce("earlier", before.over(SAME))).name.prefix("earlier_"),
             is_matched=pl.col("earlier").is_not_null(),
@@ -124,8 +129,8 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
                 pl.col("stated") == pl.col("earlier_stated"), pl.when("is_matched").then(True)
             ),
             # A standing order may keep its reference, and even its invoice from month to month.
-            is_billed_once=(pl.col("is_matched") & (gap == 0))
-            | (is_close & (invoice == pl.col("earlier_stated"))),
+            is_billed_once=~pl.col("is_collective")
+            & ((pl.col("is_matched") & (gap == 0)) | (is_close & (invoice == pl.col("earlier_stated")))),
         )
         .collect()
     )

@@ -74,6 +74,7 @@ def off_marketplace(
     ordered = trade.filter((pl.col("lines") > 0) | (pl.col("spend") > 0), channel="marketplace")
     users = ordered["company_id"].unique().cast(pl.String)
     gone = gone_suppliers(statuses).implode()
+    orders = orders.join(_reissued(orders), on=_ORDER, how="anti")
     explained = (
         orders.filter("is_spend", pl.col("order_date") >= month.first_day)
         .join(covering, on="source", how="semi")
@@ -85,7 +86,6 @@ def off_marketplace(
     )
     reasons = pl.concat([earlier, explained.select(earlier.columns)])
     explained = _with_credits_traced(explained, orders.join(reasons, on=_ORDER, how="left"))
-    explained = explained.join(_reissued(orders), on=_ORDER, how="anti")
     totals = explained.group_by("company_id", "supplier_id", "reason").agg(
         pl.col("spend").sum(), orders=pl.col("is_activity").sum()
     )

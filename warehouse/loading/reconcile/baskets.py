@@ -39,6 +39,8 @@ def with_headers(baskets: pl.DataFrame, headers: pl.DataFrame) -> pl.DataFrame:
         .with_columns(
             key=pl.coalesce("header_id", "key"),
             number=pl.when(own).then("number").otherwise(pl.col("header").cast(pl.UInt64)),
+            # One file may spell an order's id in several ways.
+            order=pl.when(own).then("order").otherwise(pl.col("order").min().over("load_id", "header")),
             value="amount",
             is_credit=(pl.col("amount") < 0).fill_null(False) & own,
             # Under a header that states its total, lines move no money.

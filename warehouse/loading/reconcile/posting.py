@@ -8,7 +8,7 @@ import polars as pl
 from ....schemas.wording import counted, listed
 from ...journal.entries import Delivery
 from ..reviews import Doubt
-from ..shapes import without_leading_zeros
+from ..shapes import order_number
 from .books import Books, apart_from, old, old_side, updated
 from .periods import FEW, Period
 
@@ -71,8 +71,8 @@ class Posting:
         )
         gone = pl.concat([self.new.clear(), *lacking])
         # An export that was filtered lacks a whole company, and a rejected row may be a lacking order's.
-        ids = without_leading_zeros(pl.lit(self.rejected_ids))
-        is_among = without_leading_zeros(pl.col("exported_key")).is_in(ids.implode())
+        ids = order_number(pl.lit(self.rejected_ids))
+        is_among = order_number(pl.col("exported_key")).is_in(ids.implode())
         is_rejected = self.rejected_ids.has_nulls() or gone.select(is_among.any()).item()
         if is_plain and not is_rejected and gone["company"].is_in(self.new["company"].implode()).all():
             self.books.remove(gone["version"])
