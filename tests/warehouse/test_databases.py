@@ -190,7 +190,11 @@ CROSSINGS = {
         f"DELETE FROM lines WHERE id = 'x'; UPDATE lines SET at = '{TODAY}' WHERE id = '7'",
         1011,
     ),
-    "a line moves in": (BLANKET, f"UPDATE lines SET at = '{TODAY}' WHERE amount = 1000", 1110),
+    "a line moves in": (
+        "('7', '2024-01-05', 110), ('7', '2024-02-20', 1000)",
+        f"UPDATE lines SET at = '{TODAY}' WHERE amount = 1000",
+        1110,
+    ),
     "a line moves out": (
         f"('7', '{TODAY}', 100), ('7', '{TODAY}', 1000)",
         "UPDATE lines SET at = '2024-02-20' WHERE amount = 1000",

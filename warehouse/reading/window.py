@@ -42,7 +42,8 @@ _PURGED = """
     FROM vanished
     WHERE day IN (SELECT day FROM sides WHERE is_later AND is_gone)
         OR day NOT IN (SELECT day FROM sides WHERE NOT is_later AND NOT is_gone)
-        AND id IN (SELECT id FROM before GROUP BY id HAVING min(day) < max(day))"""
+        AND id IN (SELECT id FROM before GROUP BY id HAVING min(day) < max(day))
+        AND NOT EXISTS (FROM again WHERE again.id = vanished.id AND again.day < vanished.day)"""
 
 
 @dataclass(frozen=True)
