@@ -29,7 +29,7 @@ _SPEEDS, _USUAL_SPEED = (0.1, 0.3, 0.5, 0.7, 0.9), 0.5
 _FORGETTING, _SHARPNESS = 0.1, 12
 _TAIL = 0.1
 # A month at this many times the usual is more likely one large bill than a new level.
-_LUMP = 3
+_LUMP = 5
 # Another method replaces the first only on a year's evidence, and if its error is under this share of the first's.
 _CLEARLY_BETTER = 0.95
 # With fewer errors or origins than these, their quantiles are mostly chance.
@@ -124,7 +124,7 @@ def _lumps(history: Floats, lags: tuple[int, ...]) -> Floats:
         usual = np.max([median, *(history[month - lag] for lag in lags if lag <= month)], axis=0)
         # A credit that large most likely takes one back.
         excess = np.select(
-            [history[month] > _LUMP * usual, history[month] < -median],
+            [history[month] > _LUMP * usual, history[month] < (2 - _LUMP) * median],
             [history[month] - usual, history[month] - median],
         )
         lumps[month] = excess * (2 * low > median)
