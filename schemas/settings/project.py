@@ -139,7 +139,7 @@ class Settings(Section):
 def load_settings(path: Path) -> Settings:
     try:
         return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except FileNotFoundError as error:
+    except (FileNotFoundError, NotADirectoryError) as error:
         raise SettingsError(
             f"There is no {path.name} in {path.parent}. Name your project's folder with --project."
         ) from error

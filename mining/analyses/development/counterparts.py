@@ -61,7 +61,11 @@ def counterparts(
         .agg(offset.sum())
         .join(pairs.lazy(), on=("place", "counterpart_id"))
     )
-    is_part = (pl.col("entity") == "company") & (offset * 2 > pl.col("opposite"))
+    is_part = (
+        (pl.col("entity") == "company")
+        & (offset * 2 > pl.col("opposite"))
+        & ((_WHOLE > 0) | pl.col("is_next"))
+    )
     together = pl.when(is_part).then(offset).sum().over("place", "turn")
     return (
         offsets.filter((offset * 2 > _WHOLE.abs()) | is_part & (together * 2 > _WHOLE.abs()))
