@@ -60,7 +60,7 @@ class Backtest:
         year_mean = in_year @ history / in_year.sum(axis=1, keepdims=True)
         lumps, surprises = _lumps(history, (1,)), _lumps(history, (1, YEAR))
         seasonal = np.array([_seasonal(history[: origin + 1], surprises[: origin + 1]) for origin in origins])
-        smoothed = _blended(history - lumps) + in_year @ lumps / YEAR
+        smoothed = _blended(history - lumps) + (in_year @ lumps).clip(0) / YEAR
         self._next = np.array([smoothed, seasonal[:, :, 0], history, year_mean])
 
         missed = np.abs(_misses(self._next, history)).sum(axis=2).cumsum(axis=1)
@@ -162,7 +162,7 @@ def _seasonal(history: Floats, lumps: Floats) -> Floats:
     known = history - recent
     weights, effects = _smoother(len(known), _USUAL_SPEED)[-1], _month_effects(known)
     level = weights @ known / (weights @ effects[np.arange(-len(known), 0) % YEAR])
-    return (level * effects + recent.sum(axis=0) / YEAR).T
+    return (level * effects + recent.sum(axis=0).clip(0) / YEAR).T
 
 
 def _month_effects(known: Floats) -> Floats:

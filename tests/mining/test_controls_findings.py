@@ -190,12 +190,14 @@ def test_an_invoice_that_is_paid_again_is_flagged_although_its_amount_recurs():
         *[invoice(f"2024-04-{day}", 7200, "Thrice", "B-88") for day in ("03", "10", "17")],
         *[invoice(f"2024-0{month}-01", 9000, "Rent", f"L-{month}") for month in (1, 2, 3, 4, 4)],
         *[invoice(f"2024-0{month}-01", 500, "Standing invoice", "S-1") for month in (1, 2, 3, 4)],
+        *[invoice(f"2024-0{month}-03", 800, "Lease", "LEASE-17") for month in (1, 2, 3, 4, 4)],
         *[invoice(f"2024-04-{day}", 50, "Dairy", "D-4") for day in range(10, 30, 2)],
         *[invoice(f"2024-0{month}-{day}", 70, "Baker", f"B-{month}") for month in (3, 4) for day in (10, 15)],
     ]
     flagged = Found(ANALYSIS, orders).tables[LIKELY_DUPLICATES]
     april = flagged.filter(month=flagged["month"].max())
     assert sorted(april.select("supplier_id", "grade").rows()) == [
+        ("Lease", "strong"),
         ("Rent", "strong"),
         *[("Thrice", "strong")] * 2,
     ]

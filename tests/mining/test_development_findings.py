@@ -305,3 +305,17 @@ def test_a_rename_is_no_growth_as_it_leaves_the_history():
 
 def test_each_months_rise_has_an_id_of_its_own(found):
     assert found.findings.filter(kind="rise", supplier_id="Spike")["finding_id"].item().endswith("-2024-06")
+
+
+def test_a_dip_in_unnamed_spend_hides_no_new_supplier():
+    orders = [*monthly(UNKNOWN, [9000] * 17 + [8000], "Care"), *monthly("Shady", [900], "Roads")]
+    assert subjects(orders, "new_supplier") == ["Shady"]
+
+
+def test_a_trifle_in_a_young_source_leaves_the_usual_its_six_months():
+    orders = [
+        *monthly("Acme", [600] * 16 + [60, 2000], category="Tools"),
+        *monthly("Acme", [1, 0], source="new market"),
+    ]
+    findings = Found(development.ANALYSIS, orders).findings
+    assert findings.filter(kind="rise", supplier_id="Acme")["amount"].to_list() == [2000 - 510 - 1]

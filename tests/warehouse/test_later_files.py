@@ -166,7 +166,7 @@ def test_lines_find_a_header_whose_id_is_spelt_otherwise(tmp_path, ids):
     shop.drop("orders.csv", ORDER_HEADER, f"{ids[0]},2024-01-05,100,ann,Co,Acme")
     shop.deliver("lines.csv", "id,item,amount", f"{ids[1]},A,60", f"{ids[2]},B,40")
     assert shop.rows("SELECT order_id, lines, remainder FROM core.orders") == [(ids[0], 2, 0)]
-    shop.deliver("lines2.csv", "id,item,amount", f"{ids[1]},A,70", f"{ids[2]},B,30")
+    shop.deliver("lines2.csv", "id,item,amount", f"{ids[1]},A,70", f"{ids[1]},B,30")
     assert shop.rows("SELECT item_number, amount FROM core.order_lines ORDER BY 1") == [("A", 70), ("B", 30)]
 
 

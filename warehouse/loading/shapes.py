@@ -56,6 +56,8 @@ def shape(rows: pl.DataFrame, role: str, source: SourceSettings, has_ids: bool) 
     if role not in TRADE_ROLES:
         return Shaped(pl.DataFrame(), masters=_masters(rows, role))
     rows = rows.with_columns(key=pl.col("order_id") if has_ids else _content_keys(rows), has_id=has_ids)
+    if has_ids and rows["key"].str.contains(r"\p{Ll}").any():
+        rows = rows.with_columns(pl.first("key").over(_caseless(pl.col("key"))))
     rows = rows.with_columns(_without_placeholders(rows))
     rows = rows.with_columns(_without_rounded_ids(rows))
     if role == "orders":
@@ -79,9 +81,11 @@ def without_leading_zeros(ids: pl.Expr) -> pl.Expr:
 
 def order_number(ids: pl.Expr) -> pl.Expr:
     """What stays of an order's id however a system or a spreadsheet writes it."""
-    return without_leading_zeros(
-        pl.when(ids.str.contains(_CASELESS)).then(ids.str.to_uppercase()).otherwise(ids)
-    )
+    return without_leading_zeros(_caseless(ids))
+
+
+def _caseless(ids: pl.Expr) -> pl.Expr:
+    return pl.when(ids.str.contains(_CASELESS)).then(ids.str.to_uppercase()).otherwise(ids)
 
 
 def occurrence(values: pl.Expr) -> pl.Expr:

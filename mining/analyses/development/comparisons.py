@@ -205,11 +205,11 @@ def _new_suppliers(
         seen = sum(part for source, part in by_source if first - KNOWN_MONTHS in covered[source])
         # It has no spend in the months before, but whoever it replaces has.
         earlier = (first - (month.since(first) + 1)).through(first - 1)
-        before, since = (
-            unnamed.filter(day >= start.first_day)["spend"].sum() for start in (earlier[0], first)
+        since_then, since = (
+            float(unnamed.filter(day >= start.first_day)["spend"].sum()) for start in (earlier[0], first)
         )
         # Where as much spend without a name has ended, the export may only have begun to name it.
-        was_unnamed = 2 * (float(before) - 2 * float(since)) > row["spend_12m"]
+        was_unnamed = 2 * (since_then - since) > max(float(row["spend_12m"]), 4 * since)
         if 2 * seen > row["spend_12m"] and not was_unnamed:
             subject = {"comparison": NEW, "entity": "supplier", "entity_id": row["supplier_id"]}
             yield subject | _periods(covered, list(covered), first, earlier) | {"is_notable": True}

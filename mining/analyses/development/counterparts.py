@@ -12,7 +12,7 @@ HISTORY_MONTHS = 24
 # Whoever has had no spend for this many months has stopped.
 STOPPED_MONTHS = 3
 # Among those who trade now and then, some stop as others start by chance. So both must have traded in this share
-# of their months, and the loser in this many, unless it began before the history.
+# of their months, and the loser in this many, unless it hands over as the history begins.
 REGULAR_SHARE, LOSER_MONTHS = 0.75, 6
 
 _CELL = ("who", "category")
@@ -82,7 +82,6 @@ def _handovers(changes: pl.LazyFrame, monthly: pl.LazyFrame, month: Month) -> pl
         .group_by("entity", "entity_id")
         .agg(began=pl.max("age"), ended=pl.min("age"), active=pl.n_unique("age"))
         .filter(pl.col("active") >= REGULAR_SHARE * (pl.col("began") - pl.col("ended") + 1))
-        .with_columns(is_lasting=(pl.col("active") >= LOSER_MONTHS) | (pl.col("began") == HISTORY_MONTHS - 1))
     )
     has_grown = _WHOLE > 0
     loser_ended = pl.when(has_grown).then("ended_peer").otherwise("ended")
@@ -90,7 +89,9 @@ def _handovers(changes: pl.LazyFrame, monthly: pl.LazyFrame, month: Month) -> pl
     has_stopped = (loser_ended > 0) & (
         (loser_ended >= STOPPED_MONTHS) | (loser_ended >= winner_began) | (pl.col("comparison") == USUAL)
     )
-    is_lasting = pl.when(has_grown).then("is_lasting_peer").otherwise("is_lasting")
+    loser_began, oldest = pl.when(has_grown).then("began_peer").otherwise("began"), HISTORY_MONTHS - 1
+    is_lasting = pl.when(has_grown).then("active_peer").otherwise("active") >= LOSER_MONTHS
+    is_lasting |= (loser_began == oldest) & (winner_began == loser_ended - 1)
     goes_on = pl.when(has_grown).then("ended").otherwise("ended_peer") < loser_ended
     is_next = (loser_ended - winner_began).abs() <= STOPPED_MONTHS
     turn = pl.when(has_grown).then("ended_peer").otherwise("began_peer")

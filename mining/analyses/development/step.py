@@ -18,6 +18,8 @@ BEYOND = 1.5
 FEWEST_EARLIER_MONTHS = 3
 # The season is read from at least this many entities with at least this many orders a month.
 FEWEST_PEERS, REGULAR_ORDERS = 10, 2
+# A source with this share of an entity's spend is one of its main ones.
+MAIN_SHARE = 0.1
 
 _COLUMNS = ("month", "source", "orders", "spend", "spend_change", "spend_change_yoy", "tenure_months")
 
@@ -97,7 +99,8 @@ def _movers(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.Dat
     )
     entities = by_source.group_by("entity_id").agg(
         pl.col("spend", "orders").sum(),
-        pl.col("usual_from", "active_months", "earlier_months").max(),
+        pl.col("active_months", "earlier_months").max(),
+        pl.min("usual_from"),
         lowest_spend=pl.col("lowest").sum().round(2),
         usual_spend=(pl.col("recent_spend") / pl.col("usual_months") * pl.col("season")).sum().round(2),
         highest=(pl.col("highest") * pl.col("season").clip(1)).sum(),
@@ -118,15 +121,17 @@ def _movers(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.Dat
 def _usual_months(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.DataFrame:
     """For each entity in each source, the months that make its usual.
 
-    They begin with its youngest source, or trade that has moved there would count in both.
+    They begin with the youngest of its main sources, or trade that has moved there would count in both.
     """
     day, source = pl.col("month"), pl.col("source")
     recent = coverage.filter(day.is_between((month - USUAL_MONTHS).first_day, (month - 1).first_day))
     covering = coverage.filter(month=month.first_day)["source"].implode()
+    size = pl.col("spend").abs().cast(pl.Float64)
+    youngest = pl.when(size > MAIN_SHARE * size.sum()).then("usual_from").max().over("entity_id")
     own = (
         panel.filter(source.is_in(covering), pl.col("entity_id") != UNKNOWN, month=month.first_day)
         .join(recent.group_by(source).agg(usual_from=day.min()), on="source")
-        .select(source, "entity_id", pl.max("usual_from").over("entity_id"))
+        .select(source, "entity_id", pl.max_horizontal("usual_from", youngest))
     )
     spans = (
         own.select(source, "usual_from")
@@ -146,4 +151,4 @@ def _season() -> pl.Expr:
     is_regular, own = usual >= REGULAR_ORDERS, pl.col("orders") / usual
     peers = pl.when(is_regular.sum() >= FEWEST_PEERS).then(own.filter(is_regular).median()).otherwise(1.0)
     followed = own.clip(peers.clip(None, 1).over("source"), peers.clip(1).over("source"))
-    return pl.when(is_regular).then(followed).otherwise(1.0)
+    return pl.when(is_regular).then(followed).otherwise(followed.clip(1)).fill_nan(1)

@@ -55,7 +55,7 @@ MOVERS = Table(
         count("rank", "Its place by the size of the change, from 1"),
         ENTITY_ID,
         SPEND.named("spend", "Its spend this month, in sources that have earlier months"),
-        day("usual_from", "The first of up to six earlier months that all its sources cover").optional(),
+        day("usual_from", "The first of up to six earlier months that its main sources cover").optional(),
         money(
             "usual_spend",
             "Its mean over those months, times the season: the median of its regular peers' orders against their "
