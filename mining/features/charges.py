@@ -2,20 +2,24 @@
 
 import polars as pl
 
+DISCOUNT = "(?i)discount|rebate|rabat|descuento|remise"
 # "Carriage", "post" and "manual" also name goods, so a word counts only with nothing but qualifiers around it.
 _CHARGE = (
     "freight|postage|carriage|shipping|delivery|transport|courier|handling|packing|packaging|p p|s h"
     "|manual|adjustments?|discounts?|rebates?|rounding|commission|samples|vat|bad debt"
-    "|fragt|porto|levering|forsendelse|rabat|fracht|versand"
+    "|fragt|porto|levering|forsendelse|rabatt?|fracht|versand"
     "|tax|gst|moms|mwst|iva|tva|livraison|portes|env[ií]o|transporte|frete|descuento|remise"
 )
 _QUALIFIER = (
     r"\d+|and|og|und|of|for|to|in|out|incl|costs?|next|same|day|express|standard|special|extra|additional"
     "|overnight|air|sea|road|inbound|outbound|international|domestic|pallet|parcel|zone|kg|order|price"
     "|insurance|online|dotcom|adjust|sales|trade|volume|uk|eu|mainland|de|gastos|frais"
+    "|saturday|weekend|ground|ups|dhl|fedex|difference|minimum|small|customer|cash|settlement"
 )
 _ONLY_A_CHARGE = rf"^(?:(?:{_QUALIFIER}) )*(?:{_CHARGE})(?: (?:{_CHARGE}|{_QUALIFIER}))*$"
-_ENDS_AS_A_CHARGE = r"\b(?:fees?|charges|surcharges?|commission|freight|postage|\w*gebyr)(?: \d+)*$"
+_ENDS_AS_A_CHARGE = (
+    r"\b(?:fees?|charges|surcharges?|levy|deposit|commission|freight|postage|\w*gebyr)(?: \d+)*$"
+)
 _NAMES_A_CHARGE = (
     r"^(?:freight|postage|carriage|shipping|delivery|fragt|levering|fracht|versand) (?:to|from|til|nach) "
     r"|\b(?:freight|postage|carriage|shipping|delivery|transport|handling|packing|service|bank|order|fuel)"

@@ -4,7 +4,9 @@ import polars as pl
 
 from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
+from ...schemas.table import Type
 from ...schemas.tables.items import LINES, PURCHASES
+from .charges import DISCOUNT
 
 _WHO = ("company_id", "buyer_id", "supplier_id")
 _WHAT = ("category", "description", "article", "is_charge", "unit", "is_activity", "currency", "price")
@@ -18,16 +20,25 @@ _IS_SUM = _UNIT.str.contains(r"\b(dollars?|euros?|kroner|amount|lump ?sum)\b|^[$
 @step(
     reads={
         "lines": Read(
-            LINES, (*_WHO, *_WHAT, "buying_group", "category_basis", "order_date", "quantity", "amount")
+            LINES,
+            (
+                *_WHO,
+                *_WHAT,
+                "order_place",
+                "buying_group",
+                "category_basis",
+                "order_date",
+                "quantity",
+                "amount",
+            ),
         )
     },
     writes=[PURCHASES],
 )
 def purchases(month: Month, lines: pl.DataFrame) -> Outputs:
     return {
-        PURCHASES: lines.with_columns(
-            pl.when(~_IS_SUM).then(pl.col("article", "price")), category="buying_group"
-        )
+        PURCHASES: _net_of_discounts(lines)
+        .with_columns(pl.when(~_IS_SUM).then(pl.col("article", "price")), category="buying_group")
         .group_by(*_WHO, *_WHAT, is_inferred=~pl.col("category_basis").is_in(["given", "rule"]))
         .agg(
             quantity=pl.when(pl.col("quantity").count() > 0).then(pl.col("quantity").sum()),
@@ -37,3 +48,22 @@ def purchases(month: Month, lines: pl.DataFrame) -> Outputs:
         )
         .sort(pl.struct(*_WHO, *_WHAT, "is_inferred"))  # Twice as quick as sorting by each column.
     }
+
+
+def _net_of_discounts(lines: pl.DataFrame) -> pl.DataFrame:
+    """An order's discount line is shared among its goods, since it lowers their prices."""
+    is_charge, amount = pl.col("is_charge"), pl.col("amount")
+    names = lines.filter(is_charge)["description"].unique()
+    if (names := names.filter(names.str.contains(DISCOUNT))).is_empty():
+        return lines
+    is_discount = pl.col("description").is_in(names.implode()).fill_null(False)
+    discounts, goods = (amount.filter(part).sum().cast(pl.Float64) for part in (is_discount, ~is_charge))
+    shares = lines.group_by("order_place").agg(kept=1 + discounts / goods)
+    shares = shares.filter(pl.col("kept").is_between(0, 1, closed="none"))
+    net = (pl.col("amount", "price").cast(pl.Float64) * pl.col("kept")).round(6).cast(Type.DECIMAL.polars)
+    is_shared = pl.col("kept").is_not_null()
+    return (
+        lines.join(shares, on="order_place", how="left")
+        .filter(~(is_shared & is_discount))
+        .with_columns(pl.when(is_shared & ~is_charge).then(net).otherwise(pl.col("amount", "price")))
+    )

@@ -81,7 +81,7 @@ LINES = Table(
 
 PURCHASES = Table(
     "features.purchases",
-    "A month's lines with one buyer, supplier, description and price.",
+    "A month's lines with one buyer, supplier, description and price, net of their orders' discount lines.",
     key=(),
     columns=(
         MONTH,

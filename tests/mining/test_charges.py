@@ -4,7 +4,8 @@ from spendtide.mining.features.charges import is_charge
 CHARGES = [
     "POSTAGE", "Next Day Carriage", "Manual", "Bank Charges", "PACKING CHARGE", "Adjust bad debt", "Discount",
     "Shipping & handling", "P&P", "Delivery charge (zone 2)", "Small order fee", "Fragt", "Ekspeditionsgebyr",
-    "Delivery to Aarhus 20 kg", "Handling fees",
+    "Delivery to Aarhus 20 kg", "Handling fees", "UPS Ground shipping", "Delivery - Saturday", "Pallet deposit",
+    "Environmental levy", "Rounding difference",
 ]  # fmt: skip
 GOODS = [
     "FRENCH CARRIAGE LANTERN", "Seat Post", "Laptop charger", "Coffee", "Manual pencil sharpener",

@@ -21,6 +21,8 @@ from spendtide.schemas.month import Month
 from spendtide.schemas.tables.columns import UNCLASSIFIED, UNKNOWN
 from spendtide.schemas.tables.core import ORDER_LINES, ORDERS
 from spendtide.schemas.tables.shared import NOTES
+from support.projects import run
+from support.shop import Shop
 from support.steps import inputs_of, make_settings, run_steps
 
 PAPER, PENS = "Copy paper A4, 500 sheets", "Ballpoint pen blue, box of 50"
@@ -96,6 +98,14 @@ NO_SAVING = {
     "a token price": twice("cheap", 0.01),
     "a handful": [line("dear", 50, 1000), *twice("cheap", 40)],
     "a falling market": [line("dear", 90, month=5), *twice("cheap", 50)],
+    "a price that has since risen": [*twice("cheap", 40, quantity=100, month=9), *twice("cheap", 55)],
+    "two clearance lots": [line("cheap", 20, month=8), line("cheap", 25, month=9), *twice("cheap", 55)],
+    "a market that has just fallen": [*twice("dear", 70, month=9), *twice("cheap", 50)],
+    "an overcharge that was put right": [
+        line("dear", 75, 100),
+        line("dear", 25, -100, day=9),
+        *twice("cheap", 50),
+    ],
     "freight": [
         *twice("dear", 90, description="Freight 20 kg"),
         *twice("cheap", 50, description="Freight 20 kg"),
@@ -207,3 +217,21 @@ def test_a_change_in_the_exchange_rate_is_no_price_variance():
     )
     rows = tables[PRICE_VARIANCE].select("reference", "price", "reference_price", "variance")
     assert rows.rows() == [("this company's earlier average", 51, 50, 80)]
+
+
+def test_an_orders_discount_line_lowers_the_price_of_its_goods(tmp_path):
+    columns = 'order_id = "id", order_date = "date", company_name = "co", supplier_name = "by", description = "what"'
+    columns += ', quantity = "units", unit_price = "price"'
+    shop = Shop(tmp_path, f'[sources.shop.lines]\nfiles = "inbox/*"\ncolumns = {{ {columns} }}')
+    order = (
+        "Alder,Toner TN2420,100,12",
+        "Alder,Discount 25%,1,-300",
+        "Alder,Freight,1,50",
+        "Birch,Toner TN2420,20,10",
+    )
+    rows = [f"{row[0]}{day},2024-01-{day},Co,{row}" for day in ("01", "31") for row in order]
+    shop.drop("a.csv", "id,date,co,by,what,units,price", *rows)
+    run(tmp_path)
+    moves = "SELECT supplier_name, price, benchmark_price, saving FROM latest.consolidation_items"
+    assert shop.rows(moves) == [("Birch", 10, 9, 40)]
+    assert shop.value("SELECT sum(spend) FROM features.purchases") == 2 * (900 + 50 + 200)

@@ -191,3 +191,27 @@ def test_a_falling_currency_realises_nothing():
     january = [*in_dollars("2024-01", "Dear", 10, 8), *in_dollars("2024-01", "Cheap", 8, 8)]
     february = [*in_dollars("2024-02", "Dear", 10, 6), *in_dollars("2024-02", "Cheap", 8, 6)]
     assert realised(Found(ANALYSIS, [*january, *february])) == [(320, 72, 40, 0)]
+
+
+def test_neither_a_cheap_lot_last_year_nor_a_bill_for_more_hours_is_price_creep():
+    lot = [
+        *bought("2023-01", "Acme", 10),
+        order("2023-01-09", 500, "Acme", item=PAPER, quantity=Decimal(100)),
+    ]
+    assert Found(ANALYSIS, [*lot, *bought("2024-01", "Acme", 10)]).kinds == []
+    bills = {"2023-01-05": 4000, "2023-01-25": 4025, "2024-01-05": 8300, "2024-01-25": 8325}
+    staff = [
+        order(day, total, item="Temporary warehouse staff", quantity=Decimal(1))
+        for day, total in bills.items()
+    ]
+    assert Found(ANALYSIS, staff).kinds == []
+
+
+def test_the_same_purchases_as_before_realise_nothing():
+    def month(month):
+        film = {"item": "Stretch film 500 mm", "quantity": 50}
+        tape = [*bought(month, "Dear", 14), *bought(month, "Target", 11), *bought(month, "Small", 8)]
+        return [*tape, *bought(month, "Dear", 20, **film), *bought(month, "Target", 15, **film)]
+
+    found = Found(ANALYSIS, [*month("2024-01"), *month("2024-02")])
+    assert [row[-1] for row in realised(found)] == [0, 0]

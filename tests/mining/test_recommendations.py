@@ -14,6 +14,8 @@ from spendtide.schemas.tables.core import COVERAGE, ITEMS, ORDER_LINES
 from spendtide.schemas.tables.features import BUYER_MONTHLY
 from spendtide.schemas.tables.items import ITEM_MONTHLY
 from spendtide.schemas.tables.shared import MODEL_SCORES, NOTES
+from support.projects import run
+from support.shop import Shop
 from support.steps import make_settings, run_steps
 
 JANUARY, FEBRUARY = Month(2024, 1), Month(2024, 2)
@@ -170,3 +172,22 @@ def test_an_item_is_not_new_to_a_buyer_who_left_its_number_out():
 )
 def test_charges_in_other_words_are_not_shown(charge):
     assert shown(run(PRINTING + bought("abc", charge))) == ["Toner"]
+
+
+def test_nobody_is_offered_sundries_or_what_it_buys_under_another_spelling(tmp_path):
+    columns = (
+        'order_date = "date", buyer_name = "who", item_number = "item", description = "what", amount = "sum"'
+    )
+    shop = Shop(tmp_path, f'[sources.shop.lines]\nfiles = "inbox/*"\ncolumns = {{ {columns} }}')
+    old = [',"Copy paper A4, 80g"', "T-1,Toner", ",Sundries", ",Stapler"]
+    baskets = {"old": old, "new": [",Copy paper A4 80g", "t-1,Toner"]}
+    rows = [
+        f"2024-01-{day},{who} {day},{line},5"
+        for who in baskets
+        for day in (11, 21, 31)
+        for line in baskets[who]
+    ]
+    shop.drop("a.csv", "date,who,item,what,sum", *rows, "2024-01-01,old 11,,Stapler,5")
+    run(tmp_path)
+    offered = "SELECT DISTINCT left(buyer_name, 3), item_name FROM latest.recommendations"
+    assert shop.rows(offered) == [("new", "Stapler")]

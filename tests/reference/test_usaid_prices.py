@@ -43,8 +43,14 @@ SAVING = f"""{_LINES}, offered AS (
 ), evidence AS (
     FROM offered
     WHERE company_id = company OR (SELECT count(DISTINCT order_date) FROM offered WHERE company_id = company) < 2
+), latest AS (
+    FROM lines WHERE is_recent AND company_id = company QUALIFY month = max(month) OVER (PARTITION BY supplier_id)
 ), benchmark AS (
-    SELECT sum(amount) / sum(quantity) AS benchmark
+    SELECT greatest(
+        sum(amount) / sum(quantity),
+        (SELECT min(price) FROM latest
+        WHERE supplier_id = target AND (SELECT bool_and(company_id = company) FROM evidence))
+    ) AS benchmark
     FROM evidence e
     WHERE (SELECT count(DISTINCT order_date) FROM evidence WHERE price <= e.price) > 1
 ), now AS (
@@ -54,7 +60,9 @@ SAVING = f"""{_LINES}, offered AS (
     ) AS now
     FROM lines WHERE is_recent AND supplier_id = supplier
 )
-SELECT sum(quantity) * (least(sum(amount) / sum(quantity), min(now)) - min(benchmark))
+SELECT sum(quantity) * (
+    least(sum(amount) / sum(quantity), min(now), (SELECT max(price) FROM latest WHERE supplier_id = supplier))
+    - min(benchmark))
 FROM lines, benchmark, now
 WHERE company_id = company AND supplier_id = supplier
 """

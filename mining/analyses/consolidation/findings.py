@@ -22,6 +22,7 @@ from ....schemas.month import Month
 from ....schemas.step import Read
 from ....schemas.tables.columns import UNKNOWN
 from ...findings.amounts import in_a_year
+from ..supplier_loss.tables import LOST, SUPPLIER_STATUS
 from .prices import FIRST_DESCRIPTION, GOODS, GROUP
 from .tables import (
     CONSOLIDATION_ITEMS,
@@ -85,8 +86,10 @@ CREEP = Kind(
 )
 
 
-def _savings(rows: pl.DataFrame, month: Month, items: pl.DataFrame) -> Iterator[Finding]:
-    saving = pl.col("saving")
+def _savings(
+    rows: pl.DataFrame, month: Month, items: pl.DataFrame, statuses: pl.DataFrame
+) -> Iterator[Finding]:
+    saving, lost = pl.col("saving"), set(statuses["supplier_id"])
     evidence = (
         items.filter(saving > 0)
         .sort("saving", "supplier_id", *GOODS)
@@ -110,6 +113,8 @@ def _savings(rows: pl.DataFrame, month: Month, items: pl.DataFrame) -> Iterator[
             why += (
                 " Most of the saving rests on prices that no other supplier comes near, so check the terms."
             )
+        if is_lost := row["target_supplier_id"] in lost:
+            why += " Nobody has ordered from {target_supplier_id:supplier} for months, so ask whether it still sells."
         months = _months(row["first_month"], month)
         shown = figures(
             row, "category", "target_supplier_id", "articles", "description", "price", "benchmark_price"
@@ -123,7 +128,9 @@ def _savings(rows: pl.DataFrame, month: Month, items: pl.DataFrame) -> Iterator[
             about=(row["category"],),
             first_month=Month.of(row["first_month"]),
             why=why,
-            confidence=(SURE if row["is_own"] else LIKELY) if row["is_seconded"] else ONE_SOURCE,
+            confidence=(SURE if row["is_own"] else LIKELY)
+            if row["is_seconded"] and not is_lost
+            else ONE_SOURCE,
             at_stake=in_a_year(row["amount"], months),
         )
 
@@ -156,6 +163,8 @@ def _gaps(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
 def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     """Both prices are weighted by each company's quantity now, so a shift between companies is no rise."""
     quantity = pl.col("quantity")
+    # An average that was low through one cheap lot, or another mix of variants, makes no rise.
+    is_higher = pl.col("price") > pl.coalesce("earlier_top_price", "earlier_price")
     articles = rows.group_by("supplier_id", *GOODS, "first_month").agg(
         FIRST_DESCRIPTION,
         pl.sum("quantity", "earlier_quantity", "price_effect", "quantity_effect"),
@@ -164,10 +173,11 @@ def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             for name in ("price", "earlier_price")
         ),
         is_repeated=pl.col("is_repeated").any() | (pl.len() > 1),
+        is_higher=2 * pl.col("price_effect").filter(is_higher).sum() > pl.sum("price_effect"),
         is_steady=(pl.col("lowest_price") > pl.col("earlier_price")).all(),
     )
     rise = pl.col("price").cast(pl.Float64) / pl.col("earlier_price").cast(pl.Float64)
-    risen = articles.filter("is_repeated", rise >= PRICE_RISE).with_columns(rise=rise - 1)
+    risen = articles.filter("is_repeated", "is_higher", rise >= PRICE_RISE).with_columns(rise=rise - 1)
     for row in largest_first(unknown_as_null(risen, "supplier_id"), "price_effect"):
         months = _months(row["first_month"], month)
         template = (
@@ -214,8 +224,15 @@ _ITEMS = Read(
     CONSOLIDATION_ITEMS,
     (*GROUP, *GOODS, *_LARGEST, "saving", "paid", "has_second_source", "benchmark"),
 )
+_LOST = Read(SUPPLIER_STATUS, ("supplier_id",), where=f"status = '{LOST}'")
 FINDERS = [
-    Finder(Read(SUPPLIER_CONSOLIDATION), _savings, [SAVING], {"items": _ITEMS}, is_largest_first=True),
+    Finder(
+        Read(SUPPLIER_CONSOLIDATION),
+        _savings,
+        [SAVING],
+        {"items": _ITEMS, "statuses": _LOST},
+        is_largest_first=True,
+    ),
     Finder(Read(PRICE_VARIANCE), _gaps, [DEAR], is_largest_first=True),
     Finder(Read(PRICE_CHANGES), _creep, [CREEP], is_largest_first=True),
 ]

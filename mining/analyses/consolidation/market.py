@@ -31,6 +31,7 @@ def market_of(purchases: pl.LazyFrame, max_ratio: float) -> Market:
         comparable(purchases.filter("is_priced", "is_recent"), medians, max_ratio)
         .group_by(*GROUP, *OFFER, pl.col("price").cast(pl.Float64))
         .agg(pl.sum("worth", "quantity"), *DAYS)
+        .with_columns(unit_worth=pl.col("worth") / pl.col("quantity"))
         .collect(engine="streaming")
     )
     pooled = price_list(recent.lazy().filter(pl.col("company_id") != UNKNOWN), OFFER, "pooled")
@@ -42,18 +43,26 @@ def market_of(purchases: pl.LazyFrame, max_ratio: float) -> Market:
 
 
 def price_list(recent: pl.LazyFrame, key: tuple[str, ...], name: str) -> pl.LazyFrame:
-    """The average price, and the `repeated` one: without any low price that only a single day saw."""
+    """The average price, and the `repeated` one: without any low price that only a single day saw.
+
+    The `lowest` and `highest` are of the last month with a purchase.
+    """
     price, day = pl.col("price"), pl.col("cheapest_day")
     floor = pl.when((pl.col("first_day") != day) | (pl.col("last_day") != day)).then(price).min()
     worth, quantity, payer = (pl.when("is_repeated").then(c) for c in ("worth", "quantity", "company_id"))
     repeated = worth.sum() / pl.when(pl.col("is_repeated").any()).then(quantity.sum())
+    latest = pl.when(pl.col("last_day") >= pl.col("end").dt.month_start()).then("unit_worth")
     return (
-        recent.with_columns(cheapest_day=pl.col("first_day").min_by(price).over(key))
-        .with_columns(is_repeated=price >= floor.over(key))
+        recent.with_columns(
+            cheapest_day=pl.col("first_day").min_by(price).over(key), end=pl.max("last_day").over(key)
+        )
+        .with_columns(is_repeated=price >= floor.over(key), latest=latest)
         .group_by(key)
         .agg(
             AVERAGE.alias(f"{name}_price"),
             pl.sum("quantity").alias(f"{name}_quantity"),
+            pl.min("latest").alias(f"{name}_lowest"),
+            pl.max("latest").alias(f"{name}_highest"),
             repeated.alias(f"{name}_repeated"),
             pl.col("company_id").n_unique().alias(f"{name}_companies"),
             payer.drop_nulls().n_unique().alias(f"{name}_payers"),

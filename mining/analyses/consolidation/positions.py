@@ -5,7 +5,7 @@ A purchase belongs to one position, and a position moves to one target: nothing 
 
 import polars as pl
 
-from .prices import GOODS, GROUP, numbered, within
+from .prices import GOODS, GROUP, among, numbered, within
 
 _POSITION = (*GROUP, "supplier_id", "article", "goods", "is_charge")
 # What is undone is not among the `bought`, so it offsets its own returns.
@@ -17,9 +17,17 @@ def with_position(purchases: pl.DataFrame, medians: pl.LazyFrame, max_ratio: flo
     purchases = purchases.hstack(goods.drop(GOODS).collect(engine="streaming"))
     is_comparable = pl.col("is_priced") & within(max_ratio, "price", "median_price")
     # A credit at a fraction of the price gives back part of that price, and no goods.
-    is_rebate = _IS_CREDITED & (max_ratio * pl.col("price").cast(pl.Float64) < pl.col("median_price"))
-    purchases = purchases.with_columns(is_comparable=is_comparable, is_rebate=is_rebate.fill_null(False))
-    return numbered(purchases, "position", _POSITION)
+    price = pl.col("price").cast(pl.Float64)
+    purchases = numbered(purchases.with_columns(is_comparable=is_comparable), "position", _POSITION)
+    credited = purchases.select("position", is_credited=_IS_CREDITED).filter("is_credited")
+    bought = purchases.select("position", "is_comparable", "price").filter(
+        "is_comparable", among("position", credited)
+    )
+    lowest = pl.col("position").replace_strict(
+        *bought.group_by("position").agg(price.min()), default=None, return_dtype=pl.Float64
+    )
+    is_rebate = _IS_CREDITED & ((max_ratio * price < pl.col("median_price")) | (2 * price <= lowest))
+    return purchases.with_columns(is_rebate=is_rebate.fill_null(False))
 
 
 def by_position(purchases: pl.DataFrame) -> pl.DataFrame:

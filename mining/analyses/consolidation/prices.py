@@ -12,6 +12,8 @@ GOODS = ("article", "unit", "currency")
 """Prices are compared only where all of these agree."""
 FIRST_DESCRIPTION = pl.col("description").min()
 IS_PRICED = pl.col("is_activity") & (pl.col("price") > 0)
+FEWEST_BILLS = 4
+"""What is bought this often, always singly and never at the same price, is billed by the job and has no unit price."""
 DAYS = (pl.min("first_day"), pl.max("last_day"))
 
 
@@ -41,8 +43,14 @@ def among(name: str, rows: pl.DataFrame) -> pl.Expr:
 
 def median_prices(priced: pl.LazyFrame) -> pl.LazyFrame:
     """Token prices and slips lie far from the median of the prices seen. `goods` numbers GOODS."""
-    prices = priced.select(*GOODS, pl.col("price").cast(pl.Float64)).unique().drop_nulls()
-    medians = prices.group_by(GOODS).agg(median_price=pl.median("price"))
+    prices = priced.group_by(*GOODS, pl.col("price").cast(pl.Float64)).agg(is_single=pl.sum("quantity") == 1)
+    medians = (
+        prices.drop_nulls()
+        .group_by(GOODS)
+        .agg(median_price=pl.median("price"), are_bills=pl.all("is_single") & (pl.len() >= FEWEST_BILLS))
+        .filter(~pl.col("are_bills"))
+        .drop("are_bills")
+    )
     return medians.collect(engine="streaming").with_row_index("goods").lazy()
 
 

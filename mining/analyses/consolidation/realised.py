@@ -54,7 +54,7 @@ def realised_savings(
     quantity, usual = pl.col("quantity"), pl.col("usual_price")
     # A fall below the benchmark is the market's doing, and no part of the saving.
     floor = pl.min_horizontal("benchmark_price", usual)
-    gain = quantity * usual - pl.max_horizontal("worth", quantity * floor)
+    gain = (quantity * usual).sum() - pl.max_horizontal(pl.sum("worth"), (quantity * floor).sum())
     terms = accounts.select(
         pl.col(_BUYING).cast(pl.Categorical), "row", "found_month", "rate", "usual_price", "benchmark_price"
     )
@@ -73,7 +73,7 @@ def realised_savings(
         .with_columns(price=pl.col("worth") / quantity)
         .filter(within(consolidation.max_price_ratio, "price", "usual_price"))
         .group_by("row")
-        .agg(units=quantity.sum(), gain=gain.sum())
+        .agg(units=quantity.sum(), gain=gain)
         .collect(engine="streaming")
     )
     return {

@@ -9,6 +9,8 @@ from .tables import OWN_PRICE, POOLED_PRICE
 
 MOVED_SHARE = 0.25
 """A position has been left once this share of its quantity has since been bought for less elsewhere."""
+RISEN = 1.1
+"""Other companies' average is out of date if all of the last month's prices are this many times as high."""
 
 
 def current_offers(
@@ -21,6 +23,9 @@ def current_offers(
     is_own, has_bought = pl.col("own_repeated").is_not_null(), pl.col("own_price").is_not_null()
     # A company that was just charged more than the average cannot count on the average.
     is_within_reach = (pl.col("own_price") <= pl.col("pooled_repeated")).fill_null(True)
+    # Prices move, so an average holds only as far as the last month's bear it out. Another company's may not be shown.
+    own_benchmark = pl.when(is_own).then(pl.max_horizontal("own_repeated", "own_lowest"))
+    has_lasted = pl.col("pooled_lowest") <= RISEN * pl.col("pooled_repeated").cast(pl.Float64)
     return (
         accounts.lazy()
         .join(market.pooled.lazy(), on="supplier_id")
@@ -31,10 +36,10 @@ def current_offers(
             "account",
             "supplier_id",
             "buying",
-            asked=pl.coalesce("own_price", "pooled_price"),
+            asked=pl.coalesce(pl.min_horizontal("own_price", "own_highest"), "pooled_price"),
             is_own=is_own,
             benchmark_price=pl.coalesce(
-                "own_repeated", pl.when(is_pooled & is_within_reach).then("pooled_repeated")
+                own_benchmark, pl.when(is_pooled & is_within_reach & has_lasted).then("pooled_repeated")
             ),
             evidence=pl.when(is_own).then("own_quantity").otherwise("pooled_quantity").cast(pl.Float64),
             asked_others=pl.when(~has_bought).then("pooled_companies"),

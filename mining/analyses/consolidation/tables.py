@@ -117,10 +117,14 @@ CONSOLIDATION_ITEMS = Table(
         _TARGET,
         QUANTITY.named("quantity", "Units bought at a comparable price over the window, less returns"),
         money("paid", "The quantity at the average price paid for it, after rebates"),
-        money("price", "The average price paid, or the supplier's recent price if that is lower"),
+        money(
+            "price",
+            "The average price paid, or, if lower, the supplier's recent average or its last month's highest",
+        ),
         money(
             "benchmark_price",
-            "The target's recent price, weighted by quantity, without low prices seen on one day only",
+            "The target's recent price, weighted by quantity, without low prices seen on one day only. "
+            "The company's own is at least its last month's lowest",
         ),
         text("benchmark", "Whose price that is, the company's own if it has one", OWN_PRICE, POOLED_PRICE),
         money("saving", "quantity x (price - benchmark_price), if the target is cheaper"),
@@ -182,6 +186,7 @@ PRICE_CHANGES = Table(
         PRICE.named("lowest_price", "The lowest price paid"),
         QUANTITY.named("earlier_quantity", "The same for those months of last year"),
         PRICE.named("earlier_price", "The price paid then"),
+        PRICE.named("earlier_top_price", "The highest price that was then paid on several days").optional(),
         flag("is_repeated", "It was bought on several days in both periods"),
         money("price_effect", "(price - earlier_price) x quantity, at this year's rates"),
         money("quantity_effect", "(quantity - earlier_quantity) x earlier_price, at this year's rates"),

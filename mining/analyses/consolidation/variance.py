@@ -145,9 +145,17 @@ def _changes(now: pl.LazyFrame, then: pl.LazyFrame, settings: ConsolidationSetti
     medians = median_prices(pl.concat([now.select(_COLUMNS), then]))
     now, then = (comparable(rows, medians, settings.max_price_ratio) for rows in (now, then))
     earlier = (
-        then.group_by(_KEY)
+        then.group_by(*_KEY, "price")
         .agg(*_TOTALS, *DAYS)
-        .select(*_KEY, was_repeated=_IS_REPEATED, earlier_quantity="quantity", earlier_price=_PRICE)
+        .group_by(_KEY)
+        .agg(pl.sum("quantity", "value"), *DAYS, earlier_top_price=pl.when(_IS_REPEATED).then("price").max())
+        .select(
+            *_KEY,
+            "earlier_top_price",
+            was_repeated=_IS_REPEATED,
+            earlier_quantity="quantity",
+            earlier_price=_PRICE,
+        )
         .collect(engine="streaming")
     )
     paid, value, old_price = pl.col("paid"), pl.col("value"), pl.col("earlier_price")

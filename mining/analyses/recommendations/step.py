@@ -18,6 +18,8 @@ from .grading import graded
 from .lists import ranked_lists
 from .tables import LISTS, RECOMMENDATIONS, SCORES
 
+_NO_THING = r"(?i)^(?:misc\.?|miscellaneous|sundry|sundries|various|other)(?: (?:items?|goods))?$"
+
 
 def _on_sale_window(settings: Settings) -> int:
     return settings.recommendations.on_sale_months
@@ -71,14 +73,17 @@ def recommendations(
 
 
 def _without_twins(purchases: pl.DataFrame, goods: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A line without a number buys the one item that its supplier describes alike and numbers."""
-    has_number = pl.col("item_number").is_not_null()
-    named = goods.select("item_id", "item_number", "supplier_id", pl.col("name").str.to_lowercase())
-    numbered = named.filter(has_number).unique(["supplier_id", "name"], keep="none")
-    twins = named.filter(~has_number).join(numbered, on=("supplier_id", "name"))
+    """Ids that differ only in case or commas are one item. So are a numbered one and its one description alone."""
+    number, item = pl.col("item_number"), pl.col("item_id")
+    name = pl.col("name").str.to_lowercase().str.replace_all(r"[,;]?\s+", " ")
+    named = goods.select(item, "supplier_id", number.str.to_lowercase(), name)
+    is_sole = number.drop_nulls().n_unique() == 1
+    key = pl.coalesce(number, pl.when(is_sole).then(number.max()).over("supplier_id", "name"), "name")
+    first = item.sort_by(number.is_null(), item).first().over("supplier_id", "key")
+    twins = named.with_columns(key=key).select(item, twin=first).filter(item != pl.col("twin"))
     if twins.is_empty():
         return purchases, goods
-    ids = pl.col("item_id").cast(pl.String).replace(twins["item_id"], twins["item_id_right"])
+    ids = pl.col("item_id").cast(pl.String).replace(twins["item_id"], twins["twin"])
     bought = purchases.select("buyer_id", ids.cast(pl.Categorical)).unique()
     return bought, goods.join(twins, on="item_id", how="anti")
 
@@ -96,7 +101,11 @@ def _goods(
         .agg(pl.sum("buyers", "buyers_spend", "recent_buyers"), pl.any("is_sold"))
     )
     gone = gone_suppliers(suppliers)
-    charges = items.select("name").unique().filter(is_charge(pl.col("name")))
+    charges = (
+        items.select("name")
+        .unique()
+        .filter(is_charge(pl.col("name")) | pl.col("name").str.contains(_NO_THING))
+    )
     return (
         items.join(charges, "name", "anti")
         .join(lately.cast({"item_id": pl.String}), "item_id", "left")
