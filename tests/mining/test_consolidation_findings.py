@@ -215,3 +215,13 @@ def test_the_same_purchases_as_before_realise_nothing():
 
     found = Found(ANALYSIS, [*month("2024-01"), *month("2024-02")])
     assert [row[-1] for row in realised(found)] == [0, 0]
+
+
+@pytest.mark.parametrize(("prices", "gaps"), [((13, 13, 13, 13), 0), ((13, 13, 13, 10), 3)])
+def test_a_price_that_has_risen_for_all_is_no_gap(prices, gaps):
+    orders = [
+        row | {"company_id": f"Company {number}"}
+        for number, price in enumerate(prices)
+        for row in (*bought("2024-01", "Acme", 10, 100), *bought("2024-02", "Acme", price))
+    ]
+    assert Found(ANALYSIS, orders).kinds == ["price_gap"] * gaps

@@ -14,7 +14,7 @@ from spendtide.schemas.tables.core import COVERAGE, ITEMS, ORDER_LINES
 from spendtide.schemas.tables.features import BUYER_MONTHLY
 from spendtide.schemas.tables.items import ITEM_MONTHLY
 from spendtide.schemas.tables.shared import MODEL_SCORES, NOTES
-from support.projects import run
+from support import projects
 from support.shop import Shop
 from support.steps import make_settings, run_steps
 
@@ -188,6 +188,6 @@ def test_nobody_is_offered_sundries_or_what_it_buys_under_another_spelling(tmp_p
         for line in baskets[who]
     ]
     shop.drop("a.csv", "date,who,item,what,sum", *rows, "2024-01-01,old 11,,Stapler,5")
-    run(tmp_path)
+    projects.run(tmp_path)
     offered = "SELECT DISTINCT left(buyer_name, 3), item_name FROM latest.recommendations"
     assert shop.rows(offered) == [("new", "Stapler")]

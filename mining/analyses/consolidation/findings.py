@@ -35,6 +35,8 @@ from .tables import (
 
 # Smaller gaps between prices, and smaller rises in a year, are ordinary.
 PRICE_GAP, PRICE_RISE = 1.1, 1.05
+MARKET_COMPANIES = 3
+"""What this many pay this month, and none much less, is the market's new price."""
 LEAST_SAVING = 0.02
 """A smaller share of what the articles cost is not worth a move."""
 ONE_SOURCE = 0.4
@@ -136,7 +138,10 @@ def _savings(
 
 
 def _gaps(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    dear = rows.filter(pl.col("price") > PRICE_GAP * pl.col("reference_price"))
+    price = pl.col("price")
+    is_general = (pl.n_unique("company_id") >= MARKET_COMPANIES) & (price <= PRICE_GAP * price.min())
+    is_dear = price > PRICE_GAP * pl.col("reference_price")
+    dear = rows.filter(is_dear.any().over(GOODS)).filter(is_dear, ~is_general.over(GOODS))
     for row in largest_first(unknown_as_null(dear, "company_id", "supplier_id"), "variance"):
         payer = "{company_id:company}" if row["company_id"] else "You"
         paid = "paid {supplier_id:supplier}" if row["supplier_id"] else "paid"
