@@ -2,7 +2,6 @@
 
 import polars as pl
 
-DISCOUNT = "(?i)discount|rebate|rabat|descuento|remise"
 # "Carriage", "post" and "manual" also name goods, so a word counts only with nothing but qualifiers around it.
 _CHARGE = (
     "freight|postage|carriage|shipping|delivery|transport|courier|handling|packing|packaging|p p|s h"

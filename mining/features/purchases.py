@@ -6,7 +6,7 @@ from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.table import Type
 from ...schemas.tables.items import LINES, PURCHASES
-from .charges import DISCOUNT
+from .discounts import with_discounts
 
 _WHO = ("company_id", "buyer_id", "supplier_id")
 _WHAT = ("category", "description", "article", "is_charge", "unit", "is_activity", "currency", "price")
@@ -51,19 +51,8 @@ def purchases(month: Month, lines: pl.DataFrame) -> Outputs:
 
 
 def _net_of_discounts(lines: pl.DataFrame) -> pl.DataFrame:
-    """An order's discount line is shared among its goods, since it lowers their prices."""
-    is_charge, amount = pl.col("is_charge"), pl.col("amount")
-    names = lines.filter(is_charge)["description"].unique()
-    if (names := names.filter(names.str.contains(DISCOUNT))).is_empty():
+    if not (lines := with_discounts(lines))["kept"].count():
         return lines
-    is_discount = pl.col("description").is_in(names.implode()).fill_null(False)
-    discounts, goods = (amount.filter(part).sum().cast(pl.Float64) for part in (is_discount, ~is_charge))
-    shares = lines.group_by("order_place").agg(kept=1 + discounts / goods)
-    shares = shares.filter(pl.col("kept").is_between(0, 1, closed="none"))
-    net = (pl.col("amount", "price").cast(pl.Float64) * pl.col("kept")).round(6).cast(Type.DECIMAL.polars)
-    is_shared = pl.col("kept").is_not_null()
-    return (
-        lines.join(shares, on="order_place", how="left")
-        .filter(~(is_shared & is_discount))
-        .with_columns(pl.when(is_shared & ~is_charge).then(net).otherwise(pl.col("amount", "price")))
-    )
+    kept, money = pl.col("kept"), pl.col("amount", "price")
+    net = (money.cast(pl.Float64) * kept).round(6).cast(Type.DECIMAL.polars)
+    return lines.remove(kept == 0).with_columns(pl.when(kept.is_not_null()).then(net).otherwise(money))

@@ -219,3 +219,21 @@ def test_a_rebate_refunds_no_more_than_was_overpaid(filed):
 def test_an_internal_supplier_needs_no_contract():
     orders = [order(date(2024, number, 10), is_off_contract=True) for number in range(1, 7)]
     assert Found(contracts.ANALYSIS, orders, internal_suppliers=["Acme"]).kinds == ["off_contract"]
+
+
+def test_a_source_that_comes_to_be_judged_is_no_rise():
+    orders = []
+    for number in range(1, 13):
+        day = date(2024, number, 10)
+        orders += [
+            order(day, 1000, item="Gloves", is_off_contract=False),
+            order(day, 700, "Cafe", source="invoices", is_off_contract=True if number > 6 else None),
+        ]
+    found = Found(contracts.ANALYSIS, orders)
+    assert "off_contract_rise" not in found.kinds
+    found.assert_finding(
+        "no_contract",
+        "DKK 4,200 was spent with Cafe in the last 6 months, none of it on contract. "
+        "There were orders in 6 of those months.",
+        "sum(total)",
+    )

@@ -168,3 +168,9 @@ def test_a_category_keeps_its_earliest_spelling_whatever_the_case_and_the_order_
     shop.write("categories.csv", "category,parent", "Office Supplies,Indirect")
     ingest(shop.folder)
     assert shop.rows(by_category) == [("Office Supplies", 7), ("Travel", 8)]
+
+
+def test_no_spelling_of_unclassified_becomes_a_category(tmp_path):
+    shop, names = Shop(tmp_path, SOURCE), ("Unclassified", "Unclassified", "unclassified", "")
+    shop.deliver("a.csv", HEADER, *(f"2024-01-0{day},Acme,,,,{name},1" for day, name in enumerate(names, 1)))
+    assert shop.rows("SELECT DISTINCT category, category_basis FROM core.spend") == [(None, "unclassified")]

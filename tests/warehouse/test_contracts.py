@@ -6,7 +6,7 @@ import pytest
 from spendtide.schemas.errors import ExportError
 from spendtide.schemas.project import Project
 from spendtide.warehouse.loading.user_tables import read_user_tables
-from support.projects import ingest
+from support.projects import ingest, run
 from support.shop import Shop
 
 SOURCE = """
@@ -115,3 +115,40 @@ def test_a_faulty_file_is_refused(tmp_path, rows, fault):
     shop.write("contracts.csv", *rows)
     with pytest.raises(ExportError, match=f"Cannot read contracts.csv: .*{fault}"):
         read_user_tables(Project.open(shop.folder))
+
+
+def test_a_successor_may_name_a_parent_or_a_pattern_and_a_price_for_anyone_renews_nothing(tmp_path):
+    shop = Shop(tmp_path, SOURCE, 'contracts = "contracts.csv"\ncategories = "categories.csv"')
+    shop.write("categories.csv", "category,parent", "Paper,Office")
+    old, new = "2023-01-01,2024-06-30", "2024-07-01,2025-06-30"
+    rows = [
+        f"Child,Acme,Paper,{old},",
+        f"Parent,Acme,Office,{new},",
+        f"Name,Bolt,,{old},",
+        f"Pattern,Bol*,,{new},",
+    ]
+    rows += [f"Ending,Cog,Cleaning,{old},", f"Fuel,,,{new},Diesel"]
+    shop.write("contracts.csv", "contract,supplier,category,start,end,description", *rows)
+    lines = ("Acme,P1,Pad,Paper", "Bolt,B1,Nut,Parts", "Cog,C1,Mop,Cleaning", "Esso,D1,Diesel,Fuel")
+    shop.deliver(
+        "lines.csv", "date,supplier,item,text,category,amount", *(f"2024-01-10,{line},1" for line in lines)
+    )
+    assert shop.rows("SELECT contract FROM core.contracts WHERE is_renewed ORDER BY 1") == [
+        ("Child",),
+        ("Name",),
+    ]
+
+
+def test_a_discount_line_and_a_refund_without_a_quantity_count_under_the_contract_of_their_goods(tmp_path):
+    columns = (
+        'order_id = "id", order_date = "date", supplier_name = "by", description = "what", quantity = "units"'
+    )
+    source = f'[sources.shop.lines]\nfiles = "inbox/*"\ncolumns = {{ {columns}, amount = "sum" }}'
+    shop = Shop(tmp_path, source, 'contracts = "contracts.csv"')
+    shop.write("contracts.csv", "contract,supplier,start,description,price", "K,Acme,2024-01-01,Pad,9")
+    rows = ("1,2024-01-01,Acme,Pad,100,1000", "1,2024-01-01,Acme,Discount 10%,1,-100")
+    rows += ("2,2024-01-15,Acme,Pad,100,1000", "3,2024-01-31,Acme,Pad,,-60")
+    shop.drop("a.csv", "id,date,by,what,units,sum", *rows)
+    run(tmp_path)
+    totals = "SELECT sum(spend), sum(off_contract_spend), sum(overpaid) FROM results.contract_items"
+    assert shop.rows(totals) == [(1840, 0, 40)]

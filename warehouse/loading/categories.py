@@ -61,6 +61,7 @@ def respelt_categories(
     )
     category = pl.col("category")
     names = pl.concat([hierarchy.select(category), exported]).unique(maintain_order=True)
+    names = names.filter(spelling(category) != UNCLASSIFIED)
     return names.with_columns(usual=category.first().over(spelling(category))).filter(
         category != pl.col("usual")
     )

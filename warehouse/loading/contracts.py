@@ -32,12 +32,20 @@ def write_contracts(store: Store, rows: pl.DataFrame, supplier_names: pl.DataFra
     rows = rows.with_columns(first_month=pl.col("start").dt.month_start())
     # A row without any condition only states its contract's dates and ceiling.
     covering = rows.filter(pl.any_horizontal(pl.col(_CONDITIONS).is_not_null()))
+    terms, unknown, renewed = covering, [], _renewed(covering)
+    if covering.height:
+        terms, unknown = _terms(store, covering, supplier_names)
+        # A successor may name the same suppliers by their group, and the same categories by their parent.
+        resolved = terms.filter(~pl.col("is_reserved")).with_columns(supplier="supplier_id")
+        renewed = pl.concat([renewed, _renewed(resolved)])
+        terms = terms.rename(
+            {"item": "item_id"} | {name: f"agreed_{name}" for name in ("price", "currency", "unit")}
+        )
     contracts = rows.unique("contract").with_columns(
-        start_date="start", end_date="end", is_renewed=pl.col("contract").is_in(_renewed(covering).implode())
+        start_date="start", end_date="end", is_renewed=pl.col("contract").is_in(renewed.implode())
     )
     store.replace(CONTRACTS, contracts.sort("contract"))
-    terms, unknown = _terms(store, covering, supplier_names) if covering.height else (covering, [])
-    store.replace(CONTRACT_TERMS, terms)
+    store.replace(CONTRACT_TERMS, CONTRACT_TERMS.conform(terms).unique().sort(pl.all()))
     return unknown
 
 
@@ -60,7 +68,9 @@ def _renewed(rows: pl.DataFrame) -> pl.Series:
 
 def _taken_by_price_lists(rows: pl.DataFrame, widened: pl.DataFrame) -> pl.Series:
     """A price list takes over a whole supplier or category, and another supplier's items in its category."""
-    lists = _blanked(rows.filter(_IS_ITEM), ("item", "description"))
+    lists = _blanked(
+        rows.filter(_IS_ITEM, pl.coalesce("supplier", "category").is_not_null()), ("item", "description")
+    )
     is_timely = pl.col("start_next") >= pl.col("end") - _EARLY_START
     whole = widened.join(rows.filter(~_IS_ITEM), on="row", how="semi")
     whole = _taken_over(whole, pl.concat([lists, _for_any_supplier(lists)]), _CONDITIONS).filter(is_timely)
@@ -110,10 +120,7 @@ def _terms(store: Store, rows: pl.DataFrame, supplier_names: pl.DataFrame) -> tu
         unknown += [f"{column} {name!r}" for name in missing[column].unique().sort()]
         found = _no_earlier(found).with_columns(pl.col("value").alias(column)).select(rows.columns)
         rows = pl.concat([rows.filter(pl.col(column).is_null()), found])
-    terms = rows.rename(
-        {"item": "item_id"} | {name: f"agreed_{name}" for name in ("price", "currency", "unit")}
-    )
-    return CONTRACT_TERMS.conform(terms).unique().sort(pl.all()), unknown
+    return rows, unknown
 
 
 def _no_earlier(rows: pl.DataFrame) -> pl.DataFrame:

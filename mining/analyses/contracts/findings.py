@@ -70,7 +70,7 @@ def _breaches(items: pl.DataFrame, month: Month) -> Iterator[Finding]:
         why = "Those lines cost {above:percent} more than agreed."
         if row["top"]:
             why += f" {{top:item}} makes up {_top_part(row)}."
-        yield _breach(OVERPAID, row, words, why, POSSIBLE if row["above"] + 1 >= OTHER_UNIT else SURE, month)
+        yield _breach(OVERPAID, row, words, why, POSSIBLE if row["is_other_unit"] else SURE, month)
 
 
 def _top_part(row: dict[str, Any], ending: str = "") -> str:
@@ -86,6 +86,8 @@ def _by_contract(items: pl.DataFrame, amount: str, part: str, month: Month) -> I
     parts = items.group_by("contract", part).agg(
         pl.col("overpriced_spend").sum(), amount=pl.col(amount).sum(), age=months_since("month", month).max()
     )
+    excess = pl.col("amount")
+    is_other_unit = pl.col("overpriced_spend") >= OTHER_UNIT * (pl.col("overpriced_spend") - excess)
     contracts = (
         parts.sort("amount", part)
         .group_by("contract")
@@ -94,6 +96,7 @@ def _by_contract(items: pl.DataFrame, amount: str, part: str, month: Month) -> I
             top=pl.col(part).last(),
             top_amount=pl.col("amount").last(),
             parts=pl.len(),
+            is_other_unit=2 * excess.filter(is_other_unit).sum() > excess.sum(),
             months=pl.col("age").max() + 1,
         )
     )

@@ -68,7 +68,9 @@ def _off_contract(
     if months["age"][0] > 0:
         return
     known = months["age"][-1] + 1
-    judged = coverage.join(items.select("source").unique(), on="source")
+    # A source without a contract column is judged only from the first contract on.
+    judged = coverage.join(items.group_by("source").agg(since=pl.min("month")), on="source")
+    judged = judged.filter(pl.col("month") >= pl.col("since"))
     length = min(12, known // 2, months_alike(judged, month) // 2)
     now, before = (months.filter(pl.col("age") // max(length, 1) == period) for period in (0, 1))
     confidence = _confidence_of_rise(now, before) if length >= LEAST_MONTHS else None

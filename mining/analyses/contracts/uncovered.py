@@ -37,7 +37,9 @@ def _uncovered(rows: pl.DataFrame, month: Month, contracts: pl.DataFrame) -> Ite
         return
     age, spend, off = pl.col("age"), pl.col("spend"), pl.col("off_contract_spend")
     rows = rows.with_columns(age=months_since("month", month))
-    known, least = min(12, max(rows["age"].unique()) + 1), LARGE * float(rows.filter(age < 12)["spend"].sum())
+    # For so many months its source has been judged.
+    rows = rows.with_columns(known=(age.max().over("source") + 1).clip(None, 12))
+    least = LARGE * float(rows.filter(age < 12)["spend"].sum())
     is_named = pl.col("supplier_id") != UNKNOWN
     subject = ("supplier_id", "item")
     # `months` have passed since its last month on contract.
@@ -48,9 +50,12 @@ def _uncovered(rows: pl.DataFrame, month: Month, contracts: pl.DataFrame) -> Ite
         .group_by(
             age, supplier_id=pl.when(is_named).then("supplier_id"), item=pl.when(~is_named).then("item_id")
         )
-        .agg(spend.sum(), off.sum())
-        .with_columns(months=age.filter(spend > off).min().over(*subject).fill_null(known).clip(None, 12))
-        .group_by(*subject, "months")
+        .agg(spend.sum(), off.sum(), pl.min("known"))
+        .with_columns(pl.min("known").over(*subject))
+        .with_columns(
+            months=age.filter(spend > off).min().over(*subject).fill_null(pl.col("known")).clip(None, 12)
+        )
+        .group_by(*subject, "months", "known")
         .agg(
             amount=off.filter(is_since).sum(),
             active_months=(is_since & (off > 0)).sum(),
@@ -68,7 +73,7 @@ def _uncovered(rows: pl.DataFrame, month: Month, contracts: pl.DataFrame) -> Ite
             kind, words = LAPSED, f"All spend {what} has been off contract since {{since}}: {{amount:money}}."
             whole = " of {spend_before:money}" * (row["covered_before"] <= row["spend_before"])
             why = f"In up to twelve months before, {{covered_before:money}}{whole} was on contract."
-        elif months == known and row["active_months"] >= REGULAR_MONTHS:
+        elif months == row["known"] and row["active_months"] >= REGULAR_MONTHS:
             kind = NO_CONTRACT
             words = (
                 f"{{amount:money}} was spent {what} in the last {{months}} months, none of it on contract."
