@@ -16,14 +16,13 @@ _QUALIFIER = (
     "|saturday|weekend|ground|ups|dhl|fedex|difference|minimum|small|customer|cash|settlement"
 )
 _ONLY_A_CHARGE = rf"^(?:(?:{_QUALIFIER}) )*(?:{_CHARGE})(?: (?:{_CHARGE}|{_QUALIFIER}))*$"
-_ENDS_AS_A_CHARGE = (
-    r"\b(?:fees?|charges|surcharges?|levy|deposit|commission|freight|postage|\w*gebyr)(?: \d+)*$"
-)
+_ENDS_AS_A_CHARGE = r"\b(?:fees?|charges|surcharges?|commission|freight|postage|\w*gebyr)(?: \d+)*$"
 _NAMES_A_CHARGE = (
     r"^(?:freight|postage|carriage|shipping|delivery|fragt|levering|fracht|versand) (?:to|from|til|nach) "
     r"|\b(?:freight|postage|carriage|shipping|delivery|transport|handling|packing|service|bank|order|fuel)"
     r" (?:charges?|costs?|fees?|surcharges?)\b"
     r"|\b(?:fragt|leverings|forsendelses)(?:omkostning|tillæg)|\b(?:fracht|versand)kosten|^frais d[e ]"
+    r"|^(?:\w+ )?(?:levy|deposit)$"
 )
 
 

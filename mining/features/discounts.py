@@ -2,21 +2,22 @@
 
 import polars as pl
 
-_DISCOUNT = "(?i)discount|rebate|rabat|descuento|remise"
+_DISCOUNT = "(?i)discount|rabat|descuento|remise"
+_FOR_SOMETHING_ELSE = r"(?i)ship|deliver|freight|postage|carriage|fragt|levering|versand|\bfees?\b|\b20\d\d\b"
+# A smaller one is goodwill, and a return would no longer match the price that it undoes.
+_LEAST = 0.02
 
 
-def with_discounts(lines: pl.DataFrame) -> pl.DataFrame:
-    """Adds `kept` to the goods and the discount lines of such orders: the share of its price that each then costs.
-
-    That is 0 for the discount, so the order's sum stays the same. Other lines have null.
-    """
-    is_charge, amount = pl.col("is_charge"), pl.col("amount")
+def with_net_share(lines: pl.DataFrame) -> pl.DataFrame:
+    """Adds the `net_share` of features.lines."""
+    is_charge, amount, share = pl.col("is_charge"), pl.col("amount"), pl.col("net_share")
     names = lines["description"].filter(lines["is_charge"]).unique()
-    if (names := names.filter(names.str.contains(_DISCOUNT))).is_empty():
-        return lines.with_columns(kept=pl.lit(None, pl.Float64))
+    names = names.filter(names.str.contains(_DISCOUNT) & ~names.str.contains(_FOR_SOMETHING_ELSE))
+    if names.is_empty():
+        return lines.with_columns(net_share=pl.lit(None, pl.Float64))
     is_discount = pl.col("description").is_in(names.implode()).fill_null(False)
     discounts, goods = (amount.filter(part).sum().cast(pl.Float64) for part in (is_discount, ~is_charge))
-    shares = lines.group_by("order_place").agg(kept=1 + discounts / goods)
-    shares = shares.filter(pl.col("kept").is_between(0, 1, closed="none"))
-    kept = pl.when(is_discount).then(0 * pl.col("kept")).when(~is_charge).then("kept")
-    return lines.join(shares, on="order_place", how="left", maintain_order="left").with_columns(kept=kept)
+    shares = lines.group_by("order_place").agg(net_share=1 + discounts / goods)
+    shares = shares.filter(share > 0, share.round(6) <= 1 - _LEAST)
+    own = pl.when(is_discount).then(0 * share).when(~is_charge).then(share)
+    return lines.join(shares, on="order_place", how="left").with_columns(net_share=own)

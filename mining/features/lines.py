@@ -9,6 +9,7 @@ from ...schemas.tables.core import ORDER_LINES, ORDERS
 from ...schemas.tables.features import LEARNED_CATEGORIES
 from ...schemas.tables.items import DESCRIPTIONS, LINES
 from .descriptions import meanings
+from .discounts import with_net_share
 from .wording import NUMBERED
 
 _ORDER = ("source", "order_id")
@@ -33,8 +34,9 @@ def lines(
     amount, quantity, total, original = (
         pl.col(name).cast(pl.Float64) for name in ("amount", "quantity", "total", "original_total")
     )
-    # The amount, unlike the listed unit price, is after any discount.
-    is_priced = ~pl.col("is_allocated") & (amount * quantity > 0) & (total != 0)
+    # The amount, unlike the listed unit price, is after the line's own discount.
+    net = pl.col("net_share").fill_null(1)
+    is_priced = ~pl.col("is_allocated") & (amount * net * quantity > 0) & (total != 0)
     learned = learned.select("supplier_id", "description", learned="category")
     is_bare = pl.col("category") == UNCLASSIFIED
     is_learned = is_bare & pl.col("learned").is_not_null()
@@ -47,8 +49,9 @@ def lines(
         .join(learned, on=("supplier_id", "description"), how="left", nulls_equal=True)
         # Some credit notes have their minus on the price.
         .with_columns(quantity=pl.when(amount < 0).then(-pl.col("quantity").abs()).otherwise("quantity"))
+        .with_columns(pl.col("is_charge").fill_null(False))
+        .pipe(with_net_share)
         .with_columns(
-            pl.col("is_charge").fill_null(False),
             article=pl.coalesce("article", pl.when(is_numbered).then(NUMBERED + pl.col("item_id"))),
             category=category,
             category_basis=pl.when(is_learned)
@@ -60,6 +63,6 @@ def lines(
             ),
             currency="original_currency",
             unit=pl.col("unit").str.to_lowercase().fill_null(""),
-            price=pl.when(is_priced).then(amount / quantity * (original / total)).round(6),
+            price=pl.when(is_priced).then(amount * net / quantity * (original / total)).round(6),
         )
     }

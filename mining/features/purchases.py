@@ -6,7 +6,6 @@ from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.table import Type
 from ...schemas.tables.items import LINES, PURCHASES
-from .discounts import with_discounts
 
 _WHO = ("company_id", "buyer_id", "supplier_id")
 _WHAT = ("category", "description", "article", "is_charge", "unit", "is_activity", "currency", "price")
@@ -24,7 +23,7 @@ _IS_SUM = _UNIT.str.contains(r"\b(dollars?|euros?|kroner|amount|lump ?sum)\b|^[$
             (
                 *_WHO,
                 *_WHAT,
-                "order_place",
+                "net_share",
                 "buying_group",
                 "category_basis",
                 "order_date",
@@ -36,23 +35,16 @@ _IS_SUM = _UNIT.str.contains(r"\b(dollars?|euros?|kroner|amount|lump ?sum)\b|^[$
     writes=[PURCHASES],
 )
 def purchases(month: Month, lines: pl.DataFrame) -> Outputs:
+    net = (pl.col("amount").cast(pl.Float64) * pl.col("net_share")).round(6).cast(Type.DECIMAL.polars)
     return {
-        PURCHASES: _net_of_discounts(lines)
+        PURCHASES: lines.remove(net_share=0)
         .with_columns(pl.when(~_IS_SUM).then(pl.col("article", "price")), category="buying_group")
         .group_by(*_WHO, *_WHAT, is_inferred=~pl.col("category_basis").is_in(["given", "rule"]))
         .agg(
             quantity=pl.when(pl.col("quantity").count() > 0).then(pl.col("quantity").sum()),
-            spend=pl.col("amount").sum(),
+            spend=pl.coalesce(net, "amount").sum(),
             first_day=pl.col("order_date").min(),
             last_day=pl.col("order_date").max(),
         )
         .sort(pl.struct(*_WHO, *_WHAT, "is_inferred"))  # Twice as quick as sorting by each column.
     }
-
-
-def _net_of_discounts(lines: pl.DataFrame) -> pl.DataFrame:
-    if not (lines := with_discounts(lines))["kept"].count():
-        return lines
-    kept, money = pl.col("kept"), pl.col("amount", "price")
-    net = (money.cast(pl.Float64) * kept).round(6).cast(Type.DECIMAL.polars)
-    return lines.remove(kept == 0).with_columns(pl.when(kept.is_not_null()).then(net).otherwise(money))

@@ -17,6 +17,7 @@ from .columns import (
     day,
     flag,
     money,
+    share,
     text,
 )
 
@@ -72,8 +73,15 @@ LINES = Table(
         QUANTITY.named("quantity", "Units, negative for returns").optional(),
         UNIT,
         CURRENCY,
-        PRICE.named("price", "The price of one unit; NULL if allocated, free or without quantity").optional(),
+        PRICE.named(
+            "price", "The price of one unit after discounts; NULL if allocated, free or without quantity"
+        ).optional(),
         money("amount", "The line's value"),
+        share(
+            "net_share",
+            "What is left of its amount once the order's discount lines are shared among its goods: 0 for those lines, "
+            "and NULL where there are none",
+        ).optional(),
         flag("is_allocated", "The line had no price, so its amount is an equal share of the order's rest"),
         flag("is_activity", "Bought, and not returned or credited"),
     ),

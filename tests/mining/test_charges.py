@@ -10,6 +10,7 @@ CHARGES = [
 GOODS = [
     "FRENCH CARRIAGE LANTERN", "Seat Post", "Laptop charger", "Coffee", "Manual pencil sharpener",
     "Packing tape 50 mm", "Postage scale", "Shipping labels", "Adjustable Race", "", None,
+    "Cola 24 x 33 cl incl. deposit",
 ]  # fmt: skip
 
 

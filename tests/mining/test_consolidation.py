@@ -226,7 +226,8 @@ def test_an_orders_discount_line_lowers_the_price_of_its_goods(tmp_path):
     order = (
         "Alder,Toner TN2420,100,12",
         "Alder,Discount 25%,1,-300",
-        "Alder,Freight,1,50",
+        "Alder,Freight,1,80",
+        "Alder,Freight discount,1,-30",
         "Birch,Toner TN2420,20,10",
     )
     rows = [f"{row[0]}{day},2024-01-{day},Co,{row}" for day in ("01", "31") for row in order]
@@ -234,4 +235,12 @@ def test_an_orders_discount_line_lowers_the_price_of_its_goods(tmp_path):
     run(tmp_path)
     moves = "SELECT supplier_name, price, benchmark_price, saving FROM latest.consolidation_items"
     assert shop.rows(moves) == [("Birch", 10, 9, 40)]
+    assert shop.rows("SELECT DISTINCT price FROM features.lines WHERE quantity = 100") == [(9,)]
     assert shop.value("SELECT sum(spend) FROM features.purchases") == 2 * (900 + 50 + 200)
+
+
+def test_one_rush_order_takes_no_saving_away():
+    rush = [*twice("cheap", 40, quantity=200, month=11), line("cheap", 60, 1)]
+    assert acme(analyse(*twice("dear", 50), *rush), "saving")[0] == pytest.approx(
+        Decimal(199), abs=Decimal("0.01")
+    )

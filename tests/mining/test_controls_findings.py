@@ -191,6 +191,7 @@ def test_an_invoice_that_is_paid_again_is_flagged_although_its_amount_recurs():
         *[invoice(f"2024-0{month}-01", 9000, "Rent", f"L-{month}") for month in (1, 2, 3, 4, 4)],
         *[invoice(f"2024-0{month}-01", 500, "Standing invoice", "S-1") for month in (1, 2, 3, 4)],
         *[invoice(f"2024-0{month}-03", 800, "Lease", "LEASE-17") for month in (1, 2, 3, 4, 4)],
+        *[invoice(f"2024-{day}", 90, "Eggs", "E-4") for day in ("03-29", "04-05", "04-12", "04-19")],
         *[invoice(f"2024-04-{day}", 50, "Dairy", "D-4") for day in range(10, 30, 2)],
         *[invoice(f"2024-0{month}-{day}", 70, "Baker", f"B-{month}") for month in (3, 4) for day in (10, 15)],
     ]

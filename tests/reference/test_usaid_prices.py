@@ -44,7 +44,12 @@ SAVING = f"""{_LINES}, offered AS (
     FROM offered
     WHERE company_id = company OR (SELECT count(DISTINCT order_date) FROM offered WHERE company_id = company) < 2
 ), latest AS (
-    FROM lines WHERE is_recent AND company_id = company QUALIFY month = max(month) OVER (PARTITION BY supplier_id)
+    FROM (
+        SELECT *, sum(quantity) OVER own AS units FROM lines WHERE is_recent AND company_id = company
+        WINDOW own AS (PARTITION BY supplier_id) QUALIFY month = max(month) OVER own
+    )
+    WINDOW own AS (PARTITION BY supplier_id)
+    QUALIFY min(order_date) OVER own < max(order_date) OVER own OR 10 * sum(quantity) OVER own >= units
 ), benchmark AS (
     SELECT greatest(
         sum(amount) / sum(quantity),

@@ -139,7 +139,7 @@ def _savings(
 
 def _gaps(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     price = pl.col("price")
-    is_general = (pl.n_unique("company_id") >= MARKET_COMPANIES) & (price <= PRICE_GAP * price.min())
+    is_general = (pl.n_unique("company_id") >= MARKET_COMPANIES) & (price.max() <= PRICE_GAP * price.min())
     is_dear = price > PRICE_GAP * pl.col("reference_price")
     dear = rows.filter(is_dear.any().over(GOODS)).filter(is_dear, ~is_general.over(GOODS))
     for row in largest_first(unknown_as_null(dear, "company_id", "supplier_id"), "variance"):

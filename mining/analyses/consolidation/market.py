@@ -9,6 +9,8 @@ from .prices import DAYS, GROUP, comparable, median_prices
 
 OFFER = ("supplier_id", "goods")
 AVERAGE = pl.sum("worth") / pl.sum("quantity")
+# One day's purchases tell of a new price if they are one in this many of the recent units.
+_TELLING = 10
 
 
 class Market(NamedTuple):
@@ -45,24 +47,30 @@ def market_of(purchases: pl.LazyFrame, max_ratio: float) -> Market:
 def price_list(recent: pl.LazyFrame, key: tuple[str, ...], name: str) -> pl.LazyFrame:
     """The average price, and the `repeated` one: without any low price that only a single day saw.
 
-    The `lowest` and `highest` are of the last month with a purchase.
+    The `lowest` and `highest` are of the last month with a purchase, unless that was one small order.
     """
     price, day = pl.col("price"), pl.col("cheapest_day")
     floor = pl.when((pl.col("first_day") != day) | (pl.col("last_day") != day)).then(price).min()
     worth, quantity, payer = (pl.when("is_repeated").then(c) for c in ("worth", "quantity", "company_id"))
     repeated = worth.sum() / pl.when(pl.col("is_repeated").any()).then(quantity.sum())
-    latest = pl.when(pl.col("last_day") >= pl.col("end").dt.month_start()).then("unit_worth")
+    is_latest, latest = (
+        pl.col("last_day") >= pl.col("end").dt.month_start(),
+        pl.when("is_latest").then("unit_worth"),
+    )
+    is_telling = (pl.when("is_latest").then("first_day").min() < pl.max("last_day")) | (
+        _TELLING * pl.when("is_latest").then("quantity").sum() >= pl.sum("quantity")
+    )
     return (
         recent.with_columns(
             cheapest_day=pl.col("first_day").min_by(price).over(key), end=pl.max("last_day").over(key)
         )
-        .with_columns(is_repeated=price >= floor.over(key), latest=latest)
+        .with_columns(is_repeated=price >= floor.over(key), is_latest=is_latest)
         .group_by(key)
         .agg(
             AVERAGE.alias(f"{name}_price"),
             pl.sum("quantity").alias(f"{name}_quantity"),
-            pl.min("latest").alias(f"{name}_lowest"),
-            pl.max("latest").alias(f"{name}_highest"),
+            pl.when(is_telling).then(latest.min()).alias(f"{name}_lowest"),
+            pl.when(is_telling).then(latest.max()).alias(f"{name}_highest"),
             repeated.alias(f"{name}_repeated"),
             pl.col("company_id").n_unique().alias(f"{name}_companies"),
             payer.drop_nulls().n_unique().alias(f"{name}_payers"),

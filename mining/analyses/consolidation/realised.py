@@ -54,7 +54,12 @@ def realised_savings(
     quantity, usual = pl.col("quantity"), pl.col("usual_price")
     # A fall below the benchmark is the market's doing, and no part of the saving.
     floor = pl.min_horizontal("benchmark_price", usual)
-    gain = (quantity * usual).sum() - pl.max_horizontal(pl.sum("worth"), (quantity * floor).sum())
+    gross, floored = (
+        (quantity * usual - cost).sum()
+        for cost in (pl.col("worth"), pl.max_horizontal("worth", quantity * floor))
+    )
+    # The floor may cut a gain, but makes no loss.
+    gain = pl.max_horizontal(floored, gross.clip(None, 0))
     terms = accounts.select(
         pl.col(_BUYING).cast(pl.Categorical), "row", "found_month", "rate", "usual_price", "benchmark_price"
     )

@@ -25,7 +25,9 @@ def current_offers(
     is_within_reach = (pl.col("own_price") <= pl.col("pooled_repeated")).fill_null(True)
     # Prices move, so an average holds only as far as the last month's bear it out. Another company's may not be shown.
     own_benchmark = pl.when(is_own).then(pl.max_horizontal("own_repeated", "own_lowest"))
-    has_lasted = pl.col("pooled_lowest") <= RISEN * pl.col("pooled_repeated").cast(pl.Float64)
+    has_lasted = (pl.col("pooled_lowest") <= RISEN * pl.col("pooled_repeated").cast(pl.Float64)).fill_null(
+        True
+    )
     return (
         accounts.lazy()
         .join(market.pooled.lazy(), on="supplier_id")

@@ -186,7 +186,10 @@ PRICE_CHANGES = Table(
         PRICE.named("lowest_price", "The lowest price paid"),
         QUANTITY.named("earlier_quantity", "The same for those months of last year"),
         PRICE.named("earlier_price", "The price paid then"),
-        PRICE.named("earlier_top_price", "The highest price that was then paid on several days").optional(),
+        PRICE.named(
+            "earlier_top_price",
+            "The highest price that was then paid on several days, for min_volume_share of the units",
+        ).optional(),
         flag("is_repeated", "It was bought on several days in both periods"),
         money("price_effect", "(price - earlier_price) x quantity, at this year's rates"),
         money("quantity_effect", "(quantity - earlier_quantity) x earlier_price, at this year's rates"),

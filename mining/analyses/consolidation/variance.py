@@ -144,11 +144,17 @@ def _changes(now: pl.LazyFrame, then: pl.LazyFrame, settings: ConsolidationSetti
     """Tells price apart from quantity."""
     medians = median_prices(pl.concat([now.select(_COLUMNS), then]))
     now, then = (comparable(rows, medians, settings.max_price_ratio) for rows in (now, then))
+    units = pl.col("quantity").cast(pl.Float64)
+    is_common = units >= settings.min_volume_share * units.sum()
     earlier = (
         then.group_by(*_KEY, "price")
         .agg(*_TOTALS, *DAYS)
         .group_by(_KEY)
-        .agg(pl.sum("quantity", "value"), *DAYS, earlier_top_price=pl.when(_IS_REPEATED).then("price").max())
+        .agg(
+            pl.sum("quantity", "value"),
+            *DAYS,
+            earlier_top_price=pl.when(_IS_REPEATED, is_common).then("price").max(),
+        )
         .select(
             *_KEY,
             "earlier_top_price",

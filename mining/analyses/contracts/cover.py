@@ -3,7 +3,6 @@
 import polars as pl
 
 from ....schemas.tables.columns import UNKNOWN
-from ...features.discounts import with_discounts
 
 # A price this little above the agreed is rounding.
 ROUNDING = 0.005
@@ -19,7 +18,7 @@ def against_contracts(lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.Da
     named = (
         pl.col("contract").str.to_lowercase().replace_strict(names.str.to_lowercase(), names, default=None)
     )
-    lines = with_discounts(lines).with_columns(named=named).drop("contract").with_row_index("line")
+    lines = lines.with_columns(named=named).drop("contract").with_row_index("line")
     terms = terms.join(contracts.select("contract", "start_date", "end_date"), on="contract")
     fits = _fits(lines, terms.filter(~pl.col("is_reserved")), _CONDITIONS).filter(
         (pl.col("named") == pl.col("contract")).fill_null(True)
@@ -28,10 +27,8 @@ def against_contracts(lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.Da
         (pl.col("unit") == "") | (pl.col("unit") == pl.col("agreed_unit")).fill_null(True)
     )
     covered = _best(fits.with_columns(agreed_price=pl.when(is_comparable).then("agreed_price")))
-    price, amount = (
-        pl.col(name).cast(pl.Float64) * pl.col("kept").fill_null(1) for name in ("price", "amount")
-    )
-    agreed = pl.col("agreed_price").cast(pl.Float64)
+    price, agreed = pl.col("price").cast(pl.Float64), pl.col("agreed_price").cast(pl.Float64)
+    amount = pl.col("amount").cast(pl.Float64) * pl.col("net_share").fill_null(1)
     excess = (amount * (1 - agreed / price)).round(2)
     lines = lines.join(covered.select("line", "contract", "agreed_price"), on="line", how="left")
     lines = _with_contract_of_goods(lines).with_columns(
@@ -49,9 +46,11 @@ def against_contracts(lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.Da
 
 def _with_contract_of_goods(lines: pl.DataFrame) -> pl.DataFrame:
     """A discount goes with the largest line of its order."""
-    goods = lines.filter(pl.col("kept") > 0).sort(pl.col("amount").abs(), "line_number")
+    goods = lines.filter(pl.col("net_share") > 0).sort(pl.col("amount").abs(), "line_number")
     largest = goods.unique("order_place", keep="last").select("order_place", of_goods="contract")
-    contract = pl.when(pl.col("kept") == 0).then(pl.coalesce("of_goods", "contract")).otherwise("contract")
+    contract = (
+        pl.when(pl.col("net_share") == 0).then(pl.coalesce("of_goods", "contract")).otherwise("contract")
+    )
     return lines.join(largest, on="order_place", how="left").with_columns(contract=contract).drop("of_goods")
 
 

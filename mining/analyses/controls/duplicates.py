@@ -12,7 +12,7 @@ SAME = ("company_id", *_PRICE)
 IN_TIME = ("order_date", "source", "order_id")
 # The same order on this many days of a year is a standing one.
 RECURRING_DAYS = 3
-# An invoice with more equal orders in a month, or beside another with several, collects deliveries.
+# An invoice with more equal orders in a row, or beside another with several, collects deliveries.
 MOST_PAYMENTS = 3
 # An amount that a supplier has charged this often in a year is a price on its list.
 LIST_PRICE_ORDERS = 4
@@ -114,10 +114,12 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     gap = (pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days()
     is_close, invoice = gap <= days, _plain(stated[0])
     reference, sharing = pl.coalesce("stated", "number"), pl.col("sharing")
-    billing = pl.struct(reference, pl.col("order_date").dt.month_start())
+    is_apart = (pl.col("order_date").diff().dt.total_days() > days).fill_null(False)
+    billing = pl.struct(reference, "run")
     is_collective = (sharing > MOST_PAYMENTS) | (billing.filter(sharing > 1).n_unique().over(SAME) > 1)
     return (
         equal.with_row_index("place")
+        .with_columns(run=is_apart.cum_sum().over(*SAME, reference))
         .with_columns(earlier=by_reference, sharing=reference.count().over(*SAME, billing))
         .with_columns(is_collective=is_collective)
         .with_columns(

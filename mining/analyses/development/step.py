@@ -129,7 +129,12 @@ def _usual_months(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> 
     size = pl.col("spend").abs().cast(pl.Float64)
     youngest = pl.when(size > MAIN_SHARE * size.sum()).then("usual_from").max().over("entity_id")
     own = (
-        panel.filter(source.is_in(covering), pl.col("entity_id") != UNKNOWN, month=month.first_day)
+        panel.filter(
+            source.is_in(covering), pl.col("entity_id") != UNKNOWN, day >= (month - USUAL_MONTHS).first_day
+        )
+        .group_by(source, "entity_id")
+        .agg(pl.sum("spend"), pl.max("month"))
+        .filter(month=month.first_day)
         .join(recent.group_by(source).agg(usual_from=day.min()), on="source")
         .select(source, "entity_id", pl.max_horizontal("usual_from", youngest))
     )

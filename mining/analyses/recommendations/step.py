@@ -76,10 +76,10 @@ def _without_twins(purchases: pl.DataFrame, goods: pl.DataFrame) -> tuple[pl.Dat
     """Ids that differ only in case or commas are one item. So are a numbered one and its one description alone."""
     number, item = pl.col("item_number"), pl.col("item_id")
     name = pl.col("name").str.to_lowercase().str.replace_all(r"[,;]?\s+", " ")
-    named = goods.select(item, "supplier_id", number.str.to_lowercase(), name)
+    named = goods.select(item, "supplier_id", "is_on_sale", number.str.to_lowercase(), name)
     is_sole = number.drop_nulls().n_unique() == 1
     key = pl.coalesce(number, pl.when(is_sole).then(number.max()).over("supplier_id", "name"), "name")
-    first = item.sort_by(number.is_null(), item).first().over("supplier_id", "key")
+    first = item.sort_by(~pl.col("is_on_sale"), number.is_null(), item).first().over("supplier_id", "key")
     twins = named.with_columns(key=key).select(item, twin=first).filter(item != pl.col("twin"))
     if twins.is_empty():
         return purchases, goods
