@@ -13,7 +13,7 @@ GOODS = ("article", "unit", "currency")
 FIRST_DESCRIPTION = pl.col("description").min()
 IS_PRICED = pl.col("is_activity") & (pl.col("price") > 0)
 FEWEST_BILLS = 4
-"""What is bought this often, always singly and never at the same price, is billed by the job and has no unit price."""
+"""What has this many prices, each seldom paid for more than one unit, is billed by the job and has no unit price."""
 DAYS = (pl.min("first_day"), pl.max("last_day"))
 
 
@@ -43,14 +43,11 @@ def among(name: str, rows: pl.DataFrame) -> pl.Expr:
 
 def median_prices(priced: pl.LazyFrame) -> pl.LazyFrame:
     """Token prices and slips lie far from the median of the prices seen. `goods` numbers GOODS."""
-    prices = priced.group_by(*GOODS, pl.col("price").cast(pl.Float64)).agg(is_single=pl.sum("quantity") == 1)
-    medians = (
-        prices.drop_nulls()
-        .group_by(GOODS)
-        .agg(median_price=pl.median("price"), are_bills=pl.all("is_single") & (pl.len() >= FEWEST_BILLS))
-        .filter(~pl.col("are_bills"))
-        .drop("are_bills")
-    )
+    units = pl.col("quantity")
+    prices = priced.group_by(*GOODS, pl.col("price").cast(pl.Float64)).agg(units.sum().cast(pl.Float64))
+    are_bills = (pl.len() >= FEWEST_BILLS) & (units.min() == 1) & (units.mean() <= 1 + 1 / FEWEST_BILLS)
+    medians = prices.drop_nulls().group_by(GOODS).agg(median_price=pl.median("price"), are_bills=are_bills)
+    medians = medians.remove("are_bills").drop("are_bills")
     return medians.collect(engine="streaming").with_row_index("goods").lazy()
 
 
