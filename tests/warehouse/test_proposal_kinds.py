@@ -462,6 +462,11 @@ def test_dimensions_and_a_contract_flag_are_proposed(tmp_path):
     assert (source.orders.columns["contract"], source.off_contract_values) == (("Route",), ("Spot buy",))
 
 
+def test_an_invoice_number_that_cannot_be_the_id_is_kept_for_finding_duplicates(tmp_path):
+    proposal = init(tmp_path, "Date,Supplier,Invoice No,Amount¶2024-01-15,Oak,17,10¶2024-01-16,Ash,18,5")
+    assert proposal.settings.sources["export"].orders.dimensions == {"invoice": ("Invoice No",)}
+
+
 def test_a_repeated_total_counts_once_when_the_offer_is_taken(tmp_path):
     proposal = init(tmp_path, DOUBTS["share 'Invoice No'"] + "¶2024-01-15,Ash,1,10")
     answered = re.sub(r"(?m)^# (?=(total|repeated) =)", "", proposal.text)

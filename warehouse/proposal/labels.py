@@ -35,6 +35,7 @@ _DIMENSIONS = {
     "account": {"account"},
     "project": {"project"},
     "location": {"location"},
+    "invoice": {"invoice"},
 }
 
 
@@ -52,6 +53,9 @@ def find_labels(group: Group) -> None:
         headers = [
             h for h in group.cells.columns if words(h) - {"no", "code", "name", "description"} == needed
         ]
+        if name == "invoice":
+            # Where it is not the order's id, it still shows which payments are duplicates.
+            headers = [header for header in headers if header not in taken and "no" in words(header)]
         if headers:
             everywhere = all(headers[0] in file.sample.cells for file in group.files)
             group.dimensions[name] = headers[:1] + [""] * (not everywhere)
