@@ -70,8 +70,9 @@ class Move(_Entry):
     source: str
     role: str
     review_id: str | None = None
-    """The review whose answer moved it out of the source that it `left`."""
+    """The review whose answer moved it."""
     left: str = ""
+    """The source to which another answer takes it back."""
 
 
 class Answer(_Entry):

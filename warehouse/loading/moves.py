@@ -39,6 +39,15 @@ class Offer:
     def topic(self) -> str:
         return f"{_KIND}: {self.source}, {self.taker}"
 
+    @property
+    def trade(self) -> list[Delivery]:
+        return [delivery for delivery in self.deliveries if delivery.role in TRADE_ROLES]
+
+    def moves(self, *, is_answered: bool) -> Iterator[Move]:
+        review_id = self.review_id if is_answered else None
+        for d in self.deliveries:
+            yield Move(load_id=d.load_id, source=self.taker, role=d.role, review_id=review_id, left=d.source)
+
 
 def follow_settings(project: Project, inbox: Inbox, journal: Journal) -> tuple[Inbox, list[Offer]]:
     """Moves what may move. Returns the inbox without the files that stay in another source, and the open offers."""
@@ -48,23 +57,13 @@ def follow_settings(project: Project, inbox: Inbox, journal: Journal) -> tuple[I
     undecided, staying = [], set()
     for offer in _offers(project, journal):
         choice = answers.given(offer.review_id, offer.topic)
-        taken = {(d.role, d.sha256) for d in journal.active if d.source == offer.taker}
-        trade = [d for d in offer.deliveries if d.role in TRADE_ROLES]
-        is_plain = all((d.role, d.sha256) in taken or d.load_id in journal.unloaded for d in trade)
-        if trade and (choice == _MOVE or is_plain):
-            review_id = offer.review_id if choice == _MOVE else None
-            for d in offer.deliveries:
-                journal.add(
-                    Move(
-                        load_id=d.load_id, source=offer.taker, role=d.role, review_id=review_id, left=d.source
-                    )
-                )
-        elif trade:
-            staying |= {(offer.taker, d.sha256) for d in trade}
+        if choice == _MOVE or _is_plain(offer, journal):
+            journal.add(*offer.moves(is_answered=choice == _MOVE))
+        else:
+            staying |= {(offer.taker, delivery.sha256) for delivery in offer.trade}
             undecided += [offer] * (choice is None)
-    return replace(
-        inbox, arrivals=[a for a in inbox.arrivals if (a.source, a.sha256) not in staying]
-    ), undecided
+    arrivals = [arrival for arrival in inbox.arrivals if (arrival.source, arrival.sha256) not in staying]
+    return replace(inbox, arrivals=arrivals), undecided
 
 
 def move_doubts(
@@ -101,13 +100,21 @@ def move_doubts(
 
 
 def _offers(project: Project, journal: Journal) -> list[Offer]:
+    """Master files go only where their orders do."""
     files = [delivery for delivery in journal.deliveries.values() if not delivery.extract]
     homes, offered = homes_of(project, {delivery.path for delivery in files}), defaultdict(list)
     for delivery in files:
         takers = [source for source, role in homes[delivery.path] if role == delivery.role]
         if len(takers) == 1 and takers != [delivery.source]:
             offered[delivery.source, takers[0]].append(delivery)
-    return [Offer(source, taker, deliveries) for (source, taker), deliveries in offered.items()]
+    offers = (Offer(source, taker, deliveries) for (source, taker), deliveries in offered.items())
+    return [offer for offer in offers if offer.trade]
+
+
+def _is_plain(offer: Offer, journal: Journal) -> bool:
+    """Whether there is nothing to ask: each file is unloaded, or the other source has it too."""
+    taken = {(d.role, d.sha256) for d in journal.active if d.source == offer.taker}
+    return all((d.role, d.sha256) in taken or d.load_id in journal.unloaded for d in offer.trade)
 
 
 def _undo_regretted(project: Project, journal: Journal, answers: Questions) -> None:

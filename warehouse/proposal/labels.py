@@ -35,7 +35,6 @@ _DIMENSIONS = {
     "account": {"account"},
     "project": {"project"},
     "location": {"location"},
-    "invoice": {"invoice"},
 }
 
 
@@ -53,12 +52,19 @@ def find_labels(group: Group) -> None:
         headers = [
             h for h in group.cells.columns if words(h) - {"no", "code", "name", "description"} == needed
         ]
-        if name == "invoice":
-            # Where it is not the order's id, it still shows which payments are duplicates.
-            headers = [header for header in headers if header not in taken and "no" in words(header)]
-        if headers:
-            everywhere = all(headers[0] in file.sample.cells for file in group.files)
-            group.dimensions[name] = headers[:1] + [""] * (not everywhere)
+        _take_dimension(group, name, headers)
+
+
+def find_invoice(group: Group) -> None:
+    """An invoice number that cannot be the order's id still shows which payments are duplicates."""
+    numbers = [header for header in group.cells.columns if words(header) == {"invoice", "no"}]
+    _take_dimension(group, "invoice", [h for h in numbers if h not in group.headers("order_id")])
+
+
+def _take_dimension(group: Group, name: str, headers: list[str]) -> None:
+    if headers:
+        everywhere = all(headers[0] in file.sample.cells for file in group.files)
+        group.dimensions[name] = headers[:1] + [""] * (not everywhere)
 
 
 def _holds_documents(header: str, values: set[str]) -> bool:

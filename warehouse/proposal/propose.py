@@ -17,7 +17,7 @@ from .amounts import settle_amounts
 from .exclusions import find_exclusions
 from .groups import Group, grouped
 from .guesses import guess
-from .labels import find_labels, find_supplier, off_contract_values, spend_statuses
+from .labels import find_invoice, find_labels, find_supplier, off_contract_values, spend_statuses
 from .layout import with_layout
 from .patterns import patterns
 from .samples import read_sample
@@ -78,6 +78,7 @@ def propose(files: Sequence[Path], currency: str | None = None) -> Proposal:
         for group in system.groups:
             if group.role in TRADE_ROLES:
                 settle_amounts(group)
+                find_invoice(group)
         if not system.maps("supplier_id", "supplier_name", "supplier_registration"):
             find_supplier(system.groups[0])
         system.spend_statuses = spend_statuses(system)

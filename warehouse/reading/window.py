@@ -41,9 +41,11 @@ _PURGED = """
     )
     FROM vanished
     WHERE day IN (SELECT day FROM sides WHERE is_later AND is_gone)
-        OR day NOT IN (SELECT day FROM sides WHERE NOT is_later AND NOT is_gone)
-        AND id IN (SELECT id FROM before GROUP BY id HAVING min(day) < max(day))
-        AND NOT EXISTS (FROM again WHERE again.id = vanished.id AND again.day < vanished.day)"""
+        OR (
+            day NOT IN (SELECT day FROM sides WHERE NOT is_later AND NOT is_gone)
+            AND id IN (SELECT id FROM before GROUP BY id HAVING min(day) < max(day))
+            AND NOT EXISTS (FROM again WHERE again.id = vanished.id AND again.day < vanished.day)
+        )"""
 
 
 @dataclass(frozen=True)
@@ -120,16 +122,12 @@ class Window:
                 OR ({quoted(key)}, {own_day}) IN (SELECT (id, day) FROM purged)"""
 
     def _among(self, table: str, key: str, is_integer: bool) -> Iterator[sa.ColumnElement[bool]]:
-        ids = [
-            row[0]
-            for row in self.local.sql(f"SELECT DISTINCT id FROM {table} WHERE id IS NOT NULL").fetchall()
-        ]
+        rows = self.local.sql(f"SELECT DISTINCT id FROM {table} WHERE id IS NOT NULL").fetchall()
+        ids = [int(text) if is_integer else text for (text,) in rows]
         # A cast would keep the database from using its index.
         column = sa.column(key, sa.BigInteger) if is_integer else sa.cast(sa.column(key), sa.String(255))
         for start in range(0, len(ids), _IDS_AT_ONCE):
-            yield column.in_(
-                [int(text) if is_integer else text for text in ids[start : start + _IDS_AT_ONCE]]
-            )
+            yield column.in_(ids[start : start + _IDS_AT_ONCE])
 
     def _has_values(self, name: str) -> bool:
         return bool(self.local.sql(f"FROM earlier WHERE {quoted(name)} IS NOT NULL LIMIT 1").fetchall())

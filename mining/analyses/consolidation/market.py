@@ -53,13 +53,9 @@ def price_list(recent: pl.LazyFrame, key: tuple[str, ...], name: str) -> pl.Lazy
     floor = pl.when((pl.col("first_day") != day) | (pl.col("last_day") != day)).then(price).min()
     worth, quantity, payer = (pl.when("is_repeated").then(c) for c in ("worth", "quantity", "company_id"))
     repeated = worth.sum() / pl.when(pl.col("is_repeated").any()).then(quantity.sum())
-    is_latest, latest = (
-        pl.col("last_day") >= pl.col("end").dt.month_start(),
-        pl.when("is_latest").then("unit_worth"),
-    )
-    is_telling = (pl.when("is_latest").then("first_day").min() < pl.max("last_day")) | (
-        _TELLING * pl.when("is_latest").then("quantity").sum() >= pl.sum("quantity")
-    )
+    is_latest = pl.col("last_day") >= pl.col("end").dt.month_start()
+    latest, since, units = (pl.when("is_latest").then(c) for c in ("unit_worth", "first_day", "quantity"))
+    is_telling = (since.min() < pl.max("last_day")) | (_TELLING * units.sum() >= pl.sum("quantity"))
     return (
         recent.with_columns(
             cheapest_day=pl.col("first_day").min_by(price).over(key), end=pl.max("last_day").over(key)

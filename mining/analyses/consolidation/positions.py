@@ -5,7 +5,7 @@ A purchase belongs to one position, and a position moves to one target: nothing 
 
 import polars as pl
 
-from .prices import GOODS, GROUP, among, numbered, within
+from .prices import GOODS, GROUP, numbered, within
 
 _POSITION = (*GROUP, "supplier_id", "article", "goods", "is_charge")
 # What is undone is not among the `bought`, so it offsets its own returns.
@@ -16,18 +16,25 @@ def with_position(purchases: pl.DataFrame, medians: pl.LazyFrame, max_ratio: flo
     goods = purchases.lazy().select(GOODS).join(medians, on=GOODS, how="left", maintain_order="left")
     purchases = purchases.hstack(goods.drop(GOODS).collect(engine="streaming"))
     is_comparable = pl.col("is_priced") & within(max_ratio, "price", "median_price")
-    # A credit at a fraction of the price gives back part of that price, and no goods.
-    price = pl.col("price").cast(pl.Float64)
     purchases = numbered(purchases.with_columns(is_comparable=is_comparable), "position", _POSITION)
-    credited = purchases.select("position", is_credited=_IS_CREDITED).filter("is_credited")
-    bought = purchases.select("position", "is_comparable", "price").filter(
-        "is_comparable", among("position", credited)
+    return purchases.with_columns(is_rebate=_is_rebate(purchases, max_ratio))
+
+
+def _is_rebate(purchases: pl.DataFrame, max_ratio: float) -> pl.Expr:
+    """A credit at a fraction of the usual price, or at half of any that was paid, gives back no goods."""
+    price, position = pl.col("price").cast(pl.Float64), pl.col("position")
+    # Few positions have a credit, so leaving out the others first is quicker than a window.
+    has_credit = position.is_in(position.filter(_IS_CREDITED).implode())
+    paid = (
+        purchases.lazy()
+        .filter(pl.col("is_comparable") & has_credit)
+        .group_by(position)
+        .agg(price.min())
+        .collect()
     )
-    lowest = pl.col("position").replace_strict(
-        *bought.group_by("position").agg(price.min()), default=None, return_dtype=pl.Float64
-    )
-    is_rebate = _IS_CREDITED & ((max_ratio * price < pl.col("median_price")) | (2 * price <= lowest))
-    return purchases.with_columns(is_rebate=is_rebate.fill_null(False))
+    lowest = position.replace_strict(*paid, default=None, return_dtype=pl.Float64)
+    is_low = (max_ratio * price < pl.col("median_price")) | (2 * price <= lowest)
+    return (_IS_CREDITED & is_low).fill_null(False)
 
 
 def by_position(purchases: pl.DataFrame) -> pl.DataFrame:

@@ -113,15 +113,10 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     )
     gap = (pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days()
     is_close, invoice = gap <= days, _plain(stated[0])
-    reference, sharing = pl.coalesce("stated", "number"), pl.col("sharing")
-    is_apart = (pl.col("order_date").diff().dt.total_days() > days).fill_null(False)
-    billing = pl.struct(reference, "run")
-    is_collective = (sharing > MOST_PAYMENTS) | (billing.filter(sharing > 1).n_unique().over(SAME) > 1)
     return (
-        equal.with_row_index("place")
-        .with_columns(run=is_apart.cum_sum().over(*SAME, reference))
-        .with_columns(earlier=by_reference, sharing=reference.count().over(*SAME, billing))
-        .with_columns(is_collective=is_collective)
+        _with_collective_invoices(equal, days)
+        .with_row_index("place")
+        .with_columns(earlier=by_reference)
         .with_columns(
             pl.col(_EARLIER).gather(pl.coalesce("earlier", before.over(SAME))).name.prefix("earlier_"),
             is_matched=pl.col("earlier").is_not_null(),
@@ -136,6 +131,19 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
             & ((pl.col("is_matched") & (gap == 0)) | (is_close & (invoice == pl.col("earlier_stated")))),
         )
         .collect()
+    )
+
+
+def _with_collective_invoices(orders: pl.LazyFrame, days: int) -> pl.LazyFrame:
+    """Marks as `is_collective` the equal orders whose invoice or reference seems to cover several deliveries."""
+    reference, sharing = pl.coalesce("stated", "number"), pl.col("sharing")
+    is_apart = (pl.col("order_date").diff().dt.total_days() > days).fill_null(False)
+    run = pl.struct(reference, "run")
+    is_habit = run.filter(sharing > 1).n_unique().over(SAME) > 1
+    return (
+        orders.with_columns(run=is_apart.cum_sum().over(*SAME, reference))
+        .with_columns(sharing=reference.count().over(*SAME, run))
+        .with_columns(is_collective=(sharing > MOST_PAYMENTS) | is_habit)
     )
 
 
