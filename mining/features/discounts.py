@@ -2,10 +2,16 @@
 
 import polars as pl
 
+from ...schemas.table import Type
+
 _DISCOUNT = "(?i)discount|rabat|descuento|remise"
 _FOR_SOMETHING_ELSE = r"(?i)ship|deliver|freight|postage|carriage|fragt|levering|versand|\bfees?\b|\b20\d\d\b"
 # A smaller one is goodwill, and a return would no longer match the price that it undoes.
 _LEAST = 0.02
+
+NET_AMOUNT = pl.coalesce(
+    (pl.col("amount").cast(pl.Float64) * pl.col("net_share")).round(6).cast(Type.DECIMAL.polars), "amount"
+)
 
 
 def with_net_share(lines: pl.DataFrame) -> pl.DataFrame:

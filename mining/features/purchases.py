@@ -4,8 +4,8 @@ import polars as pl
 
 from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
-from ...schemas.table import Type
 from ...schemas.tables.items import LINES, PURCHASES
+from .discounts import NET_AMOUNT
 
 _WHO = ("company_id", "buyer_id", "supplier_id")
 _WHAT = ("category", "description", "article", "is_charge", "unit", "is_activity", "currency", "price")
@@ -35,14 +35,13 @@ _IS_SUM = _UNIT.str.contains(r"\b(dollars?|euros?|kroner|amount|lump ?sum)\b|^[$
     writes=[PURCHASES],
 )
 def purchases(month: Month, lines: pl.DataFrame) -> Outputs:
-    net = (pl.col("amount").cast(pl.Float64) * pl.col("net_share")).round(6).cast(Type.DECIMAL.polars)
     return {
         PURCHASES: lines.remove(net_share=0)
         .with_columns(pl.when(~_IS_SUM).then(pl.col("article", "price")), category="buying_group")
         .group_by(*_WHO, *_WHAT, is_inferred=~pl.col("category_basis").is_in(["given", "rule"]))
         .agg(
             quantity=pl.when(pl.col("quantity").count() > 0).then(pl.col("quantity").sum()),
-            spend=pl.coalesce(net, "amount").sum(),
+            spend=NET_AMOUNT.sum(),
             first_day=pl.col("order_date").min(),
             last_day=pl.col("order_date").max(),
         )

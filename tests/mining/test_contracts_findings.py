@@ -230,6 +230,8 @@ def test_a_source_that_comes_to_be_judged_is_no_rise():
             order(day, 700, "Cafe", source="invoices", is_off_contract=True if number > 6 else None),
         ]
     found = Found(contracts.ANALYSIS, orders)
+    young = order("2024-12-10", 1, "Cafe", source="new market", is_off_contract=True)
+    assert "no_contract" in Found(contracts.ANALYSIS, [*orders, young]).kinds
     assert "off_contract_rise" not in found.kinds
     found.assert_finding(
         "no_contract",

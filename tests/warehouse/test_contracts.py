@@ -148,7 +148,8 @@ def test_a_discount_line_and_a_refund_without_a_quantity_count_under_the_contrac
     shop.write("contracts.csv", "contract,supplier,start,description,price", "K,Acme,2024-01-01,Pad,9")
     rows = ("1,2024-01-01,Acme,Pad,100,1000", "1,2024-01-01,Acme,Discount 10%,1,-100")
     rows += ("2,2024-01-15,Acme,Pad,100,1000", "3,2024-01-31,Acme,Pad,,-60")
-    shop.drop("a.csv", "id,date,by,what,units,sum", *rows)
+    exchange = ("4,2024-01-20,Acme,Pad,-10,-100", "4,2024-01-20,Acme,Pad,10,100")
+    shop.drop("a.csv", "id,date,by,what,units,sum", *rows, *exchange)
     run(tmp_path)
     totals = "SELECT sum(spend), sum(off_contract_spend), sum(overpaid) FROM results.contract_items"
     assert shop.rows(totals) == [(1840, 0, 40)]

@@ -462,9 +462,12 @@ def test_dimensions_and_a_contract_flag_are_proposed(tmp_path):
     assert (source.orders.columns["contract"], source.off_contract_values) == (("Route",), ("Spot buy",))
 
 
-def test_an_invoice_number_that_cannot_be_the_id_is_kept_for_finding_duplicates(tmp_path):
-    proposal = init(tmp_path, "Date,Supplier,Invoice No,Amount¶2024-01-15,Oak,17,10¶2024-01-16,Ash,18,5")
-    assert proposal.settings.sources["export"].orders.dimensions == {"invoice": ("Invoice No",)}
+@pytest.mark.parametrize(("other", "dimensions"), [("18", {"invoice": ("Invoice No",)}), ("", {})])
+def test_an_invoice_number_that_cannot_be_the_id_is_kept_for_finding_duplicates(tmp_path, other, dimensions):
+    proposal = init(
+        tmp_path, f"Date,Supplier,Invoice No,Amount¶2024-01-15,Oak,17,10¶2024-01-16,Ash,{other},5"
+    )
+    assert proposal.settings.sources["export"].orders.dimensions == dimensions
 
 
 def test_a_repeated_total_counts_once_when_the_offer_is_taken(tmp_path):

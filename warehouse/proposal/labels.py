@@ -56,9 +56,10 @@ def find_labels(group: Group) -> None:
 
 
 def find_invoice(group: Group) -> None:
-    """An invoice number that cannot be the order's id still shows which payments are duplicates."""
-    numbers = [header for header in group.cells.columns if words(header) == {"invoice", "no"}]
-    _take_dimension(group, "invoice", [h for h in numbers if h not in group.headers("order_id")])
+    """In rows without an id, it shows which payments are duplicates. Blanks that are filled later would be changes."""
+    if not group.headers("order_id"):
+        numbers = [cells for cells in group.cells if words(cells.name) == {"invoice", "no"}]
+        _take_dimension(group, "invoice", [cells.name for cells in numbers if not cells.has_nulls()])
 
 
 def _take_dimension(group: Group, name: str, headers: list[str]) -> None:

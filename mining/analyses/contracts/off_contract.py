@@ -154,10 +154,11 @@ def _leaders(rows: pl.DataFrame, items: pl.DataFrame, *, is_rise: bool) -> tuple
 TWO_YEARS_OF_ITEMS = Read(
     CONTRACT_ITEMS, ("month", "source", "supplier_id", "item_id", "spend", "off_contract_spend"), 24
 )
+TWO_YEARS_COVERED = Read(COVERAGE, months=24)
 CONTRACTS_IN_USE = Read(CONTRACT_USE, ("contract",), 12)
 FINDER = Finder(
     Read(CONTRACT_COMPLIANCE, months=24),
     _off_contract,
     [OFF_CONTRACT, RISE],
-    {"items": TWO_YEARS_OF_ITEMS, "contracts": CONTRACTS_IN_USE, "coverage": Read(COVERAGE, months=24)},
+    {"items": TWO_YEARS_OF_ITEMS, "contracts": CONTRACTS_IN_USE, "coverage": TWO_YEARS_COVERED},
 )

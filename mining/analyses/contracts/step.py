@@ -6,6 +6,7 @@ from ....schemas.month import Month
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.core import CONTRACT_TERMS, CONTRACTS
 from ....schemas.tables.items import LINES
+from ...features.discounts import NET_AMOUNT
 from .cover import against_contracts, with_refunds_capped
 from .tables import CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_LINES, CONTRACT_USE, OFF_CONTRACT, TERMS
 
@@ -55,7 +56,7 @@ def _totals(lines: pl.DataFrame) -> Outputs:
     sums = {"spend": amount.sum(), "off_contract_spend": amount.filter("is_off_contract").sum()}
     item = ("source", "supplier_id", "item_id", "contract", "bypassed_contract")
     items = lines.group_by(item).agg(
-        overpaid.sum(), overpriced_spend=amount.filter(overpaid != 0).sum(), **sums
+        overpaid.sum(), overpriced_spend=NET_AMOUNT.filter(overpaid != 0).sum(), **sums
     )
     return {
         CONTRACT_LINES: lines,

@@ -10,7 +10,7 @@ from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.items import LINES
 from ...features.ages import months_since
 from ...findings.amounts import in_a_year
-from .off_contract import CONTRACTS_IN_USE, LEAST_MONTHS, MEANS, TWO_YEARS_OF_ITEMS
+from .off_contract import CONTRACTS_IN_USE, LEAST_MONTHS, MEANS, TWO_YEARS_COVERED, TWO_YEARS_OF_ITEMS
 from .tables import CONTRACT_LINES
 
 # A tender is worth its cost from this share of twelve months' spend.
@@ -31,14 +31,19 @@ LAPSED = Kind(
 NO_CONTRACT = Kind("no_contract", MEANS, "Agree a contract for it, or tender it.", _ITS_LINES)
 
 
-def _uncovered(rows: pl.DataFrame, month: Month, contracts: pl.DataFrame) -> Iterator[Finding]:
+def _uncovered(
+    rows: pl.DataFrame, month: Month, contracts: pl.DataFrame, coverage: pl.DataFrame
+) -> Iterator[Finding]:
     """One for each supplier or, where the orders name none, for each item."""
     if rows.is_empty():
         return
     age, spend, off = pl.col("age"), pl.col("spend"), pl.col("off_contract_spend")
     rows = rows.with_columns(age=months_since("month", month))
-    # For so many months its source has been judged.
-    rows = rows.with_columns(known=(age.max().over("source") + 1).clip(None, 12))
+    # A source without a contract column has spend from before the first contract, which nothing has judged.
+    rows = rows.join(coverage.group_by("source").agg(loaded=pl.min("month")), on="source", how="left")
+    has_unjudged = pl.col("loaded") < pl.min("month").over("source")
+    known = pl.when(has_unjudged).then(age.max().over("source")).otherwise(age.max()) + 1
+    rows = rows.with_columns(known=known.clip(None, 12))
     least = LARGE * float(rows.filter(age < 12)["spend"].sum())
     is_named = pl.col("supplier_id") != UNKNOWN
     subject = ("supplier_id", "item")
@@ -97,4 +102,9 @@ def _uncovered(rows: pl.DataFrame, month: Month, contracts: pl.DataFrame) -> Ite
         )
 
 
-FINDER = Finder(TWO_YEARS_OF_ITEMS, _uncovered, [LAPSED, NO_CONTRACT], {"contracts": CONTRACTS_IN_USE})
+FINDER = Finder(
+    TWO_YEARS_OF_ITEMS,
+    _uncovered,
+    [LAPSED, NO_CONTRACT],
+    {"contracts": CONTRACTS_IN_USE, "coverage": TWO_YEARS_COVERED},
+)
