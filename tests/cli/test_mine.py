@@ -171,3 +171,11 @@ def test_results_can_be_clustered_again_and_again(mine, blobs):
     for source, target in pairwise([blobs, "1.csv", "2.csv", "3.csv"]):
         mine("cluster", source, "--columns", "x", "y", "--clusters", 3, "--to", target)
     assert {"cluster", "input_cluster", "input_input_cluster"} <= set(pl.read_csv("3.csv").columns)
+
+
+def test_a_decimal_comma_reads_parquets_text_as_it_reads_a_csv(tmp_path):
+    texts = pl.DataFrame({"comma": ["1,5", "1.200,25"], "point": ["1.5", "2.25"], "open": ["1.200", "3.400"]})
+    texts.write_parquet(tmp_path / "t.parquet")
+    texts.write_csv(tmp_path / "t.csv", separator=";")
+    for name in ("t.csv", "t.parquet"):
+        assert read_table(tmp_path / name, decimal=",").rows() == [(1.5, 1.5, 1200), (1200.25, 2.25, 3400)]

@@ -42,10 +42,10 @@ def _from_parquet(path: Path, as_text: Collection[str], decimal: str | None) -> 
     check_size(path.stat().st_size)
     cells = read_typed(path.read_bytes())
     for given in filter(_looks_numeric, map(_without_gaps, _texts(cells, as_text))):
-        plain = (
-            given.str.replace_all(".", "", literal=True).str.replace(",", ".") if decimal == "," else given
-        )
-        numbers = plain.cast(pl.Float64, strict=False)
+        if decimal == ",":
+            numbers = _floats(given, read_numbers(given), decimal)
+        else:
+            numbers = given.cast(pl.Float64, strict=False)
         if (numbers.count(), numbers.n_unique()) == (given.count(), given.n_unique()):
             cells = cells.with_columns(_narrowed(numbers))
     return cells
@@ -133,16 +133,22 @@ def _looks_numeric(cells: pl.Series) -> bool:
     return bool(len(given)) and numeric.sum() >= _MOSTLY * len(given) and not is_code.any()
 
 
-def _values(cells: pl.Series, numbers: Numbers, mark: str | None) -> pl.Series:
-    given, values = _without_gaps(cells), numbers.parsed(mark)["value"].cast(pl.Float64)
+def _floats(given: pl.Series, numbers: Numbers, mark: str | None) -> pl.Series:
+    values = numbers.parsed(mark)["value"].cast(pl.Float64)
     if (numbers.evident_mark() or mark) != ",":
         # Money has six decimals; a measurement may need more.
         values = given.cast(pl.Float64, strict=False).fill_null(values)
+    return values.alias(given.name)
+
+
+def _values(cells: pl.Series, numbers: Numbers, mark: str | None) -> pl.Series:
+    given = _without_gaps(cells)
+    values = _floats(given, numbers, mark)
     for text in given.filter(values.is_null()).drop_nulls():
         raise ExportError(
             f"{cells.name!r} holds numbers, and {text!r}. Mend it, or name the column in --categorical."
         )
-    return _narrowed(values).alias(cells.name)
+    return _narrowed(values)
 
 
 def _narrowed(values: pl.Series) -> pl.Series:
