@@ -6,6 +6,7 @@ from decimal import Decimal
 import polars as pl
 
 from ...schemas.settings.project import Settings
+from ...schemas.tables.inputs import TRADE_ROLES
 from ...schemas.tables.meta import LOADS, REJECTED_ROWS, SKIPPED_ROWS
 from ...schemas.wording import counted
 from ..journal.entries import Booking
@@ -101,7 +102,7 @@ def rejection_doubts(
     loads: pl.DataFrame, booking: Booking | None, stages: Mapping[int, Stage], settings: Settings
 ) -> Iterator[Doubt]:
     """One for each file of which more rows are rejected than when it was last read, with real money on them."""
-    for load in loads.filter(pl.col("role").is_in(["orders", "lines"])).iter_rows(named=True):
+    for load in loads.filter(pl.col("role").is_in(TRADE_ROLES)).iter_rows(named=True):
         load_id = load["load_id"]
         if (
             not booking

@@ -70,6 +70,9 @@ def move_doubts(
     offers: Sequence[Offer], journal: Journal, orders_of: Callable[[list[Delivery]], pl.DataFrame]
 ) -> Iterator[Doubt]:
     """`orders_of` gives the orders that some deliveries make."""
+    if not offers:
+        return
+    before = orders_of(journal.needed)
     for offer in offers:
         ids = [delivery.load_id for delivery in offer.deliveries]
         moved = [
@@ -80,7 +83,7 @@ def move_doubts(
             f"{files} came through {offer.source}, but only the `files` of {offer.taker} would now match."
         )
         choices = {_STAY: f"{offer.taker} is another system, and these files stay in {offer.source}"}
-        before = after = orders_of(journal.needed)
+        after = before
         try:
             after = orders_of(moved)
             choices[_MOVE] = f"They belong to {offer.taker}, and are read with its settings"
