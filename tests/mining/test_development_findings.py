@@ -145,7 +145,7 @@ def test_new_supplier(found):
 
 def test_a_supplier_from_a_source_that_has_closed_is_not_new():
     orders = [
-        *monthly("Regular", [100] * 7),
+        *monthly("Regular", [100] * 13),
         *monthly("Known", [100] + [0] * 6, source="invoices"),
         *monthly("Known", [300]),
         *monthly("Fresh", [300]),
@@ -222,7 +222,7 @@ def test_growth_warns_of_a_source_that_closed_in_the_earlier_period():
 
 def test_an_internal_supplier_is_neither_new_nor_one_to_agree_terms_with():
     small = [order("2024-06-10", 10, "Stores", buyer=f"b{n}") for n in range(20)]
-    orders, kinds = [*monthly("Regular", [900] * 7), *small], {"new_supplier", "small_orders"}
+    orders, kinds = [*monthly("Regular", [900] * 13), *small], {"new_supplier", "small_orders"}
     assert kinds <= set(Found(development.ANALYSIS, orders).kinds)
     assert kinds.isdisjoint(Found(development.ANALYSIS, orders, internal_suppliers=["stores"]).kinds)
 
@@ -319,3 +319,8 @@ def test_a_trifle_in_a_young_source_leaves_the_usual_its_six_months():
     ]
     findings = Found(development.ANALYSIS, orders).findings
     assert findings.filter(kind="rise", supplier_id="Acme")["amount"].to_list() == [2000 - 510 - 1]
+
+
+@pytest.mark.parametrize(("history", "new"), [(12, []), (13, ["Insurer"])])
+def test_a_lone_payment_is_new_only_after_a_year_without_one(history, new):
+    assert subjects([*monthly("Regular", [100] * history), *monthly("Insurer", [900])], "new_supplier") == new

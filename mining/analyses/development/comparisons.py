@@ -32,8 +32,8 @@ REGULAR_MONTHS = 9
 NEAR_ZERO = 0.25
 # A company without spend in this many months at the start of a period had not yet opened.
 OPENING_MONTHS = 3
-# Until a source has this much history, a first order is only the first that was seen.
-KNOWN_MONTHS = 6
+# Until a source has this much history, a first order is only the first that was seen. A lone one may come yearly.
+KNOWN_MONTHS, KNOWN_MONTHS_IF_LONE = 6, 12
 
 Covered = dict[str, set[Month]]
 Comparison = dict[str, Any]
@@ -202,7 +202,9 @@ def _new_suppliers(
     for row in large.iter_rows(named=True):
         first = Month.of(row["first_order_date"])
         by_source = zip(row["source"], row["parts"], strict=True)
-        seen = sum(part for source, part in by_source if first - KNOWN_MONTHS in covered[source])
+        paid = monthly.filter(pl.col("spend") > 0, entity="supplier", entity_id=row["supplier_id"])
+        known = first - (KNOWN_MONTHS if paid["month"].n_unique() > 1 else KNOWN_MONTHS_IF_LONE)
+        seen = sum(part for source, part in by_source if known in covered[source])
         # It has no spend in the months before, but whoever it replaces has.
         earlier = (first - (month.since(first) + 1)).through(first - 1)
         since_then, since = (
