@@ -210,6 +210,16 @@ def test_price_variance_is_against_other_companies_weighted_by_quantity():
     assert rows.rows() == [("other companies' recent average", 43, 70)]
 
 
+@pytest.mark.parametrize(
+    ("credit", "price", "variance"),
+    [((10, -100), 40, 0), ((10, -40), 46, 600), ((50, -40), 50, 600), ((10, -101), 50, 1000)],
+    ids=["all corrected", "some corrected", "some returned", "of an earlier month"],
+)
+def test_a_credit_for_the_difference_closes_a_price_gap(credit, price, variance):
+    tables = analyse(*twice("a", 40, quantity=100, month=11), line("a", 50, 100), line("a", *credit, day=9))
+    assert tables[PRICE_VARIANCE].select("price", "variance").rows() == [(price, variance)]
+
+
 def test_a_change_in_the_exchange_rate_is_no_price_variance():
     earlier = twice("a", 50, month=11, rate=7, original_currency="EUR")
     tables = analyse(

@@ -15,6 +15,7 @@ IS_PRICED = pl.col("is_activity") & (pl.col("price") > 0)
 FEWEST_BILLS = 4
 """What has this many prices, each seldom paid for more than one unit, is billed by the job and has no unit price."""
 DAYS = (pl.min("first_day"), pl.max("last_day"))
+_DEALINGS = ("company_id", "supplier_id", *GOODS)
 
 
 def is_external(suppliers: pl.DataFrame, internal_suppliers: Sequence[str]) -> pl.Expr:
@@ -24,12 +25,40 @@ def is_external(suppliers: pl.DataFrame, internal_suppliers: Sequence[str]) -> p
 
 def is_undone(purchases: pl.DataFrame, *periods: pl.Expr) -> pl.Expr:
     """The rows at a price at which all that was bought in the period was credited. Other prices stand."""
-    priced = purchases.lazy().with_row_index("row").drop_nulls("price")
-    # Few articles have any credit, so leaving out the others first is much quicker.
-    touched = priced.join(priced.filter(pl.col("quantity") < 0), on=("company_id", "article"), how="semi")
-    net = pl.sum("quantity").over("company_id", "supplier_id", *GOODS, "price", *periods)
-    rows = touched.filter(net <= 0).select("row").collect(engine="streaming").to_series()
+    net = pl.sum("quantity").over(*_DEALINGS, "price", *periods)
+    rows = _near_credits(purchases).filter(net <= 0).select("row").collect(engine="streaming").to_series()
     return pl.lit(pl.repeat(False, purchases.height, eager=True).scatter(rows, True))
+
+
+def net_of_credits(purchases: pl.DataFrame, period: pl.Expr) -> pl.DataFrame:
+    """Without what was undone. A credit at up to half the price paid is a correction, and lowers that price."""
+    quantity, price, undone = pl.col("quantity"), pl.col("price"), pl.col("is_undone")
+    purchases = purchases.with_columns(is_undone=is_undone(purchases, period))
+
+    def summed(value: pl.Expr, where: pl.Expr) -> pl.Expr:
+        return pl.when(where).then(value).sum().over(*_DEALINGS, period)
+
+    corrects = pl.col("corrects")
+    corrected = (
+        _near_credits(purchases)
+        .with_columns(
+            corrects=undone & (2 * price <= pl.when(~undone).then(price).min().over(*_DEALINGS, period))
+        )
+        .with_columns(credit=summed(quantity * price, corrects), units=summed(quantity, ~undone))
+        # One for more than the period's units is about earlier ones.
+        .filter(pl.col("credit") < 0, ~undone, -summed(quantity, corrects) <= pl.col("units"))
+        .with_columns(net=price + pl.col("credit") / pl.col("units"))
+        .select("row", spend=pl.col("spend") * pl.col("net") / price, price="net")
+        .collect()
+    )
+    changed = (purchases[name].scatter(corrected["row"], corrected[name]) for name in ("price", "spend"))
+    return purchases.with_columns(changed).remove(undone).drop("is_undone")
+
+
+def _near_credits(purchases: pl.DataFrame) -> pl.LazyFrame:
+    """Few articles have any credit, so leaving out the others first is much quicker."""
+    priced = purchases.lazy().with_row_index("row").drop_nulls("price")
+    return priced.join(priced.filter(pl.col("quantity") < 0), on=("company_id", "article"), how="semi")
 
 
 def numbered(rows: pl.DataFrame, name: str, key: Sequence[str]) -> pl.DataFrame:

@@ -16,8 +16,8 @@ from .prices import (
     backed,
     comparable,
     is_external,
-    is_undone,
     median_prices,
+    net_of_credits,
     within,
 )
 from .tables import LAST_YEAR, OTHERS_REFERENCE, OWN_REFERENCE, PRICE_CHANGES, PRICE_VARIANCE, PRICES
@@ -29,7 +29,7 @@ NOTHING_ALIKE = f"{_IT_TAKES} both lately and a year before."
 _BUYING = ("company_id", "goods")
 _KEY = (*_BUYING, "supplier_id")
 _WHAT = ("month", "company_id", "supplier_id", *GOODS)
-_COLUMNS = (*_WHAT, "price", "quantity", "first_day", "last_day")
+_COLUMNS = (*_WHAT, "price", "quantity", "spend", "first_day", "last_day")
 _TOTALS = (pl.sum("quantity"), (pl.col("quantity") * pl.col("price")).sum().alias("value"))
 _PRICE = pl.col("value") / pl.col("quantity")
 _IS_REPEATED = pl.col("first_day") < pl.col("last_day")
@@ -46,7 +46,7 @@ class _YearBefore(Read):
     reads={
         "recent": Read(
             PURCHASES,
-            (*_COLUMNS, "description", "spend"),
+            (*_COLUMNS, "description"),
             months=lambda settings: settings.consolidation.recent_months,
             coded=True,
         ),
@@ -86,11 +86,10 @@ def price_variance(
 def _net(purchases: pl.DataFrame, first: Month, external: pl.Expr) -> pl.LazyFrame:
     """Priced purchases with their credits, which count in their own period: from `first`, or before it."""
     return (
-        purchases.with_columns(is_undone=is_undone(purchases, pl.col("month") >= first.first_day))
+        net_of_credits(purchases, pl.col("month") >= first.first_day)
         .lazy()
-        .filter(external, pl.col("price") > 0, ~pl.col("is_undone"))
+        .filter(external, pl.col("price") > 0)
         .with_columns(pl.when(pl.col("quantity") > 0).then(pl.col("first_day", "last_day")))
-        .drop("is_undone")
     )
 
 
