@@ -145,12 +145,12 @@ def test_new_supplier(found):
 
 def test_a_supplier_from_a_source_that_has_closed_is_not_new():
     orders = [
-        *monthly("Regular", [100] * 13),
-        *monthly("Known", [100] + [0] * 6, source="invoices"),
-        *monthly("Known", [300]),
-        *monthly("Fresh", [300]),
+        *monthly("Regular", [100] * 8),
+        *monthly("Known", [100] + [0] * 7, source="invoices"),
+        *monthly("Known", [300] * 2),
+        *monthly("Fresh", [300] * 2),
     ]
-    is_open = (pl.col("source") == "market") | (pl.col("month") == MONTHS[-7].first_day)
+    is_open = (pl.col("source") == "market") | (pl.col("month") == MONTHS[-8].first_day)
     coverage = core_tables(orders)[0][COVERAGE].filter(is_open)
     findings = Found(development.ANALYSIS, orders, tables={COVERAGE: coverage}).findings
     assert findings.filter(kind="new_supplier")["supplier_id"].to_list() == ["Fresh"]
