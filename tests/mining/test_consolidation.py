@@ -220,6 +220,11 @@ def test_a_credit_for_the_difference_closes_a_price_gap(credit, price, variance)
     assert tables[PRICE_VARIANCE].select("price", "variance").rows() == [(price, variance)]
 
 
+def test_a_credit_corrects_no_later_purchase():
+    tables = analyse(*twice("a", 40, quantity=100, month=11), line("a", 10, -100), line("a", 50, 100, day=9))
+    assert tables[PRICE_VARIANCE].select("price", "variance").rows() == [(50, 1000)]
+
+
 def test_a_change_in_the_exchange_rate_is_no_price_variance():
     earlier = twice("a", 50, month=11, rate=7, original_currency="EUR")
     tables = analyse(

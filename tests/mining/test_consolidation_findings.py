@@ -217,7 +217,9 @@ def test_the_same_purchases_as_before_realise_nothing():
     assert [row[-1] for row in realised(found)] == [0, 0]
 
 
-@pytest.mark.parametrize(("prices", "gaps"), [((13, 13, 13, 13), 0), ((13, 13, 13, 10), 3)])
+@pytest.mark.parametrize(
+    ("prices", "gaps"), [((13, 13, 13, 13), 0), ((13, 13, 13, 15), 1), ((13, 13, 13, 10), 3)]
+)
 def test_a_price_that_has_risen_for_all_is_no_gap(prices, gaps):
     orders = [
         row | {"company_id": f"Company {number}"}
@@ -225,3 +227,13 @@ def test_a_price_that_has_risen_for_all_is_no_gap(prices, gaps):
         for row in (*bought("2024-01", "Acme", 10, 100), *bought("2024-02", "Acme", price))
     ]
     assert Found(ANALYSIS, orders).kinds == ["price_gap"] * gaps
+
+
+def test_a_gap_is_recomputed_from_its_orders_with_the_credit_that_corrects_them():
+    credit = order("2024-02-20", -20, "Acme", item=PAPER, category="Office", quantity=Decimal(-20))
+    Found(ANALYSIS, [*bought("2024-01", "Acme", 10), *bought("2024-02", "Acme", 14), credit]).assert_finding(
+        "price_gap",
+        "Co paid Acme DKK 13.00 each for “Copy paper A4”, against DKK 10.00: DKK 60.00 more this month. "
+        "The reference is the average paid for 20 in the months before.",
+        "sum(total) - 10 * sum(quantity) FILTER (quantity > 0)",
+    )

@@ -47,6 +47,15 @@ _PRICED = "o.is_activity AND o.price > 0"
 _OF_ARTICLE = f"""
     o.supplier_id = coalesce(f.supplier_id, '{UNKNOWN}') AND o.article = (f.figures->>'article')
     AND o.unit = (f.figures->>'unit') AND o.currency = (f.figures->>'currency') AND o.price > 0"""
+
+
+def _standing(period: str) -> str:
+    """Leaves out returns with what they undo, but not the credits that correct a price."""
+    return f"""
+    QUALIFY sum(o.quantity) OVER (PARTITION BY {period}, o.price) > 0 OR o.quantity < 0
+        AND 2 * o.price <= min(o.price) FILTER (o.quantity > 0) OVER (PARTITION BY {period} ORDER BY o.order_date)"""
+
+
 SAVING = Kind(
     "saving",
     "What the purchases would have cost less",
@@ -67,7 +76,7 @@ DEAR = Kind(
     "Paid above the reference price this month",
     "Check the price against what was agreed, and ask for the reference price.",
     lines_where(f"o.company_id = coalesce(f.company_id, '{UNKNOWN}') AND {_OF_ARTICLE}")
-    + " QUALIFY sum(o.quantity) OVER (PARTITION BY f.month, f.finding_id, o.price) > 0",
+    + _standing("f.month, f.finding_id"),
 )
 CREEP = Kind(
     "price_creep",
@@ -82,9 +91,8 @@ CREEP = Kind(
     WHERE EXISTS (
         FROM {PRICE_CHANGES.name} c
         WHERE c.month = f.month AND c.company_id = o.company_id AND c.supplier_id = o.supplier_id
-            AND c.article = o.article AND c.unit = o.unit AND c.currency = o.currency)
-    QUALIFY sum(o.quantity) OVER (
-        PARTITION BY f.month, f.finding_id, o.company_id, o.price, o.month >= f.first_month) > 0""",
+            AND c.article = o.article AND c.unit = o.unit AND c.currency = o.currency)"""
+    + _standing("f.month, f.finding_id, o.company_id, o.month >= f.first_month"),
 )
 
 
@@ -139,7 +147,8 @@ def _savings(
 
 def _gaps(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     price = pl.col("price")
-    is_general = (pl.n_unique("company_id") >= MARKET_COMPANIES) & (price.max() <= PRICE_GAP * price.min())
+    is_low = price <= PRICE_GAP * price.min()
+    is_general = is_low & (pl.col("company_id").filter(is_low).n_unique() >= MARKET_COMPANIES)
     is_dear = price > PRICE_GAP * pl.col("reference_price")
     dear = rows.filter(is_dear.any().over(GOODS)).filter(is_dear, ~is_general.over(GOODS))
     for row in largest_first(unknown_as_null(dear, "company_id", "supplier_id"), "variance"):

@@ -31,22 +31,21 @@ def is_undone(purchases: pl.DataFrame, *periods: pl.Expr) -> pl.Expr:
 
 
 def net_of_credits(purchases: pl.DataFrame, period: pl.Expr) -> pl.DataFrame:
-    """Without what was undone. A credit at up to half the price paid is a correction, and lowers that price."""
+    """Without what was undone. A credit at up to half the price paid corrects the period's purchases before it."""
     quantity, price, undone = pl.col("quantity"), pl.col("price"), pl.col("is_undone")
     purchases = purchases.with_columns(is_undone=is_undone(purchases, period))
-
-    def summed(value: pl.Expr, where: pl.Expr) -> pl.Expr:
-        return pl.when(where).then(value).sum().over(*_DEALINGS, period)
-
-    corrects = pl.col("corrects")
+    key, corrects, is_corrected = (*_DEALINGS, period), pl.col("corrects"), pl.col("is_corrected")
+    units = pl.when(is_corrected).then(quantity).sum().over(key)
+    credit, credited = (pl.when(corrects).then(one).sum().over(key) for one in (quantity * price, -quantity))
     corrected = (
         _near_credits(purchases)
+        .with_columns(corrects=undone & (2 * price <= pl.when(~undone).then(price).min().over(key)))
         .with_columns(
-            corrects=undone & (2 * price <= pl.when(~undone).then(price).min().over(*_DEALINGS, period))
+            is_corrected=~undone & (pl.col("first_day") <= pl.when(corrects).then("last_day").max().over(key))
         )
-        .with_columns(credit=summed(quantity * price, corrects), units=summed(quantity, ~undone))
-        # One for more than the period's units is about earlier ones.
-        .filter(pl.col("credit") < 0, ~undone, -summed(quantity, corrects) <= pl.col("units"))
+        .with_columns(credit=credit, units=units)
+        # One for more units than those is about an earlier period.
+        .filter(is_corrected, credited > 0, credited <= units)
         .with_columns(net=price + pl.col("credit") / pl.col("units"))
         .select("row", spend=pl.col("spend") * pl.col("net") / price, price="net")
         .collect()
