@@ -207,3 +207,22 @@ def test_an_invoice_that_is_paid_again_is_flagged_although_its_amount_recurs():
 def test_an_order_at_the_limit_is_no_split():
     orders = [order("2024-04-01", Decimal("4999.99"), "Acme"), order("2024-04-22", 20, "Acme")]
     assert Found(ANALYSIS, orders, controls={"approval_limit": 4999.99}).tables[SPLIT_ORDERS].is_empty()
+
+
+@pytest.mark.parametrize(
+    ("day", "number", "account", "grade"),
+    [
+        (1, "A1", "4020", "weak"),
+        (1, "A1", "4010", "strong"),
+        (1, "a-1", "4010", "strong"),
+        (3, "A1", "4020", "strong"),
+    ],
+)
+def test_an_invoice_in_equal_parts_on_two_accounts_is_no_sure_duplicate(day, number, account, grade):
+    orders = [
+        order(f"2024-04-0{day}", 6000, dimensions=json.dumps({"invoice": number, "account": account}))
+        for day, number, account in ((1, "A1", "4010"), (day, number, account))
+    ]
+    found = Found(ANALYSIS, orders)
+    assert found.tables[LIKELY_DUPLICATES]["grade"].to_list() == [grade]
+    assert ("parts of one invoice" in found.findings["why"].item()) == (grade == "weak")

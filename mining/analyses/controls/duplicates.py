@@ -25,7 +25,7 @@ _ORDER = ("source", "order_id")
 _PAIR = ("company_id", "supplier_id")
 # An order without an id gets a hash of its row, which is no invoice number.
 _GENERATED_ID = r"^[0-9a-f]{16}-\d+$"
-_EARLIER = ("source", "order_id", "order_date", "buyer_id", "stated")
+_EARLIER = ("source", "order_id", "order_date", "buyer_id", "stated", "dimensions")
 
 
 def graded_duplicates(
@@ -67,7 +67,7 @@ def graded_duplicates(
     ).with_columns(
         grade=pl.when("is_copy")
         .then(pl.lit(DOUBLED))
-        .when("is_same_reference")
+        .when("is_same_reference", ~pl.col("is_shared"))
         .then(pl.lit(STRONG))
         .when(is_habit)
         .then(pl.lit(HABIT))
@@ -97,7 +97,7 @@ def _copies(equal: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
 
 def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     """Each with the last equal order under its reference, or else the last equal one within `days`."""
-    stated = [pl.col("dimensions").str.json_path_match(f"$.{name}") for name in ("invoice", "reference")]
+    stated = _stated("dimensions")
     equal = (
         orders.lazy()
         .filter(pl.col("total") > 0)
@@ -126,12 +126,24 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
             is_same_reference=pl.coalesce(
                 pl.col("stated") == pl.col("earlier_stated"), pl.when("is_matched").then(True)
             ),
+            # One invoice may be booked in equal parts, to several accounts.
+            is_shared=(
+                (gap == 0)
+                & (pl.coalesce(stated) == pl.coalesce(_stated("earlier_dimensions"))).fill_null(
+                    pl.col("is_matched")
+                )
+                & (pl.col("dimensions") != pl.col("earlier_dimensions"))
+            ).fill_null(False),
             # A standing order may keep its reference, and even its invoice from month to month.
             is_billed_once=~pl.col("is_collective")
             & ((pl.col("is_matched") & (gap == 0)) | (is_close & (invoice == pl.col("earlier_stated")))),
         )
         .collect()
     )
+
+
+def _stated(dimensions: str) -> list[pl.Expr]:
+    return [pl.col(dimensions).str.json_path_match(f"$.{name}") for name in ("invoice", "reference")]
 
 
 def _with_collective_invoices(orders: pl.LazyFrame, days: int) -> pl.LazyFrame:

@@ -75,6 +75,7 @@ def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             days=(pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days().max(),
             buyers=pl.col("buyer_id").unique(),
             references_differ=pl.col("is_same_reference").eq_missing(False).all(),
+            are_shared=pl.col("is_same_reference").eq_missing(True).all(),
             buyers_differ=pl.col("is_same_buyer").eq_missing(False).all(),
         )
     )
@@ -138,6 +139,8 @@ def _evidence(row: dict[str, Any]) -> str:
     if row["grade"] == MEDIUM:
         who = "{buyer_id:buyer}" if len(row["buyers"]) == 1 else "The same buyer"
         return f"{who} placed both{' each time' * (row['orders'] > 1)}, and such repeats are not a habit."
+    if row["are_shared"]:
+        return "The reference is the same but other dimensions differ, so these may be parts of one invoice."
     if row["references_differ"]:
         return "The references differ, so these may be separate purchases."
     if row["buyers_differ"]:
