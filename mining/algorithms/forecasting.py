@@ -34,6 +34,8 @@ _LUMP = 5
 _CLEARLY_BETTER = 0.95
 # With fewer errors or origins than these, their quantiles are mostly chance.
 _FEWEST_ERRORS, _FEWEST_ORIGINS = 19, 3
+# Times Student's t. A step in spend is a huge error against the calm before it, and is then in the scale as well.
+_WIDEST = 2
 
 
 @dataclass(frozen=True)
@@ -104,11 +106,11 @@ class Backtest:
         errors = running[due + stop] - running[due + start] - forecasts[due]
         usable = self.is_active[due] & (self._scale[due] > 0)
         scaled = errors[usable] / self._scale[due][usable]
+        above = special.stdtrit(min(len(running) - 1, YEAR), 1 - _TAIL) * _spread(start, stop)
+        below = -above
         if len(scaled) >= _FEWEST_ERRORS * (stop - start) and len(due) >= _FEWEST_ORIGINS:
-            below, above = np.quantile(scaled, [_TAIL, 1 - _TAIL], method="weibull")
-        else:
-            above = special.stdtrit(min(len(running) - 1, YEAR), 1 - _TAIL) * _spread(start, stop)
-            below = -above
+            quantiles = np.quantile(scaled, [_TAIL, 1 - _TAIL], method="weibull")
+            below, above = quantiles.clip(_WIDEST * below, _WIDEST * above)
         value, scale = forecasts[-1], self._scale[-1]
         low, high = value + min(below, 0) * scale, value + max(above, 0) * scale
         # A series that has not been below zero in a year is not expected to go there.

@@ -148,3 +148,10 @@ def test_one_large_bill_is_expected_again_about_once_a_year_and_not_every_month(
 def test_a_large_bill_that_is_credited_leaves_the_level():
     spend = np.array([[1000.0]] * 6 + [[13_000], [-11_000]])
     assert Backtest(spend).monthly(1).value[0] == pytest.approx([1000])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_step_in_spend_leaves_the_intervals_of_a_sensible_width(seed):
+    history = np.repeat([50.0, 75.0], [18, 6]) * np.random.default_rng(seed).normal(1, 0.03, 24)
+    coming = Backtest(history[:, None]).monthly(3)
+    assert (coming.low < 75).all() and (coming.high > 75).all() and coming.high.max() < 110
