@@ -314,6 +314,11 @@ def test_a_word_that_is_untrue_of_the_money_is_left_out():
     )
 
 
+def test_a_segment_whose_spend_has_become_minimal_says_so():
+    least = members_of("a", spend_ratio=0.01)
+    assert names(least, old="low spend, rare large orders") == {"a": "minimal spend, rare large orders"}
+
+
 def test_similar_segments_are_told_apart_by_a_detail_or_else_a_number():
     assert names(members_of("a"), members_of("b", counterparties=9.0)) == {
         "a": "mid spend, rare large orders, few buyers",

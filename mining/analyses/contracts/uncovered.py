@@ -99,6 +99,9 @@ def _uncovered(
             # A file may list only some of the contracts.
             confidence=POSSIBLE if contracts.height else LIKELY,
             at_stake=in_a_year(row["amount"], months),
+            stories=[("more", "supplier", row["supplier_id"])]
+            if kind is NO_CONTRACT and row["supplier_id"]
+            else [],
         )
 
 

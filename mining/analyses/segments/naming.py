@@ -75,7 +75,7 @@ def lasting_names(members: pl.DataFrame, entity: str, old_names: pl.Series | Non
     names: dict[Any, str] = {}
     for label, old in _heirs(members["name"], old_names):
         name = parsed(old, entity)
-        says_enough = name and len(name.words) >= len(fullest[label].words)
+        says_enough = name and not name.is_vaguer_than(fullest[label])
         is_free = label not in names and old not in names.values()
         if is_free and says_enough and _keeps(segments[label], old, entity):
             names[label] = old

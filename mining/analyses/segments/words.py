@@ -23,8 +23,8 @@ class Word:
 
 # Where medians overlap, the first word that is true is given.
 SPENDS = (
-    Word("minimal spend", "spend_ratio", (0, 0.04), (0, 0.2)),
-    Word("low spend", "spend_ratio", (0, 0.25), (0, 1)),
+    MINIMAL := Word("minimal spend", "spend_ratio", (0, 0.04), (0, 0.2)),
+    LOW := Word("low spend", "spend_ratio", (0, 0.25), (0, 1)),
     Word("mid spend", "spend_ratio", (0.15, 1.25), (0.08, GIANT)),
     Word("high spend", "spend_ratio", (1.25, inf), (0.6, inf)),
 )
@@ -60,6 +60,10 @@ class Name:
     @property
     def words(self) -> list[Word]:
         return [word for word in (self.spend, self.pace, self.size, self.detail) if word]
+
+    def is_vaguer_than(self, other: "Name") -> bool:
+        """Minimal spend is also low, but the two side by side would read as if low were more."""
+        return len(self.words) < len(other.words) or (self.spend, other.spend) == (LOW, MINIMAL)
 
     def text(self, entity: str) -> str:
         habit = " ".join(word.text for word in (self.pace, self.size) if word)
