@@ -4,7 +4,7 @@ RUN := $(UV) run --locked
 # Test workers already fill the cores.
 PYTEST := OMP_NUM_THREADS=1 $(RUN) pytest
 
-.PHONY: demo test test-system test-reference test-slow lint test-versions histories kills docs papers bench
+.PHONY: demo test test-system test-reference test-slow lint test-versions histories kills chains docs papers bench
 
 demo: | $(UV)
 	$(RUN) --no-dev spendtide demo
@@ -40,6 +40,10 @@ histories: | $(UV)
 
 kills: | $(UV)
 	$(RUN) python benchmarks/kills.py $(KILLS)
+
+chains: | $(UV)
+	npm install --silent --no-save --prefix .tools/npm name-suggestion-index@9.0.20261121 word-list@4.1.0
+	$(RUN) --with faker==40.83.0 python scripts/known_chains.py .tools/npm
 
 docs: | $(UV)
 	$(RUN) python docs/generate.py

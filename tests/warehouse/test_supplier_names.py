@@ -34,7 +34,7 @@ ONE = [
     ["RYDO *TRIP HELP.RYDO.COM", "RYDO *EATS HELP.RYDO.COM", "RYDO.COM/BILL SYDNEY"],
     ["PETROVAL AUSTIN", "PETROVAL BERLIN", "PETROVAL ELM CREEK"],
     ["Accounts Receivable c/o Tindall Brock", "Tindall Brock"],
-    ["Bolt &amp; Nut", "Bolt & Nut"],
+    ["Bolt &amp; Nut", "Bolt & Nut", "CLAIM ADJ/BOLT & NUT"],
     ["Quillby Motel Reno", "Quillby Motel Elko"],
 ]
 APART = [
@@ -107,6 +107,25 @@ def test_card_statements_of_other_countries(country):
     assert [own for own in groups if not any(own <= {*merchant} for merchant in merchants)] == []
     chains = [merchant for merchant in merchants if merchant[1:]]
     assert sum(max(len(own & {*chain}) for own in groups) for chain in chains) >= 0.8 * sum(map(len, chains))
+
+
+BRITISH = ["GREGGS", "Screwfix", "Toolstation"]
+
+
+@pytest.mark.parametrize(
+    ("others", "branches", "strangers"),
+    [
+        (BRITISH, ["ESSO ELMDALE", "Esso Kings Road"], ["Esso Plumbing Ltd", "Essox"]),
+        (BRITISH, ["Home Bargains Elmdale", "HOMEBARGAINS KINGS RD"], ["Home Deli"]),
+        (BRITISH, [], ["Target Roofing", "Target Dental", "HM Revenue", "HM Passport"]),
+        (["Kroger", "Publix", "Wegmans"], [], ["Home Bargains Elmdale", "Home Bargains Kings Road"]),
+        ([], [], ["ESSO ELMDALE", "Esso Kings Road"]),
+    ],
+    ids=["one word", "two words", "anyone's word", "another country's", "no sign of chains"],
+)
+def test_branches_of_a_known_chain_are_one(others, branches, strangers):
+    groups = linked([*others, *branches, *strangers])
+    assert [group for group in groups if group[1:]] == [sorted(branches)] * bool(branches)
 
 
 ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"

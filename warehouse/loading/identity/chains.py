@@ -4,6 +4,7 @@ import polars as pl
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cpdist
 
+from .known_chains import of_known_chains
 from .pairs import KEY, pairs, skeleton
 from .stems import BRAND_TELLING, CHAIN_RARE, CHAIN_STORES, EVERYWHERE, OUTLET_RARE, RARE, TELLING
 from .towns import named_for_towns
@@ -23,7 +24,11 @@ FEW_NAMES, WORDING = 5, 0.02
 
 
 def chain_links(names: pl.DataFrame, keys: pl.DataFrame, stems: pl.DataFrame) -> list[pl.LazyFrame]:
-    links = [_first_words(stems.lazy()), _branches(stems.lazy())]
+    links = [
+        _first_words(stems.lazy()),
+        _branches(stems.lazy()),
+        _gathered(of_known_chains(stems).lazy(), "stem"),
+    ]
     if names["head"].count():
         links.append(_products(stems.lazy()))
     if names["is_numbered"].any():

@@ -20,7 +20,7 @@ _STATEMENT = re.compile(
             | (?:paiement|achat|facture)\ (?:par\ )?(?:cb|carte)(?:\ du)?
             | compra\ (?:com\ |no\ )?(?:cartao|debito|credito|tarjeta) | (?:cb|carte)(?=\ x?\d{4}|.*\d\d/\d\d) )
          [\ :-]+ (?:x?\d[\d/.]{3,}\ )* )
-    | \ (?:sagt\ danke|vielen\ dank)\b | (?<!:)//.* | \ carte\ \d{4}.*
+    | ^claim\ adj/ | \ (?:sagt\ danke|vielen\ dank)\b | (?<!:)//.* | \ carte\ \d{4}.*
     | \ fact\ \d{6}\b | (?<=.{9}\S)\ {3,}(?<=.{20})\S.* | \ parc(?:ela)?(?=\ ?\d+/\d)""",
     re.VERBOSE,
 )
