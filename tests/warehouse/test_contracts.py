@@ -104,6 +104,7 @@ def test_a_successor_must_cover_the_same_and_goods_are_reserved_before_their_sup
         ([HEADER, "A,Acme,,01/02/2024,,,,,"], "more than one way"),
         ([HEADER, "A,Acme,,2024-01-01,2023-01-01,,,,"], "row 2 ends before it starts"),
         ([HEADER, 'A,Acme,,2024-01-01,,"250,000",,,'], "row 2 has a ceiling that may be in thousands"),
+        ([HEADER, "A,Acme,,2024-01-01,,1.250.000,x,,1.030"], "row 2 has a price that may be in thousands"),
         ([HEADER, "A,Acme,,2024-01-01,,250.000,,,"], "row 2 has a ceiling that may be in thousands"),
         ([HEADER, "A,Acme,,2024-01-01,,5,,,", "A,Bolt,,,,6,,,"], "row 3 gives its contract another ceiling"),
         ([HEADER, "A,Acme,,2024-01-01,,,,,5"], "row 2 has a price, but no item"),
@@ -115,6 +116,13 @@ def test_a_faulty_file_is_refused(tmp_path, rows, fault):
     shop.write("contracts.csv", *rows)
     with pytest.raises(ExportError, match=f"Cannot read contracts.csv: .*{fault}"):
         read_user_tables(Project.open(shop.folder))
+
+
+@pytest.mark.parametrize("ceiling", ["1,250,000", "1,250,000.00", "1.250.000,00", "1 250 000", "1'250'000.0"])
+def test_a_ceiling_may_have_its_thousands_marked(tmp_path, ceiling):
+    shop = Shop(tmp_path, SOURCE, 'contracts = "contracts.csv"')
+    shop.write("contracts.csv", HEADER, f'A,Acme,,2024-01-01,,"{ceiling}",,,')
+    assert read_user_tables(Project.open(shop.folder)).contracts["ceiling"].item() == 1_250_000
 
 
 def test_a_successor_may_name_a_parent_or_a_pattern_and_a_price_for_anyone_renews_nothing(tmp_path):

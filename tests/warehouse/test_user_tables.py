@@ -39,6 +39,11 @@ def test_excels_separator_line_and_rates_to_other_currencies_are_passed_over(tmp
     assert rates.select("currency", "rate").rows() == [("USD", 7.5)]
 
 
+def test_a_rate_is_dated_by_the_day_from_which_it_is_valid(tmp_path):
+    rates = table(tmp_path, "rates", "Currency,Valid from,Rate\nUSD,2025-01-01,7.5")
+    assert rates["date"].to_list() == [date(2025, 1, 1)]
+
+
 @pytest.mark.parametrize(("end", "day"), [("2026-03", 31), ("Mar-26", 31), ("2026-03-01", 1)])
 def test_a_contract_that_ends_in_a_month_lasts_through_it(tmp_path, end, day):
     contracts = table(tmp_path, "contracts", f"contract,start,end\nA,2024-01-01,{end}\nB,2024-01-01,")

@@ -31,12 +31,13 @@ _ALIASES = {
 }
 _RATES = {
     "currency": ("currency",),
-    "date": ("date", "month", ""),
+    "date": ("date", "month", "valid from", "from date", "start date", "effective date", "rate date", ""),
     "rate": ("rate",),
     "to": ("to", "to currency", ""),
     "units": ("units", "unit", "per", "nominal", ""),
 }
 _GROUPED = r"^[1-9]\d{0,2}[.,]\d{3}$"
+_IN_THOUSANDS = r"^[1-9]\d{0,2}(?:(?:[,' ]\d{3})+(?:\.\d\d?)?|(?:[.' ]\d{3})+(?:,\d\d?)?)$"
 _ONLY_A_MONTH = r"^(?:\d{4}[-/.]\d\d?|\d\d?[-/.]\d{4}|\p{L}+\.?[-/ ]\d{2,4})$"
 _CONTRACTS = {
     "contract": ("contract",),
@@ -275,7 +276,7 @@ def _numbers(
     """Null where a cell is no number. A column that `is_fine`, as prices and rates are, may have three decimals."""
     text, all_texts = pl.col(name), pl.concat([cells[name], cells[beside or name]])
     telling = all_texts.filter(~all_texts.str.contains(_GROUPED))
-    has_decimal_commas = telling.str.contains(",").any()
+    has_decimal_commas = telling.str.contains(r"^[^,]*,\d+$|\.\d{3}\.").any()
     # Beside 950, and with no decimals anywhere, 1.030 is as likely over a thousand.
     are_whole = cells[name].str.contains(r"^\d{3}$").any() and not telling.str.contains("[.,]").any()
     _refuse(
@@ -284,7 +285,12 @@ def _numbers(
         & ((text.str.contains(",") != has_decimal_commas) | are_whole | (not is_fine)),
         f"has a {name} that may be in thousands; write it with no mark, or add a 0 to its decimals",
     )
-    return cells.select(text.str.replace(",", ".").cast(dtype, strict=False)).to_series()
+    ungrouped = pl.when(text.str.contains(_IN_THOUSANDS), ~text.str.contains(_GROUPED)).then(
+        text.str.replace_all(r"[.,' ](\d{3})", "$1")
+    )
+    return cells.select(
+        pl.coalesce(ungrouped, text).str.replace(",", ".").cast(dtype, strict=False)
+    ).to_series()
 
 
 def _dates(texts: pl.Series) -> pl.Series:
