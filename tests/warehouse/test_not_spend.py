@@ -81,11 +81,24 @@ def test_a_status_that_was_never_seen_is_asked_about_once(tmp_path):
     assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 31
 
 
-def test_unsigned_credit_notes_are_asked_about_even_if_their_column_is_not_mapped(tmp_path):
+@pytest.mark.parametrize(
+    ("row", "choice", "spend"),
+    [("3,A,Credit Note", "credit", 7), ("3,A,Refund", "credit", 7), ("-10,A,Payment", "not_spend", 10)],
+)
+def test_unsigned_credits_and_settlements_are_asked_about_even_if_their_column_is_not_mapped(
+    tmp_path, row, choice, spend
+):
     shop = Shop(tmp_path, STATEMENTS)
-    shop.deliver("jan.csv", f"{STATEMENT_HEADER},Type", "2024-01-05,10,A,Bill", "2024-01-06,3,A,Credit Note")
-    answer(tmp_path, shop.value("SELECT review_id FROM meta.reviews WHERE is_blocking"), "credit")
-    assert shop.value("SELECT sum(total) FROM core.orders") == 7
+    shop.deliver("jan.csv", f"{STATEMENT_HEADER},Type", "2024-01-05,10,A,Bill", f"2024-01-06,{row}")
+    answer(tmp_path, shop.value("SELECT review_id FROM meta.reviews WHERE is_blocking"), choice)
+    assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == spend
+
+
+def test_payments_without_invoices_and_signed_refunds_need_no_answer(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    shop.deliver("jan.csv", f"{STATEMENT_HEADER},Type", "2024-01-05,10,A,Payment", "2024-01-06,-3,A,Refund")
+    assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 7
+    assert shop.rows("FROM meta.reviews") == []
 
 
 def test_a_placeholder_is_no_id_and_an_alias_that_matches_nothing_is_reported(tmp_path):

@@ -13,6 +13,9 @@ from ..reading.statuses import CREDIT, SPEND, meaning, plain
 from .relations import Relation, Workspace, query
 from .reviews import Doubt
 
+# A ledger that lists invoices and the payments of them has each purchase twice.
+_INVOICES, _PAYMENT = {("type", "invoice"), ("type", "bill")}, ("type", "payment")
+
 
 def verdicts_of(journal: Journal, source: str) -> Verdicts:
     """The answers that change how the source's files are read."""
@@ -48,6 +51,7 @@ def status_doubts(
     sources = {entry.source for entry in (*journal.all(Delivery), *journal.all(Move))}
     disputed = {label for name in sources for label in verdicts_of(journal, name)}
     usual, doubts = {field: [*labels] for field, labels in booking.statuses.items()}, []
+    invoicing = {name for name, field, label, *_ in values.iter_rows() if (field, label) in _INVOICES}
     for name, field, folded, label, load_id, is_charged in values.iter_rows():
         source, key = settings.sources[name], f"{name}.{field}"
         first = min(
@@ -61,23 +65,27 @@ def status_doubts(
         listed = source.spend_statuses is not None and folded in map(str.lower, source.spend_statuses)
         is_mapped = any(field in export.columns for export in source.exports.values())
         is_usual = source.spend_statuses is None and folded in usual[key]
-        is_doubtful = (
-            is_charged if meaning(label) == CREDIT else is_mapped and not (is_usual or meaning(label))
-        )
-        if is_doubtful and not listed and _topic(name, label) not in answered:
+        if meaning(label) == CREDIT:
+            fault = is_charged and "but no minus sign"
+        elif (field, folded) == _PAYMENT and name in invoicing:
+            fault = "which may only settle its invoices"
+        else:
+            fault = is_mapped and not (is_usual or meaning(label)) and "which is not known to be spend"
+        if fault and not listed and _topic(name, label) not in answered:
             rows = space.connection.sql(
                 query("FROM labelled WHERE source = ? AND field = ? AND lower(label) = ?", labelled=labelled),
                 params=[name, field, folded],
             )
             doubts.append(
-                _doubt(journal.deliveries[load_id], field, label, rows.pl().with_columns(spend="value"))
+                _doubt(
+                    journal.deliveries[load_id], field, label, fault, rows.pl().with_columns(spend="value")
+                )
             )
     return usual, doubts
 
 
-def _doubt(delivery: Delivery, field: str, label: str, rows: pl.DataFrame) -> Doubt:
+def _doubt(delivery: Delivery, field: str, label: str, fault: str, rows: pl.DataFrame) -> Doubt:
     charges = rows.filter(pl.col("value") > 0)
-    fault = "but no minus sign" if meaning(label) == CREDIT else "which is not known to be spend"
     topic = _topic(delivery.source, label)
     short = hashlib.sha256(topic.encode()).hexdigest()[:4]
     return Doubt(

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from ..database import quoted
-from ..reading.statuses import CREDIT, SPEND, meaning, plain
+from ..reading.statuses import CREDIT, meaning, plain
 from .doubts import question_amounts
 from .groups import Group
 from .header_words import words
@@ -190,7 +190,9 @@ def _with_refunds(group: Group, sql: str, values: pl.Series) -> tuple[str, pl.Se
         for header in group.headers(field)[:1]:
             # A status such as Refunded may stand on the purchase itself, so `ingest` asks about it.
             kinds = {
-                v for v in group.distinct(header) if is_refund(v) and (field == "type" or meaning(v) == SPEND)
+                v
+                for v in group.distinct(header)
+                if is_refund(v) and (field == "type" or meaning(v) == CREDIT)
             }
             unsigned = (group.cells[header].is_in(kinds) & (values > 0)).fill_null(False)
             if unsigned.any():
@@ -236,17 +238,20 @@ def _multiply(group: Group) -> None:
     discounts = [h for h in group.cells.columns if "discount" in words(h) and group.cells[h].count()]
     for header in discounts:
         cells, value = group.cells[header], f"coalesce({number(header)}, 0)"
+        is_amount, is_percent = words(header) & {"amount", "value", "total"}, "percent" in words(header)
         if has_sign := cells.str.ends_with("%").any():
             value = f"coalesce(replace(rtrim({quoted(header)}, '% '), ',', '.')::DECIMAL(9, 4), 0)"
-        elif not group.numbers(header).abs().sum():
+        elif not group.numbers(header).abs().sum() and (
+            "net" in words(price) or not (is_amount or is_percent)
+        ):
             continue
         if "net" in words(price):
             group.questions.append(f"Is {price!r} before {header!r}? This takes it to be.")
-        if words(header) & {"amount", "value", "total"} and not has_sign:
+        if is_amount and not has_sign:
             sql = f"{sql} - abs({value})"
             continue
         sql = f"{sql} * (100 - {value}) / 100"
-        if not has_sign and ("percent" not in words(header) or (group.numbers(header) < 1).all()):
+        if not has_sign and (not is_percent or 0 < (group.numbers(header).abs().max() or 0) < 1):
             group.questions.append(
                 f"Is {header!r} a percentage, a fraction or an amount? This takes the first."
             )

@@ -13,6 +13,7 @@ from .groups import Group
 from .header_words import words
 from .ranking import is_header
 
+_COMING_IN = r"\b(?:in|deposits?|receipts?|eingang|entradas?)\b"
 _WITHHELD = r"\b(?:retention|retain|withh[eo]ld|retenci|retenue|ritenut|\w*einbehalt|(?:wht|tds|cis|irpf)\b)"
 
 
@@ -22,6 +23,8 @@ def question_amounts(group: Group, header: str, values: pl.Series) -> None:
     # An earlier question may well be about the same rows.
     if not group.questions:
         _question_offsets(group, header, values.filter(counts))
+    if not group.questions:
+        _question_income(group, values.set(~counts, None))
     _question_reversals(group, values, counts)
     _question_repeats(group, header, values)
     for file, own in group.by_file(values.set(~counts, None)):
@@ -61,6 +64,16 @@ def _question_offsets(group: Group, header: str, values: pl.Series) -> None:
             f"In {header!r}, purchases of {bought:,.2f} are offset by {offset:,.2f} of the other sign. Is that all "
             "refunds? Put any payments, income or balancing entries in `not_spend`."
         )
+
+
+def _question_income(group: Group, values: pl.Series) -> None:
+    """On a bank's statement, what comes in is a refund only if it comes from someone who was paid."""
+    if (credit := group.files[0].credit) and re.search(_COMING_IN, plain(credit)):
+        payees = _column(group, "supplier_name").fill_null(_column(group, "description"))
+        for payer in payees.filter((values < 0) & ~payees.is_in(payees.filter(values > 0).implode())).head(1):
+            group.questions.append(
+                f"Is what {payer!r} has under {credit!r} a refund? Put any income or transfers in `not_spend`."
+            )
 
 
 def _question_reversals(group: Group, values: pl.Series, counts: pl.Series) -> None:

@@ -40,7 +40,7 @@ _DIMENSIONS = {
 
 def find_labels(group: Group) -> None:
     for header in group.headers("type"):
-        if header in group.cells and not _holds_documents(header, group.distinct(header)):
+        if header in group.cells and not _holds_documents(group, header):
             group.drop("type")
     taken = {header for file in group.files for header in file.columns.values()}
     for header in group.cells.columns:
@@ -68,10 +68,22 @@ def _take_dimension(group: Group, name: str, headers: list[str]) -> None:
         group.dimensions[name] = headers[:1] + [""] * (not everywhere)
 
 
-def _holds_documents(header: str, values: set[str]) -> bool:
-    """A bare `Type` may as well hold kinds of goods."""
+def _holds_documents(group: Group, header: str) -> bool:
+    """A bare `Type` may as well hold kinds of goods, but no kind of goods has a sign of its own."""
+    values = group.distinct(header)
     is_known = any(meaning(value) or is_refund(value) for value in values)
-    return bool(values) and (is_known or len(words(header)) > 1 or all(len(value) <= 3 for value in values))
+    is_code = all(len(value) <= 3 for value in values)
+    return bool(values) and (is_known or is_code or len(words(header)) > 1 or _goes_with_signs(group, header))
+
+
+def _goes_with_signs(group: Group, header: str) -> bool:
+    if not group.money:
+        return False
+    rows = pl.DataFrame(
+        {"kind": group.cells[header], "is_negative": group.numbers(group.money) < 0}
+    ).drop_nulls()
+    kinds = rows.group_by("kind").agg(pl.mean("is_negative"), pl.len()).filter(pl.col("len") > 1)
+    return {0, 1} <= {*kinds["is_negative"]}
 
 
 def _take_by_values(group: Group, header: str) -> None:
@@ -82,7 +94,9 @@ def _take_by_values(group: Group, header: str) -> None:
     if plains & _OFF_CONTRACT and plains <= _ON_CONTRACT | _OFF_CONTRACT and not group.headers("contract"):
         group.assign("contract", header)
     known = {value: found for value in values if (found := meaning(value))}
-    if set(known.values()) <= {SPEND} or (2 * len(known) < len(values) and "status" not in words(header)):
+    # A line may be cancelled in a later file, while its order stays open.
+    says_nothing = set(known.values()) <= {SPEND} and not (known and words(header) == {"line", "status"})
+    if says_nothing or (2 * len(known) < len(values) and "status" not in words(header)):
         return
     fields = ("type", "status") if any(map(is_refund, known)) else ("status", "type")
     if free := next((field for field in fields if not group.headers(field)), None):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from ...schemas.tables.inputs import INPUTS
+from ..reading.dates import shown_orders
 from . import roles
 from .groups import Group
 from .vocabulary import MASTERS, ROW_IDS, term
@@ -26,6 +27,15 @@ class System:
     @property
     def channel(self) -> str:
         return "outside" if self.name == "eprocurement" else "marketplace"
+
+    @property
+    def day_first(self) -> bool | None:
+        """Where the files show it, and agree."""
+        files = (file for group in self.groups for file in group.files if "order_date" in file.columns)
+        shown = {
+            order for file in files for order in shown_orders(file.purchases[file.columns["order_date"]])
+        }
+        return shown.pop() if len(shown) == 1 else None
 
     def maps(self, *fields: str) -> bool:
         return any(group.headers(name) for group in self.groups for name in fields)

@@ -62,6 +62,11 @@ def parse_dates(texts: pl.Series, day_first: bool | None = None) -> pl.Series:
     return pl.Series(texts.name, [pair[choice] for pair in readings.values()], pl.Date)[codes]
 
 
+def shown_orders(texts: pl.Series) -> set[bool]:
+    """The values of `day_first` that some text shows to be right."""
+    return {bool(day) for day, month in map(_readings, _days(texts)[0]) if bool(day) != bool(month)}
+
+
 def _days(texts: pl.Series) -> tuple[list[str], pl.Series]:
     """The distinct texts without their time of day, and each cell's position among them."""
     moments, moment_codes = encoded(texts)

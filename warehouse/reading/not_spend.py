@@ -15,8 +15,10 @@ _PAYMENT = r"payment|pymt|pmt|zahlung|paiement|pago|pagamento|betaling|reglement
 _THANKS = r"than(?:k|$)|danke?\b|merci|gracias|obrigad|\btak\b"
 _HOW = r"online|internet|mobile|automatic|auto|ach|electronic|direct debit|dd|card|credit card|corporate|corp"
 _REPAYMENT = (
-    rf"(?:{_PAYMENT}).*(?:{_THANKS})|(?:{_THANKS}).*(?:{_PAYMENT})|\b(?:auto|direct) ?pay\b|\bcard repayment\b"
-    rf"|\b(?:online|mobile|internet) (?:{_PAYMENT})$"
+    rf"(?:{_PAYMENT}|direct debit).*(?:{_THANKS})|(?:{_THANKS}).*(?:{_PAYMENT})"
+    r"|\b(?:auto|direct) ?pay\b|\bcard repayment\b"
+    rf"|\b(?:online|mobile|internet|electronic|ach) (?:{_PAYMENT})$|^ausgleich .*(?:karte|abrechnung)"
+    rf"|\b(?:{_PAYMENT}|direct debit) (?:received|deduction)$"
     rf"|^(?:(?:{_HOW}) )*(?:re)?(?:{_PAYMENT})(?: (?:received|recu|recibido|recebido|erhalten|by direct debit))?$"
 )
 
@@ -64,7 +66,7 @@ def reason_by_payee(rows: pl.DataFrame, types: pl.Series) -> pl.Expr:
     payees = rows.select(pl.coalesce("supplier_name", "description")).to_series()
     distinct = payees.drop_nulls().unique()
     suspects = distinct.filter(
-        distinct.str.contains(rf"(?i)balance|sald|solde|void|pay|{_PAYMENT}|règl")
+        distinct.str.contains(rf"(?i)balance|sald|solde|void|pay|debit|ausgleich|{_PAYMENT}|règl")
     ).to_list()
     payment_types = [value for value in _distinct(types) if plain(value) in _PAYMENT.split("|")]
     if not suspects and not payment_types:
