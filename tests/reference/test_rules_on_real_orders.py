@@ -73,7 +73,4 @@ def test_four_in_five_of_the_best_rules_hold_for_three_months(example, name, lev
         (held.mean(), len(held))
     )
     assert len(held) >= 10
-    rate = held.sum() / len(held)
-    if name == "birmingham" and day.startswith("2017") and 0.7 <= rate < 0.8:
-        pytest.xfail(f"{held.sum()} of {len(held)} hold, which is short of the target")
-    assert rate >= 0.8
+    assert held.sum() / len(held) >= 0.8

@@ -251,7 +251,8 @@ def _multiply(group: Group) -> None:
             sql = f"{sql} - abs({value})"
             continue
         sql = f"{sql} * (100 - {value}) / 100"
-        if not has_sign and (not is_percent or 0 < (group.numbers(header).abs().max() or 0) < 1):
+        rates = group.numbers(header)
+        if not has_sign and (not is_percent or (rates.sum() and (rates < 1).all())):
             group.questions.append(
                 f"Is {header!r} a percentage, a fraction or an amount? This takes the first."
             )
