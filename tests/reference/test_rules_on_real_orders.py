@@ -1,5 +1,10 @@
+import polars as pl
 import pytest
+from spendtide.mining.analyses.association_rules.step import association_rules
+from spendtide.mining.analyses.association_rules.tables import ASSOCIATION_RULES
+from spendtide.schemas.month import Month
 from support.projects import query
+from support.steps import inputs_of, make_settings
 
 pytestmark = pytest.mark.reference
 
@@ -74,3 +79,24 @@ def test_four_in_five_of_the_best_rules_hold_for_three_months(example, name, lev
     )
     assert len(held) >= 10
     assert held.sum() / len(held) >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("name", "month", "level", "rows"),
+    [("birmingham", Month(2017, 5), "supplier", "trade"), ("online-retail", Month(2011, 8), "item", "lines")],
+)
+def test_shuffled_baskets_give_no_rules(example, name, month, level, rows):
+    settings = make_settings()
+    stored = {
+        read.table: query(example(name), f"FROM {read.table.name}")
+        for read in association_rules.reads.values()
+    }
+    inputs = inputs_of(association_rules, stored, month, month - 11, settings)
+
+    def found(baskets):
+        rules = association_rules.compute(month, settings, inputs | {rows: baskets})[ASSOCIATION_RULES]
+        return rules.filter(level=level).height
+
+    assert found(inputs[rows]) >= 10
+    shuffled = (inputs[rows].with_columns(pl.col(f"{level}_id").shuffle(seed)) for seed in range(5))
+    assert list(map(found, shuffled)) == [0] * 5
