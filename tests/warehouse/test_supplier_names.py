@@ -43,6 +43,7 @@ APART = [
     ["SP Services", "PP Services", "Toast Catering", "Catering Ltd"],
     ["www.liverpool-rep.co.", "liverpool reptiles and f"],
     ["PAYPAL *ANNAKNITS", "PAYPAL *BOBSBOLTS", "PayPal"],
+    ["WAVE - *ELM SITTERS", "WAVE - *OAK PARTIES"],
     ["Summit", "Summit Dental", "Summit Roofing"],
     ["Supplier 101", "Supplier 102", "Vendor #12", "Vendor #13"],
     ["Maria Jensen", "Marie Jensen", "Maria Jansen"],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .words import FILLERS, KINDS, LEGAL_FORMS, OUTLETS, PROCESSORS, STARRED_PROCESSORS, TRADES, VENUES
 
-_STARRED = re.compile(r"^(\w{2,6}) ?\* ?(?=[^\W\d]{2})")
+_STARRED = re.compile(r"^(\w{2,6})(?: -)? ?\* ?(?=[^\W\d]{2})")
 _ADDRESS = re.compile(
     r"\b(?:https?://|www[. ]|www\b)|\.(?:com|co|org|net|gov|ac|biz|info|io|[a-z]{2}$)\b[.\w/]*|\.c?$"
 )
