@@ -252,6 +252,8 @@ def test_an_orders_discount_line_lowers_the_price_of_its_goods(tmp_path):
     assert shop.rows(moves) == [("Birch", 10, 9, 40)]
     assert shop.rows("SELECT DISTINCT price FROM features.lines WHERE quantity = 100") == [(9,)]
     assert shop.value("SELECT sum(spend) FROM features.purchases") == 2 * (900 + 50 + 200)
+    volumes = "SELECT sum(spend), sum(spend) FILTER (quantity = 200) FROM features.volumes"
+    assert shop.rows(volumes) == [(2 * (900 + 50 + 200), 2 * 900)]
 
 
 def test_one_rush_order_takes_no_saving_away():

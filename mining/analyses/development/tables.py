@@ -74,7 +74,8 @@ MOVERS = Table(
 
 VOLUMES = Table(
     "features.volumes",
-    "What one company bought of one article from one supplier in a month. It ties to the order totals.",
+    "What one company bought of one article from one supplier in a month, after discount lines. "
+    "It ties to the order totals.",
     key=(),
     columns=(
         MONTH,
@@ -87,7 +88,7 @@ VOLUMES = Table(
         UNIT.optional(),
         QUANTITY.named("quantity", "Units less returns; NULL for what has no article or no price").optional(),
         SPEND,
-        count("orders", "Orders placed, which are counted on the row without a unit"),
+        count("orders", "Orders placed, which are counted on a row without a unit"),
     ),
 )
 
