@@ -110,7 +110,8 @@ def test_card_statements_of_other_countries(country):
     assert sum(max(len(own & {*chain}) for own in groups) for chain in chains) >= 0.8 * sum(map(len, chains))
 
 
-BRITISH = ["GREGGS", "Screwfix", "Toolstation"]
+LEDGER = ["GREGGS", "Screwfix", "Toolstation"]
+BRITISH = [*LEDGER, "PAPYRA #101"]
 
 
 @pytest.mark.parametrize(
@@ -119,10 +120,26 @@ BRITISH = ["GREGGS", "Screwfix", "Toolstation"]
         (BRITISH, ["ESSO ELMDALE", "Esso Kings Road"], ["Esso Plumbing Ltd", "Essox"]),
         (BRITISH, ["Home Bargains Elmdale", "HOMEBARGAINS KINGS RD"], ["Home Deli"]),
         (BRITISH, [], ["Target Roofing", "Target Dental", "HM Revenue", "HM Passport"]),
-        (["Kroger", "Publix", "Wegmans"], [], ["Home Bargains Elmdale", "Home Bargains Kings Road"]),
-        ([], [], ["ESSO ELMDALE", "Esso Kings Road"]),
+        (
+            ["Kroger", "Publix", "Wegmans", "PAPYRA #101"],
+            [],
+            ["Home Bargains Elmdale", "Home Bargains Kings Road"],
+        ),
+        (["PAPYRA #101"], [], ["ESSO ELMDALE", "Esso Kings Road"]),
+        (BRITISH, ["Hilton Leeds", "Hilton San Diego"], ["Hilton Primary School", "Hilton Parish Council"]),
+        (BRITISH, [], ["Zara Begum", "Zara Hussain", "Five Star Bank", "Five Star Roofing"]),
+        (LEDGER, ["Esso Leeds", "Esso York"], ["Esso Pension Trust"]),
     ],
-    ids=["one word", "two words", "anyone's word", "another country's", "no sign of chains"],
+    ids=[
+        "one word",
+        "two words",
+        "anyone's word",
+        "another country's",
+        "no sign of chains",
+        "a village",
+        "people and phrases",
+        "a ledger",
+    ],
 )
 def test_branches_of_a_known_chain_are_one(others, branches, strangers):
     groups = linked([*others, *branches, *strangers])

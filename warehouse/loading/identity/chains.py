@@ -27,7 +27,7 @@ def chain_links(names: pl.DataFrame, keys: pl.DataFrame, stems: pl.DataFrame) ->
     links = [
         _first_words(stems.lazy()),
         _branches(stems.lazy()),
-        _gathered(of_known_chains(stems).lazy(), "stem"),
+        _gathered(of_known_chains(stems, names).lazy(), "stem"),
     ]
     if names["head"].count():
         links.append(_products(stems.lazy()))

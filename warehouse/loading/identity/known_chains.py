@@ -4,19 +4,31 @@ from pathlib import Path
 
 import polars as pl
 
+from .towns import next_town
+
 FILE = Path(__file__).with_name("known_chains.csv")
+"""Each chain's `key` and `countries`, and whether few other firms there begin with it: `is_distinct`."""
 # With fewer of a country's chains among the names, they may be there by chance.
 FEWEST_CHAINS = 3
+# Names are taken for a card statement's if this share have a store's number or a reference.
+NUMBERED_SHARE = 0.05
 
 
-def of_known_chains(stems: pl.DataFrame) -> pl.DataFrame:
-    """For each such key, the longest `stem` that is a chain in the countries that the names come from."""
-    listed = pl.read_csv(FILE.read_bytes()).select(stem="key", country=pl.col("countries").str.split(" "))
+def of_known_chains(stems: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
+    """For each key of a branch, the longest `stem` that is a chain in the countries that the names come from."""
+    listed = pl.read_csv(FILE.read_bytes())
+    listed = listed.select("is_distinct", stem="key", country=pl.col("countries").str.split(" "))
     seen = listed.join(stems, on="stem", how="semi").explode("country")
-    chains = seen.join(_home_countries(seen), on="country", how="semi")["stem"]
-    found = stems.filter(pl.col("stem").is_in(chains.implode())).unique("key", keep="last")
-    # `Hilton Plumbing Ltd` is a company of its own.
-    return found.filter(pl.col("is_core") | ~pl.col("is_whole"))
+    chains = (
+        seen.join(_home_countries(seen), on="country", how="semi").group_by("stem").agg(pl.all("is_distinct"))
+    )
+    if chains.is_empty():
+        return stems.clear()
+    found = stems.with_columns(town=next_town()).join(chains, on="stem", maintain_order="left")
+    # A card terminal may name a branch for any street. `Hilton Plumbing Ltd` is a company of its own.
+    are_cards = names["is_numbered"].sum() >= NUMBERED_SHARE * names.height
+    is_branch = pl.col("town").is_not_null() | (pl.col("is_distinct") & are_cards)
+    return found.unique("key", keep="last").filter(pl.col("is_core") | (is_branch & ~pl.col("is_whole")))
 
 
 def _home_countries(seen: pl.DataFrame) -> pl.DataFrame:

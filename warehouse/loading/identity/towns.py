@@ -15,22 +15,29 @@ FEWEST_TOWNS, TOWN_SHARE = 2, 1 / 3
 
 def named_for_towns(stems: pl.DataFrame) -> pl.DataFrame:
     """The `first` stems of the names that begin with a brand. A town's name begins many firms' and is none."""
-    first, following = pl.col("first"), pl.col("next")
-    found = stems.with_columns(two_words=following + following.shift(-1)).filter(
+    first = pl.col("first")
+    is_rare = pl.all_horizontal(
         "is_own",
         ~pl.col("is_whole"),
         pl.col("head").is_null(),
         pl.col("commonness") < BRAND_RARE,
         first.str.len_chars() <= BRAND_LETTERS,
         ~first.is_in([*KINDS, *_IN_EACH_TOWN]),
-        length=1,
+        pl.col("length") == 1,
     )
-    if (found := found.filter(first.is_duplicated())).is_empty():
-        return found
-    known = towns().implode()
-    town = pl.coalesce(pl.when(words.is_in(known)).then(words) for words in (pl.col("two_words"), following))
+    if not stems.filter(is_rare)["first"].is_duplicated().any():
+        return stems.clear()
+    found, town = stems.with_columns(town=next_town()).filter(is_rare), pl.col("town")
     is_chain = (town.drop_nulls().n_unique() >= FEWEST_TOWNS) & (town.count() >= TOWN_SHARE * pl.len())
-    return found.filter(is_chain.over("first"), ~first.is_in(known))
+    return found.filter(is_chain.over("first"), ~first.is_in(towns().implode()))
+
+
+def next_town() -> pl.Expr:
+    """In the whole table of stems, the town that the next word or two name."""
+    following, known = pl.col("next"), towns().implode()
+    return pl.coalesce(
+        pl.when(words.is_in(known)).then(words) for words in (following + following.shift(-1), following)
+    )
 
 
 @cache
