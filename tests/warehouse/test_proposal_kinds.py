@@ -292,6 +292,7 @@ DOUBTS = {
     "How many units": "Date,Vendor,Qty,Price,Per¶2024-01-15,Oak,500,3.00,C",
     "last 'Change No'": "PO,Date,Vendor,Change No,Total¶1,2024-01-15,Oak,0,10¶1,2024-01-15,Oak,1,15",
     "'Client' has under 'Paid in'": "Date,Payee,Paid out,Paid in¶2024-01-15,Oak,90,¶2024-01-16,Client,,9",
+    "name nobody take 9.00": "Date,Payee,Type,Amount¶2024-01-15,Oak,Checkout,90¶2024-01-16,,Top-up,-9",
     "mark a cancelled row": "Date,Payee,Amount,Cancelled¶2024-01-15,Oak,10,partly",
 }
 
@@ -535,7 +536,7 @@ def test_header_rows_among_their_lines_count_once_when_the_offer_is_taken(tmp_pa
             "2,2024-02-15,Open,Open,1,5¶2,2024-02-15,Open,Cancelled,1,2",
             12,
         ),
-        ("Date,Item,Qty,Price,Discount %¶2024-01-15,Pen,1,7,0", "2024-02-15,Pen,1,10,20", 15),
+        ("Date,Item,Qty,Price,Discount %¶2024-01-15,Pen,1,7,0", "2024-02-15,Pen,1,10,20%", 15),
         ("Date,Payee,Amount¶15/01/2024,Oak,7", "01/02/2024,Oak,5", 12),
     ],
     ids=["revision", "line status", "discount", "date order"],
@@ -549,10 +550,9 @@ def test_what_only_a_later_file_needs_is_proposed(tmp_path, first, later, spend)
     assert query(tmp_path / "project", "SELECT sum(total) FROM core.orders WHERE is_spend").item() == spend
 
 
-def test_a_type_that_goes_with_a_sign_is_left_for_a_review(tmp_path):
-    rows = [f"2024-01-1{n},Oak,Express Checkout,-10" for n in range(6)] + [
-        "2024-01-19,,Top-up from bank,9"
-    ] * 2
-    init(tmp_path, "¶".join(["Date,Payee,Type,Amount", *rows]))
-    assert ingest(tmp_path / "project").problem
-    assert "'Top-up from bank'" in " ".join(query(tmp_path / "project", "FROM meta.reviews")["question"])
+def test_a_parts_revision_supersedes_no_other_part(tmp_path):
+    init(tmp_path, "PO,Date,Part Number,Rev,Amount¶1,2024-01-15,A1,0,7", "export_1.csv")
+    later = "PO,Date,Part Number,Rev,Amount\n2,2024-02-15,A1,0,5\n2,2024-02-15,B2,3,2\n"
+    (tmp_path / "project/inbox/export_2.csv").write_text(later)
+    ingest(tmp_path / "project")
+    assert query(tmp_path / "project", "SELECT sum(total) FROM core.orders WHERE is_spend").item() == 14

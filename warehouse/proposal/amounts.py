@@ -239,20 +239,20 @@ def _multiply(group: Group) -> None:
     for header in discounts:
         cells, value = group.cells[header], f"coalesce({number(header)}, 0)"
         is_amount, is_percent = words(header) & {"amount", "value", "total"}, "percent" in words(header)
-        if has_sign := cells.str.ends_with("%").any():
-            value = f"coalesce(replace(rtrim({quoted(header)}, '% '), ',', '.')::DECIMAL(9, 4), 0)"
-        elif not group.numbers(header).abs().sum() and (
-            "net" in words(price) or not (is_amount or is_percent)
-        ):
+        has_sign = cells.str.ends_with("%").any()
+        is_unused = not (has_sign or group.numbers(header).abs().sum())
+        # A later file may use it. Two columns may then state one discount.
+        if is_unused and (discounts[1:] or "net" in words(price) or not (is_amount or is_percent)):
             continue
+        if has_sign := has_sign or (is_unused and is_percent):
+            value = f"coalesce(replace(rtrim({quoted(header)}, '% '), ',', '.')::DECIMAL(9, 4), 0)"
         if "net" in words(price):
             group.questions.append(f"Is {price!r} before {header!r}? This takes it to be.")
         if is_amount and not has_sign:
             sql = f"{sql} - abs({value})"
             continue
         sql = f"{sql} * (100 - {value}) / 100"
-        rates = group.numbers(header)
-        if not has_sign and (not is_percent or (rates.sum() and (rates < 1).all())):
+        if not has_sign and (not is_percent or (group.numbers(header) < 1).all()):
             group.questions.append(
                 f"Is {header!r} a percentage, a fraction or an amount? This takes the first."
             )

@@ -13,6 +13,7 @@ from .groups import Group
 from .header_words import words
 from .ranking import is_header
 
+_UNNAMED_SHARE = 0.05
 _COMING_IN = r"\b(?:in|deposits?|receipts?|eingang|entradas?)\b"
 _WITHHELD = r"\b(?:retention|retain|withh[eo]ld|retenci|retenue|ritenut|\w*einbehalt|(?:wht|tds|cis|irpf)\b)"
 
@@ -67,10 +68,20 @@ def _question_offsets(group: Group, header: str, values: pl.Series) -> None:
 
 
 def _question_income(group: Group, values: pl.Series) -> None:
-    """On a bank's statement, what comes in is a refund only if it comes from someone who was paid."""
-    if (credit := group.files[0].credit) and re.search(_COMING_IN, plain(credit)):
-        payees = _column(group, "supplier_name").fill_null(_column(group, "description"))
-        for payer in payees.filter((values < 0) & ~payees.is_in(payees.filter(values > 0).implode())).head(1):
+    """A refund comes from someone who was paid. On a bank's statement, other money comes in too."""
+    payees = _column(group, "supplier_name").fill_null(_column(group, "supplier_id"))
+    payees = payees.fill_null(_column(group, "description"))
+    paid, is_credit = payees.filter(values > 0), values < 0
+    unnamed = -float(values.filter(is_credit & payees.is_null()).sum())
+    if not paid.has_nulls() and unnamed > _UNNAMED_SHARE * float(values.clip(lower_bound=0).sum()):
+        group.questions.append(
+            f"Rows that name nobody take {unnamed:,.2f} off the spend. Put any top-ups or transfers in `not_spend`."
+        )
+    elif (credit := group.files[0].credit) and re.search(_COMING_IN, plain(credit)):
+        strangers = payees.filter(
+            is_credit & ~payees.is_in(paid.implode()) & ~payees.str.contains("(?i)refund")
+        )
+        for payer in strangers.head(1):
             group.questions.append(
                 f"Is what {payer!r} has under {credit!r} a refund? Put any income or transfers in `not_spend`."
             )

@@ -72,20 +72,23 @@ def _revisions(group: Group) -> None:
     is_number = cells[version].str.contains(r"^\d+$").all()
     own = pl.col(version).cast(pl.Float64).fill_null(0) if is_number else pl.col(version).fill_null("")
     old = cells.select((own < own.max().over(key)) & pl.col(key).is_not_null()).to_series()
-    lines = line_numbers(group) or group.headers("item_number")
     if not old.any():
-        # Nothing shows yet whether a revision restates its order, but it does restate its own rows.
-        row = [key, *line_numbers(group)[:1]]
+        # Nothing shows yet whether a revision restates its order, but it does restate its own lines.
         if (
             is_number
             and "revision" in words(version)
-            and cells.select(row).drop_nulls().n_unique() == len(cells)
+            and (line := line_numbers(group))
+            and not cells[key].has_nulls()
         ):
-            group.not_spend["superseded"] = _is_superseded(version, is_number, row)
+            value = f"try_cast({quoted(version)} AS INTEGER)"
+            by = f"{quoted(key)}, {quoted(line[0])}"
+            group.not_spend["superseded"] = f"{value} < max({value}) OVER (PARTITION BY {by})"
         return
+    lines = line_numbers(group) or group.headers("item_number")
     loses_lines = lines and cells.filter(~old).n_unique([key, lines[0]]) < cells.n_unique([key, lines[0]])
     is_ordered = is_number or cells[version].str.len_chars().drop_nulls().n_unique() == 1
-    test = _is_superseded(version, is_number, [key])
+    value = f"coalesce({number(version)}, 0)" if is_number else f"coalesce({quoted(version)}, '')"
+    test = f"{value} < max({value}) OVER (PARTITION BY {quoted(key)})"
     if loses_lines or not is_ordered or "amendment" in words(version):
         group.offers["superseded"] = test
         group.questions.append(
@@ -94,11 +97,6 @@ def _revisions(group: Group) -> None:
     else:
         group.not_spend["superseded"] = test
         group.exclude(old)
-
-
-def _is_superseded(version: str, is_number: bool, key: list[str]) -> str:
-    value = f"coalesce({number(version)}, 0)" if is_number else f"coalesce({quoted(version)}, '')"
-    return f"{value} < max({value}) OVER (PARTITION BY {', '.join(map(quoted, key))})"
 
 
 def _split_parents(group: Group) -> None:

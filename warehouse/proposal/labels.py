@@ -40,7 +40,7 @@ _DIMENSIONS = {
 
 def find_labels(group: Group) -> None:
     for header in group.headers("type"):
-        if header in group.cells and not _holds_documents(group, header):
+        if header in group.cells and not _holds_documents(header, group.distinct(header)):
             group.drop("type")
     taken = {header for file in group.files for header in file.columns.values()}
     for header in group.cells.columns:
@@ -68,22 +68,10 @@ def _take_dimension(group: Group, name: str, headers: list[str]) -> None:
         group.dimensions[name] = headers[:1] + [""] * (not everywhere)
 
 
-def _holds_documents(group: Group, header: str) -> bool:
-    """A bare `Type` may as well hold kinds of goods, but no kind of goods has a sign of its own."""
-    values = group.distinct(header)
+def _holds_documents(header: str, values: set[str]) -> bool:
+    """A bare `Type` may as well hold kinds of goods."""
     is_known = any(meaning(value) or is_refund(value) for value in values)
-    is_code = all(len(value) <= 3 for value in values)
-    return bool(values) and (is_known or is_code or len(words(header)) > 1 or _goes_with_signs(group, header))
-
-
-def _goes_with_signs(group: Group, header: str) -> bool:
-    if not group.money:
-        return False
-    rows = pl.DataFrame(
-        {"kind": group.cells[header], "is_negative": group.numbers(group.money) < 0}
-    ).drop_nulls()
-    kinds = rows.group_by("kind").agg(pl.mean("is_negative"), pl.len()).filter(pl.col("len") > 1)
-    return {0, 1} <= {*kinds["is_negative"]}
+    return bool(values) and (is_known or len(words(header)) > 1 or all(len(value) <= 3 for value in values))
 
 
 def _take_by_values(group: Group, header: str) -> None:
@@ -95,8 +83,10 @@ def _take_by_values(group: Group, header: str) -> None:
         group.assign("contract", header)
     known = {value: found for value in values if (found := meaning(value))}
     # A line may be cancelled in a later file, while its order stays open.
-    says_nothing = set(known.values()) <= {SPEND} and not (known and words(header) == {"line", "status"})
-    if says_nothing or (2 * len(known) < len(values) and "status" not in words(header)):
+    is_of_lines = words(header) == {"line", "status"} and len(known) == len(values)
+    if (set(known.values()) <= {SPEND} and not is_of_lines) or (
+        2 * len(known) < len(values) and "status" not in words(header)
+    ):
         return
     fields = ("type", "status") if any(map(is_refund, known)) else ("status", "type")
     if free := next((field for field in fields if not group.headers(field)), None):

@@ -13,11 +13,13 @@ Verdicts = Mapping[str, str]
 
 _PAYMENT = r"payment|pymt|pmt|zahlung|paiement|pago|pagamento|betaling|reglement|lastschrift"
 _THANKS = r"than(?:k|$)|danke?\b|merci|gracias|obrigad|\btak\b"
-_HOW = r"online|internet|mobile|automatic|auto|ach|electronic|direct debit|dd|card|credit card|corporate|corp"
+_HOW = (
+    r"online|internet|mobile|automatic|auto|ach|electronic|direct debit|dd|card|credit card|corporate|corp|ba"
+)
 _REPAYMENT = (
     rf"(?:{_PAYMENT}|direct debit).*(?:{_THANKS})|(?:{_THANKS}).*(?:{_PAYMENT})"
     r"|\b(?:auto|direct) ?pay\b|\bcard repayment\b"
-    rf"|\b(?:online|mobile|internet|electronic|ach) (?:{_PAYMENT})$|^ausgleich .*(?:karte|abrechnung)"
+    rf"|\b(?:online|mobile|internet) (?:{_PAYMENT})$|^ausgleich .*(?:karte|abrechnung)"
     rf"|\b(?:{_PAYMENT}|direct debit) (?:received|deduction)$"
     rf"|^(?:(?:{_HOW}) )*(?:re)?(?:{_PAYMENT})(?: (?:received|recu|recibido|recebido|erhalten|by direct debit))?$"
 )

@@ -126,7 +126,7 @@ def test_a_condition_says_why_rows_are_not_spend(read):
         ("AUTO PAYMENT DEDUCTION,-5,", "card repayment"),
         ("FASTER PAYMENT RECEIVED,-5,", "card repayment"),
         ("Ausgleich Kreditkartenabrechnung,-5,", "card repayment"),
-        ("O2 UK PAYMENT,-5,", None),
+        ("STAPLES ACH PAYMENT,-5,", None),
         ("Parking payment,-5,", None),
     ],
 )
