@@ -16,6 +16,11 @@ _QUALIFIER = (
     "|saturday|weekend|ground|ups|dhl|fedex|difference|minimum|small|customer|cash|settlement"
 )
 _ONLY_A_CHARGE = rf"^(?:(?:{_QUALIFIER}) )*(?:{_CHARGE})(?: (?:{_CHARGE}|{_QUALIFIER}))*$"
+# Not "Laptop discount", which is about one of the order's lines.
+_TERMS = (
+    "less|contract|framework|quantity|bulk|promo|promotional|early|prompt|payment|loyalty|member|education"
+)
+_A_DISCOUNT = rf"^(?:(?:{_QUALIFIER}|{_TERMS}) )+discounts?(?: \d+)*$"
 _ENDS_AS_A_CHARGE = r"\b(?:fees?|charges|surcharges?|commission|freight|postage|\w*gebyr)(?: \d+)*$"
 _NAMES_A_CHARGE = (
     r"^(?:freight|postage|carriage|shipping|delivery|fragt|levering|fracht|versand) (?:to|from|til|nach) "
@@ -29,4 +34,6 @@ _NAMES_A_CHARGE = (
 def is_charge(description: pl.Expr) -> pl.Expr:
     """True for "Next day carriage" or "Bank charges"; false for "Carriage clock" or no description."""
     words = description.str.to_lowercase().str.replace_all(r"[^\p{L}\d]+", " ").str.strip_chars()
-    return words.str.contains(f"{_ONLY_A_CHARGE}|{_ENDS_AS_A_CHARGE}|{_NAMES_A_CHARGE}").fill_null(False)
+    return words.str.contains(
+        f"{_ONLY_A_CHARGE}|{_A_DISCOUNT}|{_ENDS_AS_A_CHARGE}|{_NAMES_A_CHARGE}"
+    ).fill_null(False)

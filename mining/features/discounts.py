@@ -17,17 +17,15 @@ NET_AMOUNT = pl.coalesce(
 def with_net_share(lines: pl.DataFrame) -> pl.DataFrame:
     """Adds the `net_share` of features.lines."""
     is_charge, amount, share = pl.col("is_charge"), pl.col("amount"), pl.col("net_share")
-    may_be = is_charge | (amount < 0)
-    names = lines.select(pl.col("description").filter(may_be).unique()).to_series()
+    names = lines["description"].filter(lines["is_charge"]).unique()
     names = names.filter(names.str.contains(_DISCOUNT) & ~names.str.contains(_FOR_SOMETHING_ELSE))
     if names.is_empty():
         return lines.with_columns(net_share=pl.lit(None, pl.Float64))
-    is_discount = may_be & pl.col("description").is_in(names.implode()).fill_null(False)
-    is_goods = ~is_charge & ~is_discount
-    discounts, goods = (amount.filter(part).sum().cast(pl.Float64) for part in (is_discount, is_goods))
+    is_discount = pl.col("description").is_in(names.implode()).fill_null(False)
+    discounts, goods = (amount.filter(part).sum().cast(pl.Float64) for part in (is_discount, ~is_charge))
     shares = lines.group_by("order_place").agg(net_share=1 + discounts / goods, goods=goods)
     nearest = (share / _ROUND_RATE).round() * _ROUND_RATE
     is_round = (nearest < 1) & (((share - nearest) * pl.col("goods")).abs() < 0.01)
     shares = shares.filter(share > 0, (share <= 1 - _LEAST) | is_round).drop("goods")
-    own = pl.when(is_discount).then(0 * share).when(is_goods).then(share)
+    own = pl.when(is_discount).then(0 * share).when(~is_charge).then(share)
     return lines.join(shares, on="order_place", how="left").with_columns(net_share=own)

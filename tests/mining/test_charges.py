@@ -31,6 +31,7 @@ def test_charges_are_told_from_goods_that_share_their_words():
         ("Discount", -12.34, 1221.97),
         ("Discount", -10.0, None),
         ("Discount coupon book", 50.0, None),
+        ("Discount on laptop", -123.43, None),
         ("Freight discount", -123.43, None),
     ],
 )

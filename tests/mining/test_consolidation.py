@@ -212,8 +212,8 @@ def test_price_variance_is_against_other_companies_weighted_by_quantity():
 
 @pytest.mark.parametrize(
     ("credit", "price", "variance"),
-    [((10, -100), 40, 0), ((10, -40), 46, 600), ((50, -40), 50, 600), ((10, -101), 50, 1000)],
-    ids=["all corrected", "some corrected", "some returned", "of an earlier month"],
+    [((10, -100), 40, 0), ((10, -40), 46, 600), ((50, -40), 50, 600), ((10, -200), 40, 0)],
+    ids=["all corrected", "some corrected", "some returned", "partly for an earlier month"],
 )
 def test_a_credit_for_the_difference_closes_a_price_gap(credit, price, variance):
     tables = analyse(*twice("a", 40, quantity=100, month=11), line("a", 50, 100), line("a", *credit, day=9))

@@ -214,7 +214,7 @@ def test_an_order_at_the_limit_is_no_split():
     [
         (1, "A1", "4020", "weak"),
         (1, "A1", "4010", "strong"),
-        (1, "a-1", "4010", "strong"),
+        (1, "a-1", None, "strong"),
         (3, "A1", "4020", "strong"),
     ],
 )

@@ -35,20 +35,26 @@ def net_of_credits(purchases: pl.DataFrame, period: pl.Expr) -> pl.DataFrame:
     quantity, price, undone = pl.col("quantity"), pl.col("price"), pl.col("is_undone")
     purchases = purchases.with_columns(is_undone=is_undone(purchases, period))
     key, corrects, is_corrected = (*_DEALINGS, period), pl.col("corrects"), pl.col("is_corrected")
-    units = pl.when(is_corrected).then(quantity).sum().over(key)
-    credit, credited = (pl.when(corrects).then(one).sum().over(key) for one in (quantity * price, -quantity))
+
+    def total(value: pl.Expr, where: pl.Expr) -> pl.Expr:
+        return pl.when(where).then(value).sum().over(key)
+
+    credited_on = pl.when(corrects).then("last_day").max().over(key)
     corrected = (
         _near_credits(purchases)
         .with_columns(corrects=undone & (2 * price <= pl.when(~undone).then(price).min().over(key)))
-        .with_columns(
-            is_corrected=~undone & (pl.col("first_day") <= pl.when(corrects).then("last_day").max().over(key))
-        )
-        .with_columns(credit=credit, units=units)
-        # One for more units than those is about an earlier period.
-        .filter(is_corrected, credited > 0, credited <= units)
-        .with_columns(net=price + pl.col("credit") / pl.col("units"))
-        .select("row", spend=pl.col("spend") * pl.col("net") / price, price="net")
+        .with_columns(is_corrected=~undone & (pl.col("first_day") <= credited_on))
+        .with_columns(credit=total(-quantity * price, corrects))
+        .filter(is_corrected, pl.col("credit") > 0)
         .collect()
+    )
+    standing = purchases.filter(among("article", corrected), ~undone, price > 0)
+    # What would take the price below any that was paid is for an earlier period.
+    excess = total(quantity * (price - pl.col("lowest")), is_corrected)
+    corrected = (
+        corrected.join(standing.group_by(GOODS).agg(lowest=price.min()), on=GOODS)
+        .with_columns(net=price - pl.min_horizontal("credit", excess) / total(quantity, is_corrected))
+        .select("row", spend=pl.col("spend") * pl.col("net") / price, price="net")
     )
     changed = (purchases[name].scatter(corrected["row"], corrected[name]) for name in ("price", "spend"))
     return purchases.with_columns(changed).remove(undone).drop("is_undone")

@@ -20,6 +20,8 @@ LIST_PRICE_ORDERS = 4
 HABIT_MONTHS = 3
 # A day is doubled if most of its orders have a twin, at this many suppliers.
 DOUBLED_SUPPLIERS = 10
+# The dimensions over which one invoice may be divided.
+ALLOCATIONS = ("account", "cost_centre", "project", "location")
 
 _ORDER = ("source", "order_id")
 _PAIR = ("company_id", "supplier_id")
@@ -97,7 +99,7 @@ def _copies(equal: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
 
 def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     """Each with the last equal order under its reference, or else the last equal one within `days`."""
-    stated = _stated("dimensions")
+    stated = [pl.col("dimensions").str.json_path_match(f"$.{name}") for name in ("invoice", "reference")]
     equal = (
         orders.lazy()
         .filter(pl.col("total") > 0)
@@ -127,13 +129,7 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
                 pl.col("stated") == pl.col("earlier_stated"), pl.when("is_matched").then(True)
             ),
             # One invoice may be booked in equal parts, to several accounts.
-            is_shared=(
-                (gap == 0)
-                & (pl.coalesce(stated) == pl.coalesce(_stated("earlier_dimensions"))).fill_null(
-                    pl.col("is_matched")
-                )
-                & (pl.col("dimensions") != pl.col("earlier_dimensions"))
-            ).fill_null(False),
+            is_shared=((gap == 0) & pl.any_horizontal(map(_differs, ALLOCATIONS))).fill_null(False),
             # A standing order may keep its reference, and even its invoice from month to month.
             is_billed_once=~pl.col("is_collective")
             & ((pl.col("is_matched") & (gap == 0)) | (is_close & (invoice == pl.col("earlier_stated")))),
@@ -142,8 +138,11 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     )
 
 
-def _stated(dimensions: str) -> list[pl.Expr]:
-    return [pl.col(dimensions).str.json_path_match(f"$.{name}") for name in ("invoice", "reference")]
+def _differs(dimension: str) -> pl.Expr:
+    own, earlier = (
+        pl.col(name).str.json_path_match(f"$.{dimension}") for name in ("dimensions", "earlier_dimensions")
+    )
+    return own != earlier
 
 
 def _with_collective_invoices(orders: pl.LazyFrame, days: int) -> pl.LazyFrame:
