@@ -1,6 +1,6 @@
 import pytest
 from spendtide.warehouse.loading import writing
-from support.projects import assert_same_tables, ingest, run, tables
+from support.projects import answer, assert_same_tables, ingest, run, tables
 from support.shop import Shop
 
 SOURCES = "".join(
@@ -112,3 +112,29 @@ def test_a_foreign_invoice_may_have_its_own_vat_and_a_system_need_name_no_compan
     shop.drop("market.csv", f"{HEADER},in", "1,2024-01-05,100,Co,Acme,GBP")
     shop.deliver("invoices.csv", f"{HEADER},in", "a,2024-01-09,120,Co,Acme,GBP")
     assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 900
+
+
+def under_two_names(folder, ordered, invoiced, shared=6):
+    """Six orders, and the invoices of the first few with VAT. The other invoices are for other amounts."""
+    shop = Shop(folder, SOURCES)
+    shop.drop("market.csv", HEADER, *(f"{n},2024-01-1{n},{100 + 4 * n},{ordered}" for n in range(6)))
+    totals = [125 + 5 * n if n < shared else n for n in range(6)]
+    shop.drop("invoices.csv", HEADER, *(f"{n},2024-01-1{n + 1},{totals[n]},{invoiced}" for n in range(6)))
+    return shop, ingest(folder)
+
+
+@pytest.mark.parametrize("invoiced", ["NHT Trust,Acme", "North,Paper Group"])
+@pytest.mark.parametrize(("choice", "spend"), [("join", 660), ("apart", 660 + 825)])
+def test_a_party_that_the_channels_name_differently_is_asked_about(tmp_path, invoiced, choice, spend):
+    shop, summary = under_two_names(tmp_path, "North,Acme", invoiced)
+    assert "has 6 invoices equal to marketplace orders" in summary.problem
+    [(review, totals)] = shop.rows("SELECT review_id, totals FROM meta.reviews")
+    assert totals == [660 + 825, 660]
+    answer(tmp_path, review, choice)
+    assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == spend
+    assert shop.rows("FROM meta.reviews") == []
+
+
+def test_a_few_equal_amounts_raise_no_question(tmp_path):
+    _, summary = under_two_names(tmp_path, "North,Acme", "South,Acme", shared=4)
+    assert summary.problem is None

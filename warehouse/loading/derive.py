@@ -30,6 +30,7 @@ from .reconcile.replay import reconcile
 from .relations import Relation, Workspace, query
 from .reviews import Doubt, Questions, Scale, reviews_of
 from .staging import ROWS_PER_LOAD, Stage, empty_frames, files_of, scan
+from .two_names import two_name_doubts
 from .user_tables import UserTables
 
 
@@ -118,6 +119,7 @@ def derive(
         *doubts,
         *new_statuses,
         *old_rate_doubts(space, orders_in(counted), rates, journal.deliveries),
+        *two_name_doubts(space, orders_in(counted), rates["currency"].unique(), entities, settings, journal),
         *rejection_doubts(loads, journal.last(Booking), by_id, settings),
     ):
         questions.ask(doubt)

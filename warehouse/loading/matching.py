@@ -94,7 +94,8 @@ def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Se
     options = settings.matching.model_dump(exclude={"vat_rates"})
     named = "company_id, supplier_id" if _both_name_companies(settings) else "supplier_id"
     eligible = space.materialised(query(_ELIGIBLE.format(named=named), orders=orders, earlier=earlier))
-    factors = space.frame(_factors(space, eligible, settings))
+    currencies = space.collect("SELECT DISTINCT original_currency FROM eligible", eligible=eligible)
+    factors = space.frame(vat_factors(currencies.to_series(), settings))
     candidates = space.connection.sql(
         query(_CANDIDATES, eligible=eligible, factors=factors), params=options
     ).pl()
@@ -110,11 +111,8 @@ def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Se
     return pl.concat(matches.select(_MATCHES.names()) for matches in (sole, contested))
 
 
-def _factors(space: Workspace, eligible: Relation, settings: Settings) -> pl.DataFrame:
+def vat_factors(currencies: pl.Series, settings: Settings) -> pl.DataFrame:
     """A foreign supplier may charge its own country's VAT, or ours."""
-    currencies = space.collect(
-        "SELECT DISTINCT original_currency FROM eligible", eligible=eligible
-    ).to_series()
     rows = {
         (currency, factor)
         for currency in currencies

@@ -23,6 +23,7 @@ MIN_SIMILARITY = 85
 LARGEST = 500
 MAX_PROPOSALS = 1_000
 MAX_REVIEWS = 25
+JOIN_CHOICES = {"apart": "They are two", "join": "They are one"}
 _KIND = "same_name"
 
 
@@ -43,7 +44,7 @@ def name_reviews(proposed: pl.DataFrame, journal: Journal, total: Decimal) -> pl
         .sort("at_stake", descending=True, maintain_order=True)
         .to_dicts()
     ):
-        topic = json.dumps([pair["entity"], *sorted((pair["entity_id"], pair["other_id"]))])
+        topic = join_topic(pair["entity"], pair["entity_id"], pair["other_id"])
         if (
             len(rows) < MAX_REVIEWS
             and topic not in answered
@@ -57,14 +58,18 @@ def name_reviews(proposed: pl.DataFrame, journal: Journal, total: Decimal) -> pl
                     "question": f"Are {pair['name']!r} and {pair['other_name']!r} one {pair['entity']}?",
                     "amount": pair["at_stake"],
                     "is_blocking": False,
-                    "choices": ["apart", "join"],
-                    "meanings": ["They are two", "They are one"],
+                    "choices": list(JOIN_CHOICES),
+                    "meanings": list(JOIN_CHOICES.values()),
                     "totals": [total, total],
                     "examples": [],
                     "topic": topic,
                 }
             )
     return pl.DataFrame(rows, schema=REVIEWS.schema)
+
+
+def join_topic(entity: str, *ids: str) -> str:
+    return json.dumps([entity, *sorted(ids)])
 
 
 def answered_joins(journal: Journal, entity: str) -> list[list[str]]:
