@@ -114,3 +114,15 @@ def test_orders_that_stop_or_start_naming_their_buyer_are_no_channelling():
 def test_a_first_quarter_that_is_cut_short_gives_the_same_verdict(months):
     found = analysed([buyer_concentration], history("co", [10] * 6, [28, 28, 1, 1, 1, 1], months))
     assert found[BUYER_CONCENTRATION].select("channelled", "dormant_buyers").rows() == [(True, 4)]
+
+
+def test_a_company_that_shrinks_back_to_the_size_of_its_pilot_is_not_channelled():
+    paces = [[2] * 6] * 3 + [[12, 12, 9, 9, 9, 9]] * 9 + [[6, 6]] * 3
+    orders = [
+        order(f"{2024 + month // 12}-{month % 12 + 1:02}-15", buyer=str(buyer))
+        for month, pace in enumerate(paces)
+        for buyer, count in enumerate(pace)
+        for _ in range(count)
+    ]
+    found = analysed([buyer_concentration], orders)[BUYER_CONCENTRATION]
+    assert found.select("volume_ratio", "reason").row(0) == (0.2, "the company as a whole orders less")

@@ -117,6 +117,9 @@ def _most_even(shares: pl.DataFrame, settings: ConcentrationSettings) -> pl.Data
         pl.col("orders") >= settings.min_orders,
         pl.col("buyers") >= settings.min_buyers,
     )
+    # The most even quarter may have been a small pilot.
+    pace = pl.col("orders") / pl.col("months")
+    earlier = earlier.with_columns(pace_before=pl.max_horizontal(pace, pace.median().over("company_id")))
     return earlier.sort("top_share", "quarter").unique("company_id", keep="first")
 
 
@@ -161,9 +164,9 @@ def _companies(
     pace = pl.col("orders") / pl.col("months")
     before = reference.select(
         "company_id",
+        "pace_before",
         reference_month=pl.lit(month.first_day).dt.offset_by(pl.format("-{}mo", 3 * pl.col("quarter"))),
         top_share_before="top_share",
-        pace_before=pace,
         colleagues=pl.col("buyers") - pl.col("top_buyers"),
     )
     return (

@@ -39,7 +39,9 @@ BUYER_CONCENTRATION = Table(
         share("top_share", "The share that the top few placed").optional(),
         day("reference_month", "The last month of the earlier quarter").optional(),
         share("top_share_before", "The share that the top few of that quarter placed").optional(),
-        number("volume_ratio", "Its orders a month, over those of that quarter").optional(),
+        number(
+            "volume_ratio", "Its orders a month, over those of that quarter or, if more, of its median one"
+        ).optional(),
         count(
             "dormant_buyers",
             "Buyers of that quarter who are under a fourth of their pace then, and have not moved to another company",
