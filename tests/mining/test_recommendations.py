@@ -160,6 +160,13 @@ def test_a_supplier_stays_gone_when_its_source_has_closed():
     assert "Toner" not in shown(run(PRINTING, FEBRUARY, status="lost"), month=FEBRUARY)
 
 
+def test_an_item_is_not_new_to_a_buyer_whose_invoice_numbers_it_otherwise():
+    rows = PRINTING + bought("z", "X-9", channel="outside")
+    alike = {"supplier_id": pl.lit("Acme"), "name": pl.col("item_id").replace("X-9", "Toner")}
+    assert shown(run(rows)) == ["Toner"]
+    assert shown(run(rows, items_with=alike)) == []
+
+
 def test_an_item_is_not_new_to_a_buyer_who_left_its_number_out():
     number = pl.when(pl.col("item_id") != "toner").then("item_id")
     rows = PRINTING + bought("z", "toner")

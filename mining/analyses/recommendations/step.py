@@ -73,12 +73,18 @@ def recommendations(
 
 
 def _without_twins(purchases: pl.DataFrame, goods: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Ids that differ only in case or commas are one item. So are a numbered one and its one description alone."""
+    """Ids that differ only in case or commas are one item. So are a numbered one and its one description alone.
+
+    So is the one on sale with another of its description, which a ledger may number in its own way.
+    """
     number, item = pl.col("item_number"), pl.col("item_id")
     name = pl.col("name").str.to_lowercase().str.replace_all(r"[,;]?\s+", " ")
     named = goods.select(item, "supplier_id", "is_on_sale", number.str.to_lowercase(), name)
-    is_sole = number.drop_nulls().n_unique() == 1
-    key = pl.coalesce(number, pl.when(is_sole).then(number.max()).over("supplier_id", "name"), "name")
+    on_sale, sole = (
+        pl.when(numbers.drop_nulls().n_unique() == 1).then(numbers.max()).over("supplier_id", "name")
+        for numbers in (pl.when("is_on_sale").then(number), number)
+    )
+    key = pl.coalesce(on_sale, number, sole, "name")
     first = item.sort_by(~pl.col("is_on_sale"), number.is_null(), item).first().over("supplier_id", "key")
     twins = named.with_columns(key=key).select(item, twin=first).filter(item != pl.col("twin"))
     if twins.is_empty():
