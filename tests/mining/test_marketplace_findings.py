@@ -19,8 +19,9 @@ def weekly(first, last, **given):
 @pytest.fixture(scope="module")
 def outside():
     invoice = partial(order, "2024-02-10", source="invoices")
-    marketplace = [order("2024-01-02", item="pen"), order("2024-02-02", supplier="Itemless")]
+    marketplace = [order("2023-12-02", item="pen"), order("2024-02-02", supplier="Itemless")]
     invoices = [
+        order("2023-12-01", 9000, source="invoices", item="pen"),  # For an order from before the data.
         order("2024-01-20", 40, source="invoices", item="pen"),
         invoice(500, item="pen"),
         invoice(100, "Stranger"),
@@ -144,3 +145,12 @@ def test_months_without_outside_spend_count_towards_a_year():
         off_marketplace.ANALYSIS, [*orders, order("2024-06-10", 10_000, "Stranger", source="invoices")]
     )
     assert found.findings.select("amount", "at_stake").rows() == [(10_000, 20_000)]
+
+
+def test_outside_spend_without_companies_is_yours_and_only_possible_in_the_first_month():
+    orders = [order("2024-01-02", item="pen"), order("2024-01-20", 400, source="invoices", item="pen")]
+    found = Found(off_marketplace.ANALYSIS, [row | {"company_id": "(unknown)"} for row in orders])
+    sentence = (
+        "You went round the marketplace for DKK 400 of items sold there this month. All of it went to Acme."
+    )
+    assert found.assert_finding("bypassed", sentence, "sum(total)")["confidence"] == 0.25

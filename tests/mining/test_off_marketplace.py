@@ -65,10 +65,12 @@ def test_a_month_that_only_one_system_covers_has_a_reason_and_no_answer():
     ).select("state", pl.col("note").str.contains("both cover")).row(0) == ("could not look", True)
 
 
-@pytest.mark.parametrize("missing", ["company", "supplier"])
-def test_a_marketplace_export_that_names_nobody_does_not_show_that_nobody_is_there(missing):
+@pytest.mark.parametrize(
+    ("missing", "reason"), [("company", tables.ITEMS_UNKNOWN), ("supplier", tables.UNMATCHABLE)]
+)
+def test_a_marketplace_export_that_names_nobody_does_not_show_that_nobody_is_there(missing, reason):
     found = analysed(STEPS, [order("2024-05-02", **{missing: "(unknown)"}), invoice()])
-    assert found[tables.OFF_MARKETPLACE]["reason"].to_list() == [tables.UNMATCHABLE]
+    assert found[tables.OFF_MARKETPLACE]["reason"].to_list() == [reason]
 
 
 def test_a_credit_follows_the_invoice_that_it_undoes():
@@ -107,3 +109,35 @@ def test_an_invoice_that_is_credited_and_issued_again_is_still_for_the_marketpla
     ]
     found = analysed(STEPS, [*april, invoice(8000, item="pen"), invoice(30, item="pen")])
     assert found[tables.OFF_MARKETPLACE]["spend"].to_list() == [30]
+
+
+def reasons(orders):
+    return analysed(STEPS, orders)[tables.OFF_MARKETPLACE].sort("spend").select("spend", "reason").rows()
+
+
+def test_reasons_need_no_company_where_no_channel_names_one():
+    orders = [order("2024-05-02", item="pen"), invoice(1, "Stranger"), invoice(2, item="pen")]
+    assert reasons([row | {"company_id": "(unknown)"} for row in orders]) == [
+        (1, tables.NEVER_THERE),
+        (2, tables.BYPASSED),
+    ]
+
+
+def test_a_supplier_that_was_tried_once_over_a_year_ago_has_left():
+    orders = [
+        order("2023-05-02", supplier="Tried", item="pen"),
+        order("2024-05-02"),
+        invoice(5, "Tried", item="pen"),
+    ]
+    assert reasons(orders) == [(5, tables.LEFT)]
+
+
+def test_a_part_credit_for_a_marketplace_order_is_no_outside_trade():
+    matched = order("2024-04-12", 3000, source="invoices", is_spend=False, matched_order_id="0")
+    orders = [
+        order("2024-04-02", 3000, item="pen"),
+        matched,
+        invoice(-1200, item="pen"),
+        invoice(5, "Stranger"),
+    ]
+    assert reasons(orders) == [(5, tables.NEVER_THERE)]

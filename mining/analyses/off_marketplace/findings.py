@@ -15,9 +15,11 @@ from ....schemas.finding import (
     figures,
     largest_first,
     orders_where,
+    unknown_as_null,
 )
 from ....schemas.month import Month
 from ....schemas.step import Read
+from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.core import COVERAGE
 from ...features.coverage import months_alike
 from ...findings.amounts import before_credits, in_a_year
@@ -33,7 +35,7 @@ class _Case(NamedTuple):
 
 
 def _case(name: str, entity: str, words: str, action: str, confidence: float) -> _Case:
-    condition = f"o.{entity}_id = f.{entity}_id AND o.reason = (f.figures->>'reason')"
+    condition = f"o.{entity}_id = coalesce(f.{entity}_id, '{UNKNOWN}') AND o.reason = (f.figures->>'reason')"
     orders = orders_where(condition, tables.OFF_MARKETPLACE_ORDERS.name)
     return _Case(Kind(name, "Invoiced outside the marketplace", action, orders), entity, words, confidence)
 
@@ -43,7 +45,7 @@ _CASES = {
         "bypassed",
         "company",
         "went round the marketplace for {amount:money} of items sold there",
-        "Ask its buyers why they order these items directly.",
+        "Ask the buyers why they order these items directly.",
         SURE,
     ),
     tables.NOT_USED: _case(
@@ -75,20 +77,25 @@ _CASES = {
         POSSIBLE,
     ),
 }
+# In the marketplace's first month, these may be the invoices of orders from before its data.
+_MAY_BE_ORDERED = (tables.BYPASSED, tables.NOT_SOLD, tables.ITEMS_UNKNOWN)
 
 
 def _outside(rows: pl.DataFrame, month: Month, coverage: pl.DataFrame) -> Iterator[Finding]:
     if rows.is_empty():
         return
     # A month without outside spend counts too.
-    months = max(month.since(Month.of(min(rows["month"].unique()))) + 1, months_alike(coverage, month))
+    known = max(month.since(Month.of(min(rows["month"].unique()))) + 1, months_alike(coverage, month))
+    after_first = month.since(Month.of(min(coverage.filter(channel="marketplace")["month"])))
     by_reason = rows.partition_by("reason", as_dict=True)
     for reason, case in _CASES.items():
         if (reason,) not in by_reason:
             continue
+        months = min(known, max(after_first, 1)) if reason in _MAY_BE_ORDERED else known
+        in_period = by_reason[reason,].lazy().filter(pl.col("month") > (month - months).first_day)
         own = f"{case.entity}_id"
         other = "supplier" if case.entity == "company" else "company"
-        pairs = by_reason[reason,].lazy().group_by(own, other_id=f"{other}_id")
+        pairs = in_period.group_by(own, other_id=f"{other}_id")
         totals = (
             pairs.agg(pl.col("spend").sum(), now=pl.col("spend").filter(month=month.first_day).sum())
             .sort(-pl.col("spend"), "other_id")
@@ -96,21 +103,23 @@ def _outside(rows: pl.DataFrame, month: Month, coverage: pl.DataFrame) -> Iterat
             .agg(pl.sum("spend", "now"), largest=pl.first("other_id"), most=pl.first("spend"))
         )
         way = "went to" if other == "supplier" else "was paid by"
-        for row in largest_first(totals.filter(pl.col("now") > 0).collect(), "spend"):
+        for row in largest_first(unknown_as_null(totals.filter(pl.col("now") > 0).collect(), own), "spend"):
             now = " after credits, and {now:money}" if row["now"] > row["amount"] else ", {now:money} of it"
             latest = f" in {{months:count:month}}{now}" * (row["now"] != row["amount"])
             part = "All of it" if row["most"] == row["amount"] else "The largest part, {most:money},"
+            who = f"{{{own}:{case.entity}}}" if row[own] else "You"
+            why = f"{part} {way} {{largest:{other}}}{before_credits(row['most'], row['amount'])}."
             yield Finding(
                 case.kind,
-                f"{{{own}:{case.entity}}} {case.words}{latest} this month.",
+                f"{who} {case.words}{latest} this month.",
                 row["amount"],
                 figures(row, "now", "largest", "most") | {"months": months, "reason": reason},
                 first_month=month - (months - 1),
-                why=f"{part} {way} {{largest:{other}}}{before_credits(row['most'], row['amount'])}.",
-                confidence=case.confidence,
+                why="" if row["largest"] == UNKNOWN else why,
+                confidence=case.confidence if after_first or reason not in _MAY_BE_ORDERED else POSSIBLE,
                 at_stake=in_a_year(row["amount"], months),
                 # What goes round the marketplace is missing from it.
-                stories=[("less", case.entity, row[own])] if reason == tables.BYPASSED else (),
+                stories=[("less", case.entity, row[own])] if reason == tables.BYPASSED and row[own] else (),
                 **figures(row, own),
             )
 
@@ -120,6 +129,6 @@ FINDERS = [
         Read(tables.OFF_MARKETPLACE, months=12),
         _outside,
         [case.kind for case in _CASES.values()],
-        {"coverage": Read(COVERAGE, months=12)},
+        {"coverage": Read(COVERAGE, months=13)},
     )
 ]

@@ -45,7 +45,7 @@ _AMOUNT = ("original_currency", "original_total")
         "items": Read(ITEMS, ("item_id", "supplier_id", "description"), months=None),
         "suppliers": Read(SUPPLIER_HISTORY, ("supplier_id",)),
         "statuses": Read(SUPPLIER_STATUS, ("month", "supplier_id", "status"), months=12),
-        "trade": Read(TRADE, ("channel", "company_id", "lines", "spend"), months=12, coded=True),
+        "trade": Read(TRADE, ("channel", *_PAIR, "lines", "spend"), months=12, coded=True),
         "coverage": Read(COVERAGE, months=2),
     },
     writes=[tables.OFF_MARKETPLACE, tables.OFF_MARKETPLACE_ORDERS],
@@ -72,17 +72,20 @@ def off_marketplace(
             }
         )
     ordered = trade.filter((pl.col("lines") > 0) | (pl.col("spend") > 0), channel="marketplace")
-    users = ordered["company_id"].unique().cast(pl.String)
-    gone = gone_suppliers(statuses).implode()
+    users, sellers = (ordered[name].unique().cast(pl.String) for name in _PAIR)
+    supplier = pl.col("supplier_id")
+    has_left = supplier.is_in(gone_suppliers(statuses).implode()) | ~supplier.is_in(sellers.implode())
+    # Invoices are matched by company only where both channels name one.
+    names_companies = (users != UNKNOWN).any() and (orders["company_id"] != UNKNOWN).any()
     orders = orders.join(_reissued(orders), on=_ORDER, how="anti")
     explained = (
         orders.filter("is_spend", pl.col("order_date") >= month.first_day)
         .join(covering, on="source", how="semi")
-        .join(
-            suppliers.with_columns(has_left=pl.col("supplier_id").is_in(gone)), on="supplier_id", how="left"
-        )
+        .join(suppliers.with_columns(has_left=has_left), on="supplier_id", how="left")
         .join(_availability(lines, sold, items), on=_ORDER, how="left")
-        .with_columns(spend="total", reason=_reason(users, suppliers["supplier_id"]))
+        .with_columns(
+            spend="total", reason=_reason(users if names_companies else None, suppliers["supplier_id"])
+        )
     )
     reasons = pl.concat([earlier, explained.select(earlier.columns)])
     explained = _with_credits_traced(explained, orders.join(reasons, on=_ORDER, how="left"))
@@ -103,16 +106,17 @@ def off_marketplace(
 def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
     """A credit takes the reason of the invoice that it undoes. One for a marketplace order is no outside trade.
 
-    That invoice is one of the same amount, or else with the credit's own reason, or else the latest.
+    That invoice is one of the same amount, or else an outside one with the credit's own reason, or else the latest,
+    outside ones first.
     """
     invoices = orders.filter(pl.col("total") > 0, pl.col("reason").is_not_null() | ~pl.col("is_spend"))
     invoices = invoices.sort("is_spend", "order_date", *_ORDER)
     credits = explained.filter(pl.col("total") < 0).with_columns(-pl.col("original_total"))
     traced = []
+    # A matched invoice has no reason.
     for key in ((*_PAIR, *_AMOUNT), (*_PAIR, "reason"), _PAIR):
         undone = invoices.select(*key, undone="reason").unique(key, keep="last")
         traced.append(credits.join(undone, on=key).select(*_ORDER, reason="undone"))
-        invoices = invoices.filter("is_spend")
     found = pl.concat(traced).unique(_ORDER, keep="first")
     return explained.update(found, on=_ORDER, include_nulls=True).drop_nulls("reason")
 
@@ -149,15 +153,15 @@ def _availability(lines: pl.DataFrame, sold: pl.DataFrame, items: pl.DataFrame) 
     )
 
 
-def _reason(users: pl.Series, sellers: pl.Series) -> pl.Expr:
-    is_unnamed = (pl.col("company_id") == UNKNOWN) | (pl.col("supplier_id") == UNKNOWN)
-    # A marketplace export without either column cannot show that anyone is missing from it.
-    names_nobody = sellers.is_empty() or (users == UNKNOWN).all()
+def _reason(users: pl.Series | None, sellers: pl.Series) -> pl.Expr:
+    company = pl.col("company_id")
+    lacks_company = pl.lit(False) if users is None else company == UNKNOWN
     evidence = {
-        tables.UNMATCHABLE: is_unnamed | names_nobody,
+        # A marketplace export without suppliers cannot show that one is missing from it.
+        tables.UNMATCHABLE: lacks_company | (pl.col("supplier_id") == UNKNOWN) | sellers.is_empty(),
         tables.NEVER_THERE: pl.col("has_left").is_null(),
         tables.LEFT: pl.col("has_left"),
-        tables.NOT_USED: ~pl.col("company_id").is_in(users.implode()),
+        tables.NOT_USED: pl.lit(False) if users is None else ~company.is_in(users.implode()),
         tables.ITEMS_UNKNOWN: pl.col("is_available").is_null(),
         tables.NOT_SOLD: ~pl.col("is_available"),
         tables.BYPASSED: pl.col("is_available"),
