@@ -128,6 +128,7 @@ BRITISH = [*LEDGER, "PAPYRA #101"]
         (["PAPYRA #101"], [], ["ESSO ELMDALE", "Esso Kings Road"]),
         (BRITISH, ["Hilton Leeds", "Hilton San Diego"], ["Hilton Primary School", "Hilton Parish Council"]),
         (BRITISH, [], ["Zara Begum", "Zara Hussain", "Five Star Bank", "Five Star Roofing"]),
+        (BRITISH, ["The Post Office", "Post Office Counter", "POST OFFICE SELF SERV"], ["Post Haste"]),
         (LEDGER, ["Esso Leeds", "Esso York"], ["Esso Pension Trust"]),
     ],
     ids=[
@@ -138,6 +139,7 @@ BRITISH = [*LEDGER, "PAPYRA #101"]
         "no sign of chains",
         "a village",
         "people and phrases",
+        "a phrase that stands alone too",
         "a ledger",
     ],
 )

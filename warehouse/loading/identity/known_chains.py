@@ -27,7 +27,9 @@ def of_known_chains(stems: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     found = stems.with_columns(town=next_town()).join(chains, on="stem", maintain_order="left")
     # A card terminal may name a branch for any street. `Hilton Plumbing Ltd` is a company of its own.
     are_cards = names["is_numbered"].sum() >= NUMBERED_SHARE * names.height
-    is_branch = pl.col("town").is_not_null() | (pl.col("is_distinct") & are_cards)
+    # A common phrase, such as `Post Office`, is the chain's where it is also a whole name.
+    is_seen_alone = (pl.col("length") > 1) & pl.col("next").is_null().any().over("stem")
+    is_branch = pl.col("town").is_not_null() | ((pl.col("is_distinct") | is_seen_alone) & are_cards)
     return found.unique("key", keep="last").filter(pl.col("is_core") | (is_branch & ~pl.col("is_whole")))
 
 
