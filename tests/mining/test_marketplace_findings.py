@@ -154,3 +154,10 @@ def test_outside_spend_without_companies_is_yours_and_only_possible_in_the_first
         "You went round the marketplace for DKK 400 of items sold there this month. All of it went to Acme."
     )
     assert found.assert_finding("bypassed", sentence, "sum(total)")["confidence"] == 0.25
+
+
+def test_outside_spend_is_told_for_twelve_months_at_most():
+    days = [date(2023 + number // 12, number % 12 + 1, 10) for number in range(16)]
+    orders = [row for day in days for row in (order(day), order(day, 1000, "Stranger", source="invoices"))]
+    findings = Found(off_marketplace.ANALYSIS, orders).findings
+    assert findings.select("amount", "at_stake").rows() == [(12_000, 12_000)]
