@@ -138,3 +138,20 @@ def test_a_party_that_the_channels_name_differently_is_asked_about(tmp_path, inv
 def test_a_few_equal_amounts_raise_no_question(tmp_path):
     _, summary = under_two_names(tmp_path, "North,Acme", "South,Acme", shared=4)
     assert summary.problem is None
+
+
+def test_two_companies_that_buy_at_the_same_list_prices_raise_no_question(tmp_path):
+    shop = Shop(tmp_path, SOURCES)
+    for name, company in (("market", "North"), ("invoices", "South")):
+        rows = (f"{n},2024-01-{10 + n},{199 + 50 * (n % 6)},{company},Acme" for n in range(12))
+        shop.drop(f"{name}.csv", HEADER, *rows)
+    assert ingest(tmp_path).problem is None
+
+
+def test_a_join_that_the_aliases_file_forbids_is_refused(tmp_path):
+    shop, _ = under_two_names(tmp_path, "North,Acme", "North,Paper Group")
+    shop.write("aliases.csv", "alias,name", "Acme,Acme", "Paper Group,Paper Group")
+    shop.configure(SOURCES, 'aliases = "aliases.csv"')
+    ingest(tmp_path)
+    summary = answer(tmp_path, shop.value("SELECT review_id FROM meta.reviews"), "join")
+    assert "'Paper Group' and 'Acme' are still apart" in summary.problem

@@ -4,6 +4,7 @@ Versions, entities and rates are settled afresh each time, which is what makes e
 the journal. The orders themselves stay a query, to be run for the months that have changed.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -113,13 +114,17 @@ def derive(
         headers, baskets = current_in(stages)
         return orders.resolved(orders.with_source(headers, sources), baskets, daily, **ids)
 
+    by_channel = defaultdict(list)
+    for stage in counted:
+        by_channel[settings.sources[stage.delivery.source].channel].append(stage)
+    channels = {name: orders_in(own_stages) for name, own_stages in by_channel.items()}
     loads = loads_of(space, counted, versions, every_master)
     usual, new_statuses = status_doubts(space, with_currency, settings, journal)
     for doubt in (
         *doubts,
         *new_statuses,
         *old_rate_doubts(space, orders_in(counted), rates, journal.deliveries),
-        *two_name_doubts(space, orders_in(counted), rates["currency"].unique(), entities, settings, journal),
+        *two_name_doubts(space, channels, rates["currency"].unique(), entities, settings, journal),
         *rejection_doubts(loads, journal.last(Booking), by_id, settings),
     ):
         questions.ask(doubt)

@@ -79,7 +79,7 @@ def _has_both_channels(settings: Settings) -> bool:
     return len({source.channel for source in settings.sources.values()}) > 1
 
 
-def _both_name_companies(settings: Settings) -> bool:
+def both_name_companies(settings: Settings) -> bool:
     naming = {
         source.channel
         for source in settings.sources.values()
@@ -92,7 +92,7 @@ def _both_name_companies(settings: Settings) -> bool:
 def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Settings) -> pl.DataFrame:
     """The version of each `invoice`, with the source and order_id of the marketplace order behind it."""
     options = settings.matching.model_dump(exclude={"vat_rates"})
-    named = "company_id, supplier_id" if _both_name_companies(settings) else "supplier_id"
+    named = "company_id, supplier_id" if both_name_companies(settings) else "supplier_id"
     eligible = space.materialised(query(_ELIGIBLE.format(named=named), orders=orders, earlier=earlier))
     currencies = space.collect("SELECT DISTINCT original_currency FROM eligible", eligible=eligible)
     factors = space.frame(vat_factors(currencies.to_series(), settings))

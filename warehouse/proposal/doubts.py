@@ -73,14 +73,13 @@ def _question_income(group: Group, values: pl.Series) -> None:
     payees = payees.fill_null(_column(group, "description"))
     paid, is_credit = payees.filter(values > 0), values < 0
     unnamed = -float(values.filter(is_credit & payees.is_null()).sum())
-    if not paid.has_nulls() and unnamed > _UNNAMED_SHARE * float(values.clip(lower_bound=0).sum()):
+    if 2 * paid.count() > len(paid) and unnamed > _UNNAMED_SHARE * float(values.clip(lower_bound=0).sum()):
         group.questions.append(
             f"Rows that name nobody take {unnamed:,.2f} off the spend. Put any top-ups or transfers in `not_spend`."
         )
     elif (credit := group.files[0].credit) and re.search(_COMING_IN, plain(credit)):
-        strangers = payees.filter(
-            is_credit & ~payees.is_in(paid.implode()) & ~payees.str.contains("(?i)refund")
-        )
+        is_refund = payees.str.contains("(?i)refund") & ~payees.str.contains(r"(?i)\b(?:tax|vat|gst)\b")
+        strangers = payees.filter(is_credit & ~payees.is_in(paid.drop_nulls().implode()) & ~is_refund)
         for payer in strangers.head(1):
             group.questions.append(
                 f"Is what {payer!r} has under {credit!r} a refund? Put any income or transfers in `not_spend`."
