@@ -71,16 +71,9 @@ def countries(places: list[object]) -> set[str]:
 
 def people() -> set[str]:
     """Common first and last names, also as possessives."""
-    known = (
-        import_module(f"faker.providers.person.{locale}").Provider
-        for locale in (*COUNTRIES, "en_GB", "en_IN")
-    )
-    return {
-        key_of(name) + s
-        for names in known
-        for name in (*names.first_names, *names.last_names)
-        for s in ("", "s")
-    }
+    modules = (import_module(f"faker.providers.person.{locale}") for locale in (*COUNTRIES, "en_GB", "en_IN"))
+    names = {name for one in modules for name in (*one.Provider.first_names, *one.Provider.last_names)}
+    return {key_of(name) + ending for name in names for ending in ("", "s")}
 
 
 def villages() -> set[tuple[str, str]]:
@@ -100,28 +93,27 @@ def commonness(words: list[str], language: str) -> float:
     return zipf + ORDINARY * (is_foreign_word or len("".join(words)) in INITIALS or each[0] > ANY_BEGINNING)
 
 
-def main(packages: Path) -> None:
-    dictionary = {*(packages / "word-list/words.txt").read_text().split()}
-    anyones, personal, local, found = dictionary.union(towns()), people(), villages(), {}
+def listed(packages: Path) -> Iterator[tuple[str, str, bool]]:
+    """Each key and country, and whether few other firms there begin with it."""
+    anyones = {*(packages / "word-list/words.txt").read_text().split(), *towns()}
+    personal, local = people(), villages()
     for name, outlets, where in chains(packages / "name-suggestion-index"):
         words, key = parse(name).words.split(), key_of(name)
         if not re.fullmatch(r"(?=.*[a-z])[a-z\d]{2,}", key) or key in anyones:
             continue
         for locale, spoken_in in COUNTRIES.items():
             odds = log10(outlets) - commonness(words, locale[:2])
+            is_phrase = len(words) > 1 and min(zipf_of(word, locale[:2]) for word in words) > COMMON
             for country in where & spoken_in if odds >= LEAST_ODDS else ():
                 is_shared = key in personal or words[0] in personal or (key, country) in local
-                is_phrase = len(words) > 1 and min(zipf_of(word, locale[:2]) for word in words) > COMMON
-                is_distinct = odds - max(PERSONAL * is_shared, ORDINARY * is_phrase) >= LEAST_ODDS
-                found[key, country] = found.get((key, country), False) or is_distinct
-    rows = pl.DataFrame(
-        [(*place, is_distinct) for place, is_distinct in found.items()],
-        ["key", "countries", "is_distinct"],
-        orient="row",
-    )
-    rows.group_by("key", "is_distinct").agg(pl.col("countries").sort().str.join(" ")).sort(
-        "key", "is_distinct"
-    ).write_csv(FILE)
+                yield key, country, odds - max(PERSONAL * is_shared, ORDINARY * is_phrase) >= LEAST_ODDS
+
+
+def main(packages: Path) -> None:
+    rows = pl.DataFrame(listed(packages), ["key", "countries", "is_distinct"], orient="row")
+    rows = rows.group_by("key", "countries").agg(pl.any("is_distinct"))
+    rows = rows.group_by("key", "is_distinct").agg(pl.col("countries").sort().str.join(" "))
+    rows.sort("key", "is_distinct").write_csv(FILE)
 
 
 if __name__ == "__main__":

@@ -285,12 +285,9 @@ def _numbers(
         & ((text.str.contains(",") != has_decimal_commas) | are_whole | (not is_fine)),
         f"has a {name} that may be in thousands; write it with no mark, or add a 0 to its decimals",
     )
-    ungrouped = pl.when(text.str.contains(_IN_THOUSANDS), ~text.str.contains(_GROUPED)).then(
-        text.str.replace_all(r"[.,' ](\d{3})", "$1")
-    )
-    return cells.select(
-        pl.coalesce(ungrouped, text).str.replace(",", ".").cast(dtype, strict=False)
-    ).to_series()
+    has_thousands = text.str.contains(_IN_THOUSANDS) & ~text.str.contains(_GROUPED)
+    bare = pl.when(has_thousands).then(text.str.replace_all(r"[.,' ](\d{3})", "$1")).otherwise(text)
+    return cells.select(bare.str.replace(",", ".").cast(dtype, strict=False)).to_series()
 
 
 def _dates(texts: pl.Series) -> pl.Series:

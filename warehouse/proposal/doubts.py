@@ -13,6 +13,7 @@ from .groups import Group
 from .header_words import words
 from .ranking import is_header
 
+# Of the purchases. Smaller credits to nobody may be adjustments.
 _UNNAMED_SHARE = 0.05
 _COMING_IN = r"\b(?:in|deposits?|receipts?|eingang|entradas?)\b"
 _WITHHELD = r"\b(?:retention|retain|withh[eo]ld|retenci|retenue|ritenut|\w*einbehalt|(?:wht|tds|cis|irpf)\b)"

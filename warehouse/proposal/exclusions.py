@@ -74,15 +74,10 @@ def _revisions(group: Group) -> None:
     old = cells.select((own < own.max().over(key)) & pl.col(key).is_not_null()).to_series()
     if not old.any():
         # Nothing shows yet whether a revision restates its order, but it does restate its own lines.
-        if (
-            is_number
-            and "revision" in words(version)
-            and (line := line_numbers(group))
-            and not cells[key].has_nulls()
-        ):
-            value = f"try_cast({quoted(version)} AS INTEGER)"
-            by = f"{quoted(key)}, {quoted(line[0])}"
-            group.not_spend["superseded"] = f"{value} < max({value}) OVER (PARTITION BY {by})"
+        if is_number and "revision" in words(version) and (line := line_numbers(group)):
+            value, by = f"try_cast({quoted(version)} AS INTEGER)", f"{quoted(key)}, {quoted(line[0])}"
+            is_old = f"{value} < max({value}) OVER (PARTITION BY {by})"
+            group.not_spend["superseded"] = f"{quoted(key)} IS NOT NULL AND {is_old}"
         return
     lines = line_numbers(group) or group.headers("item_number")
     loses_lines = lines and cells.filter(~old).n_unique([key, lines[0]]) < cells.n_unique([key, lines[0]])

@@ -84,9 +84,8 @@ def _take_by_values(group: Group, header: str) -> None:
     known = {value: found for value in values if (found := meaning(value))}
     # A line may be cancelled in a later file, while its order stays open.
     is_of_lines = words(header) == {"line", "status"} and len(known) == len(values)
-    if (set(known.values()) <= {SPEND} and not is_of_lines) or (
-        2 * len(known) < len(values) and "status" not in words(header)
-    ):
+    says_nothing = set(known.values()) <= {SPEND} and not is_of_lines
+    if says_nothing or (2 * len(known) < len(values) and "status" not in words(header)):
         return
     fields = ("type", "status") if any(map(is_refund, known)) else ("status", "type")
     if free := next((field for field in fields if not group.headers(field)), None):

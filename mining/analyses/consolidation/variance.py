@@ -9,6 +9,7 @@ from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.items import PURCHASES
 from ...features.internal import SUPPLIER_NAMES
+from .credits import net_of_credits
 from .prices import (
     DAYS,
     FIRST_DESCRIPTION,
@@ -17,7 +18,6 @@ from .prices import (
     comparable,
     is_external,
     median_prices,
-    net_of_credits,
     within,
 )
 from .tables import LAST_YEAR, OTHERS_REFERENCE, OWN_REFERENCE, PRICE_CHANGES, PRICE_VARIANCE, PRICES

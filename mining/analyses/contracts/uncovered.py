@@ -86,6 +86,7 @@ def _uncovered(
             why = "There were orders in {active_months} of those months."
         else:
             continue
+        is_about_supplier = kind is NO_CONTRACT and row["supplier_id"]
         yield Finding(
             kind,
             words,
@@ -99,9 +100,7 @@ def _uncovered(
             # A file may list only some of the contracts.
             confidence=POSSIBLE if contracts.height else LIKELY,
             at_stake=in_a_year(row["amount"], months),
-            stories=[("more", "supplier", row["supplier_id"])]
-            if kind is NO_CONTRACT and row["supplier_id"]
-            else [],
+            stories=[("more", "supplier", row["supplier_id"])] if is_about_supplier else [],
         )
 
 

@@ -85,9 +85,8 @@ def _outside(rows: pl.DataFrame, month: Month, coverage: pl.DataFrame) -> Iterat
     if rows.is_empty():
         return
     # A month without outside spend counts too.
-    known = max(
-        month.since(Month.of(min(rows["month"].unique()))) + 1, min(months_alike(coverage, month), 12)
-    )
+    since_oldest = month.since(Month.of(min(rows["month"].unique()))) + 1
+    known = min(max(since_oldest, months_alike(coverage, month)), 12)
     after_first = month.since(Month.of(min(coverage.filter(channel="marketplace")["month"])))
     by_reason = rows.partition_by("reason", as_dict=True)
     for reason, case in _CASES.items():
