@@ -20,8 +20,8 @@ _REPAYMENT = (
     rf"(?:{_PAYMENT}|direct debit).*(?:{_THANKS})|(?:{_THANKS}).*(?:{_PAYMENT})"
     r"|\b(?:auto|direct) ?pay\b|\bcard repayment\b"
     rf"|\b(?:online|mobile|internet) (?:{_PAYMENT})$|^ausgleich .*(?:karte|abrechnung)"
-    rf"|\b(?:{_PAYMENT}|direct debit) (?:received|deduction)$"
-    rf"|^(?:(?:{_HOW}) )*(?:re)?(?:{_PAYMENT})(?: (?:received|recu|recibido|recebido|erhalten|by direct debit))?$"
+    rf"|^(?:(?:{_HOW}) )*(?:re)?(?:{_PAYMENT})"
+    r"(?: (?:received|deduction|recu|recibido|recebido|erhalten|by direct debit))?$"
 )
 
 

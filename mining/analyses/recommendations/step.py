@@ -75,16 +75,16 @@ def recommendations(
 def _without_twins(purchases: pl.DataFrame, goods: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Ids that differ only in case or commas are one item. So are a numbered one and its one description alone.
 
-    So is the one on sale with another of its description, which a ledger may number in its own way.
+    So is one that is only invoiced outside with the one of its description on sale: a ledger has its own numbers.
     """
     number, item = pl.col("item_number"), pl.col("item_id")
     name = pl.col("name").str.to_lowercase().str.replace_all(r"[,;]?\s+", " ")
-    named = goods.select(item, "supplier_id", "is_on_sale", number.str.to_lowercase(), name)
+    named = goods.select(item, "supplier_id", "is_on_sale", "is_outside", number.str.to_lowercase(), name)
     on_sale, sole = (
         pl.when(numbers.drop_nulls().n_unique() == 1).then(numbers.max()).over("supplier_id", "name")
         for numbers in (pl.when("is_on_sale").then(number), number)
     )
-    key = pl.coalesce(on_sale, number, sole, "name")
+    key = pl.coalesce(pl.when("is_outside").then(on_sale), number, sole, "name")
     first = item.sort_by(~pl.col("is_on_sale"), number.is_null(), item).first().over("supplier_id", "key")
     twins = named.with_columns(key=key).select(item, twin=first).filter(item != pl.col("twin"))
     if twins.is_empty():
@@ -104,7 +104,7 @@ def _goods(
             recent_buyers=pl.when(month=month.first_day).then("recent_buyers"),
         )
         .group_by("item_id")
-        .agg(pl.sum("buyers", "buyers_spend", "recent_buyers"), pl.any("is_sold"))
+        .agg(pl.sum("lines", "buyers", "buyers_spend", "recent_buyers"), pl.any("is_sold"))
     )
     gone = gone_suppliers(suppliers)
     charges = (
@@ -119,6 +119,7 @@ def _goods(
             *items.columns,
             pl.col("recent_buyers").fill_null(0),
             is_on_sale=pl.col("is_sold").fill_null(False) & ~pl.col("supplier_id").is_in(gone.implode()),
+            is_outside=(pl.col("lines") > 0) & ~pl.col("is_sold"),
             monthly_spend=pl.col("buyers_spend") / pl.col("buyers").replace(0, None),
         )
     )

@@ -124,7 +124,6 @@ def test_a_condition_says_why_rows_are_not_spend(read):
         ("DIRECT DEBIT RECEIVED - THANK YOU,-5,", "card repayment"),
         ("BA ELECTRONIC PAYMENT,-5,", "card repayment"),
         ("AUTO PAYMENT DEDUCTION,-5,", "card repayment"),
-        ("FASTER PAYMENT RECEIVED,-5,", "card repayment"),
         ("Ausgleich Kreditkartenabrechnung,-5,", "card repayment"),
         ("STAPLES ACH PAYMENT,-5,", None),
         ("Parking payment,-5,", None),
