@@ -1,8 +1,13 @@
 """scikit-learn and scipy are slow to load, and a run that computes nothing needs neither."""
 
+import os
 from importlib import import_module
 from threading import RLock
 from typing import TYPE_CHECKING, Any
+
+# scikit-learn adds these as it loads. polars' threads may by then be reading the environment, which would crash.
+os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")
+os.environ.setdefault("KMP_INIT_AT_FORK", "FALSE")
 
 IMPORTING = RLock()
 """Held while either is imported. Two threads that enter one package by different modules can find it half loaded."""

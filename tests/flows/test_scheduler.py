@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from threading import Barrier, Event
 
 import polars as pl
@@ -82,3 +85,15 @@ def test_a_run_that_fails_keeps_its_whole_months_and_no_part_of_a_later_one(tmp_
     is_broken = False
     assert [month.first_day.month for month in run(shop.folder).computed] == [2, 3]
     assert shop.rows("SELECT n FROM results.checked ORDER BY month") == [(4,), (4,), (6,)]
+
+
+def test_what_steps_import_adds_nothing_to_the_environment():
+    """C frees the old environment, while other threads may be reading it."""
+    script = """
+import os, spendtide.flows.runner
+before = dict(os.environ)
+import scipy.linalg, scipy.sparse, sklearn.cluster, sklearn.ensemble
+assert dict(os.environ) == before
+"""
+    fresh = {name: value for name, value in os.environ.items() if not name.startswith("KMP_")}
+    subprocess.run([sys.executable, "-c", script], env=fresh, check=True)
