@@ -59,7 +59,7 @@ def main():
         start = time.process_time()
         told = method(*split).sort("confidence", descending=True, maintain_order=True)
         curve = [told.head(round(share * told.height)).select(is_right.mean()).item() for share in COVERAGES]
-        rows.append([name, *(f"{value:.1%}" for value in curve), f"{time.process_time() - start:.0f} s"])
+        rows.append([name, *(f"{value:.1%}" for value in curve), f"{time.process_time() - start:.1f} s"])
         if method is ours:
             sure = told.filter(IS_SURE)
     body = f"""
