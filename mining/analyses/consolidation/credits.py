@@ -7,17 +7,18 @@ from .prices import GOODS, among
 _DEALINGS = ("company_id", "supplier_id", *GOODS)
 
 
-def is_undone(purchases: pl.DataFrame, *periods: pl.Expr) -> pl.Expr:
-    """The rows at a price at which all that was bought in the period was credited. Other prices stand."""
-    net = pl.sum("quantity").over(*_DEALINGS, "price", *periods)
-    rows = _near_credits(purchases).filter(net <= 0).select("row").collect(engine="streaming").to_series()
-    return pl.lit(pl.repeat(False, purchases.height, eager=True).scatter(rows, True))
+def is_undone(purchases: pl.DataFrame) -> pl.Expr:
+    """The rows at a price at which all that was bought was credited. Other prices stand."""
+    return _marked(
+        purchases, _near_credits(purchases).filter("is_undone").select("row").collect(engine="streaming")
+    )
 
 
 def net_of_credits(purchases: pl.DataFrame, period: pl.Expr) -> pl.DataFrame:
     """Without what was undone. A credit at up to half the price paid corrects the period's purchases before it."""
     quantity, price, undone = pl.col("quantity"), pl.col("price"), pl.col("is_undone")
-    purchases = purchases.with_columns(is_undone=is_undone(purchases, period))
+    near = _near_credits(purchases, period).collect(engine="streaming")
+    purchases = purchases.with_columns(is_undone=_marked(purchases, near.filter(undone)))
     key, corrects, is_corrected = (*_DEALINGS, period), pl.col("corrects"), pl.col("is_corrected")
 
     def total(value: pl.Expr, where: pl.Expr) -> pl.Expr:
@@ -25,7 +26,7 @@ def net_of_credits(purchases: pl.DataFrame, period: pl.Expr) -> pl.DataFrame:
 
     credited_on = pl.when(corrects).then("last_day").max().over(key)
     corrected = (
-        _near_credits(purchases)
+        near.lazy()
         .with_columns(corrects=undone & (2 * price <= pl.when(~undone).then(price).min().over(key)))
         .with_columns(is_corrected=~undone & (pl.col("first_day") <= credited_on))
         .with_columns(credit=total(-quantity * price, corrects))
@@ -44,7 +45,12 @@ def net_of_credits(purchases: pl.DataFrame, period: pl.Expr) -> pl.DataFrame:
     return purchases.with_columns(changed).remove(undone).drop("is_undone")
 
 
-def _near_credits(purchases: pl.DataFrame) -> pl.LazyFrame:
-    """Few articles have any credit, so leaving out the others first is much quicker."""
+def _near_credits(purchases: pl.DataFrame, *periods: pl.Expr) -> pl.LazyFrame:
+    """Each `row` of an article that has a credit, and whether it `is_undone`. Few have, so this is quick."""
     priced = purchases.lazy().with_row_index("row").drop_nulls("price")
-    return priced.join(priced.filter(pl.col("quantity") < 0), on=("company_id", "article"), how="semi")
+    near = priced.join(priced.filter(pl.col("quantity") < 0), on=("company_id", "article"), how="semi")
+    return near.with_columns(is_undone=pl.sum("quantity").over(*_DEALINGS, "price", *periods) <= 0)
+
+
+def _marked(purchases: pl.DataFrame, rows: pl.DataFrame) -> pl.Expr:
+    return pl.lit(pl.repeat(False, purchases.height, eager=True).scatter(rows["row"], True))
