@@ -22,14 +22,15 @@ _WITHHELD = r"\b(?:retention|retain|withh[eo]ld|retenci|retenue|ritenut|\w*einbe
 def question_amounts(group: Group, header: str, values: pl.Series) -> None:
     """`values` are the amounts of `group.cells`, with purchases positive."""
     counts = _counts_as_spend(group, values)
+    spend = values.set(~counts, None)
     # An earlier question may well be about the same rows.
     if not group.questions:
         _question_offsets(group, header, values.filter(counts))
     if not group.questions:
-        _question_income(group, values.set(~counts, None))
+        _question_income(group, spend)
     _question_reversals(group, values, counts)
     _question_repeats(group, header, values)
-    for file, own in group.by_file(values.set(~counts, None)):
+    for file, own in group.by_file(spend):
         _question_signs_of_file(group, file.sample.path.name, own)
     _question_deductions(group, header, values)
     _question_scale(group, header)

@@ -37,10 +37,9 @@ def _source(system: System) -> Iterator[str]:
         yield f"spend_statuses = {_quoted(system.spend_statuses)}  # `ingest` asks about any other uncommon value"
     if system.off_contract_values:
         yield f"off_contract_values = {_quoted(system.off_contract_values)}"
-    day_first = (
-        "# day_first = true" if system.day_first is None else f"day_first = {system.day_first}".lower()
-    )
-    yield f"{day_first}  # settles dates such as 01/02/2024, where a file does not"
+    day_first = system.day_first
+    setting = "# day_first = true" if day_first is None else f"day_first = {day_first}".lower()
+    yield f"{setting}  # settles dates such as 01/02/2024, where a file does not"
     yield '# decimal = ","  # settles numbers such as 1,299, where a file does not'
     for group in system.groups:
         yield from _export(f"sources.{system.name}.{group.role}", group)

@@ -99,7 +99,10 @@ def _copies(equal: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
 
 def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     """Each with the last equal order under its reference, or else the last equal one within `days`."""
-    stated = [pl.col("dimensions").str.json_path_match(f"$.{name}") for name in ("invoice", "reference")]
+    stated = [_dimension(name) for name in ("invoice", "reference")]
+    is_booked_apart = pl.any_horizontal(
+        _dimension(name) != _dimension(name, "earlier_dimensions") for name in ALLOCATIONS
+    )
     equal = (
         orders.lazy()
         .filter(pl.col("total") > 0)
@@ -129,7 +132,7 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
                 pl.col("stated") == pl.col("earlier_stated"), pl.when("is_matched").then(True)
             ),
             # One invoice may be booked in equal parts, to several accounts.
-            is_shared=((gap == 0) & pl.any_horizontal(map(_differs, ALLOCATIONS))).fill_null(False),
+            is_shared=((gap == 0) & is_booked_apart).fill_null(False),
             # A standing order may keep its reference, and even its invoice from month to month.
             is_billed_once=~pl.col("is_collective")
             & ((pl.col("is_matched") & (gap == 0)) | (is_close & (invoice == pl.col("earlier_stated")))),
@@ -138,11 +141,8 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     )
 
 
-def _differs(dimension: str) -> pl.Expr:
-    own, earlier = (
-        pl.col(name).str.json_path_match(f"$.{dimension}") for name in ("dimensions", "earlier_dimensions")
-    )
-    return own != earlier
+def _dimension(name: str, column: str = "dimensions") -> pl.Expr:
+    return pl.col(column).str.json_path_match(f"$.{name}")
 
 
 def _with_collective_invoices(orders: pl.LazyFrame, days: int) -> pl.LazyFrame:
