@@ -209,6 +209,36 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
             "NTHN TIRE STORE #12|NTHN TIRE GASBAR #13;NTHN LINEN;CDN TIRE #14;CDN FEED #15", id="no brand"
         ),
         pytest.param("NO QUIBBLE #130|NO QUIBBLE MARIO;NO LIMITS GYM", id="an outlet's word first"),
+        pytest.param(
+            "SQU*SQ *KELP KITCHEN|INT*IN *KELP KITCHEN|IN  KELP KITCHEN|Kelp Kitchen;In Bloom;Bloom",
+            id="two processors, or a space for a star",
+        ),
+        pytest.param(
+            "CROWN 441|CROWN.COM|CROWN 17X20Z4|CROWN RETA 5Y38H4EO3|CrownPrime Member;Crown Dental;Crownhill",
+            id="a cut or glued word for an outlet",
+        ),
+        pytest.param(
+            "Zorvik|ZORVIK ENVIRONMENTAL;Black Heron;BLACKHERON DENTAL;Summit;Summit Dental;FUELCO #12",
+            id="a coined word alone",
+        ),
+        pytest.param(
+            "QUILLBY - NORTH|QUILLBY - OFF STREET|Quillby Deck;INDIGO - ELM|INDIGO (OAK);Indigo Instruments;"
+            "Payment - Elm;Payment - Oak;Kalamazoo - Zoo;Kalamazoo - Taxi;FUELCO #12",
+            id="a dash before the branch",
+        ),
+        pytest.param(
+            "QT #11|QT #12|QT #146|QT PHOENIX|QT EXPRESS ELM|QT BETO JUNCTION;QT Plumbing Ltd;JB #1;JB Dallas",
+            id="initials before a town",
+        ),
+        pytest.param(
+            "6609 Zorvik Pizza|ZORVIK 9241|ZORVIK 6610;1202 QUILLBY ELM|1210 QUILLBY OAK;"
+            "247 Taxis;365 Taxis;PIZZA #137|PIZZA #138;241 PIZZA",
+            id="the store's number first",
+        ),
+        pytest.param(
+            "LMQ*HERON MEDICAL|Heron Medical Corp;QFC ELMDALE PARK;QFC OAK;Elmdale Park;FUELCO #12",
+            id="a code before a known name",
+        ),
         pytest.param("SUMMIT OIL 5744|SUMMIT SERVICE;SUMMIT BEACH DELI", id="never bare"),
         pytest.param(
             f"ZORVIK DALLES OR|ZORVIK ALOHA ALOHA OR;CITY OF BEND OR;CITY OF SALEM OR;{ADDRESSES}", id="towns"

@@ -4,14 +4,13 @@ from pathlib import Path
 
 import polars as pl
 
+from .stems import are_cards
 from .towns import next_town
 
 FILE = Path(__file__).with_name("known_chains.csv")
 """Each chain's `key` and `countries`, and whether few other firms there begin with it: `is_distinct`."""
 # With fewer of a country's chains among the names, they may be there by chance.
 FEWEST_CHAINS = 3
-# Names are taken for a card statement's if this share have a store's number or a reference.
-NUMBERED_SHARE = 0.05
 
 
 def of_known_chains(stems: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
@@ -26,10 +25,9 @@ def of_known_chains(stems: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
         return stems.clear()
     found = stems.with_columns(town=next_town()).join(chains, on="stem", maintain_order="left")
     # A card terminal may name a branch for any street. `Hilton Plumbing Ltd` is a company of its own.
-    are_cards = names["is_numbered"].sum() >= NUMBERED_SHARE * names.height
     # A common phrase, such as `Post Office`, is the chain's where it is also a whole name.
     is_seen_alone = (pl.col("length") > 1) & pl.col("next").is_null().any().over("stem")
-    is_branch = pl.col("town").is_not_null() | ((pl.col("is_distinct") | is_seen_alone) & are_cards)
+    is_branch = pl.col("town").is_not_null() | ((pl.col("is_distinct") | is_seen_alone) & are_cards(names))
     return found.unique("key", keep="last").filter(pl.col("is_core") | (is_branch & ~pl.col("is_whole")))
 
 

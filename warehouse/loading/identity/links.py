@@ -13,11 +13,15 @@ from .stems import (
     BRAND_TELLING,
     CHAIN_RARE,
     CHAIN_STORES,
+    OUTLET_RARE,
     TELLING,
+    are_cards,
     at_last_word,
     keys_of,
     stems_of,
 )
+from .terminals import terminal_links
+from .words import OUTLETS
 
 SHORTEST_CUT, SHORTEST_TYPO = 12, 12
 NEIGHBOURS = 3
@@ -32,19 +36,23 @@ def link_names(names: pl.DataFrame) -> pl.DataFrame:
     names = names.filter(~is_given | wrapper.is_null()).sort(~is_given, maintain_order=True)
     keys = keys_of(names)
     stems = stems_of(keys, names)
-    known = stems.filter(pl.col("next").is_null()).select("key", "is_telling", "size", "leading")
+    known = stems.filter(pl.col("next").is_null()).select(
+        "key", "is_telling", "size", "leading", "commonness"
+    )
     known = known.hstack(keys.select("is_registered", "registered", "is_brand")).lazy()
     given = names.filter(is_given)["name"].implode()
     in_full = _abbreviations(stems)
     found = pl.concat(
         [
             _longer_names(stems.lazy(), known, in_full),
+            _glued_outlets(stems.lazy(), known),
             _cut_names(keys.lazy()),
             _trading_names(names.lazy(), stems.lazy(), known),
             _typos(stems),
             _plurals(known),
             _respellings(names.lazy(), stems.lazy(), known, in_full),
             *chain_links(names, keys, stems),
+            *(terminal_links(stems) if are_cards(names) else ()),
         ]
     ).collect()
     first = names.unique("key", keep="first").select("key", to="name", other_wrapper="wrapper")
@@ -93,6 +101,15 @@ def _longer_names(stems: pl.LazyFrame, known: pl.LazyFrame, in_full: dict[str, s
             pairs(found.filter(is_whole), "abbreviation"),
         ]
     )
+
+
+def _glued_outlets(stems: pl.LazyFrame, known: pl.LazyFrame) -> pl.LazyFrame:
+    """`AmazonPrime`, where `Amazon` has stores or a web address."""
+    outlets = "|".join(sorted(word for word in OUTLETS if len(word) > 4))
+    name = pl.col("first").str.extract(rf"^(\D{{5,}}?)(?:{outlets})$")
+    found = _with_target(stems.filter(pl.col("first").str.contains(f"(?:{outlets})$"), length=1), name, known)
+    found = found.filter("to_is_brand", pl.col("to_commonness") < OUTLET_RARE, to_size=1)
+    return pairs(found, "the same name, with more after it")
 
 
 def _cut_names(keys: pl.LazyFrame) -> pl.LazyFrame:

@@ -12,6 +12,12 @@ EVERYWHERE, TELLING = 7.0, 5.0
 # A web address or a numbered store shows that a name is one firm's, so less will do.
 BRAND_TELLING = 3.5
 CHAIN_STORES = 3
+# Names are taken for a card statement's if this share have a store's number or a reference.
+NUMBERED_SHARE = 0.05
+
+
+def are_cards(names: pl.DataFrame) -> bool:
+    return names["is_numbered"].sum() >= NUMBERED_SHARE * names.height
 
 
 def keys_of(names: pl.DataFrame) -> pl.DataFrame:
@@ -27,6 +33,7 @@ def keys_of(names: pl.DataFrame) -> pl.DataFrame:
             stores=pl.col("is_numbered").sum(),
             has_store=pl.col("store").is_not_null().any(),
             head=pl.col("head").max(),
+            title=pl.col("title").max(),
             # A web address that has its ending was not cut short.
             has_ending=(is_address & pl.col("name").str.contains(r"(?i)\.(com?|org|net)\b")).all(),
             is_brand=(pl.col("is_numbered") | is_address).any(),
@@ -62,6 +69,7 @@ def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
         "stores",
         "has_store",
         "head",
+        "title",
         "registered",
         word=pl.col("words").str.split(" "),
     )
@@ -91,7 +99,7 @@ def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     stems = stems.with_columns(is_core=is_naming).with_columns(naming=_so_far(pl.col("is_core")))
     stems = stems.with_columns(pl.col("is_core") & (naming == at_last_word(naming)))
     stems = stems.join(_first_words(stems), on="first", maintain_order="left")
-    return stems.with_columns(is_telling=_is_telling())
+    return stems.with_columns(is_telling=_is_telling(are_cards(names)))
 
 
 def at_last_word(value: pl.Expr) -> pl.Expr:
@@ -116,29 +124,32 @@ def _first_words(stems: pl.DataFrame) -> pl.DataFrame:
         .group_by("first")
         .agg(
             leading=pl.len(),
+            is_alone=pl.col("next").is_null().any(),
             chain_stores=(pl.col("stores") * is_store).sum() + pl.col("is_before_place").sum(),
             named_stores=pl.col("next").filter(pl.col("has_store") & ~is_store).n_unique(),
             first_commonness=pl.first("commonness"),
         )
         .join(trailing, on="first", how="left")
     )
-    # A word that no language has, before two numbered stores. A shorter one may only abbreviate `Canadian`.
+    # A word that no language has. A shorter one may only abbreviate `Canadian`.
     is_coined = (pl.col("first_commonness") == RAREST) & (first.str.len_chars() > 3)
-    is_coined &= pl.col("named_stores") > 1
+    is_numbered = is_coined & (pl.col("named_stores") > 1)
     return words.select(
         "first",
         "leading",
+        "is_alone",
         "chain_stores",
         "named_stores",
         "first_commonness",
         # A place, a trade or a surname also comes later in names. A firm's own word comes first.
         is_own=(first.str.len_chars() > 2) & (pl.col("trailing").fill_null(0) <= leading / 3),
         # Several numbered stores, or one beside several branches that go by their places.
-        has_stores=(stores >= CHAIN_STORES) | ((stores > 0) & (leading >= CHAIN_STORES)) | is_coined,
+        has_stores=(stores >= CHAIN_STORES) | ((stores > 0) & (leading >= CHAIN_STORES)) | is_numbered,
+        is_coined=is_coined,
     ).collect()
 
 
-def _is_telling() -> pl.Expr:
+def _is_telling(on_cards: bool) -> pl.Expr:
     """Whether two firms would hardly both begin with the stem, where one goes on as this key does."""
     is_long, is_before_outlet, stores = (
         pl.col("length") > 1,
@@ -147,9 +158,12 @@ def _is_telling() -> pl.Expr:
     )
     # `Acme` and `Acme Tools` alone may be two firms. A numbered store or further branches make them one.
     is_chain = (stores > 0) | (pl.col("leading") >= CHAIN_STORES)
+    if on_cards:
+        # A terminal adds what it likes, so there a word that no language has is enough.
+        is_chain |= pl.col("is_coined") & pl.col("is_alone")
     # Beside `Shell Kings 587` and more of its kind, `Shell Penhale` is one too.
     is_branch = pl.col("has_stores") & (
-        pl.col("has_store") | pl.col("head").is_not_null() | (pl.col("named_stores") >= CHAIN_STORES)
+        (pl.col("stores") > 0) | pl.col("head").is_not_null() | (pl.col("named_stores") >= CHAIN_STORES)
     )
     limit = (
         pl.when(is_before_outlet | is_long | is_branch)
