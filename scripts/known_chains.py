@@ -36,6 +36,8 @@ MERCHANTS = re.compile(
 )
 # The index counts the outlets of chains with fifty or more.
 FEW_OUTLETS = 25
+# With this many, a chain is listed even if its name is a town's or in the dictionary: Carrefour is both.
+MANY_OUTLETS = 250
 # A name's odds are its outlets as a power of ten, less its commonness on the Zipf scale.
 LEAST_ODDS = -1.5
 # What is taken off for initials or ordinary words, and for the name of a person or a village.
@@ -99,14 +101,17 @@ def listed(packages: Path) -> Iterator[tuple[str, str, bool]]:
     personal, local = people(), villages()
     for name, outlets, where in chains(packages / "name-suggestion-index"):
         words, key = parse(name).words.split(), key_of(name)
-        if not re.fullmatch(r"(?=.*[a-z])[a-z\d]{2,}", key) or key in anyones:
+        if not re.fullmatch(r"(?=.*[a-z])[a-z\d]{2,}", key):
+            continue
+        if (is_anyones := key in anyones) and outlets < MANY_OUTLETS:
             continue
         for locale, spoken_in in COUNTRIES.items():
             odds = log10(outlets) - commonness(words, locale[:2])
             is_phrase = len(words) > 1 and min(zipf_of(word, locale[:2]) for word in words) > COMMON
             for country in where & spoken_in if odds >= LEAST_ODDS else ():
                 is_shared = key in personal or words[0] in personal or (key, country) in local
-                yield key, country, odds - max(PERSONAL * is_shared, ORDINARY * is_phrase) >= LEAST_ODDS
+                is_distinct = odds - max(PERSONAL * is_shared, ORDINARY * is_phrase) >= LEAST_ODDS
+                yield key, country, is_distinct and not is_anyones
 
 
 def main(packages: Path) -> None:

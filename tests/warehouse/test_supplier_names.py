@@ -130,6 +130,8 @@ BRITISH = [*LEDGER, "PAPYRA #101"]
         (BRITISH, [], ["Zara Begum", "Zara Hussain", "Five Star Bank", "Five Star Roofing"]),
         (BRITISH, ["The Post Office", "Post Office Counter", "POST OFFICE SELF SERV"], ["Post Haste"]),
         (LEDGER, ["Esso Leeds", "Esso York"], ["Esso Pension Trust"]),
+        (BRITISH, ["Subway", "Subway Leeds", "SUBWAY (WREXHAM)"], ["Subway Tiles"]),
+        (LEDGER, [], ["Mango Digital", "Mango Group"]),
     ],
     ids=[
         "one word",
@@ -141,6 +143,8 @@ BRITISH = [*LEDGER, "PAPYRA #101"]
         "people and phrases",
         "a phrase that stands alone too",
         "a ledger",
+        "a large chain's ordinary word",
+        "that word in a ledger",
     ],
 )
 def test_branches_of_a_known_chain_are_one(others, branches, strangers):
@@ -238,6 +242,12 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
         pytest.param(
             "LMQ*HERON MEDICAL|Heron Medical Corp;QFC ELMDALE PARK;QFC OAK;Elmdale Park;FUELCO #12",
             id="a code before a known name",
+        ),
+        pytest.param(
+            "ZORVIK NOODLES PERTH WA AUS|ZORVIK NOODLES Ultimo NSWAU|ZORVIK NOODLES PERTH 02 AUS;"
+            "CROWN RETAIL PERTH AUS|CROWN ONLINE PERTH AUS|CROWN AU MEMBER ULTIMO AUS;CROWN DENTAL PERTH AUS;"
+            "CITY CAFE PERTH AUS;CITY CAFE ULTIMO AUS;CITY OF PERTH WA AUS;CITY OF HOBART TAS AUS",
+            id="an address on every line",
         ),
         pytest.param("SUMMIT OIL 5744|SUMMIT SERVICE;SUMMIT BEACH DELI", id="never bare"),
         pytest.param(

@@ -68,10 +68,11 @@ def _branches(stems: pl.LazyFrame) -> pl.LazyFrame:
     has_store, has_address = (
         (cores & sign).any().over("stem") for sign in (pl.col("stores") > 0, pl.col("has_address"))
     )
+    is_chain = has_store | ((cores & pl.col("has_address")).sum().over("stem") >= CHAIN_STORES)
     is_core = cores & (
         pl.when(is_long)
         .then((has_store & (information >= BRAND_TELLING)) | (has_address & (information >= TELLING)))
-        .otherwise(is_own & ((has_store & (commonness < OUTLET_RARE)) | (has_address & (commonness < RARE))))
+        .otherwise(is_own & ((is_chain & (commonness < OUTLET_RARE)) | (has_address & (commonness < RARE))))
     )
     # `Krispy Kreme Leeds` and `Krispy Kreme Croydon`; `Comfort Inn Tulsa` and two more.
     is_rare = (commonness < RARE) & (information >= VERY_TELLING) & (pl.col("naming") == pl.col("length"))

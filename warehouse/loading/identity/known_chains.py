@@ -28,7 +28,9 @@ def of_known_chains(stems: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     # A common phrase, such as `Post Office`, is the chain's where it is also a whole name.
     is_seen_alone = (pl.col("length") > 1) & pl.col("next").is_null().any().over("stem")
     is_branch = pl.col("town").is_not_null() | ((pl.col("is_distinct") | is_seen_alone) & are_cards(names))
-    return found.unique("key", keep="last").filter(pl.col("is_core") | (is_branch & ~pl.col("is_whole")))
+    # In a ledger, `Mango Digital` and `Mango Group` are anyone's.
+    is_outlet = pl.col("is_core") & (pl.col("is_distinct") | pl.col("next").is_null() | are_cards(names))
+    return found.unique("key", keep="last").filter(is_outlet | (is_branch & ~pl.col("is_whole")))
 
 
 def _home_countries(seen: pl.DataFrame) -> pl.DataFrame:

@@ -4,7 +4,17 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from .words import FILLERS, KINDS, LEGAL_FORMS, OUTLETS, PROCESSORS, STARRED_PROCESSORS, TRADES, VENUES
+from .words import (
+    FILLERS,
+    KINDS,
+    LEGAL_FORMS,
+    OUTLETS,
+    PROCESSORS,
+    REGION,
+    STARRED_PROCESSORS,
+    TRADES,
+    VENUES,
+)
 
 _STARRED = re.compile(r"^(\w{2,6})(?: -)? ?\* ?(?=[^\W\d]{2})")
 _ADDRESS = re.compile(
@@ -47,7 +57,7 @@ _WORD = re.compile(r"#|[^\W_]+")
 _STORE_AND_TOWN = re.compile(r" \d{4,} \D+$")
 _REFERENCE = re.compile(r"[ *#]\w*\d{3}")
 # Doctors and lawyers end their names in MD and PA.
-_REGION = re.compile(r"(?!md|pa)[a-z]{2}(?:ca|us)?|nsw|vic|qld|tas|aus|can|usa|bra")
+_REGION = re.compile(f"(?!md|pa)(?:{REGION})")
 _DIGITS = re.compile(r"\d")
 _COMPOUND_FORMS = ("limited", "proprietary", "incorporated", "corporation")
 # These mark where a legal name ends. Others, such as "co" and "as", are ordinary words too.

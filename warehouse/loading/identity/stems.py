@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from .words import KINDS, OUTLETS, RAREST, commonness
+from .words import KINDS, OUTLETS, RAREST, REGION, commonness
 
 # On the Zipf scale. A name of one word must be rarer than this to stand for one firm. A chain's may be commoner,
 # and so may one that a word for an outlet follows.
@@ -14,6 +14,8 @@ BRAND_TELLING = 3.5
 CHAIN_STORES = 3
 # Names are taken for a card statement's if this share have a store's number or a reference.
 NUMBERED_SHARE = 0.05
+# Names that are cut short end in two letters too, but not this many of them.
+ADDRESSED_SHARE = 0.4
 
 
 def are_cards(names: pl.DataFrame) -> bool:
@@ -55,12 +57,22 @@ def _shared(names: pl.DataFrame, column: str) -> list[str]:
     return values.filter(pl.col("key") > 1)[column].to_list()
 
 
+def _regions(names: pl.DataFrame) -> list[str]:
+    """The codes that end an address: those after several chains' stores or, if many names end in one, any."""
+    codes = names["words"].str.extract(f" ({REGION})$").drop_nulls()
+    return (
+        codes.unique().to_list() if len(codes) >= ADDRESSED_SHARE * names.height else _shared(names, "region")
+    )
+
+
 def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     """One row for each `word` of each key. Its `stem` is the key as far as that word, and has `length` words.
 
     The stem that `is_core` has only outlets, towns and a state's code after it.
     """
     places = [place for place in _shared(names, "place") if len(place) > 3]
+    # A terminal may cut a word for an outlet short: `AMAZON RETA`.
+    outlets = [*OUTLETS, *(word[:4] for word in OUTLETS if are_cards(names) and len(word) > 5)]
     word, length = pl.col("word"), pl.col("length")
     stems = keys.select(
         "key",
@@ -77,7 +89,7 @@ def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     stems = stems.with_columns(length=pl.int_ranges(1, pl.col("size") + 1)).explode("word", "length")
     stems = stems.with_columns(
         commonness=commonness(stems["word"]),
-        is_outlet=word.is_in(OUTLETS),
+        is_outlet=word.is_in(outlets),
         next=pl.when(length < pl.col("size")).then(word.shift(-1)),
     )
     tells = pl.when(word.str.len_chars() > 1).then((EVERYWHERE - pl.col("commonness")).clip(0)).otherwise(0.5)
@@ -86,12 +98,14 @@ def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
         # In hundredths, since a sum of floats would depend on the names before.
         information=_so_far((100 * pl.col("tells")).round().cast(pl.Int64)) / 100,
         own_words=_so_far(~pl.col("is_outlet") | (length == 1)),
-        is_before_outlet=pl.col("next").is_in([*OUTLETS, *places]).fill_null(False),
+        is_before_outlet=pl.col("next").is_in([*outlets, *places]).fill_null(False),
         is_before_place=pl.col("next").is_in(places),
-        has_address=at_last_word(word.is_in(_shared(names, "region"))) & (pl.col("size") > 2),
+        has_address=at_last_word(word.is_in(_regions(names))) & (pl.col("size") > 2),
     )
-    # A branch that goes by its town has it twice.
-    in_address = pl.col("has_address") & (length >= pl.col("size") - 1 - word.eq_missing(pl.col("next")))
+    # An address is a town and one or two codes: `SYDNEY NS AUS`. A branch that goes by its town has it twice.
+    is_state = (length == pl.col("size") - 1) & (length > 2) & word.str.contains(rf"^(?:{REGION}|\d\d)$")
+    stems = stems.with_columns(town_at=pl.col("size") - 1 - at_last_word(is_state.shift(fill_value=False)))
+    in_address = pl.col("has_address") & (length >= pl.col("town_at") - word.eq_missing(pl.col("next")))
     is_naming, naming = (
         (length == 1) | ~(pl.col("is_outlet") | word.is_in(places) | in_address),
         pl.col("naming"),

@@ -32,12 +32,16 @@ FILLERS = _set("the and of for und et y og")
 OUTLETS = _set("""
     store stores shop shops retail online web website internet direct marketplace mktplace mktpl mktp mkt payment
     payments pmt pmts pymt pymts bill billing services service svcs digital prime
+    member membership subscription
     superstore supercenter supercentre supermarket supermarkets
     whse wholesale express fuel petrol gas oil filiale fil markt tankstelle magasin tienda loja lj butik
     group holdings international intl
     global europe eu uk gb us usa ca canada au aus aust australia nz de deutschland fr france es
     espana it nl dk se no""")
 """After a firm's name, these tell its shops, sites and countries apart, and not it from another firm."""
+
+REGION = r"[a-z]{2}(?:ca|us)?|(?:nsw|vic|qld|tas)(?:au)?|aus|can|usa|bra"
+"""A state's or a country's code, or both run together."""
 
 TRADES = _set("""
     inn inns hotel hotels suites motel supply supplies hardware lumber lighting tire tires tyres pharmacy pizza
