@@ -135,6 +135,23 @@ def test_a_party_that_the_channels_name_differently_is_asked_about(tmp_path, inv
     assert shop.rows("FROM meta.reviews") == []
 
 
+def test_where_both_parties_have_other_names_the_company_is_asked_about_and_then_the_supplier(tmp_path):
+    shop, summary = under_two_names(tmp_path, "North,Acme", "NHT Trust,Paper Group")
+    for question in ("'NHT Trust' and 'North' one company", "'Paper Group' and 'Acme' one supplier"):
+        assert question in summary.problem
+        summary = answer(tmp_path, shop.value("SELECT review_id FROM meta.reviews"), "join")
+    assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 660
+
+
+def test_amounts_that_rounding_puts_on_either_side_of_a_half_are_equal(tmp_path):
+    shop = Shop(tmp_path, SOURCES)
+    for name, company, cents in (("market", "North", 49), ("invoices", "NHT Trust", 51)):
+        shop.drop(
+            f"{name}.csv", HEADER, *(f"{n},2024-01-1{n},10{n}.{cents},{company},Acme" for n in range(6))
+        )
+    assert "has 6 invoices equal to marketplace orders" in ingest(tmp_path).problem
+
+
 def test_a_few_equal_amounts_raise_no_question(tmp_path):
     _, summary = under_two_names(tmp_path, "North,Acme", "South,Acme", shared=4)
     assert summary.problem is None

@@ -13,30 +13,19 @@ from .shapes import MENTIONS
 # A day's equal orders are paired as one lot, or thousands of them would make millions of pairs.
 _ELIGIBLE = """
     SELECT version, source, order_id, order_date, month, channel = 'outside' AS is_invoice,
-        original_currency, original_total::DOUBLE AS amount,
+        original_currency, original_total::DOUBLE AS value,
         hash({named}, original_currency) AS parties,
-        hash(source, order_date, parties, amount) AS lot
+        hash(source, order_date, parties, value) AS lot
     FROM (FROM orders UNION ALL BY NAME FROM earlier WHERE channel = 'marketplace')
     WHERE not_spend_reason IS NULL AND original_total <> 0 AND '(unknown)' NOT IN ({named})"""
 # Months come in order and an invoice never sees a later one, so new orders change no earlier match.
 _CANDIDATES = """
-    -- Whole units of the amount expected on the order make this an equality join.
-    WITH invoices AS (
-        SELECT *, unnest(list_distinct([floor(expected - $tolerance), floor(expected + $tolerance)])) AS units
-        FROM (
-            SELECT eligible.*, factor, amount / factor AS expected
-            FROM eligible JOIN factors USING (original_currency) WHERE is_invoice
-        )
-    ),
-    lots AS (
-        SELECT DISTINCT lot, order_date, month, parties, amount FROM eligible WHERE NOT is_invoice
-    )
     SELECT i.version AS invoice, i.source AS system, o.lot, i.factor <> 1 AS has_vat,
         o.order_date > i.order_date AS is_early
-    FROM invoices i JOIN lots o ON o.parties = i.parties AND floor(o.amount) = i.units
-    WHERE abs(o.amount - i.expected) <= $tolerance + 1e-9
-        AND i.order_date - o.order_date BETWEEN -$days_before AND $days_after
-        AND o.month <= i.month
+    FROM invoices i
+    JOIN (SELECT DISTINCT lot, order_date, month, parties, value FROM eligible WHERE NOT is_invoice) o
+        ON o.parties = i.parties AND {same_amount}
+    WHERE {in_time} AND o.month <= i.month
     ORDER BY i.month, has_vat, is_early, i.order_date, i.source, i.order_id"""
 _ORDERS = """
     SELECT lot, source, order_id FROM eligible SEMI JOIN candidates USING (lot)
@@ -91,14 +80,15 @@ def both_name_companies(settings: Settings) -> bool:
 
 def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Settings) -> pl.DataFrame:
     """The version of each `invoice`, with the source and order_id of the marketplace order behind it."""
-    options = settings.matching.model_dump(exclude={"vat_rates"})
     named = "company_id, supplier_id" if both_name_companies(settings) else "supplier_id"
     eligible = space.materialised(query(_ELIGIBLE.format(named=named), orders=orders, earlier=earlier))
     currencies = space.collect("SELECT DISTINCT original_currency FROM eligible", eligible=eligible)
-    factors = space.frame(vat_factors(currencies.to_series(), settings))
-    candidates = space.connection.sql(
-        query(_CANDIDATES, eligible=eligible, factors=factors), params=options
-    ).pl()
+    invoices = query("FROM eligible WHERE is_invoice", eligible=eligible)
+    candidates = space.collect(
+        _CANDIDATES.format_map(conditions(settings)),
+        eligible=eligible,
+        invoices=with_expected(space, invoices, currencies.to_series(), settings),
+    )
     taken = space.collect(_TAKEN, earlier=earlier, eligible=eligible)
     candidates = candidates.join(taken, on=["system", "lot"], how="left", maintain_order="left")
     wanted = space.collect(_ORDERS, eligible=eligible, candidates=space.frame(candidates.select("lot")))
@@ -111,7 +101,30 @@ def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Se
     return pl.concat(matches.select(_MATCHES.names()) for matches in (sole, contested))
 
 
-def vat_factors(currencies: pl.Series, settings: Settings) -> pl.DataFrame:
+def conditions(settings: Settings) -> dict[str, str]:
+    """In SQL, that order `o` has the `same_amount` as invoice `i` of `with_expected`, and that `i` came `in_time`."""
+    own = settings.matching
+    return {
+        "same_amount": f"floor(o.value) = i.units AND abs(o.value - i.expected) <= {own.tolerance} + 1e-9",
+        "in_time": f"i.order_date - o.order_date BETWEEN -{own.days_before} AND {own.days_after}",
+    }
+
+
+def with_expected(
+    space: Workspace, invoices: Relation, currencies: pl.Series, settings: Settings
+) -> Relation:
+    """Each invoice with each value `expected` on its order. Whole `units` of that make for an equality join."""
+    tolerance = settings.matching.tolerance
+    return query(
+        f"""
+        SELECT *, unnest(list_distinct([floor(expected - {tolerance}), floor(expected + {tolerance})])) AS units
+        FROM (SELECT *, value / factor AS expected FROM invoices JOIN factors USING (original_currency))""",
+        invoices=invoices,
+        factors=space.frame(_vat_factors(currencies, settings)),
+    )
+
+
+def _vat_factors(currencies: pl.Series, settings: Settings) -> pl.DataFrame:
     """A foreign supplier may charge its own country's VAT, or ours."""
     rows = {
         (currency, factor)

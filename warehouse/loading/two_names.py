@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import polars as pl
 
@@ -13,7 +14,7 @@ from ..journal.entries import Answer
 from ..journal.journal import Journal
 from .identity.lookalikes import JOIN_CHOICES, join_topic
 from .identity.resolve import Resolved
-from .matching import both_name_companies, vat_factors
+from .matching import both_name_companies, conditions, with_expected
 from .relations import Relation, Workspace, query
 from .reviews import Doubt
 
@@ -24,25 +25,22 @@ _PURCHASES = f"""
     FROM (
         SELECT version, load_id, source, order_date, original_currency, original_total AS value,
             unnest(['company', 'supplier']) AS entity, unnest([company_id, supplier_id]) AS id,
-            unnest([supplier_id, {{company}}]) AS partner
+            unnest([{{supplier}}, {{company}}]) AS partner
         FROM orders WHERE not_spend_reason IS NULL AND original_total > 0
     ) WHERE id <> '{UNKNOWN}'"""
 _INVOICES = """
-    SELECT *, value / factor AS expected
-    FROM (
-        SELECT *, count(*) OVER (PARTITION BY source, entity, partner, value) = 1 AS is_single
-        FROM purchases SEMI JOIN lone USING (entity, id)
-    ) JOIN factors USING (original_currency)"""
-_ALIKE = """round(o.value) = round(i.expected) AND o.partner = i.partner AND o.entity = i.entity
-    AND o.original_currency = i.original_currency AND abs(o.value - i.expected) <= $tolerance"""
+    SELECT *, count(*) OVER (PARTITION BY source, entity, partner, value) = 1 AS is_single
+    FROM purchases SEMI JOIN lone USING (entity, id)"""
+_ALIKE = "{same_amount} AND o.partner = i.partner AND o.entity = i.entity AND o.original_currency = i.original_currency"
 _PAIRS = f"""
     SELECT entity, id, peer, min(ordered_on) AS since, max(ordered_on) AS until
     FROM (
-        SELECT i.entity, i.id, i.version, i.order_date, any_value(o.id) AS peer, any_value(o.order_date) AS ordered_on
+        SELECT i.entity, i.id, i.version, any_value(o.id) AS peer, any_value(o.order_date) AS ordered_on,
+            any_value({{in_time}}) AS is_in_time
         FROM ordered o JOIN (FROM invoices WHERE is_single) i ON {_ALIKE}
         GROUP BY ALL HAVING count(DISTINCT o.version) = 1
     )
-    WHERE order_date - ordered_on BETWEEN -$days_before AND $days_after
+    WHERE is_in_time
     GROUP BY ALL HAVING count(*) >= {FEWEST_AMOUNTS}"""
 # The invoices that equal the peer's orders, where that is so of most amounts that it had with the same partners.
 _TWINS = f"""
@@ -53,7 +51,7 @@ _TWINS = f"""
     ),
     twins AS MATERIALIZED (
         SELECT i.*, peer, o.value AS ordered, is_within FROM lots o JOIN invoices i ON o.id = i.id AND {_ALIKE}
-        WHERE i.order_date - o.order_date BETWEEN -$days_before AND $days_after
+        WHERE {{in_time}}
     ),
     amounts AS (
         SELECT entity, id, peer, count(DISTINCT (partner, value)) AS amounts
@@ -77,7 +75,12 @@ def two_name_doubts(
     if len(channels) < 2 or (lone := _only_outside(entities, settings)).is_empty():
         return
     answers = {answer.topic: answer.choice for answer in journal.all(Answer)}
-    twins = _twins(space, channels, lone, vat_factors(currencies, settings), settings)
+    company = "company_id" if both_name_companies(settings) else "''"
+    search = partial(_twins, space, channels, currencies, settings)
+    twins = search(lone, _PURCHASES.format(supplier="supplier_id", company=company))
+    if twins.is_empty() and _shares_no_company(lone, entities["company"], settings):
+        # The suppliers may all have other names too. They are asked about once the companies are one.
+        twins = search(lone.filter(entity="company"), _PURCHASES.format(supplier="''", company=company))
     for (entity, own, peer), rows in twins.group_by("entity", "id", "peer", maintain_order=True):
         names = dict(entities[entity].entities.select(f"{entity}_id", "name").iter_rows())
         both, topic = f"{names[own]!r} and {names[peer]!r}", join_topic(entity, own, peer)
@@ -101,30 +104,36 @@ def two_name_doubts(
 
 def _only_outside(entities: Mapping[str, Resolved], settings: Settings) -> pl.DataFrame:
     """Each such `entity` and `id`."""
-    outside = [name for name, source in settings.sources.items() if source.channel == "outside"]
     matched_by = ("company", "supplier") if both_name_companies(settings) else ("supplier",)
     ids = pl.concat(entities[name].ids.with_columns(entity=pl.lit(name)) for name in matched_by)
-    return (
-        ids.filter(pl.col("source").is_in(outside).all().over("entity", "id")).select("entity", "id").unique()
+    return ids.filter(_is_outside(settings).all().over("entity", "id")).select("entity", "id").unique()
+
+
+def _shares_no_company(lone: pl.DataFrame, companies: Resolved, settings: Settings) -> bool:
+    invoiced = companies.ids.filter(_is_outside(settings), pl.col("id") != UNKNOWN)
+    return invoiced.join(lone.filter(entity="company"), on="id", how="anti").is_empty()
+
+
+def _is_outside(settings: Settings) -> pl.Expr:
+    return pl.col("source").is_in(
+        [name for name, source in settings.sources.items() if source.channel == "outside"]
     )
 
 
 def _twins(
     space: Workspace,
     channels: Mapping[str, Relation],
-    lone: pl.DataFrame,
-    factors: pl.DataFrame,
+    currencies: pl.Series,
     settings: Settings,
+    lone: pl.DataFrame,
+    purchases: str,
 ) -> pl.DataFrame:
     def run(sql: str, **inputs: Relation) -> pl.DataFrame:
-        options = settings.matching.model_dump(exclude={"vat_rates"})
-        return space.connection.sql(
-            query(sql, ordered=ordered, invoices=invoices, **inputs), params=options
-        ).pl()
+        return space.collect(
+            sql.format_map(conditions(settings)), ordered=ordered, invoices=invoices, **inputs
+        )
 
-    purchases = _PURCHASES.format(company="company_id" if both_name_companies(settings) else "''")
     ordered, invoiced = (query(purchases, orders=channels[name]) for name in ("marketplace", "outside"))
-    invoices = space.materialised(
-        query(_INVOICES, purchases=invoiced, lone=space.frame(lone), factors=space.frame(factors))
-    )
+    invoices = query(_INVOICES, purchases=invoiced, lone=space.frame(lone))
+    invoices = space.materialised(with_expected(space, invoices, currencies, settings))
     return pairs if (pairs := run(_PAIRS)).is_empty() else run(_TWINS, pairs=space.frame(pairs))
