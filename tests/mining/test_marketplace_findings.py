@@ -107,17 +107,28 @@ def test_a_supplier_at_risk():
     found.assert_finding("supplier_at_risk", sentence, "sum(total) * 0.5")
 
 
-def test_channelled_trade():
+@pytest.mark.parametrize(
+    ("after", "sentence"),
+    [
+        (
+            [22, 6, 1, 1],
+            "At Co, the busiest 2 buyers placed 93% of the last three months' orders, up from 33%; all those orders "
+            "came to DKK 9,000. 4 colleagues went quiet, while its volume held up.",
+        ),
+        (
+            [30],
+            "At Co, 1 buyer placed 100% of the last three months' orders, up from 33% for the busiest 2; all those "
+            "orders came to DKK 9,000. 5 colleagues went quiet, while its volume held up.",
+        ),
+    ],
+)
+def test_channelled_trade(after, sentence):
     orders = [
         order(f"2024-{month:02}-15", buyer=f"b{buyer}")
         for month in range(1, 10)
-        for buyer, orders in enumerate([5] * 6 if month < 7 else [22, 6, 1, 1, 0, 0])
+        for buyer, orders in enumerate([5] * 6 if month < 7 else after)
         for _ in range(orders)
     ]
-    sentence = (
-        "At Co, the busiest 2 buyers placed 93% of the last three months' orders, up from 33%; all those orders "
-        "came to DKK 9,000. 4 colleagues went quiet, while its volume held up."
-    )
     Found(concentration.ANALYSIS, orders).assert_finding("channelled", sentence, "sum(total)")
 
 

@@ -19,16 +19,19 @@ CHANNELLED = Kind(
 
 
 def _channelled(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    template = (
-        "At {company_id:company}, the busiest {top_buyers:count:buyer} placed {top_share:.0%} of the last three "
-        "months' orders, up from {top_share_before:.0%}; all those orders came to {amount:money}."
-    )
     for row in largest_first(rows.filter("channelled"), "spend_3m"):
+        who, before = "the busiest {top_buyers:count:buyer}", ""
+        if row["active_buyers"] < row["top_buyers"]:
+            who, before = "{active_buyers:count:buyer}", " for the busiest {top_buyers}"
+        template = (
+            f"At {{company_id:company}}, {who} placed {{top_share:.0%}} of the last three months' orders, "
+            f"up from {{top_share_before:.0%}}{before}; all those orders came to {{amount:money}}."
+        )
         yield Finding(
             CHANNELLED,
             template,
             row["amount"],
-            figures(row, "top_buyers", "top_share", "top_share_before", "dormant_buyers"),
+            figures(row, "active_buyers", "top_buyers", "top_share", "top_share_before", "dormant_buyers"),
             row["company_id"],
             first_month=month - 2,
             why="{dormant_buyers:count:colleague} went quiet, while its volume held up.",
