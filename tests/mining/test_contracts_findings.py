@@ -216,6 +216,24 @@ def test_a_rebate_refunds_no_more_than_was_overpaid(filed):
     assert findings.filter(kind="above_agreed_price")["amount"].to_list() == [100]
 
 
+def overpaid(filed, *deals):
+    """Pens are agreed at 10. A deal is a month, a total and a quantity."""
+    orders = [order(f"{month}-10", total, item="Pens", quantity=units) for month, total, units in deals]
+    endless = filed.tables[CONTRACTS].with_columns(end_date=pl.lit(None, pl.Date))
+    tables = {CONTRACTS: endless, CONTRACT_TERMS: filed.tables[CONTRACT_TERMS]}
+    findings = Found(contracts.ANALYSIS, orders, tables=tables).findings
+    return findings.filter(kind="above_agreed_price")["amount"].to_list()
+
+
+def test_a_credit_of_half_the_agreed_price_is_a_correction(filed):
+    assert overpaid(filed, ("2024-01", 1500, 100), ("2024-02", -500, -100)) == []
+
+
+@pytest.mark.parametrize("quantity", [None, 0])
+def test_a_credit_without_a_quantity_is_a_correction(filed, quantity):
+    assert overpaid(filed, ("2024-01", 1200, 100), ("2024-02", -150, quantity)) == [50]
+
+
 def test_an_internal_supplier_needs_no_contract():
     orders = [order(date(2024, number, 10), is_off_contract=True) for number in range(1, 7)]
     assert Found(contracts.ANALYSIS, orders, internal_suppliers=["Acme"]).kinds == ["off_contract"]

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ...features.credits import is_correction
 from .prices import GOODS, among
 
 _DEALINGS = ("company_id", "supplier_id", *GOODS)
@@ -27,7 +28,7 @@ def net_of_credits(purchases: pl.DataFrame, period: pl.Expr) -> pl.DataFrame:
     credited_on = pl.when(corrects).then("last_day").max().over(key)
     corrected = (
         near.lazy()
-        .with_columns(corrects=undone & (2 * price <= pl.when(~undone).then(price).min().over(key)))
+        .with_columns(corrects=undone & is_correction(price, pl.when(~undone).then(price).min().over(key)))
         .with_columns(is_corrected=~undone & (pl.col("first_day") <= credited_on))
         .with_columns(credit=total(-quantity * price, corrects))
         .filter(is_corrected, pl.col("credit") > 0)

@@ -21,6 +21,7 @@ from ....schemas.finding import (
 from ....schemas.month import Month
 from ....schemas.step import Read
 from ....schemas.tables.columns import UNKNOWN
+from ...features.credits import CORRECTION_RATIO
 from ...findings.amounts import in_a_year
 from ..supplier_loss.tables import LOST, SUPPLIER_STATUS
 from .prices import FIRST_DESCRIPTION, GOODS, GROUP
@@ -53,7 +54,8 @@ def _standing(period: str) -> str:
     """Leaves out returns with what they undo, but not the credits that correct a price."""
     return f"""
     QUALIFY sum(o.quantity) OVER (PARTITION BY {period}, o.price) > 0 OR o.quantity < 0
-        AND 2 * o.price <= min(o.price) FILTER (o.quantity > 0) OVER (PARTITION BY {period} ORDER BY o.order_date)"""
+        AND {CORRECTION_RATIO} * o.price
+            <= min(o.price) FILTER (o.quantity > 0) OVER (PARTITION BY {period} ORDER BY o.order_date)"""
 
 
 SAVING = Kind(

@@ -5,6 +5,7 @@ A purchase belongs to one position, and a position moves to one target: nothing 
 
 import polars as pl
 
+from ...features.credits import is_correction
 from .prices import GOODS, GROUP, numbered, within
 
 _POSITION = (*GROUP, "supplier_id", "article", "goods", "is_charge")
@@ -33,7 +34,7 @@ def _is_rebate(purchases: pl.DataFrame, max_ratio: float) -> pl.Expr:
         .collect()
     )
     lowest = position.replace_strict(*paid, default=None, return_dtype=pl.Float64)
-    is_low = (max_ratio * price < pl.col("median_price")) | (2 * price <= lowest)
+    is_low = (max_ratio * price < pl.col("median_price")) | is_correction(price, lowest)
     return (_IS_CREDITED & is_low).fill_null(False)
 
 

@@ -3,12 +3,11 @@
 import polars as pl
 
 from ....schemas.tables.columns import UNKNOWN
+from ...features.credits import HAS_NO_QUANTITY, is_correction
 from ...features.discounts import NET_AMOUNT
 
 # A price this little above the agreed is rounding.
 ROUNDING = 0.005
-# A credit at less than this share of the agreed price, or without a quantity, corrects it and returns no goods.
-CORRECTION = 0.5
 
 _CONDITIONS = ("supplier_id", "category", "item_id", "description")
 
@@ -30,7 +29,7 @@ def against_contracts(lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.Da
     covered = _best(fits.with_columns(agreed_price=pl.when(is_comparable).then("agreed_price")))
     price, agreed = pl.col("price").cast(pl.Float64), pl.col("agreed_price").cast(pl.Float64)
     amount = NET_AMOUNT.cast(pl.Float64)
-    credited = pl.when(pl.col("quantity").is_null()).then(0).otherwise(price)
+    credited = pl.when(HAS_NO_QUANTITY).then(0).otherwise(price)
     excess = (amount * (1 - agreed / price)).round(2)
     lines = lines.join(covered.select("line", "contract", "agreed_price"), on="line", how="left")
     lines = _with_contract_of_goods(lines).with_columns(
@@ -38,7 +37,7 @@ def against_contracts(lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.Da
         is_off_contract=pl.col("is_off_contract").fill_null(pl.col("contract").is_null()),
         overpaid=pl.when(price > agreed * (1 + ROUNDING))
         .then(excess)
-        .when(amount < 0, credited < agreed * CORRECTION)
+        .when(amount < 0, is_correction(credited, agreed))
         .then(amount)
         .otherwise(0)
         .cast(lines["amount"].dtype),
