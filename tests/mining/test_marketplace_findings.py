@@ -4,6 +4,7 @@ from functools import partial
 import polars as pl
 import pytest
 from spendtide.mining.analyses import concentration, off_marketplace, recommendations, supplier_loss
+from spendtide.mining.analyses.off_marketplace.tables import OFF_MARKETPLACE
 from spendtide.mining.analyses.supplier_loss.findings import FINDERS
 from spendtide.mining.analyses.supplier_loss.tables import SUPPLIER_STATUS
 from spendtide.schemas.analysis import Analysis
@@ -172,3 +173,35 @@ def test_outside_spend_is_told_for_twelve_months_at_most():
     orders = [row for day in days for row in (order(day), order(day, 1000, "Stranger", source="invoices"))]
     findings = Found(off_marketplace.ANALYSIS, orders).findings
     assert findings.select("amount", "at_stake").rows() == [(12_000, 12_000)]
+
+
+@pytest.mark.parametrize(
+    ("february", "amount"),
+    [
+        ({5: 500, 10: -9000}, 500),
+        ({5: 500, 10: -3000}, 500),
+        ({5: -200, 10: 500}, 500),
+        ({5: 500, 10: -200}, 300),
+        ({5: 500, 10: -9000, 11: 9000}, 500),
+    ],
+    ids=["in full", "more than was invoiced since", "before the next invoice", "after it", "issued again"],
+)
+def test_a_credit_is_left_out_with_its_invoice_of_the_first_month(february, amount):
+    invoice = partial(order, source="invoices", item="pen")
+    orders = [order("2024-01-02", item="pen"), invoice("2024-01-03", 9000)]
+    orders += [invoice(date(2024, 2, day), total) for day, total in february.items()]
+    found = Found(off_marketplace.ANALYSIS, orders)
+    found.assert_finding(
+        "bypassed",
+        f"Co went round the marketplace for DKK {amount} of items sold there this month. All of it went to Acme.",
+        "sum(total)",
+    )
+    assert found.tables[OFF_MARKETPLACE]["spend"].sum() == 9000 + sum(february.values())
+
+
+@pytest.mark.parametrize("through", ["2024-12-10", "2025-01-10"])
+def test_a_credit_counts_for_as_long_as_its_invoice(through):
+    invoice = partial(order, supplier="Stranger", source="invoices")
+    orders = [order("2024-01-02"), invoice("2024-01-10", 300), invoice("2024-02-10", -300)]
+    findings = Found(off_marketplace.ANALYSIS, [*orders, invoice(through, 500)]).findings
+    assert findings["amount"].to_list() == [500]

@@ -36,6 +36,7 @@ class _Case(NamedTuple):
 
 def _case(name: str, entity: str, words: str, action: str, confidence: float) -> _Case:
     condition = f"o.{entity}_id = coalesce(f.{entity}_id, '{UNKNOWN}') AND o.reason = (f.figures->>'reason')"
+    condition += " AND coalesce(o.invoice_month, o.month) >= f.first_month"
     orders = orders_where(condition, tables.OFF_MARKETPLACE_ORDERS.name)
     return _Case(Kind(name, "Invoiced outside the marketplace", action, orders), entity, words, confidence)
 
@@ -79,9 +80,12 @@ _CASES = {
 }
 # In the marketplace's first month, these may be the invoices of orders from before its data.
 _MAY_BE_ORDERED = (tables.BYPASSED, tables.NOT_SOLD, tables.ITEMS_UNKNOWN)
+_SPENT = ("month", "company_id", "supplier_id", "reason", "spend")
 
 
-def _outside(rows: pl.DataFrame, month: Month, coverage: pl.DataFrame) -> Iterator[Finding]:
+def _outside(
+    rows: pl.DataFrame, month: Month, coverage: pl.DataFrame, credits: pl.DataFrame
+) -> Iterator[Finding]:
     if rows.is_empty():
         return
     # A month without outside spend counts too.
@@ -93,7 +97,13 @@ def _outside(rows: pl.DataFrame, month: Month, coverage: pl.DataFrame) -> Iterat
         if (reason,) not in by_reason:
             continue
         months = min(known, max(after_first, 1)) if reason in _MAY_BE_ORDERED else known
-        in_period = by_reason[reason,].lazy().filter(pl.col("month") > (month - months).first_day)
+        start = (month - (months - 1)).first_day
+        # A credit is left out with its invoice.
+        left_out = credits.filter(pl.col("invoice_month") < start, reason=reason).with_columns(
+            -pl.col("spend")
+        )
+        in_period = pl.concat(part.lazy().select(_SPENT) for part in (by_reason[reason,], left_out))
+        in_period = in_period.filter(pl.col("month") >= start)
         own = f"{case.entity}_id"
         other = "supplier" if case.entity == "company" else "company"
         pairs = in_period.group_by(own, other_id=f"{other}_id")
@@ -130,6 +140,11 @@ FINDERS = [
         Read(tables.OFF_MARKETPLACE, months=12),
         _outside,
         [case.kind for case in _CASES.values()],
-        {"coverage": Read(COVERAGE, months=13)},
+        {
+            "coverage": Read(COVERAGE, months=13),
+            "credits": Read(
+                tables.OFF_MARKETPLACE_ORDERS, (*_SPENT, "invoice_month"), 12, where="invoice_month < month"
+            ),
+        },
     )
 ]

@@ -88,7 +88,8 @@ def off_marketplace(
         )
     )
     reasons = pl.concat([earlier, explained.select(earlier.columns)])
-    explained = _with_credits_traced(explained, orders.join(reasons, on=_ORDER, how="left"))
+    orders = orders.join(reasons, on=_ORDER, how="left")
+    explained = _with_invoice_month(_with_credits_traced(explained, orders), orders)
     totals = explained.group_by("company_id", "supplier_id", "reason").agg(
         pl.col("spend").sum(), orders=pl.col("is_activity").sum()
     )
@@ -119,6 +120,24 @@ def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame) -> pl.Da
         traced.append(credits.join(undone, on=key).select(*_ORDER, reason="undone"))
     found = pl.concat(traced).unique(_ORDER, keep="first")
     return explained.update(found, on=_ORDER, include_nulls=True).drop_nulls("reason")
+
+
+def _with_invoice_month(explained: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
+    """For a credit: the last month with an invoice of its amount, or else with enough invoiced before it."""
+    key, total = (*_PAIR, "reason"), pl.col("total")
+    credits = explained.filter(total < 0).with_columns(-pl.col("total", "original_total"))
+    invoices = (
+        orders.filter(total > 0)
+        .join(credits, on=key, how="semi")
+        .with_columns(invoice_month=pl.col("order_date").dt.month_start())
+    )
+    months = invoices.group_by(*key, "invoice_month").agg(invoiced=total.sum(), since=pl.min("order_date"))
+    equal = credits.join(invoices.unique([*key, *_AMOUNT, "invoice_month"]), on=(*key, *_AMOUNT))
+    enough = credits.join(months, on=key).filter(
+        total <= pl.col("invoiced"), pl.col("since") <= pl.col("order_date")
+    )
+    found = pl.concat(rows.group_by(_ORDER).agg(pl.max("invoice_month")) for rows in (equal, enough))
+    return explained.join(found.unique(_ORDER, keep="first"), on=_ORDER, how="left")
 
 
 def _reissued(orders: pl.DataFrame) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from ....schemas.tables.columns import (
     SOURCE,
     SPEND,
     SUPPLIER_ID,
+    day,
     text,
 )
 
@@ -42,5 +43,8 @@ OFF_MARKETPLACE_ORDERS = Table(
     "results.off_marketplace_orders",
     "One order in an outside system with no marketplace order behind it.",
     key=("month", "source", "order_id"),
-    columns=(MONTH, SOURCE, ORDER_ID, ORDER_DATE, COMPANY_ID, BUYER_ID, SUPPLIER_ID, SPEND, _REASON),
+    columns=(
+        *(MONTH, SOURCE, ORDER_ID, ORDER_DATE, COMPANY_ID, BUYER_ID, SUPPLIER_ID, SPEND, _REASON),
+        day("invoice_month", "For a credit, the month of the invoice that it undoes, if found").optional(),
+    ),
 )
