@@ -234,6 +234,18 @@ def test_a_credit_without_a_quantity_is_a_correction(filed, quantity):
     assert overpaid(filed, ("2024-01", 1200, 100), ("2024-02", -150, quantity)) == [50]
 
 
+@pytest.mark.parametrize(
+    ("later", "left"),
+    [
+        ([("2024-02", 1300, 100)], [300]),
+        ([("2025-01", 1300, 100)], [300]),
+        ([("2025-01", 1300, 100), ("2025-01", -300, -100)], []),
+    ],
+)
+def test_a_refund_hides_no_later_overcharge(filed, later, left):
+    assert overpaid(filed, ("2024-01", 1200, 100), ("2024-02", -200, -100), *later) == left
+
+
 def test_an_internal_supplier_needs_no_contract():
     orders = [order(date(2024, number, 10), is_off_contract=True) for number in range(1, 7)]
     assert Found(contracts.ANALYSIS, orders, internal_suppliers=["Acme"]).kinds == ["off_contract"]

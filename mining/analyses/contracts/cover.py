@@ -58,7 +58,7 @@ def _with_contract_of_goods(lines: pl.DataFrame) -> pl.DataFrame:
 def with_refunds_capped(lines: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
     """A credit refunds no more than its item was overpaid, in this month or the `earlier`. The rest is a rebate."""
     item, overpaid = ("contract", "item_id"), pl.col("overpaid")
-    owed = earlier.group_by(item).agg(owed=overpaid.sum())
+    owed = without_old_refunds(earlier).group_by(item).agg(owed=overpaid.sum())
     due = (pl.col("owed").fill_null(0) + overpaid.clip(0).sum().over(item)).clip(0)
     refunded = (
         (-overpaid).clip(0).cum_sum().over(item, order_by=("order_date", "source", "order_id", "line_number"))
@@ -67,6 +67,16 @@ def with_refunds_capped(lines: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFr
         pl.when(overpaid < 0).then((overpaid + (refunded - due).clip(0)).clip(None, 0)).otherwise(overpaid)
     )
     return lines.join(owed, on=item, how="left", nulls_equal=True).with_columns(overpaid=capped).drop("owed")
+
+
+def without_old_refunds(items: pl.DataFrame) -> pl.DataFrame:
+    """The rows with something `overpaid`, from after an item's refunds for months before these."""
+    item, month = ("contract", "item_id"), pl.col("month")
+    items = items.filter(pl.col("overpaid") != 0)
+    balance = pl.col("overpaid").cum_sum().over(item, order_by=(month, -pl.col("overpaid")))
+    is_lowest = pl.col("balance") == pl.min("balance").over(item)
+    settled = pl.when(is_lowest, pl.col("balance") < 0).then(month).max().over(item)
+    return items.with_columns(balance=balance).filter((month > settled).fill_null(True)).drop("balance")
 
 
 def _bypassed(lines: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from ....schemas.step import Read
 from ...features.ages import months_since
 from ...findings.amounts import before_credits, in_a_year
 from . import off_contract, uncovered
+from .cover import without_old_refunds
 from .off_contract import judged_lines, last
 from .tables import CONTRACT_ITEMS, CONTRACT_USE
 
@@ -59,7 +60,7 @@ def _breaches(items: pl.DataFrame, month: Month) -> Iterator[Finding]:
         )
         why = f"{{top:supplier}} had {_top_part(row, ' of it')}."
         yield _breach(BYPASSED, row, words, why, LIKELY, month)
-    for row in _by_contract(items.filter(pl.col("overpaid") != 0), "overpaid", "item_id", month):
+    for row in _by_contract(without_old_refunds(items), "overpaid", "item_id", month):
         agreed = row["overpriced_spend"] - row["amount"]
         if agreed <= 0:
             continue

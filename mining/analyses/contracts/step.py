@@ -25,7 +25,7 @@ _NO_TERMS = (
         "contracts": Read(CONTRACTS, months=None),
         "terms": Read(CONTRACT_TERMS, months=None),
         "earlier": Read(CONTRACT_USE, ("month", "contract", "spend"), months=None, before=True),
-        "items": Read(CONTRACT_ITEMS, ("contract", "item_id", "overpaid"), months=11, before=True),
+        "items": Read(CONTRACT_ITEMS, ("month", "contract", "item_id", "overpaid"), months=11, before=True),
     },
     writes=[CONTRACT_LINES, CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_USE],
 )
