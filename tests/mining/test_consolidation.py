@@ -225,6 +225,54 @@ def test_a_credit_corrects_no_later_purchase():
     assert tables[PRICE_VARIANCE].select("price", "variance").rows() == [(50, 1000)]
 
 
+def december(*deals):
+    """Its price and quantity, after 40 was paid in July. A deal is a month, a price and a quantity.
+
+    Credits come later in the month, and one without a quantity has its amount for a price.
+    """
+    lines = [
+        line(
+            "a", price, units, month, day=9 if price * (units or 1) < 0 else 1, unit="box" if units else None
+        )
+        for month, price, units in deals
+    ]
+    tables = analyse(*twice("a", 40, quantity=100, month=7, unit="box"), *lines)
+    return tables[PRICE_VARIANCE].select("price", "quantity").row(0)
+
+
+@pytest.mark.parametrize(
+    ("deals", "price"),
+    [
+        pytest.param([(11, 50, 100), (12, 50, 100), (12, 10, -100)], 50, id="the older of two alike"),
+        pytest.param([(11, 50, 100), (12, 55, 300), (12, 10, -100)], 55, id="November's units"),
+        pytest.param([(10, 50, 100), (12, 50, 300), (12, 10, -100)], 50, id="October's units"),
+        pytest.param([(11, 50, 100), (12, 50, 20), (12, 10, -60)], 50, id="more than December's units"),
+        pytest.param(
+            [(10, 50, 90), (11, 50, 80), (11, 10, -90), (12, 50, 70), (12, 10, -80)],
+            50,
+            id="always a month late",
+        ),
+        pytest.param([(11, 40, 100), (12, 50, 100), (12, 1, -1200)], 49, id="a year's rebate"),
+        pytest.param([(11, 50, 100), (12, 50, 20), (12, 10, -120)], 40, id="both months"),
+        pytest.param([(11, 50, 100), (12, 50, 20), (12, 10, -20)], 40, id="December's units"),
+        pytest.param(
+            [(11, 50, 100), (11, 10, -100), (12, 50, 100), (12, 10, -100)], 40, id="November was settled"
+        ),
+        pytest.param(
+            [(11, 50, 100), (11, 50, -100), (12, 50, 100), (12, 10, -100)], 40, id="November was returned"
+        ),
+        pytest.param([(11, 50, 100), (12, 60, 100), (12, 10, -100)], 50, id="the dearer of two alike"),
+        pytest.param(
+            [(8, 50, 100), (11, 40, 100), (12, 50, 100), (12, 10, -100)], 40, id="an old price billed again"
+        ),
+        pytest.param([(11, 60, 300), (12, 50, 100), (12, 12, -100)], 40, id="to a price never paid"),
+        pytest.param([(12, 50, 100), (12, 4, -100), (12, 6, -100)], 40, id="in two parts"),
+    ],
+)
+def test_a_credit_for_an_earlier_month_leaves_this_months_price(deals, price):
+    assert december(*deals)[0] == price
+
+
 def test_a_change_in_the_exchange_rate_is_no_price_variance():
     earlier = twice("a", 50, month=11, rate=7, original_currency="EUR")
     tables = analyse(

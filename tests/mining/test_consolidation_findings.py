@@ -1,5 +1,6 @@
 from decimal import Decimal
 
+import polars as pl
 import pytest
 from spendtide.mining.analyses.consolidation import ANALYSIS
 from spendtide.mining.analyses.consolidation.realised import realised_savings
@@ -227,6 +228,17 @@ def test_a_price_that_has_risen_for_all_is_no_gap(prices, gaps):
         for row in (*bought("2024-01", "Acme", 10, 100), *bought("2024-02", "Acme", price))
     ]
     assert Found(ANALYSIS, orders).kinds == ["price_gap"] * gaps
+
+
+def test_a_late_credit_lowers_the_reference_and_not_this_months_price():
+    credit = order("2024-03-20", -800, "Acme", item=PAPER, category="Office", quantity=Decimal(-200))
+    orders = [
+        *bought("2024-01", "Acme", 10),
+        *bought("2024-02", "Acme", 14, 100),
+        *bought("2024-03", "Acme", 14),
+    ]
+    findings = Found(ANALYSIS, [*orders, credit]).findings
+    assert findings.select("kind", pl.col("amount").round(2)).rows() == [("price_gap", 80)]
 
 
 def test_a_gap_is_recomputed_from_its_orders_with_the_credit_that_corrects_them():

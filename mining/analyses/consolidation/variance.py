@@ -84,7 +84,7 @@ def price_variance(
 
 
 def _net(purchases: pl.DataFrame, first: Month, external: pl.Expr) -> pl.LazyFrame:
-    """Priced purchases with their credits, which count in their own period: from `first`, or before it."""
+    """Priced purchases net of credits, in two periods: from `first`, and before it."""
     return (
         net_of_credits(purchases, pl.col("month") >= first.first_day)
         .lazy()
