@@ -225,6 +225,18 @@ def test_a_credit_corrects_no_later_purchase():
     assert tables[PRICE_VARIANCE].select("price", "variance").rows() == [(50, 1000)]
 
 
+def test_a_credit_corrects_nothing_if_all_before_it_was_returned():
+    returned = [line("a", 50), line("a", 50, -10, day=2), line("a", 5, -10, day=3)]
+    tables = analyse(*twice("a", 40, month=11), *returned, line("a", 50, day=9, buyer_id="bob"))
+    assert tables[PRICE_VARIANCE].select("price", "variance").rows() == [(50, 100)]
+
+
+def test_a_credit_raises_no_price():
+    before = [line("a", 40, 20), line("a", 50, -10, day=2), line("a", 5, -10, day=3)]
+    tables = analyse(*twice("a", 40, month=11), *before, line("a", 50, 30, day=9, buyer_id="bob"))
+    assert tables[PRICE_VARIANCE].select("price", "variance").rows() == [(45, 200)]
+
+
 def december(*deals):
     """Its price and quantity, after 40 was paid in July. A deal is a month, a price and a quantity.
 
@@ -271,6 +283,26 @@ def december(*deals):
 )
 def test_a_credit_for_an_earlier_month_leaves_this_months_price(deals, price):
     assert december(*deals)[0] == price
+
+
+@pytest.mark.parametrize(
+    ("deals", "paid"),
+    [
+        pytest.param([(12, 50, 100), (12, -1000, None)], (40, 100), id="the overcharge"),
+        pytest.param([(12, 50, 100), (12, -1000, 0)], (40, 100), id="a quantity of zero"),
+        pytest.param([(11, 50, 100), (12, 50, 30), (12, -1000, None)], (50, 30), id="November's"),
+        pytest.param([(11, 50, 100), (12, 50, 30), (12, -300, None)], (40, 30), id="December's"),
+        pytest.param([(12, 50, 100), (12, -500, None)], (50, 100), id="perhaps a return"),
+        pytest.param([(12, 50, 100), (12, -5000, None)], (50, 100), id="perhaps all returned"),
+    ],
+)
+def test_a_credit_without_a_quantity_corrects_the_overcharge_that_it_equals(deals, paid):
+    assert december(*deals) == paid
+
+
+def test_a_credit_without_a_quantity_lowers_a_saving():
+    dear = [line("dear", 50, month=11), line("dear", 60), line("dear", -100, None, day=9)]
+    assert acme(analyse(*dear, *twice("cheap", 40)), "spend", "saving") == (1800, 200)
 
 
 def test_a_change_in_the_exchange_rate_is_no_price_variance():

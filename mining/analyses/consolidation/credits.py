@@ -2,11 +2,56 @@
 
 import polars as pl
 
-from ...features.credits import is_correction
+from ...features.credits import HAS_NO_QUANTITY, is_correction
 from .prices import GOODS, among
 
 _DEALINGS = ("company_id", "supplier_id", *GOODS)
 _PERIOD = (*_DEALINGS, "is_later")
+_CENT = 0.01
+
+
+def with_implied_quantities(purchases: pl.DataFrame) -> pl.DataFrame:
+    """A credit without a quantity gets the units of the overcharge that it equals. Any other may be a return.
+
+    That is what its month's or the last month's purchases at one price cost above another that the supplier charged.
+    """
+    quantity, price, lower, month = (pl.col(name) for name in ("quantity", "price", "lower", "month"))
+    # Such a credit seldom has a unit.
+    key = ("company_id", "supplier_id", "article", "currency")
+    credits = (
+        purchases.lazy()
+        .with_row_index("row")
+        .filter(pl.col("spend") < 0, HAS_NO_QUANTITY, pl.col("article").is_not_null())
+        .select("row", *key, credit=-pl.col("spend"), day="last_day", own_unit="unit")
+        .collect()
+    )
+    if credits.is_empty():
+        return purchases
+    bought = (
+        purchases.lazy()
+        .join(credits.lazy(), on=key, how="semi")
+        .group_by(*_DEALINGS, "month", "price")
+        .agg(pl.sum("quantity", "spend"), pl.min("first_day"))
+        .filter(price > 0, quantity > 0)
+        .collect()
+    )
+    each = price - lower
+    excess = pl.col("spend").cast(pl.Float64) * each.cast(pl.Float64) / price.cast(pl.Float64)
+    found = (
+        credits.join(bought, on=key)
+        .filter(
+            pl.col("first_day") <= pl.col("day"),
+            month >= pl.col("day").dt.month_start().dt.offset_by("-1mo"),
+            (pl.col("own_unit") == "") | (pl.col("own_unit") == pl.col("unit")),
+        )
+        .join(bought.select(*_DEALINGS, lower="price").unique(), on=_DEALINGS)
+        .filter(
+            each > 0, is_correction(each, lower), (excess - pl.col("credit").cast(pl.Float64)).abs() < _CENT
+        )
+        .sort("month", "price", "unit")
+        .unique("row", keep="last")
+    )
+    return _changed(purchases, found.select("row", "unit", quantity=-quantity, price=each))
 
 
 def is_undone(purchases: pl.DataFrame) -> pl.Expr:
@@ -17,7 +62,7 @@ def is_undone(purchases: pl.DataFrame) -> pl.Expr:
 
 
 def net_of_credits(purchases: pl.DataFrame, is_later: pl.Expr) -> pl.DataFrame:
-    """Without what was undone, and with corrections taken off the earlier purchases of their period, of the two."""
+    """Without what was undone, and at corrected prices. `is_later` splits the purchases into two periods."""
     quantity, price, undone = pl.col("quantity"), pl.col("price"), pl.col("is_undone")
     near = _near_credits(purchases, is_later).collect(engine="streaming")
     purchases = purchases.with_columns(is_undone=_marked(purchases, near.filter(undone)))
@@ -30,7 +75,7 @@ def net_of_credits(purchases: pl.DataFrame, is_later: pl.Expr) -> pl.DataFrame:
         .join(standing.group_by(GOODS).agg(lowest=price.min()), on=GOODS)
     )
     # What would take the price below any that was paid is for purchases before these.
-    excess = (quantity * (price - pl.col("lowest"))).sum().over(_PERIOD)
+    excess = (quantity * (price - pl.col("lowest"))).sum().over(_PERIOD).clip(0)
     corrected = (
         near.join(_corrections(near), on=_PERIOD)
         .filter(~undone, pl.col("first_day") <= pl.col("day"))
