@@ -44,7 +44,7 @@ ORDERS = Table(
         _IS_SPEND,
         text(
             "not_spend_reason",
-            "Why it is not spend: cancelled, void, declined, draft, card hold, balance, card repayment, "
+            "Why it is not spend: cancelled, void, declined, draft, card hold, balance, card repayment, top-up, "
             "matched invoice, or the user's own reason",
         ).optional(),
         flag("is_activity", "Counts as an order placed: it is spend, and not a credit"),

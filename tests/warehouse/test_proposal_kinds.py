@@ -254,6 +254,11 @@ KINDS = {
     "a last that equals the rest": ("Date,Payee,Amount¶" + "2024-01-15,Oak,7¶" * 4 + "2024-01-31,Ash,28", 56, 2),
     "net before retention": ("Date,Vendor,Net,VAT,Retention¶2024-01-15,Oak,100,20,5", 100, 1),
     "net VAT": ("Date,Payee,Net VAT,Amount¶2024-01-15,Oak,2,10", 10, 1),
+    "a prepaid card's top-ups": (
+        "Date,Payee,Amount¶2024-01-15,Oak,90¶2024-01-16,Top-Up by *1234,-9¶2024-01-17,Vodafone top-up,10¶"
+        "2024-01-18,Vodafone top-up,-4¶2024-01-19,Top up,5",
+        101, 3,
+    ),
     "a void cheque": ("Date,Payee,Amount¶2024-01-15,Oak,10¶2024-01-16,**VOID**,70", 10, 1),
     "a card statement": ("Date,Card No.,Description,Amount¶2024-01-15,1,OAK,10¶2024-01-16,1,ASH,5", 15, 2),
 }  # fmt: skip
@@ -292,7 +297,7 @@ DOUBTS = {
     "How many units": "Date,Vendor,Qty,Price,Per¶2024-01-15,Oak,500,3.00,C",
     "last 'Change No'": "PO,Date,Vendor,Change No,Total¶1,2024-01-15,Oak,0,10¶1,2024-01-15,Oak,1,15",
     "'Client' has under 'Paid in'": "Date,Payee,Paid out,Paid in¶2024-01-15,Oak,90,¶2024-01-16,Client,,9",
-    "name nobody take 9.00": "Date,Payee,Type,Amount¶2024-01-15,Oak,Checkout,90¶2024-01-16,,Top-up,-9",
+    "name nobody take 9.00": "Date,Payee,Type,Amount¶2024-01-15,Oak,Checkout,90¶2024-01-16,,Transfer,-9",
     "mark a cancelled row": "Date,Payee,Amount,Cancelled¶2024-01-15,Oak,10,partly",
 }
 
@@ -556,3 +561,17 @@ def test_a_parts_revision_supersedes_no_other_part(tmp_path):
     (tmp_path / "project/inbox/export_2.csv").write_text(later)
     ingest(tmp_path / "project")
     assert query(tmp_path / "project", "SELECT sum(total) FROM core.orders WHERE is_spend").item() == 14
+
+
+@pytest.mark.parametrize(("unset", "mark"), [("", "X"), ("No", "Yes"), ("0", "1")])
+def test_the_first_mark_in_a_column_that_had_none_is_asked_about(tmp_path, unset, mark):
+    assert init(tmp_path, f"Date,Vendor,Amount,Reversed¶2024-01-15,Oak,15,{unset}").questions == []
+    project = tmp_path / "project"
+    assert ingest(project).problem is None
+    (project / "inbox/export 2.csv").write_text(
+        f"Date,Vendor,Amount,Reversed\n2024-02-15,Oak,20,{unset}\n2024-02-16,Ash,7,{mark}\n"
+    )
+    assert f"1 order is '{mark}'" in ingest(project).problem
+    [(review,)] = query(project, "SELECT review_id FROM meta.reviews").rows()
+    answer(project, review, "not_spend")
+    assert query(project, "SELECT sum(total) FROM core.orders WHERE is_spend").item() == 35

@@ -94,6 +94,11 @@ def words(header: str) -> frozenset[str]:
     return frozenset(meaning for word in plain(spaced).split() for meaning in _split(word) or _alone(word))
 
 
+def flags_reversals(header: str) -> bool:
+    """Such as `Reversed` or `Declined Flag`."""
+    return words(header) - {"indicator"} == {"reversed"}
+
+
 def _alone(word: str) -> list[str]:
     return _MEANINGS.get(word, [word])
 

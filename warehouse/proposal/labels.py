@@ -6,7 +6,7 @@ from ..database import quoted
 from ..reading.statuses import SPEND, meaning, plain
 from .amounts import is_refund
 from .groups import Group
-from .header_words import words
+from .header_words import flags_reversals, words
 from .ranking import is_header
 from .sql import among
 from .systems import System
@@ -46,6 +46,10 @@ def find_labels(group: Group) -> None:
     for header in group.cells.columns:
         if header not in taken and "cancelled" not in words(header):
             _take_by_values(group, header)
+    for header in _unset_flags(group):
+        # Nothing shows yet what a mark does. As a label, the first one is asked about when it is loaded.
+        if free := next((field for field in ("type", "status") if not group.headers(field)), None):
+            group.assign(free, header)
     _question_pending(group)
     _question_settlements(group)
     for name, needed in _DIMENSIONS.items():
@@ -60,6 +64,12 @@ def find_invoice(group: Group) -> None:
     if not group.headers("order_id"):
         numbers = [cells for cells in group.cells if words(cells.name) == {"invoice", "no"}]
         _take_dimension(group, "invoice", [cells.name for cells in numbers if not cells.has_nulls()])
+
+
+def _unset_flags(group: Group) -> list[str]:
+    """Columns such as `Reversed` that mark no row."""
+    flags = filter(flags_reversals, group.cells.columns)
+    return [header for header in flags if set(map(plain, group.distinct(header))) <= _NO]
 
 
 def _take_dimension(group: Group, name: str, headers: list[str]) -> None:
@@ -156,7 +166,8 @@ def spend_statuses(system: System) -> list[str] | None:
     if all(value.isdigit() for value in values):
         return None
     refunds = {value for group in system.groups for value in group.values("type") if is_refund(value)}
-    return sorted(v for v in values if meaning(v) == SPEND or (v in refunds and not meaning(v)))
+    unset = {value for group in system.groups for h in _unset_flags(group) for value in group.distinct(h)}
+    return sorted(v for v in values if meaning(v) == SPEND or (v in refunds | unset and not meaning(v)))
 
 
 def off_contract_values(system: System) -> list[str]:

@@ -13,7 +13,7 @@ from ..reading.mapping import NUMBERS
 from ..reading.numbers import read_numbers
 from ..reading.sheet import Sheet
 from ..reading.table import likely_header
-from .header_words import words
+from .header_words import flags_reversals, words
 from .ranking import ORIGINAL, is_header, rank, tier
 from .vocabulary import term
 
@@ -108,7 +108,8 @@ def read_sample(path: Path) -> Sample:
 def _may_fill_later(header: str, headers: tuple[str, ...]) -> bool:
     """A blank column that would change the spend once a month has a cancellation or a foreign purchase."""
     of_currency = [h for h in headers if words(h) & {"currency", "original", "billed"}]
-    return "cancelled" in words(header) or (of_currency == [header] and bool(rank(header, "currency")))
+    is_currency = of_currency == [header] and bool(rank(header, "currency"))
+    return "cancelled" in words(header) or flags_reversals(header) or is_currency
 
 
 def _starts_with_data(sheet: Sheet) -> bool:

@@ -22,7 +22,7 @@ from .table import Table, find_tables
 from .totals import without_totals
 from .unread_sheets import refuse_unread_purchases
 
-VERSION = 8
+VERSION = 9
 """Raised when the same bytes would be read differently."""
 _PLACE = pl.col("table", "row", "row_number")
 

@@ -23,6 +23,11 @@ _REPAYMENT = (
     rf"|^(?:(?:{_HOW}) )*(?:re)?(?:{_PAYMENT})"
     r"(?: (?:received|deduction|recu|recibido|recebido|erhalten|by direct debit))?$"
 )
+# Not `Vodafone top-up`, which is a purchase or its refund.
+_TOP_UP = (
+    r"(?i)^(?:(?:account|auto|automatic|balance|card|wallet) )*(?:top[ -]?up|aufladung|recarga)"
+    r"(?: (?:by|from|via) .*)?$|^(?:card load|funds (?:added|loaded)|money added)\b"
+)
 
 
 def with_not_spend(rows: pl.DataFrame, source: SourceSettings, verdicts: Verdicts) -> pl.DataFrame:
@@ -64,14 +69,16 @@ def _values(rows: pl.DataFrame, field: str) -> pl.Series:
 
 
 def reason_by_payee(rows: pl.DataFrame, types: pl.Series) -> pl.Expr:
-    """Statements list their balances, void cheques and the payments that settle the card, where a merchant would be."""
+    """Statements list their balances, void cheques and what is paid into the card, where a merchant would be."""
     payees = rows.select(pl.coalesce("supplier_name", "description")).to_series()
     distinct = payees.drop_nulls().unique()
     suspects = distinct.filter(
         distinct.str.contains(rf"(?i)balance|sald|solde|void|pay|debit|ausgleich|{_PAYMENT}|règl")
     ).to_list()
     payment_types = [value for value in _distinct(types) if plain(value) in _PAYMENT.split("|")]
-    if not suspects and not payment_types:
+    top_ups = pl.concat([distinct, types.drop_nulls().unique()])
+    top_ups = top_ups.filter(top_ups.str.contains(_TOP_UP)).to_list()
+    if not suspects and not payment_types and not top_ups:
         return pl.lit(None, pl.String)
     words = pl.Series([plain(payee) for payee in suspects], dtype=pl.String)
     is_repayment = payees.is_in(
@@ -87,6 +94,7 @@ def reason_by_payee(rows: pl.DataFrame, types: pl.Series) -> pl.Expr:
         pl.when(is_void).then(pl.lit("void")),
         pl.when(is_balance).then(pl.lit("balance")),
         pl.when(is_repayment, pl.col("money") < 0).then(pl.lit("card repayment")),
+        pl.when(payees.is_in(top_ups) | types.is_in(top_ups), pl.col("money") < 0).then(pl.lit("top-up")),
     )
 
 
