@@ -95,8 +95,8 @@ def commonness(words: list[str], language: str) -> float:
     return zipf + ORDINARY * (is_foreign_word or len("".join(words)) in INITIALS or each[0] > ANY_BEGINNING)
 
 
-def listed(packages: Path) -> Iterator[tuple[str, str, bool]]:
-    """Each key and country, and whether few other firms there begin with it."""
+def listed(packages: Path) -> Iterator[tuple[str, str, bool, bool]]:
+    """Each key and country, whether few other firms there begin with it, and whether it is a word or a town."""
     anyones = {*(packages / "word-list/words.txt").read_text().split(), *towns()}
     personal, local = people(), villages()
     for name, outlets, where in chains(packages / "name-suggestion-index"):
@@ -111,13 +111,13 @@ def listed(packages: Path) -> Iterator[tuple[str, str, bool]]:
             for country in where & spoken_in if odds >= LEAST_ODDS else ():
                 is_shared = key in personal or words[0] in personal or (key, country) in local
                 is_distinct = odds - max(PERSONAL * is_shared, ORDINARY * is_phrase) >= LEAST_ODDS
-                yield key, country, is_distinct and not is_anyones
+                yield key, country, is_distinct and not is_anyones, is_anyones
 
 
 def main(packages: Path) -> None:
-    rows = pl.DataFrame(listed(packages), ["key", "countries", "is_distinct"], orient="row")
-    rows = rows.group_by("key", "countries").agg(pl.any("is_distinct"))
-    rows = rows.group_by("key", "is_distinct").agg(pl.col("countries").sort().str.join(" "))
+    rows = pl.DataFrame(listed(packages), ["key", "countries", "is_distinct", "is_word"], orient="row")
+    rows = rows.group_by("key", "countries").agg(pl.any("is_distinct", "is_word"))
+    rows = rows.group_by("key", "is_distinct", "is_word").agg(pl.col("countries").sort().str.join(" "))
     rows.sort("key", "is_distinct").write_csv(FILE)
 
 

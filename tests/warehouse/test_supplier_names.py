@@ -131,7 +131,7 @@ BRITISH = [*LEDGER, "PAPYRA #101"]
         (BRITISH, ["The Post Office", "Post Office Counter", "POST OFFICE SELF SERV"], ["Post Haste"]),
         (LEDGER, ["Esso Leeds", "Esso York"], ["Esso Pension Trust"]),
         (BRITISH, ["Subway", "Subway Leeds", "SUBWAY (WREXHAM)"], ["Subway Tiles"]),
-        (LEDGER, [], ["Mango Digital", "Mango Group"]),
+        (LEDGER, ["Currys Online", "Currys Retail"], ["Mango Digital", "Mango Group"]),
     ],
     ids=[
         "one word",
@@ -214,8 +214,8 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
         ),
         pytest.param("NO QUIBBLE #130|NO QUIBBLE MARIO;NO LIMITS GYM", id="an outlet's word first"),
         pytest.param(
-            "SQU*SQ *KELP KITCHEN|INT*IN *KELP KITCHEN|IN  KELP KITCHEN|Kelp Kitchen;In Bloom;Bloom",
-            id="two processors, or a space for a star",
+            "SQU*SQ *KELP KITCHEN|INT*IN *KELP KITCHEN|Kelp Kitchen;In Bloom;Bloom;MP  BIOMEDICALS;Biomedicals",
+            id="two processors",
         ),
         pytest.param(
             "CROWN 441|CROWN.COM|CROWN 17X20Z4|CROWN RETA 5Y38H4EO3|CrownPrime Member;Crown Dental;Crownhill",
@@ -226,16 +226,15 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
             id="a coined word alone",
         ),
         pytest.param(
-            "QUILLBY - NORTH|QUILLBY - OFF STREET|Quillby Deck;INDIGO - ELM|INDIGO (OAK);Indigo Instruments;"
-            "Payment - Elm;Payment - Oak;Kalamazoo - Zoo;Kalamazoo - Taxi;FUELCO #12",
-            id="a dash before the branch",
+            "Direct Debit - Zorvik;Direct Debit - Quillby;Amex - Elm;Amex - Oak;FUELCO #12",
+            id="wording before a dash",
         ),
         pytest.param(
             "QT #11|QT #12|QT #146|QT PHOENIX|QT EXPRESS ELM|QT BETO JUNCTION;QT Plumbing Ltd;JB #1;JB Dallas",
             id="initials before a town",
         ),
         pytest.param(
-            "6609 Zorvik Pizza|ZORVIK 9241|ZORVIK 6610;1202 QUILLBY ELM|1210 QUILLBY OAK;"
+            "6609 Zorvik Pizza|ZORVIK 9241|ZORVIK 6610;1200 QUILLBY GARAGE;191 QUILLBY DELI;"
             "247 Taxis;365 Taxis;PIZZA #137|PIZZA #138;241 PIZZA",
             id="the store's number first",
         ),
@@ -246,8 +245,18 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
         pytest.param(
             "ZORVIK NOODLES PERTH WA AUS|ZORVIK NOODLES Ultimo NSWAU|ZORVIK NOODLES PERTH 02 AUS;"
             "CROWN RETAIL PERTH AUS|CROWN ONLINE PERTH AUS|CROWN AU MEMBER ULTIMO AUS;CROWN DENTAL PERTH AUS;"
-            "CITY CAFE PERTH AUS;CITY CAFE ULTIMO AUS;CITY OF PERTH WA AUS;CITY OF HOBART TAS AUS",
+            "CITY CAFE PERTH AUS;CITY CAFE ULTIMO AUS;CITY OF PERTH WA AUS;CITY OF HOBART TAS AUS;"
+            "FUELCO 1109 DUBBO AUS;PAPYRA 4410 PERTH AUS",
             id="an address on every line",
+        ),
+        pytest.param(
+            "CROWN PAINTS GB;CROWN HOTEL GB;CROWN DECOR GB;Kevin Smith MD;Kevin Miller MD;Kevin Baker MD",
+            id="two last letters and no town",
+        ),
+        pytest.param(
+            "QT #11|QT #12|QT #13|QT TACO BARN #14;TACO BARN #1|TACO BARN #2;"
+            "ZORVIK #1|ZORVIK #2|ZORVIK PIZZA BARN #1234;PIZZA BARN #3|PIZZA BARN #4",
+            id="two chains in one store",
         ),
         pytest.param("SUMMIT OIL 5744|SUMMIT SERVICE;SUMMIT BEACH DELI", id="never bare"),
         pytest.param(

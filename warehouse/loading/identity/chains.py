@@ -5,12 +5,11 @@ from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cpdist
 
 from .known_chains import of_known_chains
-from .pairs import KEY, pairs, skeleton
+from .pairs import BEHIND_OWNER, KEY, UNNAMED_CHAIN, pairs, skeleton
 from .stems import BRAND_TELLING, CHAIN_RARE, CHAIN_STORES, EVERYWHERE, OUTLET_RARE, RARE, TELLING
 from .towns import named_for_towns
 from .words import KINDS, OUTLETS, RAREST, TRADES
 
-UNNAMED_CHAIN = "a chain's name"
 # What the first words of two names must tell, if nothing else says that they are a chain's.
 VERY_TELLING = 6.5
 # A ticket's number leaves this many letters for the airline, at the least.
@@ -27,7 +26,7 @@ def chain_links(names: pl.DataFrame, keys: pl.DataFrame, stems: pl.DataFrame) ->
     links = [
         _first_words(stems.lazy()),
         _branches(stems.lazy()),
-        gathered(of_known_chains(stems, names).lazy(), "stem"),
+        _gathered(of_known_chains(stems, names).lazy(), "stem"),
     ]
     if names["head"].count():
         links.append(_products(stems.lazy()))
@@ -37,12 +36,12 @@ def chain_links(names: pl.DataFrame, keys: pl.DataFrame, stems: pl.DataFrame) ->
             _same_stores(names, keys),
             _contractions(stems),
             _franchises(stems),
-            gathered(named_for_towns(stems).lazy(), "first"),
+            _gathered(named_for_towns(stems).lazy(), "first"),
         ]
     return links
 
 
-def gathered(found: pl.LazyFrame, by: str, evidence: str = UNNAMED_CHAIN) -> pl.LazyFrame:
+def _gathered(found: pl.LazyFrame, by: str, evidence: str = UNNAMED_CHAIN) -> pl.LazyFrame:
     """Links the keys that agree in a column to the first of them. The user's own names draw no others."""
     return pairs(found.filter(~pl.col("is_given")).with_columns(to=KEY.min().over(by)), evidence)
 
@@ -56,7 +55,7 @@ def _first_words(stems: pl.LazyFrame) -> pl.LazyFrame:
         ~pl.col("first").is_in(KINDS),
         length=1,
     )
-    return gathered(branches.join(stems.select(first="key"), on="first", how="anti"), "first")
+    return _gathered(branches.join(stems.select(first="key"), on="first", how="anti"), "first")
 
 
 def _branches(stems: pl.LazyFrame) -> pl.LazyFrame:
@@ -92,7 +91,7 @@ def _branches(stems: pl.LazyFrame) -> pl.LazyFrame:
     shared = shared.filter(~pl.col("is_whole"), ~pl.col("first").is_in(KINDS)).filter(
         pl.col("stem").is_duplicated()
     )
-    return gathered(
+    return _gathered(
         shared.filter(is_core | is_behind_code | (is_name & is_own & is_long & (is_rare | is_trade))), "stem"
     )
 
@@ -103,7 +102,7 @@ def _products(stems: pl.LazyFrame) -> pl.LazyFrame:
         pl.col("word").str.len_chars() > LONGEST_CODE, pl.col("commonness") > RAREST, length=1
     )
     is_head = pl.col("head").eq_missing(pl.col("word"))
-    return gathered(words.filter(is_head | pl.col("is_core")).filter(is_head.any().over("word")), "word")
+    return _gathered(words.filter(is_head | pl.col("is_core")).filter(is_head.any().over("word")), "word")
 
 
 def _airlines(names: pl.LazyFrame) -> pl.LazyFrame:
@@ -114,7 +113,7 @@ def _airlines(names: pl.LazyFrame) -> pl.LazyFrame:
     named = named.with_columns(carrier=carrier.str.head(AIRLINE_LETTERS))
     coded = named.drop_nulls("airline").with_columns(carrier=code + KEY.str.head(4))
     found = pl.concat([named.filter(code.is_not_null().any().over("carrier")), coded])
-    return gathered(found.unique(["key", "carrier"]), "carrier", "ticket number")
+    return _gathered(found.unique(["key", "carrier"]), "carrier", "ticket number")
 
 
 def _same_stores(names: pl.DataFrame, keys: pl.DataFrame) -> pl.LazyFrame:
@@ -154,7 +153,7 @@ def _franchises(stems: pl.DataFrame) -> pl.LazyFrame:
     )
     found = stems.lazy().filter("has_store", pl.col("length") <= LONGEST_OWNER)
     found = found.with_columns(to=KEY.str.strip_prefix(pl.col("stem"))).join(chains, on="to")
-    return pairs(found, "a chain's name after the store's")
+    return pairs(found, BEHIND_OWNER)
 
 
 def _abbreviated(found: pl.LazyFrame) -> pl.LazyFrame:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ....schemas.tables.columns import UNKNOWN
-from .chains import UNNAMED_CHAIN
+from .pairs import UNNAMED_CHAIN
 from .parsing import as_written
 from .words import OUTLETS
 

@@ -8,7 +8,8 @@ from .stems import are_cards
 from .towns import next_town
 
 FILE = Path(__file__).with_name("known_chains.csv")
-"""Each chain's `key` and `countries`, and whether few other firms there begin with it: `is_distinct`."""
+"""Each chain's `key` and `countries`. Few other firms there begin with one that `is_distinct`; any may with one that
+`is_word`, in the dictionary or as a town."""
 # With fewer of a country's chains among the names, they may be there by chance.
 FEWEST_CHAINS = 3
 
@@ -16,11 +17,10 @@ FEWEST_CHAINS = 3
 def of_known_chains(stems: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     """For each key of a branch, the longest `stem` that is a chain in the countries that the names come from."""
     listed = pl.read_csv(FILE.read_bytes())
-    listed = listed.select("is_distinct", stem="key", country=pl.col("countries").str.split(" "))
+    listed = listed.select("is_distinct", "is_word", stem="key", country=pl.col("countries").str.split(" "))
     seen = listed.join(stems, on="stem", how="semi").explode("country")
-    chains = (
-        seen.join(_home_countries(seen), on="country", how="semi").group_by("stem").agg(pl.all("is_distinct"))
-    )
+    at_home = seen.join(_home_countries(seen), on="country", how="semi")
+    chains = at_home.group_by("stem").agg(pl.all("is_distinct", "is_word"))
     if chains.is_empty():
         return stems.clear()
     found = stems.with_columns(town=next_town()).join(chains, on="stem", maintain_order="left")
@@ -29,7 +29,7 @@ def of_known_chains(stems: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     is_seen_alone = (pl.col("length") > 1) & pl.col("next").is_null().any().over("stem")
     is_branch = pl.col("town").is_not_null() | ((pl.col("is_distinct") | is_seen_alone) & are_cards(names))
     # In a ledger, `Mango Digital` and `Mango Group` are anyone's.
-    is_outlet = pl.col("is_core") & (pl.col("is_distinct") | pl.col("next").is_null() | are_cards(names))
+    is_outlet = pl.col("is_core") & (~pl.col("is_word") | pl.col("next").is_null() | are_cards(names))
     return found.unique("key", keep="last").filter(is_outlet | (is_branch & ~pl.col("is_whole")))
 
 

@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from .chains import chain_links
-from .pairs import KEY, TO, pairs, skeleton
+from .pairs import KEY, LONGER_NAME, TO, pairs, skeleton, without_bridges
 from .stems import (
     BRAND_TELLING,
     CHAIN_RARE,
@@ -59,7 +59,7 @@ def link_names(names: pl.DataFrame) -> pl.DataFrame:
     spellings = names.join(first, on="key", maintain_order="left").select(
         "name", "to", evidence=pl.coalesce(wrapper, "other_wrapper", pl.lit("spelling")), is_sure=True
     )
-    found = found.with_columns(pl.col("key", "to").replace_strict(keys["key"], keys["name"]))
+    found = without_bridges(found).with_columns(pl.col("key", "to").replace_strict(keys["key"], keys["name"]))
     links = pl.concat([spellings, found.rename({"key": "name"})])
     return links.filter(pl.col("name") != TO, ~pl.col("name").is_in(given))
 
@@ -97,7 +97,7 @@ def _longer_names(stems: pl.LazyFrame, known: pl.LazyFrame, in_full: dict[str, s
     longer = longer.filter((length <= shortest).fill_null(True))
     return pl.concat(
         [
-            pairs(longer, "the same name, with more after it", pl.col("is_sure")),
+            pairs(longer, LONGER_NAME, pl.col("is_sure")),
             pairs(found.filter(is_whole), "abbreviation"),
         ]
     )
@@ -109,7 +109,7 @@ def _glued_outlets(stems: pl.LazyFrame, known: pl.LazyFrame) -> pl.LazyFrame:
     name = pl.col("first").str.extract(rf"^(\D{{5,}}?)(?:{outlets})$")
     found = _with_target(stems.filter(pl.col("first").str.contains(f"(?:{outlets})$"), length=1), name, known)
     found = found.filter("to_is_brand", pl.col("to_commonness") < OUTLET_RARE, to_size=1)
-    return pairs(found, "the same name, with more after it")
+    return pairs(found, LONGER_NAME)
 
 
 def _cut_names(keys: pl.LazyFrame) -> pl.LazyFrame:

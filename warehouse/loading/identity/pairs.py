@@ -3,11 +3,24 @@
 import polars as pl
 
 KEY, TO = pl.col("key"), pl.col("to")
+# Evidence from how a name begins, and from how it ends.
+LONGER_NAME, UNNAMED_CHAIN = "the same name, with more after it", "a chain's name"
+BEHIND_CODE, BEHIND_OWNER = "a code before the name", "a chain's name after the store's"
 
 
 def pairs(found: pl.LazyFrame, evidence: str, is_sure: pl.Expr | bool = True) -> pl.LazyFrame:
     linked = found.filter(KEY != TO).with_columns(evidence=pl.lit(evidence), is_sure=is_sure)
     return linked.select("key", "to", "evidence", "is_sure").sort("key", "to", "is_sure")
+
+
+def without_bridges(links: pl.DataFrame) -> pl.DataFrame:
+    """`KFC Taco Bell #12` goes with the chain that it begins with alone, or it would make the two one."""
+    evidence = pl.col("evidence")
+    begun = links.filter("is_sure", evidence.is_in([LONGER_NAME, UNNAMED_CHAIN]))
+    is_bridge = evidence.is_in([BEHIND_CODE, BEHIND_OWNER]) & KEY.is_in(
+        pl.concat(begun["key", "to"]).implode()
+    )
+    return links.remove(is_bridge)
 
 
 def skeleton(word: pl.Expr) -> pl.Expr:

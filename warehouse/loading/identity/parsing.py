@@ -50,7 +50,6 @@ _CARE_OF = re.compile(
 _OWN_ADDRESS = re.compile(r"^(?:www\.)?(\w{4,})(?:\.(?:com|ca|org|net)\b| .*\1\.com| ?\*.*\1\.[a-z])")
 _LEADING_STORE = re.compile(r"^(#\ ?\d+|0\d{3,}) (?=[^\W\d]{3})(.*)")
 _QUALIFIER = re.compile(r"(?<=\()[^()]+(?=\)$)|(?<=\.)(?:gov|ac|edu)\b")
-_TITLE = re.compile(r"(.+?)(?: -|- | ?\()")
 _INITIALS = re.compile(r"^(?:[a-z] ){2,}(?=\w\w)")
 _TRUSTEE = re.compile(r"^(?:the )?trustee for ")
 _WORD = re.compile(r"#|[^\W_]+")
@@ -91,8 +90,6 @@ class Parsed(NamedTuple):
     """A state's code after that."""
     head: str | None
     """The key of what stands before a star, unless that is a known processor."""
-    title: str | None
-    """The key of what stands before a dash or an opening bracket."""
     qualifier: str | None
     """What it ends with in brackets, such as a country; or a public body's domain, such as `gov`."""
     spelt_out: str | None
@@ -147,7 +144,6 @@ def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
         where[0] if where else None,
         where[-1] if where[1:] and _REGION.fullmatch(where[-1]) else None,
         "".join(_meaningful(head)) or None,
-        "".join(_meaningful(_words(found[1]))) if (found := _TITLE.match(bare)) else None,
         "".join(_words(found[0])) if (found := _QUALIFIER.search(whole)) else None,
         parse(spelt_out).words.replace(" ", "") if spelt_out and spelt_out != name.lower() else None,
     )
@@ -178,17 +174,18 @@ def _folded(name: str) -> str:
 
 
 def _is_behind_processor(words: list[str], text: str, processors: frozenset[str]) -> bool:
-    """Some stand twice, as in `SQU*SQ *`. Some exports write the star as a second space."""
+    """Some stand twice, as in `SQU*SQ *`."""
     return (
         len(words) > 1
-        and (
-            words[0] in processors
-            or (words[0] in STARRED_PROCESSORS and bool(re.search(rf"(^|\*){words[0]}( -)?( ?\*|  )", text)))
-        )
+        and (words[0] in processors or _is_starred(words[0], text))
         and words[1] not in LEGAL_FORMS
         and words[1] != "#"
         and not _SAYS_NOTHING.issuperset(words[1:])
     )
+
+
+def _is_starred(word: str, text: str) -> bool:
+    return word in STARRED_PROCESSORS and bool(re.search(rf"(^|\*){word}( -)? ?\*", text))
 
 
 def _without_address(text: str, processors: frozenset[str]) -> str:

@@ -35,7 +35,6 @@ def keys_of(names: pl.DataFrame) -> pl.DataFrame:
             stores=pl.col("is_numbered").sum(),
             has_store=pl.col("store").is_not_null().any(),
             head=pl.col("head").max(),
-            title=pl.col("title").max(),
             # A web address that has its ending was not cut short.
             has_ending=(is_address & pl.col("name").str.contains(r"(?i)\.(com?|org|net)\b")).all(),
             is_brand=(pl.col("is_numbered") | is_address).any(),
@@ -58,11 +57,9 @@ def _shared(names: pl.DataFrame, column: str) -> list[str]:
 
 
 def _regions(names: pl.DataFrame) -> list[str]:
-    """The codes that end an address: those after several chains' stores or, if many names end in one, any."""
-    codes = names["words"].str.extract(f" ({REGION})$").drop_nulls()
-    return (
-        codes.unique().to_list() if len(codes) >= ADDRESSED_SHARE * names.height else _shared(names, "region")
-    )
+    """The codes that end an address: those after several chains' towns and then, if many names end in one, any."""
+    shared, codes = _shared(names, "region"), names["words"].str.extract(f" ({REGION})$").drop_nulls()
+    return codes.unique().to_list() if shared and len(codes) >= ADDRESSED_SHARE * names.height else shared
 
 
 def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
@@ -81,7 +78,6 @@ def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
         "stores",
         "has_store",
         "head",
-        "title",
         "registered",
         word=pl.col("words").str.split(" "),
     )

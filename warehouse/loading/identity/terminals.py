@@ -2,31 +2,16 @@
 
 import polars as pl
 
-from .chains import LONGEST_CODE, UNNAMED_CHAIN, gathered
-from .pairs import KEY, pairs
-from .stems import BRAND_TELLING, CHAIN_RARE, CHAIN_STORES, RARE, TELLING
-from .towns import next_town, towns
-from .words import RAREST
+from .chains import LONGEST_CODE
+from .pairs import BEHIND_CODE, KEY, UNNAMED_CHAIN, pairs
+from .stems import BRAND_TELLING, CHAIN_RARE, CHAIN_STORES
+from .towns import next_town
 
 _FIRST, _IS_WHOLE = pl.col("first"), pl.col("is_whole")
 
 
 def terminal_links(stems: pl.DataFrame) -> list[pl.LazyFrame]:
-    return [_titles(stems.lazy()), _initials(stems), _numbered_first(stems.lazy()), _codes(stems.lazy())]
-
-
-def _titles(stems: pl.LazyFrame) -> pl.LazyFrame:
-    """`Apcoa - Leeds` and `Apcoa - Off Street`: the terminal marks where the name ends."""
-    stem = pl.col("stem")
-    is_name = (
-        pl.when(pl.col("own_words") > 1)
-        .then(pl.col("information") >= TELLING)
-        .otherwise(pl.col("is_own") & (pl.col("first_commonness") < RARE))
-    )
-    is_titled = stem.eq_missing(pl.col("title"))
-    titles = stems.filter(is_titled, is_name, ~_IS_WHOLE).filter(stem.is_duplicated()).select("stem")
-    found = stems.join(titles, on="stem", how="semi").filter(~stem.is_in(towns().implode()), ~_IS_WHOLE)
-    return gathered(found.filter(is_titled | pl.col("is_coined") | pl.col("next").is_null()), "stem")
+    return [_initials(stems), _numbered_first(stems.lazy()), _codes(stems.lazy())]
 
 
 def _initials(stems: pl.DataFrame) -> pl.LazyFrame:
@@ -41,14 +26,11 @@ def _initials(stems: pl.DataFrame) -> pl.LazyFrame:
 
 
 def _numbered_first(stems: pl.LazyFrame) -> pl.LazyFrame:
-    """`6609 Dominos Pizza`, beside `Dominos 9241` and another; `1202 Insco Austin` and `1210 Insco North`."""
-    found = stems.filter(
-        _FIRST.str.contains(r"^\d{3,5}$"), pl.col("commonness") < CHAIN_RARE, ~_IS_WHOLE, length=2
-    )
+    """`6609 Dominos Pizza`, beside `Dominos 9241` and another. Without those, the number may be a street's."""
+    is_numbered = _FIRST.str.contains(r"^\d{3,5}$")
+    found = stems.filter(is_numbered, pl.col("commonness") < CHAIN_RARE, ~_IS_WHOLE, length=2)
     chains = stems.filter(pl.col("stores") > 1, size=1).select(to="key")
-    named = found.with_columns(to="word").join(chains, on="to")
-    evidence = "store number or reference"
-    return pl.concat([pairs(named, evidence), gathered(found.filter(commonness=RAREST), "word", evidence)])
+    return pairs(found.with_columns(to="word").join(chains, on="to"), "store number or reference")
 
 
 def _codes(stems: pl.LazyFrame) -> pl.LazyFrame:
@@ -58,4 +40,4 @@ def _codes(stems: pl.LazyFrame) -> pl.LazyFrame:
     found = stems.filter(is_code, stands_alone, ~_IS_WHOLE, length=1)
     known = stems.filter("is_telling", pl.col("information") >= BRAND_TELLING, pl.col("next").is_null())
     found = found.select("key", to=KEY.str.strip_prefix(_FIRST)).join(known.select(to="key"), on="to")
-    return pairs(found, "payment processor")
+    return pairs(found, BEHIND_CODE)

@@ -25,7 +25,7 @@ PROCESSORS = _set("""
     vipps mobilepay mob payu mercadopago mercpago pagseguro pag clover cko nyx sagepay worldpay gocardless nochex
     paddle venmo payfast paystack razorpay picpay ebanx payone mangopay payplug ezidebit bambora""")
 """Those who take a payment for a merchant, and put their own name before the merchant's."""
-STARRED_PROCESSORS = _set("mp pg ec ifd ebn dl toast wave in int py bt fs fsp act cke")
+STARRED_PROCESSORS = _set("mp pg ec ifd ebn dl toast wave in int py fs fsp act cke")
 """These are also firms' initials or names, unless a star follows."""
 
 FILLERS = _set("the and of for und et y og")
