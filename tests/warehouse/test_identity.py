@@ -59,6 +59,22 @@ CASES = {
     "one name, two registrations": (["a 1,Acme,12345678", "b 1,Acme,87654321"], [[0], [1]]),
     "a rename under one id": (["a 1,Acme,", "a 1,Zenith,", "b ,Zenith ApS,", "a ,Acme,"], [[0, 1, 2, 3]]),
     "many spellings under one id": ([f"a 1,Acme {town}," for town in "UVWXYZ"], [[0, 1, 2, 3, 4, 5]]),
+    "each company numbers its suppliers from 1": (
+        [
+            "a 1,Acme Ltd,",
+            "a 2,Bolt,",
+            "a 3,Corvex,",
+            "a 1,Dunmore Ltd,",
+            "a 2,Elgar,",
+            "a 3,Acme,",
+            "a 4,Fenn,",
+        ],
+        [[0, 5], [1], [2], [3], [4], [6]],
+    ),
+    "two renames, or names written another way": (
+        ["a 1,Acme,", "a 2,Bolt,", "a 3,Ann Lee,", "a 1,Dunmore,", "a 2,Elgar,", "a 3,Lee Ann,"],
+        [[0, 3], [1, 4], [2, 5]],
+    ),
     "one-time vendors under one id": (
         [f"a 9999,{name}," for name in ("Acme", "Bolt", "Corvex", "Dunmore", "Elgar", "ACME Ltd", "")],
         [[0, 5], [1], [2], [3], [4], [6]],

@@ -1,8 +1,8 @@
 """Later files that say something else of known orders, items and categories."""
 
 import pytest
-from spendtide.schemas.errors import SettingsError
-from support.projects import answer, unload
+from spendtide.schemas.errors import ExportError, SettingsError
+from support.projects import answer, ingest, unload
 from support.shop import ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
 
 WITHOUT_TOTALS = ORDERS_AND_LINES.replace('total = "total", ', "")
@@ -183,3 +183,74 @@ def test_cards_and_barcodes_that_a_spreadsheet_has_rounded_go_by_their_names(tmp
         ("Paper", None),
         ("Toner", None),
     ]
+
+
+def year_to_date(months, *others):
+    days = [f"{month:02}-{day:02}" for month in range(1, months + 1) for day in range(1, 29, 2)]
+    return f"{ORDER_HEADER},status", *(f"{day},2024-{day},10,ann,Co,Acme,open" for day in days), *others
+
+
+MARCH = year_to_date(3, "A,2024-03-14,5000,ann,Co,Bolt,open")
+APRIL = year_to_date(4, "A,2024-03-14,5000,ann,Co,Bolt,cancelled", "B,2024-03-20,700,ann,Co,Bolt,open")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Mar", "Apr"),
+        ("Dec 2023", "Jan 2024"),
+        ("31-Mar-24", "02-May-24"),
+        ("2024_marts", "2024_april"),
+        ("Mar 31, 2024", "May 2, 2024"),
+    ],
+)
+def test_files_that_are_dropped_together_load_in_the_order_of_their_months(tmp_path, names):
+    shop = Shop(tmp_path)
+    shop.drop(f"orders {names[1]}.csv", *APRIL)
+    assert not shop.deliver(f"orders {names[0]}.csv", *MARCH).problem
+    assert shop.value(SPEND) == 560 + 700
+
+
+@pytest.mark.parametrize(("choice", "spend"), [("correct", 560 + 5000), ("ignore", 560 + 700)])
+def test_a_shorter_year_to_date_export_that_comes_later_is_a_question(tmp_path, choice, spend):
+    shop = Shop(tmp_path)
+    shop.deliver("orders1.csv", *APRIL)
+    assert "orders2.csv ends before orders1.csv does" in shop.deliver("orders2.csv", *MARCH).problem
+    assert shop.value("SELECT totals FROM meta.reviews") == [560 + 5000, 560 + 700]
+    assert not answer(tmp_path, "2-older", choice).problem
+    assert shop.value(SPEND) == spend
+
+
+def test_a_shorter_year_to_date_export_that_changes_nothing_is_no_question(tmp_path):
+    shop = Shop(tmp_path)
+    shop.deliver("orders1.csv", *year_to_date(4))
+    shop.deliver("orders2.csv", *year_to_date(3))
+    assert (shop.value(SPEND), shop.rows("FROM meta.reviews")) == (560, [])
+
+
+def test_a_lone_line_of_a_known_order_is_a_question(tmp_path):
+    shop = Shop(tmp_path, CARDS + 'order_id = "id"')
+    header, first = "id,date,card,who,ean,text,amount", "1,2024-01-15,7,Ann"
+    shop.deliver("a.csv", header, f"{first},A,Laptop,3000", f"{first},B,Dock,600", f"{first},C,Cable,30")
+    assert "has other lines for 1 order" in shop.deliver("b.csv", header, f"{first},C,Cable,40").problem
+    assert shop.value(SPEND) == 3630
+
+
+def test_a_known_invoice_with_another_amount_is_a_question_only_on_its_own_day(tmp_path):
+    shop, header = Shop(tmp_path, STATEMENTS + 'dimensions = { invoice = "no" }'), f"{STATEMENT_HEADER},no"
+    shop.deliver("a.csv", header, "2024-01-15,30000,Bolt,B-1", "2024-01-29,50,Hays,H-1")
+    later = ("2024-01-15,3000,Bolt,B-1", "2024-01-15,7,Acme,B-1", "2024-02-20,50,Hays,H-1")
+    assert "1 order with the invoice number" in shop.deliver("b.csv", header, *later).problem
+    answer(tmp_path, "2-invoice", "merge")
+    assert shop.value(SPEND) == 3000 + 7 + 50 + 50
+
+
+def test_a_currency_column_that_appears_is_refused_until_the_settings_say_what_it_means(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    shop.deliver("a.csv", f"{STATEMENT_HEADER},Currency", "2024-01-15,100,Acme,DKK")
+    shop.deliver("b.csv", f"{STATEMENT_HEADER},Currency,Foreign Amount", "2024-02-15,20,Tanaka,JPY,400")
+    with pytest.raises(ExportError, match="'Currency' holds 'JPY', but is not mapped"):
+        shop.deliver("c.csv", f"{STATEMENT_HEADER},Currency", "2024-03-15,3,Tanaka,JPY")
+    shop.configure(f'[sources.cards]\ncurrency = "DKK"\n{STATEMENTS}')
+    ingest(tmp_path)
+    assert shop.value(SPEND) == 123

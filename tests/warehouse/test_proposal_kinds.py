@@ -575,3 +575,22 @@ def test_the_first_mark_in_a_column_that_had_none_is_asked_about(tmp_path, unset
     [(review,)] = query(project, "SELECT review_id FROM meta.reviews").rows()
     answer(project, review, "not_spend")
     assert query(project, "SELECT sum(total) FROM core.orders WHERE is_spend").item() == 35
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "later", "spend"),
+    [
+        ("Qty,Unit Price,Discount %", "2,10,", "4,100,25", 20 + 300),
+        ("Currency,Amount,Amount (Foreign Currency)", "EUR,20,20", "JPY,60,10000", 20 + 60),
+    ],
+    ids=["a discount", "a foreign bill"],
+)
+def test_what_only_a_later_file_has_is_read_rightly(tmp_path, header, first, later, spend):
+    assert init(tmp_path, f"Date,Vendor,{header}¶2024-01-15,Oak,{first}").questions == []
+    project = tmp_path / "project"
+    (project / "inbox/export 2.csv").write_text(f"Date,Vendor,{header}\n2024-02-15,Ash,{later}\n")
+    (project / "rates.csv").write_text("currency,rate\nJPY,0.006\n")
+    settings = project / "spendtide.toml"
+    settings.write_text(f'rates = "rates.csv"\n{settings.read_text()}')
+    ingest(project)
+    assert query(project, "SELECT sum(total) FROM core.orders WHERE is_spend").item() == spend

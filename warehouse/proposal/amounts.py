@@ -235,7 +235,7 @@ def _multiply(group: Group) -> None:
     quantity, price = group.headers("quantity")[0], group.headers("unit_price")[0]
     plain_sql = f"{number(quantity)} * {number(price)}"
     sql = f"{number(quantity)} * {group.expressions.get('unit_price', number(price))}"
-    discounts = [h for h in group.cells.columns if "discount" in words(h) and group.cells[h].count()]
+    discounts = [h for h in group.cells.columns if "discount" in words(h)]
     for header in discounts:
         cells, value = group.cells[header], f"coalesce({number(header)}, 0)"
         is_amount, is_percent = words(header) & {"amount", "value", "total"}, "percent" in words(header)

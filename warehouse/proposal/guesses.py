@@ -316,6 +316,16 @@ def _settle_currency(found: Guess) -> None:
         varies = sample.cells[columns["currency"]].n_unique() > 1
         if (side and others) or (unclaimed and varies):
             del columns["currency"]
+        elif not is_converted:
+            _prefer_foreign_amount(found, chosen, others)
+
+
+def _prefer_foreign_amount(found: Guess, chosen: str, others: list[str]) -> None:
+    """Until a purchase is foreign, nothing shows whether `Amount` is converted. `Foreign Currency Amount` is not."""
+    cells = found.sample.cells
+    for header in others:
+        if {"original", "currency"} <= words(header) and cells[header].count() == cells[chosen].count():
+            found.take_money("amount" if "amount" in found.columns else "total", header)
 
 
 def _take_numbers_for_ids(found: Guess) -> None:

@@ -106,10 +106,10 @@ def read_sample(path: Path) -> Sample:
 
 
 def _may_fill_later(header: str, headers: tuple[str, ...]) -> bool:
-    """A blank column that would change the spend once a month has a cancellation or a foreign purchase."""
+    """A blank column that would change the spend once a month has a cancellation, a discount or a foreign purchase."""
     of_currency = [h for h in headers if words(h) & {"currency", "original", "billed"}]
     is_currency = of_currency == [header] and bool(rank(header, "currency"))
-    return "cancelled" in words(header) or flags_reversals(header) or is_currency
+    return bool(words(header) & {"cancelled", "discount"}) or flags_reversals(header) or is_currency
 
 
 def _starts_with_data(sheet: Sheet) -> bool:

@@ -178,13 +178,13 @@ def _date(year: str, month: str, day: str) -> date | None:
         return None
     full_year = int(year) if len(year) == 4 else FIRST_YEAR + (int(year) - FIRST_YEAR) % 100
     try:
-        found = date(full_year, int(month[:3]) if month.isdigit() else _month_number(month), int(day))
+        found = date(full_year, int(month[:3]) if month.isdigit() else month_number(month), int(day))
     except ValueError:
         return None
     return found if FIRST_YEAR <= full_year <= LAST_YEAR else None
 
 
-def _month_number(word: str) -> int:
+def month_number(word: str) -> int:
     """The one month that `word` names or abbreviates, or 0."""
     months = [number for number, names in enumerate(_MONTH_NAMES, 1) if f" {word}" in f" {names}"]
     return months[0] if len(word) >= 3 and len(months) == 1 else 0

@@ -1,13 +1,19 @@
 """Which currency each row is in, from its currency cell, its amounts' symbols and their headers."""
 
+import re
 from collections.abc import Mapping
 
 import polars as pl
 
 from ...schemas.errors import ExportError
 from ...schemas.settings.sources import SourceSettings
-from .currencies import meanings
+from .currencies import marks_in, meanings
+from .headers import column_names, locate
 from .mapping import MONEY
+from .table import Table
+
+_LIKELY_HEADERS = ("Currency", "Currency Code", "Curr", "Ccy", "Währung", "Devise", "Moneda", "Valuta")
+_LIKE_AMOUNT = r"(?i)amount|amt|total|value|bel[oø]|betrag|import|montant|valor"
 
 
 def with_currency(
@@ -41,6 +47,25 @@ def with_currency(
         currency=pl.when((known != "") & ~implied).then(known),
         unclear_currency=pl.col("marks").is_in([marks for marks, code in settled.items() if code == ""]),
     )
+
+
+def refuse_unread_currency(table: Table, source: SourceSettings, assumed: str) -> None:
+    """Where the table has another amount, such a column may be about that one."""
+    is_settled = source.currency or any("currency" in export.columns for export in source.exports.values())
+    if is_settled or not (found := locate(table.header, {"currency": _LIKELY_HEADERS})):
+        return
+    names, taken = column_names(table.header), table.positions.values()
+    if any(marks_in(names[place]) for place in taken) or any(
+        place not in taken and re.search(_LIKE_AMOUNT, name) for place, name in enumerate(names)
+    ):
+        return
+    for cell in table.part(table.sheet.cells).to_series(found["currency"]).drop_nulls().unique().sort():
+        if (codes := meanings(cell.upper())) and assumed not in codes:
+            header = names[found["currency"]]
+            raise ExportError(
+                f'{header!r} holds {cell!r}, but is not mapped. Add `currency = ["{header}", ""]` to the columns or, '
+                f'if every amount is in {assumed}, set `currency = "{assumed}"` for this source.'
+            )
 
 
 def _with_marks_of_order(rows: pl.DataFrame, unmarked: str) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from ...schemas.settings.sources import ExportSettings, SourceSettings
 from ...schemas.tables.inputs import INPUTS, TRADE_ROLES
 from ...schemas.validation import validated
 from .copies import refuse_doubtful_sheets, without_exact_copies
+from .denomination import refuse_unread_currency
 from .distinct import distinct_texts
 from .formats import read_sheets
 from .mapping import Mapping
@@ -88,6 +89,8 @@ def _read(
     if role in TRADE_ROLES:
         parsed, extras = with_not_spend(parsed, source, verdicts), [*extras, "not_spend_reason"]
         refuse_doubtful_sheets(parsed, tables, list(headers))
+        for table in tables:
+            refuse_unread_currency(table, source, currency)
         if settings.sheet is None:
             refuse_unread_purchases(sheets, tables, parsed, others)
     if role == "lines" and source.orders:

@@ -5,9 +5,12 @@ import polars as pl
 from ..shapes import without_leading_zeros
 from .aliases import alias_of
 from .names import name_key, registered_number, registration_key, spelling
+from .words import LEGAL_FORMS
 
 # An id with this many names that begin differently is an account for one-time vendors, not one renamed supplier.
 SHARED_ID_NAMES = 5
+# Fewer ids with two unlike names, or a smaller share of a source's, may be renames and trading names.
+FEWEST_REUSED, REUSED_SHARE = 3, 0.2
 FORMER_RECORDS = ("unaliased", "unregistered")
 """The records that a mention had before it was given an alias, or a registration."""
 
@@ -31,7 +34,10 @@ def with_records(entity: str, mentions: pl.DataFrame, aliases: pl.DataFrame) -> 
         own_key=key("name"),
     )
     if entity == "supplier":
-        keyed = keyed.with_columns(pl.when(~_is_shared_id() | pl.col("name").is_null()).then("id"))
+        keyed = keyed.join(_reused_ids(mentions), on=_ID, how="left", maintain_order="left")
+        keyed = keyed.with_columns(pl.when(~_is_shared_id() | pl.col("name").is_null()).then("id")).drop(
+            "is_reused"
+        )
     keyed = keyed.with_columns(name_key=pl.coalesce(key("alias"), "own_key"))
     if aliases.height:
         # An alias given to one spelling of an id is given to the id.
@@ -70,4 +76,28 @@ def _is_shared_id() -> pl.Expr:
     beginnings = pl.col("own_key").str.head(3).drop_nulls().n_unique()
     is_claimed = (pl.col("rule") == spelling(pl.col("id"))).any()
     is_divided = pl.col("alias").drop_nulls().n_unique() > 1
-    return (is_divided | ((beginnings >= SHARED_ID_NAMES) & ~is_claimed)).over(_ID)
+    is_shared = (beginnings >= SHARED_ID_NAMES) | pl.col("is_reused").any()
+    return (is_divided | (is_shared & ~is_claimed)).over(_ID)
+
+
+def _reused_ids(mentions: pl.DataFrame) -> pl.LazyFrame:
+    """Some systems number each company's suppliers from 1. Many ids then have two unlike names in one month."""
+    name = spelling(pl.col("name"))
+    named = mentions.lazy().drop_nulls(["id", "name"]).with_columns(ids=pl.n_unique("id").over("source"))
+    beginnings = (
+        named.filter(pl.len().over(_ID) > 1)
+        .group_by(*_ID, "ids", beginning=name.str.head(3))
+        .agg(
+            first=pl.min("first_date").dt.month_start(),
+            last=pl.max("last_date"),
+            words=name.str.join(" ").str.extract_all(r"\p{L}{3,}").list.set_difference(sorted(LEGAL_FORMS)),
+        )
+        .filter(pl.col("beginning").rank().over(_ID) <= SHARED_ID_NAMES)
+    )
+    reused = beginnings.join(beginnings, on=_ID).filter(
+        pl.col("beginning") != pl.col("beginning_right"),
+        pl.col("first").is_between("first_right", "last_right"),
+        pl.col("words").list.set_intersection("words_right").list.len() == 0,
+    )
+    is_many = pl.len().over("source") >= (REUSED_SHARE * pl.col("ids")).clip(FEWEST_REUSED)
+    return reused.unique(_ID).filter(is_many).select(*_ID, is_reused=True)

@@ -18,6 +18,7 @@ def with_traits(versions: pl.LazyFrame, source: SourceSettings, currency: str) -
         own_id, *others = MENTIONS[entity]
         return pl.coalesce(without_leading_zeros(pl.col(own_id)), *others).str.to_lowercase().hash()
 
+    has_invoices = any("invoice" in export.dimensions for export in source.exports.values())
     value = pl.coalesce("total", "amount")
     status = pl.concat_str("status", "not_spend_reason", separator=" ", ignore_nulls=True).str.to_lowercase()
     return versions.select(
@@ -27,6 +28,9 @@ def with_traits(versions: pl.LazyFrame, source: SourceSettings, currency: str) -
         status=status,
         currency=pl.col("currency").str.to_uppercase().fill_null(source.currency or currency),
         coding=pl.col("dimensions").hash(),
+        invoice=pl.col("dimensions").str.json_path_match("$.invoice")
+        if has_invoices
+        else pl.lit(None, pl.String),
         value=value,
         spend=pl.when(pl.col("not_spend_reason").is_null()).then(value).fill_null(0),
         is_spend=pl.col("not_spend_reason").is_null(),

@@ -118,6 +118,8 @@ def _lines_verdict(
     is_next_page = pl.col("is_first") & old("is_last") & (pairs.height == 1 < posting.new.height)
     # With neither a date nor a total to go by, one item in another quantity may as well be a second call-off.
     is_bare = lines_apart & total.is_null() & (shared < 2) & ~pl.col("has_amended_header")
+    # An export of changed lines lacks the others.
+    is_remnant = total.is_null() & (2 * pl.col("rows") < old("rows"))
     return (
         pl.when(identical).then(pl.when(fits).then(pl.lit(_DOUBT)).otherwise(pl.lit(_SAME)))
         .when(lines_apart & all_new & ~pl.col("is_spend")).then(pl.lit(_SEPARATE))
@@ -128,7 +130,7 @@ def _lines_verdict(
         )
         .when(amount == total).then(pl.lit(_SAME))
         .when(fits & ((together == total.abs()) | all_new) | is_next_page & all_new).then(pl.lit(_SEPARATE))
-        .when(fits | is_next_page | all_new | is_bare).then(pl.lit(_DOUBT))
+        .when(fits | is_next_page | all_new | is_bare | is_remnant).then(pl.lit(_DOUBT))
         .otherwise(pl.lit(_SAME))
     )  # fmt: skip
 

@@ -57,6 +57,18 @@ def own_period(versions: pl.DataFrame) -> Period:
     return Period(days.min(), days.max())  # type: ignore[arg-type]
 
 
+def reaching_further(new: pl.DataFrame, standing: pl.DataFrame) -> pl.Series:
+    """If `new` has several months, the deliveries that begin in its first month and go on past its last."""
+    day = pl.col("order_date")
+    first, last = new.select(first=day.min().dt.month_start(), last=day.max().dt.month_start()).row(0)
+    if first == last:
+        return standing["load_id"].clear()
+    spans = standing.group_by("load_id").agg(
+        first=day.min().dt.month_start(), last=day.max().dt.month_start()
+    )
+    return spans.filter(pl.col("last") > last, first=first)["load_id"]
+
+
 def lacked(earlier: pl.DataFrame, repeated: pl.Series, period: Period) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The orders of one earlier file that a re-issue lacks within its period, and those just outside it.
 

@@ -39,7 +39,7 @@ def post_repeats(posting: Posting) -> None:
     if reissue.period and not posting.mode:
         posting.settle_lacking(reissue.lacking, reissue.period, is_plain=reissue.is_plain)
     if not posting.mode:
-        _settle_pending(posting, reissue.unpaired)
+        _settle_pending(posting, _settle_invoices(posting, reissue.unpaired))
 
 
 class _Reissue:
@@ -140,6 +140,16 @@ def _comparable(posting: Posting) -> pl.DataFrame:
     """Two orders that both have an id are told apart by it."""
     standing = posting.books.standing
     return standing.filter(~pl.col("has_id")) if posting.new["has_id"].all() else standing
+
+
+def _settle_invoices(posting: Posting, unpaired: pl.DataFrame) -> pl.DataFrame:
+    """Returns the rows that are no known invoice with another amount. On another day, one may be paid again."""
+    new, standing = (rows.drop_nulls("invoice") for rows in (unpaired, _comparable(posting)))
+    pairs = pair(new, standing, [("invoice", "order_date", "supplier", "company", "is_credit")])
+    question = "{file} has {rows} with the invoice number, supplier and date of one in {earlier}."
+    if posting.are_the_same("invoice", pairs, question):
+        posting.supersede(pairs)
+    return apart_from(unpaired, pairs["version"])
 
 
 def _settle_pending(posting: Posting, unpaired: pl.DataFrame) -> None:

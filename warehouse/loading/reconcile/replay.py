@@ -2,24 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
 from ....schemas.settings.project import Settings
 from ....schemas.settings.sources import SourceSettings
 from ....schemas.tables.inputs import TRADE_ROLES
-from ....schemas.wording import counted, listed
+from ....schemas.wording import listed
 from ..reviews import Doubt
 from ..shapes import as_json
 from ..staging import Stage, scan
 from .baskets import with_headers
-from .books import Books, apart_from, with_traits
-from .known_ids import known_pairs, post_known_ids
+from .books import Books, with_traits
+from .delivery import posted
 from .order_ids import with_order_ids
-from .periods import period_of
 from .posting import Posting
-from .repeats import post_repeats, repeated_versions
 from .snapshots import extracts_left_out
 
 Ask = Callable[[Doubt], str]
@@ -130,68 +128,18 @@ class _Replay:
             posting = Posting(
                 books, delivery, by_load.pop((delivery.load_id,)), mode, self._ask, self._files, rejected
             )
-            if delivery.repeats is None or (delivery.overwrites and mode != "add"):
-                _post(posting, source)
-            elif mode != "add" and (restored := self._restored(posting, source)):
-                books = restored
+            if updated := posted(posting, source):
+                books = updated
             else:
                 self.left_out.add(delivery.load_id)
         self.corrected |= books.corrected
         return books.everything().sort("version")
-
-    def _restored(self, posting: Posting, source: SourceSettings) -> Books | None:
-        """The books with a file put back that had been corrected, if the user wants that."""
-        trial = replace(posting, books=posting.books.copy(), ask=lambda doubt: list(doubt.choices)[-1])
-        _post(trial, source)
-        changed = trial.new.filter(~pl.col("is_known"))
-        if changed.is_empty():
-            return None
-        doubt = Doubt(
-            "returned",
-            posting.delivery,
-            f"{posting.delivery.file} was delivered before, and later files have since changed "
-            f"{counted(changed.height, 'order')} in it.",
-            choices={"ignore": "The later files stand", "restore": "This file undoes their changes"},
-            rows=changed,
-            leaving={"restore": apart_from(posting.books.standing, trial.books.standing["version"])},
-            entering={"restore": trial.new},
-            can_block=False,
-        )
-        return trial.books if self._ask(doubt) == "restore" else None
 
 
 def _rejected_ids(stage: Stage) -> pl.Series:
     if not (file := stage.file("rejected")).exists():
         return pl.Series(dtype=pl.String)
     return pl.read_parquet(file, columns=["order_id"], glob=False).to_series()
-
-
-def _post(posting: Posting, source: SourceSettings) -> None:
-    books, lines_apart = posting.books, bool(source.orders and source.lines)
-    if books.standing.height:
-        has_ids = posting.new["has_id"].all()
-        pairs = known_pairs(posting) if has_ids else None
-        by_content = posting.mode != "add" and not (has_ids and books.standing["has_id"].all())
-        if posting.mode == "replace" and not (lines_apart and posting.delivery.role == "lines"):
-            pairs = _replace_period(posting, pairs)
-        if pairs is not None:
-            post_known_ids(posting, pairs, lines_apart=lines_apart)
-        if by_content and posting.mode != "replace":
-            post_repeats(posting)
-    books.add(posting.new)
-
-
-def _replace_period(posting: Posting, pairs: pl.DataFrame | None) -> pl.DataFrame | None:
-    """Removes what the file lacks on its days, and returns the `pairs` that lie outside them."""
-    standing = posting.books.standing
-    repeated = repeated_versions(posting) if pairs is None else pairs["version_old"]
-    period = period_of(posting.new, standing, repeated)
-    if pairs is None:
-        post_repeats(posting)
-    else:
-        posting.supersede(pairs.filter(period.holds("order_date_old")))
-    posting.books.remove(posting.books.standing.filter(period.holds())["version"])
-    return None if pairs is None else pairs.filter(~period.holds("order_date_old"))
 
 
 def _may_overlap(source: SourceSettings, stages: Sequence[Stage]) -> bool:
