@@ -1,8 +1,10 @@
 """Simple forecasts of many monthly series at once, chosen and given intervals by a rolling backtest.
 
 Smoothing blends five speeds, weighted by their recent errors on the series. A lump is taken out first, and spread
-over a year. An interval is the backtest's 10th to 90th percentile of errors that far ahead, scaled by the series' own
-of the last year, or from Student's t if there are too few. That of a sum of months comes from the errors of such sums.
+over a year. A series whose last year repeats the one before, as with a season or a yearly bill, repeats it again.
+
+An interval is the backtest's 10th to 90th percentile of errors that far ahead, scaled by the series' own of the last
+year, or from Student's t if there are too few. That of a sum of months comes from the errors of such sums.
 
 Arrays are indexed by origin (the last month known), series and months ahead, in that order.
 """
@@ -19,7 +21,7 @@ Floats = NDArray[np.float64]
 
 YEAR = 12
 FEWEST_MONTHS = 4
-LAST_MONTH, YEAR_MEAN = "last month", "twelve-month mean"
+LAST_MONTH, YEAR_MEAN, LAST_YEAR = "last month", "twelve-month mean", "same month last year"
 _SEASONAL = "smoothing with month effects"
 METHODS = ("smoothing", _SEASONAL, LAST_MONTH, YEAR_MEAN)
 
@@ -32,6 +34,10 @@ _TAIL = 0.1
 _LUMP = 5
 # Another method replaces the first only on a year's evidence, and if its error is under this share of the first's.
 _CLEARLY_BETTER = 0.95
+# A year repeats if the one before misses it by under this share of what its own mean does.
+_REPEATS = 0.45
+# A series with a month under this share of its mean has an off-season, and its season may change this much in size.
+_OFF_SEASON, _RESIZED = 0.25, 3
 # With fewer errors or origins than these, their quantiles are mostly chance.
 _FEWEST_ERRORS, _FEWEST_ORIGINS = 19, 3
 # Times Student's t. A step in spend is a huge error against the calm before it, and is then in the scale as well.
@@ -48,7 +54,8 @@ class Forecast:
 class Backtest:
     """Every method's forecasts from every month of `history`, which has a row a month and a column a series.
 
-    The series share one method and one distribution of scaled errors, as each alone has too few to tell by.
+    The series share one distribution of scaled errors and, but for those that repeat, one method, as each alone has
+    too few errors to tell by.
     """
 
     def __init__(self, history: Floats) -> None:
@@ -75,6 +82,14 @@ class Backtest:
         self._chosen = np.where(is_seasonal[:, None, None], seasonal, self._next[best, origins, :, None])
         squares = in_year @ _misses(self._chosen[:, :, 0], history) ** 2
         self._scale = np.sqrt(squares / origins.clip(1, YEAR)[:, None])
+
+        self.repeats = np.zeros(history.shape, dtype=bool)
+        """By origin and series: it is forecast by LAST_YEAR, and not by `method`."""
+        for origin in origins[YEAR:]:
+            repeats = self.repeats[origin] = _repeats(history[: origin + 1])
+            self._chosen[origin, repeats], self._scale[origin, repeats] = _last_year(
+                history[: origin + 1, repeats]
+            )
 
     def monthly(self, months: int) -> Forecast:
         """Each of the next `months`, up to twelve, with an 80% interval: a row a month."""
@@ -174,6 +189,38 @@ def _month_effects(known: Floats) -> Floats:
     means = years.mean(axis=1, keepdims=True)
     ratios = np.divide(years, means, out=np.ones_like(years), where=means > 0)
     return (ratios.sum(axis=0) + 1) / (count + 1)
+
+
+def _repeats(history: Floats) -> NDArray[np.bool_]:
+    """Whether the year before the last foretold it far better than its own mean does."""
+    year, before = history[-YEAR:], history[-2 * YEAR : -YEAR]
+    mean, seen = year.mean(axis=0), year[-len(before) :]
+
+    def missed(guess: Floats) -> Floats:
+        return np.abs(seen - guess).sum(axis=0)
+
+    # One winter may cost twice the last. Without an off-season, allowing for that would pass growth as a season.
+    may_resize = (year.min(axis=0) < _OFF_SEASON * mean) & (before.sum(axis=0) > 0)
+    size = np.divide(seen.sum(axis=0), before.sum(axis=0), out=np.ones_like(mean), where=may_resize)
+    resized = missed(before * size.clip(1 / _RESIZED, _RESIZED))
+    # A bill may be paid a month early or late. With two chances to fit, it must fit twice as well.
+    shifted = [2 * missed(np.roll(before, months, axis=0)) for months in (-1, 1)]
+    # A peak seen only once is no evidence, and nor is the equal shortfall that it gives the other months.
+    unproven = 2 * (year[: -len(before)] - mean).clip(0).sum(axis=0)
+    least = np.min([missed(before), resized, *shifted], axis=0)
+    return least + unproven < _REPEATS * np.abs(year - mean).sum(axis=0)
+
+
+def _last_year(history: Floats) -> tuple[Floats, Floats]:
+    """Last year again, by series and months ahead, and the usual size of a month's change on the year."""
+    year, before = history[-YEAR:], history[-2 * YEAR : -YEAR]
+    seen = year[-len(before) :] - before
+    changes = np.pad(seen, ((YEAR - len(before), 0), (0, 0)))
+    # A change in two of the last three months lasts. Smaller months get their share, and none gets it twice.
+    step, usual = np.median(changes[-3:], axis=0), np.median(before[-3:], axis=0)
+    steps = step * np.divide(year - changes, usual, out=np.ones_like(year), where=usual > 0).clip(0, 1)
+    coming = year + steps - changes.clip(np.minimum(steps, 0), np.maximum(steps, 0))
+    return coming.T, np.sqrt((seen**2).mean(axis=0))
 
 
 def _spread(start: int, stop: int) -> float:

@@ -1,5 +1,3 @@
-from datetime import date
-
 import numpy as np
 import polars as pl
 import pytest
@@ -16,9 +14,9 @@ from support.steps import make_settings, run_steps
 def forecast(spend, covered=True, **settings):
     """`spend` has each source's months from January 2024, with None where it covers none and 0 for no orders."""
     cells = [
-        {"month": date(2024, number, 1), "source": source, "spend": amount}
+        {"month": (Month(2024, 1) + number).first_day, "source": source, "spend": amount}
         for source, amounts in spend.items()
-        for number, amount in enumerate(amounts, 1)
+        for number, amount in enumerate(amounts)
         if amount is not None
     ]
     rows = pl.DataFrame(cells).with_columns(
@@ -155,3 +153,44 @@ def test_one_step_in_spend_leaves_the_intervals_of_a_sensible_width(seed):
     history = np.repeat([50.0, 75.0], [18, 6]) * np.random.default_rng(seed).normal(1, 0.03, 24)
     coming = Backtest(history[:, None]).monthly(3)
     assert (coming.low < 75).all() and (coming.high > 75).all() and coming.high.max() < 110
+
+
+WINTER = [0] * 7 + [60] * 5
+PREMIUM = [0, 120] + [0] * 10
+WITH_PREMIUM = [9, 129] + [9] * 10
+
+
+REPEATING = {
+    "a season, before it": (WINTER * 2 + [0] * 6, 300),
+    "a season, within it": (WINTER * 2 + WINTER[:9], 180),
+    "a season that has halved": ([2 * month for month in WINTER] + WINTER + [0] * 6, 300),
+    "a season that starts higher": (WINTER * 2 + [0] * 7 + [80] * 2, 240),
+    "a season that has stopped": (WINTER * 2 + [0] * 9, 0),
+    "a second bill, just paid": (PREMIUM + PREMIUM[:2], 0),
+    "a second bill, paid a month late": ([*PREMIUM, 0, 0, 120], 0),
+    "a bill, to come": (PREMIUM * 2, 120),
+    "a bill among other spend, just paid": (WITH_PREMIUM + WITH_PREMIUM[:2], 90),
+    "a bill among other spend, to come": (WITH_PREMIUM * 2, 228),
+    "other spend that has doubled": (WITH_PREMIUM * 2 + WITH_PREMIUM[:4] + [18] * 2, 108),
+    "other spend that doubled last year": (WITH_PREMIUM + WITH_PREMIUM[:6] + [18] * 6, 336),
+    "other spend that has stopped": (WITH_PREMIUM * 2 + WITH_PREMIUM[:4] + [0] * 2, 0),
+}
+
+
+@pytest.mark.parametrize(("spend", "rest_of_year"), REPEATING.values(), ids=REPEATING)
+def test_a_year_that_repeats_is_expected_again(spend, rest_of_year):
+    made = Backtest(np.array(spend, dtype=float)[:, None]).total(12 - len(spend) % 12)
+    assert made.value[0] == pytest.approx(rest_of_year, abs=1)
+
+
+def test_growth_a_collapse_and_a_single_project_are_no_season():
+    months = np.arange(36)
+    history = np.column_stack([1.08**months, months < 20, (months >= 7) & (months < 12), months == 15])
+    assert not Backtest(history).repeats.any()
+
+
+def test_only_the_series_that_repeats_is_forecast_by_last_year():
+    found = forecast({"roads": WINTER * 2 + [0] * 6, "office": [50] * 30})
+    years = found[FISCAL_YEAR_FORECASTS].filter(level="company").sort("company_id")
+    assert years["spend"].to_list() == [600, 300]
+    assert [method == "same month last year" for method in years["method"]] == [False, True]

@@ -11,7 +11,16 @@ from ....schemas.tables.core import COVERAGE
 from ....schemas.tables.features import TRADE
 from ....schemas.tables.shared import MODEL_SCORES
 from ....schemas.wording import counted, listed
-from ...algorithms.forecasting import FEWEST_MONTHS, LAST_MONTH, YEAR, YEAR_MEAN, Backtest, Floats, Forecast
+from ...algorithms.forecasting import (
+    FEWEST_MONTHS,
+    LAST_MONTH,
+    LAST_YEAR,
+    YEAR,
+    YEAR_MEAN,
+    Backtest,
+    Floats,
+    Forecast,
+)
 from ...features.coverage import comparable_with
 from .tables import COMING_MONTHS, FISCAL_YEAR_FORECASTS, FORECASTS, LEVELS, SERIES, SPEND_SERIES, YEAR_END
 
@@ -58,7 +67,8 @@ def forecasts(
     for level in LEVELS:
         series, history = _history(known.filter(level=level), months)
         backtest = Backtest(history)
-        series = series.with_columns(method=pl.lit(backtest.method), is_active=backtest.is_active[-1])
+        methods = np.where(backtest.repeats[-1], LAST_YEAR, backtest.method)
+        series = series.with_columns(method=methods, is_active=backtest.is_active[-1])
         grid = pl.DataFrame({"target_month": [target.first_day for target in targets]}).join(
             series, how="cross", maintain_order="left_right"
         )
@@ -68,7 +78,9 @@ def forecasts(
             series.with_columns(spend_to_date=to_date.round(6)), backtest.total(left), to_date
         )
         whole = _with_spend_of(elsewhere.filter(level=level), dated)
-        yearly.append(whole.with_columns(fiscal_year=fiscal_year, method=pl.lit(backtest.method)))
+        yearly.append(
+            whole.with_columns(pl.col("method").fill_null(backtest.method), fiscal_year=fiscal_year)
+        )
         scores += _scores(month, level, backtest)
 
     outputs = {SPEND_SERIES: now, FORECASTS: pl.concat(monthly), MODEL_SCORES: pl.DataFrame(scores)}

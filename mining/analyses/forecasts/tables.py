@@ -3,7 +3,7 @@
 from ....schemas.step import Topic
 from ....schemas.table import Table
 from ....schemas.tables.columns import CATEGORY, COMPANY_ID, MONTH, SOURCE, SPEND, count, day, money, text
-from ...algorithms.forecasting import LAST_MONTH, METHODS
+from ...algorithms.forecasting import LAST_MONTH, LAST_YEAR, METHODS
 
 COMING_MONTHS, YEAR_END = Topic("forecasts"), Topic("fiscal year forecasts")
 LEVELS = ("total", "company", "category")
@@ -18,7 +18,10 @@ _FORECAST = (
     money("low", "The lower end of an interval meant to hold 80% of outcomes"),
     money("high", "Its upper end"),
     text(
-        "method", "The method that the backtest chose for the level", *(m for m in METHODS if m != LAST_MONTH)
+        "method",
+        "The method that the backtest chose for the level, unless the series repeats its year",
+        *(m for m in METHODS if m != LAST_MONTH),
+        LAST_YEAR,
     ),
 )
 
