@@ -126,3 +126,24 @@ def test_a_company_that_shrinks_back_to_the_size_of_its_pilot_is_not_channelled(
     ]
     found = analysed([buyer_concentration], orders)[BUYER_CONCENTRATION]
     assert found.select("volume_ratio", "reason").row(0) == (0.2, "the company as a whole orders less")
+
+
+@pytest.mark.parametrize(
+    ("away", "flagged"),
+    [
+        ({6, 7, 8, 18, 19, 20}, [8]),
+        ({6, 7, 8, *range(18, 24)}, [8, 23]),
+        (set(range(6, 24)), [8, 11, 14, 17, 20, 23]),
+    ],
+    ids=["every summer", "for good from the second summer", "for good"],
+)
+def test_a_season_is_not_channelling_from_its_second_year(away, flagged):
+    orders = [
+        order(f"{2024 + month // 12}-{month % 12 + 1:02}-15", buyer=str(buyer))
+        for month in range(24)
+        for buyer, count in enumerate([15, 15] if month in away else EVEN)
+        for _ in range(count)
+    ]
+    tables, months = core_tables(orders)
+    found = run_steps([buyer_concentration], tables, months)[BUYER_CONCENTRATION].sort("month")
+    assert [month for month in range(2, 24, 3) if found["channelled"][month]] == flagged

@@ -70,7 +70,7 @@ def buyer_concentration(
         quarters.filter(_IS_NAMED).join(lengths, on="quarter"), shares.filter(quarter=0), reference
     )
     companies = _companies(buyers, shares.filter(quarter=0), reference, month)
-    reason = _reason(companies, concentration)
+    reason = _reason(companies, _seasonal(shares, concentration), concentration)
     return {
         BUYER_CONCENTRATION: companies.with_columns(
             channelled=reason.is_null(),
@@ -181,7 +181,20 @@ def _companies(
     )
 
 
-def _reason(companies: pl.DataFrame, settings: ConcentrationSettings) -> pl.Expr:
+def _seasonal(shares: pl.DataFrame, settings: ConcentrationSettings) -> pl.Series:
+    """The companies whose top few had about this share a year ago too, and lost it in between."""
+    quarter, share = pl.col("quarter"), pl.col("top_share")
+    now, year_ago = share.filter(quarter == 0).max(), share.filter(quarter == 4).max()
+    between = share.filter(quarter.is_between(1, 3)).min()
+    return (
+        shares.filter(pl.col("orders") >= settings.min_orders)
+        .group_by("company_id")
+        .agg(is_seasonal=(now - year_ago < settings.rise) & (year_ago - between >= settings.rise))
+        .filter("is_seasonal")["company_id"]
+    )
+
+
+def _reason(companies: pl.DataFrame, seasonal: pl.Series, settings: ConcentrationSettings) -> pl.Expr:
     """The first thing that speaks against channelling, or null."""
     top_orders, orders, before = companies.select(
         "top_orders", "orders_3m", pl.col("top_share_before").fill_null(1)
@@ -199,5 +212,6 @@ def _reason(companies: pl.DataFrame, settings: ConcentrationSettings) -> pl.Expr
         < settings.rise,
         "most colleagues still order": 2 * pl.col("dormant_buyers") < pl.col("colleagues"),
         "the change may be chance": by_chance > CHANCE,
+        "it was the same at this time last year, and passed": pl.col("company_id").is_in(seasonal.implode()),
     }
     return pl.coalesce(pl.when(holds).then(pl.lit(reason)) for reason, holds in against.items())
