@@ -13,7 +13,7 @@ class SupplierLossSettings(Section):
     gap_multiple: float = Field(default=3, ge=1)
     """A lost supplier's silence also exceeds this many of its usual gaps between orders."""
     season_months: int = Field(default=3, ge=1, le=6)
-    """A seasonal supplier's orders all fall within this many neighbouring calendar months."""
+    """A seasonal supplier's orders fall within this many neighbouring months, or in each of up to nine."""
     invoice_lag_days: int = Field(default=45, ge=0)
     """An outside invoice this soon after the last marketplace order may be for it, so it shows no move."""
     established_months: int = Field(default=5, ge=1, le=12)

@@ -289,3 +289,31 @@ def test_a_supplier_that_bills_each_quarter_outside_stays_moved_until_it_stops()
     span = months("2024-01", "2025-09")
     statuses = analyse(rows, marketplace=span, outside=span)[SUPPLIER_STATUS].filter(supplier_id="cleaner")
     assert statuses.sort("month")["status"][9:].to_list() == ["moved_off_marketplace"] * 11 + ["lost"]
+
+
+def test_a_long_season_is_seasonal_from_its_second_year_until_it_stops():
+    def in_months(numbers, last):
+        return [day for day in weekly("2021-09-01", last) if int(day[5:7]) in numbers]
+
+    winter = (11, 12, 1, 2, 3)
+    rows = [
+        *on("steady", *weekly("2021-09-01", "2024-09-30")),
+        *on("salt", *in_months(winter, "2024-09-30")),
+        *on("school meals", *in_months((9, 10, *winter, 4, 5), "2024-09-30")),
+        *on("missed a winter", *in_months(winter, "2023-03-31")),
+        *on("stopped in November", *in_months(winter, "2023-11-30")),
+        *on("now and then", "2022-01-10", "2022-05-10", "2022-05-20", "2023-03-10"),
+    ]
+    settings = make_settings(supplier_loss={"min_cases": 1000})
+    statuses = analyse(rows, settings, marketplace=months("2021-09", "2024-09"))[SUPPLIER_STATUS]
+    seasonal = statuses.filter(status="seasonal").group_by("supplier_id")
+    spans = seasonal.agg(pl.min("month").dt.strftime("%Y-%m"), pl.len())
+    # The two that stop are seasonal until their fourth silent winter month: February and March 2024.
+    assert set(spans.rows()) == {
+        ("salt", "2022-11", 23),
+        ("school meals", "2022-09", 25),
+        ("missed a winter", "2022-11", 15),
+        ("stopped in November", "2022-11", 16),
+    }
+    lost = statuses.filter(month=date(2024, 3, 1), status="lost")["supplier_id"]
+    assert {"missed a winter", "stopped in November"} <= set(lost)

@@ -14,6 +14,8 @@ RETURNED_MONTHS = 3
 """How long a supplier that came back is shown as returned."""
 MOVED_SILENCES = 2
 """A move lasts this many times `silence_days` without an invoice."""
+LONGEST_SEASON = 9
+"""In months. A shorter off-season hardly looks like a loss."""
 
 
 def outside_trade(
@@ -53,7 +55,7 @@ def with_status(
     rules = {
         ONE_OFF: few_orders & quiet,
         TOO_NEW: few_orders,
-        SEASONAL: _keeps_its_season(month, suppliers, settings.season_months),
+        SEASONAL: _keeps_its_season(month, suppliers, settings),
         MOVED: gone & trades_outside,
         LOST: gone,
         RETURNED: before.is_in(GONE)
@@ -72,18 +74,32 @@ def with_status(
     )
 
 
-def _keeps_its_season(month: Month, suppliers: pl.DataFrame, longest: int) -> pl.Expr:
-    """Its orders fall in one short season, of two years or more, and no season has since passed without one."""
-    ends = {bits: _season_end(bits, longest) for bits in suppliers["calendar_months"].unique()}
-    end = pl.col("calendar_months").replace_strict(ends, return_dtype=pl.Int32)
+def _keeps_its_season(month: Month, suppliers: pl.DataFrame, settings: SupplierLossSettings) -> pl.Expr:
+    """Its orders fall in one season, of two years or more, and no season has since passed without one."""
+    calendar = pl.col("calendar_months")
+    ends = {bits: _season_end(bits, settings.season_months) for bits in suppliers["calendar_months"].unique()}
+    end = calendar.replace_strict(ends, return_dtype=pl.Int32)
+    length = calendar.bitwise_count_ones().cast(pl.Int32).clip(settings.season_months)
     rest_of_season = (end - pl.col("last_order_date").dt.month()) % 12
     silent_months = months_since("last_order_date", month)
-    came_back = months_since("first_order_date", month) - silent_months >= longest
-    return came_back & (silent_months < rest_of_season + 12)
+    span = months_since("first_order_date", month) - silent_months
+    # A stray order, a year before a run of them, is no earlier season: the pause exceeds the off-season.
+    is_repeated = (span >= 12) & (pl.col("gap_lengths").list.max() <= 31 * (12 - length + 2))
+    # A long season has room for a whole silence, so a stop shows before the season has passed.
+    missed_months = silent_months - (silent_months - rest_of_season).clip(0, 12 - length)
+    return (silent_months < rest_of_season + 12) & (
+        pl.when(length > settings.season_months)
+        .then(is_repeated & (30 * missed_months <= settings.silence_days))
+        .otherwise(span >= length)
+    )
 
 
 @cache
-def _season_end(calendar_months: int, longest: int) -> int | None:
-    """The last month, 1 to 12, of a run of at most `longest` that holds them all. It may span New Year."""
+def _season_end(calendar_months: int, season_months: int) -> int | None:
+    """The last month, 1 to 12, of a run that holds them all. It may span New Year.
+
+    A run of more than `season_months` must have no empty month, as a few orders would fit one by chance.
+    """
     months = [number for number in range(1, 13) if calendar_months >> (number - 1) & 1]
-    return next((end for end in months if all((end - other) % 12 < longest for other in months)), None)
+    length = max(season_months, min(len(months), LONGEST_SEASON))
+    return next((end for end in months if all((end - other) % 12 < length for other in months)), None)
