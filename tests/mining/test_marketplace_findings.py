@@ -71,7 +71,7 @@ def losses():
 
 def test_a_lost_supplier(losses):
     sentence = (
-        "Gone has had no order since 2024-04-29, after DKK 1,800 in its last year. "
+        "Gone had an order on 2024-04-29 and no more by the end of August 2024, after DKK 1,800 in its last year. "
         "It had never paused for more than 7 days."
     )
     assert losses.assert_finding("supplier_lost", sentence, "sum(total)")["confidence"] >= 0.8

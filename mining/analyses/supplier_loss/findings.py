@@ -76,7 +76,11 @@ def _losses(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         # By chance, the last of n gaps is the longest once in n times.
         chance = 1 - 1 / row["order_days"]
         confidence = chance * (SURE if row["silent_days"] > 2 * row["longest_gap_days"] else LIKELY)
-        words = " has had no order since {last_order_date}, after {amount:money} in its last year."
+        # Later orders may be loaded already, so the sentence says how far it looked.
+        words = (
+            " had an order on {last_order_date} and no more by the end of "
+            f"{month.first_day:%B %Y}, after {{amount:money}} in its last year."
+        )
         yield _finding(LOST, row, words, why, confidence)
     for row in largest_first(rows.filter(status=tables.MOVED), "spend_at_stake"):
         words = " left the marketplace after {last_order_date}, with {amount:money} of yearly trade."
