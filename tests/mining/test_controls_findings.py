@@ -1,4 +1,5 @@
 import json
+from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
@@ -58,7 +59,7 @@ def test_repeats_are_graded_by_their_evidence(found):
 def test_duplicate(found):
     sentence = (
         "Co may have paid Keyed twice DKK 5,000 twice: order 17#2 repeats the amount of order INV-017 within 47 days. "
-        "The invoice number or reference is the same. No later credit cancels the repeat."
+        "The invoice number or reference is the same. No credit had cancelled the repeat by the end of April 2024."
     )
     finding = found.assert_finding("duplicate", sentence, "sum(total) FILTER (role = 'subject')")
     assert finding["confidence"] == 0.9
@@ -105,7 +106,8 @@ def test_both_are_found_in_an_export_that_names_no_company():
     found = Found(ANALYSIS, orders, controls={"approval_limit": 1000})
     repeat = (
         "You may have paid Acme DKK 50.00 twice: order b2 repeats the amount of order b1 within 1 day. "
-        "ann placed both, and such repeats are not a habit. No later credit cancels the repeat."
+        "ann placed both, and such repeats are not a habit. "
+        "No credit had cancelled the repeat by the end of April 2024."
     )
     found.assert_finding("duplicate", repeat, "sum(total) FILTER (role = 'subject')")
     split = (
@@ -202,6 +204,34 @@ def test_an_invoice_that_is_paid_again_is_flagged_although_its_amount_recurs():
         ("Rent", "strong"),
         *[("Thrice", "strong")] * 2,
     ]
+
+
+def test_an_invoice_that_is_paid_again_within_three_weeks_is_sure_unless_its_number_is_a_standing_one():
+    def every(days, total, supplier, number="S-1"):
+        dates = (date(2024, 4, 29) - timedelta(back) for back in range(0, 115, days))
+        return [invoice(day, total, supplier, number.format(day.month)) for day in dates]
+
+    orders = [
+        *[invoice(f"2024-04-{day}", 6100, "Thrice", "H-5") for day in ("03", "13", "24")],
+        *[invoice(f"2024-0{month}-01", 900, "Rent", f"L-{month}") for month in (1, 2, 3, 4)],
+        invoice("2024-04-16", 900, "Rent", "L-4"),
+        *[invoice(f"2024-{day}", 80, "Paid early", "S-1") for day in ("02-01", "03-01", "04-01", "04-20")],
+        *(row for days in (7, 14, 21, 28) for row in every(days, 50, f"Every {days} days")),
+        *every(14, 60, "Billed monthly", "M-{}"),
+    ]
+    findings = Found(ANALYSIS, orders).findings
+    assert findings.select("supplier_id", "amount", "confidence").rows() == [
+        ("Thrice", 12_200, 0.9),
+        ("Rent", 900, 0.9),
+    ]
+
+
+def test_a_small_sure_repeat_does_not_hide_a_large_possible_one():
+    small = [invoice(f"2024-04-0{day}", 12, "Larch", "L-1") for day in (4, 5)]
+    large = [invoice("2024-04-12", 24_000, "Larch", number) for number in ("9", "9A")]
+    findings = Found(ANALYSIS, [*small, *large]).findings
+    assert findings.select("amount", "confidence").rows() == [(24_000, 0.25), (12, 0.9)]
+    assert findings["finding_id"][1] == Found(ANALYSIS, small).findings["finding_id"].item()
 
 
 def test_an_order_at_the_limit_is_no_split():

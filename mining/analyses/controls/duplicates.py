@@ -14,6 +14,8 @@ IN_TIME = ("order_date", "source", "order_id")
 RECURRING_DAYS = 3
 # An invoice with more equal orders in a row, or beside another with several, collects deliveries.
 MOST_PAYMENTS = 3
+# An invoice number that returns within this many days is too early for a monthly charge.
+EARLY_DAYS = 21
 # An amount that a supplier has charged this often in a year is a price on its list.
 LIST_PRICE_ORDERS = 4
 # A company that repeats amounts at a supplier in this many months of a year books rooms or seats.
@@ -27,6 +29,7 @@ _ORDER = ("source", "order_id")
 _PAIR = ("company_id", "supplier_id")
 # An order without an id gets a hash of its row, which is no invoice number.
 _GENERATED_ID = r"^[0-9a-f]{16}-\d+$"
+_REFERENCE = pl.coalesce("stated", "number")
 _EARLIER = ("source", "order_id", "order_date", "buyer_id", "stated", "dimensions")
 
 
@@ -117,9 +120,11 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
         pl.when(pl.col(name).is_not_null()).then(before.over(*SAME, name)) for name in ("stated", "number")
     )
     gap = (pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days()
-    is_close, invoice = gap <= days, _plain(stated[0])
+    is_close, is_same_invoice = gap <= days, _plain(stated[0]) == pl.col("earlier_stated")
+    in_a_row = (pl.col("order_date").diff().dt.total_days() > days).fill_null(False).cum_sum()
     return (
-        _with_collective_invoices(equal, days)
+        equal.pipe(_with_collective_invoices, "is_collective", in_a_row.over(*SAME, _REFERENCE))
+        .pipe(_with_collective_invoices, "is_standing", pl.lit(0))
         .with_row_index("place")
         .with_columns(earlier=by_reference)
         .with_columns(
@@ -134,8 +139,11 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
             # One invoice may be booked in equal parts, to several accounts.
             is_shared=((gap == 0) & is_booked_apart).fill_null(False),
             # A standing order may keep its reference, and even its invoice from month to month.
-            is_billed_once=~pl.col("is_collective")
-            & ((pl.col("is_matched") & (gap == 0)) | (is_close & (invoice == pl.col("earlier_stated")))),
+            is_billed_once=(
+                ~pl.col("is_collective")
+                & ((pl.col("is_matched") & (gap == 0)) | (is_close & is_same_invoice))
+            )
+            | (~pl.col("is_standing") & (gap <= EARLY_DAYS) & is_same_invoice),
         )
         .collect()
     )
@@ -145,16 +153,14 @@ def _dimension(name: str, column: str = "dimensions") -> pl.Expr:
     return pl.col(column).str.json_path_match(f"$.{name}")
 
 
-def _with_collective_invoices(orders: pl.LazyFrame, days: int) -> pl.LazyFrame:
-    """Marks as `is_collective` the equal orders whose invoice or reference seems to cover several deliveries."""
-    reference, sharing = pl.coalesce("stated", "number"), pl.col("sharing")
-    is_apart = (pl.col("order_date").diff().dt.total_days() > days).fill_null(False)
-    run = pl.struct(reference, "run")
-    is_habit = run.filter(sharing > 1).n_unique().over(SAME) > 1
+def _with_collective_invoices(orders: pl.LazyFrame, name: str, run: pl.Expr) -> pl.LazyFrame:
+    """Marks as `name` the equal orders whose invoice or reference seems to cover several deliveries in one `run`."""
+    bill, sharing = pl.struct(_REFERENCE, "run"), pl.col("sharing")
+    is_habit = bill.filter(sharing > 1).n_unique().over(SAME) > 1
     return (
-        orders.with_columns(run=is_apart.cum_sum().over(*SAME, reference))
-        .with_columns(sharing=reference.count().over(*SAME, run))
-        .with_columns(is_collective=(sharing > MOST_PAYMENTS) | is_habit)
+        orders.with_columns(run=run)
+        .with_columns(sharing=_REFERENCE.count().over(*SAME, bill))
+        .with_columns(((sharing > MOST_PAYMENTS) | is_habit).alias(name))
     )
 
 

@@ -59,13 +59,11 @@ SPLIT = Kind(
 
 
 def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    """One for each company and supplier, of the repeats with the best evidence, so that one confidence fits all."""
+    """One for each company, supplier and grade, so that one confidence fits all its repeats."""
     place = pl.col("grade").cast(pl.Enum(GRADES)).to_physical()
-    best = rows.filter(
-        pl.col("grade").is_in(list(_CONFIDENCE)), place == place.min().over("company_id", "supplier_id")
-    )
     pairs = (
-        best.sort(-pl.col("total"), "source", "order_id")
+        rows.filter(pl.col("grade").is_in(list(_CONFIDENCE)))
+        .sort(-pl.col("total"), "source", "order_id")
         .group_by("company_id", "supplier_id", "grade")
         .agg(
             pl.sum("total"),
@@ -78,6 +76,7 @@ def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             are_shared=pl.col("is_same_reference").eq_missing(True).all(),
             buyers_differ=pl.col("is_same_buyer").eq_missing(False).all(),
         )
+        .with_columns(is_best=place == place.min().over("company_id", "supplier_id"))
     )
     for row in largest_first(unknown_as_null(pairs, "company_id"), "total"):
         payer = "{company_id:company}" if row["company_id"] else "You"
@@ -100,7 +99,10 @@ def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             shown,
             row["company_id"],
             row["supplier_id"],
-            why=f"{_evidence(row)} No later credit cancels the {'repeat' if row['orders'] == 1 else 'repeats'}.",
+            # The best keeps its id, and so its dismissal, whatever its grade.
+            about=() if row["is_best"] else (row["grade"],),
+            why=f"{_evidence(row)} No credit had cancelled the {'repeat' if row['orders'] == 1 else 'repeats'} "
+            f"by the end of {month.first_day:%B %Y}.",
             confidence=_CONFIDENCE[row["grade"]],
         )
 
