@@ -212,12 +212,53 @@ def test_every_breakdown_adds_up_to_its_change(found):
 def test_growth_warns_of_a_source_that_closed_in_the_earlier_period():
     orders = [
         *monthly("Inn", [100] * 6 + [300] * 12),
-        *monthly("Inn", [200] * 6 + [0] * 12, source="invoices"),
+        *monthly("Hotel", [200] * 6 + [0] * 12, source="invoices"),
     ]
     is_open = (pl.col("source") == "market") | (pl.col("month") < MONTHS[6].first_day)
     coverage = core_tables(orders)[0][COVERAGE].filter(is_open)
     findings = Found(development.ANALYSIS, orders, tables={COVERAGE: coverage}).findings
     assert findings.filter(kind="growth")["why"][0].endswith("do not cover both periods are left out.")
+
+
+def changes_beside_cards(ledger, cards, on_cards="Elm"):
+    orders = [*monthly("Elm", ledger, "Co"), *monthly(on_cards, cards, "Co", source="new market")]
+    return Found(development.ANALYSIS, [*orders, *monthly("Oak", [500] * 18)])
+
+
+@pytest.mark.parametrize("months", [1, 6], ids=["in its first month", "against last year"])
+@pytest.mark.parametrize(("on_cards", "falls"), [("Elm", []), ("Fir", [("Elm", 400)])])
+def test_a_fall_that_all_sources_do_not_show_is_none(months, on_cards, falls):
+    found = changes_beside_cards([500] * (18 - months) + [100] * months, [400] * months, on_cards)
+    told = found.findings.filter(pl.col("kind").is_in(["fall", "decline"]))
+    assert told.select("supplier_id", pl.col("amount") / months).rows() == falls
+
+
+def test_a_decline_is_only_as_large_as_all_sources_show():
+    changes_beside_cards([500] * 12 + [100] * 6, [150] * 6).assert_finding(
+        "decline",
+        "Spend with Elm fell from DKK 3,000 to DKK 1,500 in the last 6 months against a year before, and was down in "
+        "6 of them. All of the change came from Co. It had 12 orders against 6: +DKK 3,000 from the number of orders "
+        "and −DKK 4,500 from their size.",
+        f"-({MOVE})",
+    )
+
+
+def test_trade_from_a_source_that_closed_is_no_growth():
+    orders = [
+        *monthly("Inn", [100] * 6 + [300] * 12),
+        *monthly("Inn", [200] * 6 + [0] * 12, source="invoices"),
+    ]
+    is_open = (pl.col("source") == "market") | (pl.col("month") < MONTHS[6].first_day)
+    coverage = core_tables(orders)[0][COVERAGE].filter(is_open)
+    assert "growth" not in Found(development.ANALYSIS, orders, tables={COVERAGE: coverage}).kinds
+
+
+@pytest.mark.parametrize(("rest", "has_fallen"), [(300, False), (140, False), (10, True)])
+def test_a_ledger_that_hands_over_in_mid_month_has_fallen_only_if_both_together_have(rest, has_fallen):
+    orders = [*monthly("Elm", [500] * 17 + [200]), *monthly("Elm", [rest], source="new market")]
+    coverage = core_tables(orders)[0][COVERAGE].filter(source="market")
+    falls = Found(development.ANALYSIS, orders, tables={COVERAGE: coverage}).findings.filter(kind="fall")
+    assert falls["why"].str.ends_with("are left out.").to_list() == [True, True] * has_fallen
 
 
 def test_an_internal_supplier_is_neither_new_nor_one_to_agree_terms_with():

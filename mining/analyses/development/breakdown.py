@@ -47,7 +47,9 @@ def own_rows(compared: pl.DataFrame, comparable: pl.DataFrame, volumes: pl.DataF
     """What each compared entity traded, with the two periods side by side. A new supplier has only the one."""
     figures, month = ("spend", "quantity", "orders"), pl.col("month")
     rows = []
-    for alike in compared.partition_by("comparison", "entity", "first_month", "earlier_first"):
+    for alike in compared.partition_by(
+        "comparison", "entity", "first_month", "earlier_first", "has_all_sources"
+    ):
         period = alike.row(0, named=True)
         is_now, is_new = month >= period["first_month"], period["comparison"] == NEW
         rows.append(

@@ -43,6 +43,7 @@ _COMPARISON = SPEND_CHANGES.schema | {
     "earlier_last": pl.Date,
     "usual_spend": Type.DECIMAL.polars,
 }
+_ENTITY = ("entity", "entity_id")
 _FROM_ORDERS = ("month", "spend", "earlier_spend", "change", "orders", "earlier_orders", "counterpart_id")
 
 
@@ -64,10 +65,14 @@ def spend_changes(
         comparable = comparable.remove(month=day, source=source)
     covered = _by_source(alike)
     monthly, length = monthly_spend(comparable), _comparable_months(covered, month)
+    # A source has spend in the month in which it starts, though it does not cover it.
+    present = _by_source(
+        pl.concat(rows["month", "source"].unique().cast({"source": pl.String}) for rows in (alike, monthly))
+    )
     year = suppliers.filter(source=ALL_SOURCES)["spend_12m"].sum()
     chosen = [
-        *(_against_last_year(monthly, covered, month, length) if length else ()),
-        *_against_usual(movers, covered, month, LARGE * float(year)),
+        *(_against_last_year(monthly, covered, present, month, length) if length else ()),
+        *_against_usual(movers, covered, present, month, LARGE * float(year)),
         *_new_suppliers(suppliers, monthly, _by_source(coverage), month),
     ]
     outputs = (
@@ -93,8 +98,8 @@ def _by_source(coverage: pl.DataFrame) -> Covered:
     return {source: {*map(Month.of, days)} for source, days in spans.iter_rows()}
 
 
-def _periods(covered: Covered, sources: list[str], first: Month, earlier: list[Month]) -> Comparison:
-    left_out = (months for source, months in covered.items() if source not in sources)
+def _periods(present: Covered, sources: list[str], first: Month, earlier: list[Month]) -> Comparison:
+    left_out = (months for source, months in present.items() if source not in sources)
     return {
         "sources": sources,
         "has_all_sources": all(max(months) < first and months.isdisjoint(earlier) for months in left_out),
@@ -114,37 +119,37 @@ def _comparable_months(covered: Covered, month: Month) -> int:
 
 
 def _against_last_year(
-    monthly: pl.DataFrame, covered: Covered, month: Month, length: int
+    monthly: pl.DataFrame, covered: Covered, present: Covered, month: Month, length: int
 ) -> Iterator[Comparison]:
     first, sources = month - (length - 1), _covering(covered, month, length)
-    periods = _periods(covered, sources, first, (first - 12).through(month - 12))
+    periods = _periods(present, sources, first, (first - 12).through(month - 12))
     is_now = pl.col("month") >= first.first_day
     is_earlier = pl.col("month").is_between(periods["earlier_first"], periods["earlier_last"])
-    spend, change = pl.col("spend"), pl.col("change")
-    traded = pl.when(spend > 0).then("month")
+    in_periods, change = monthly.filter(is_now | is_earlier), pl.col("change")
+    left_out = in_periods.filter(~pl.col("source").is_in(sources))
+    changes = _yearly_changes(in_periods.filter(pl.col("source").is_in(sources)), is_now).with_columns(
+        whole=pl.sum("now").over("entity")
+    )
+    # Trade may have moved to or from a source that is left out, so a change is only as large as all sources show.
+    overall = (
+        _yearly_changes(in_periods.join(left_out, on=_ENTITY, how="semi"), is_now)
+        .join(changes.select(*_ENTITY, "whole", alike="change"), on=_ENTITY)
+        .filter((change - pl.col("alike")).sign() == -pl.col("alike").sign())
+    )
+    widened = {"sources": sorted({*sources, *left_out["source"].unique()}), "has_all_sources": True}
     largest = (
-        monthly.lazy()
-        .filter(pl.col("source").is_in(sources), is_now | is_earlier)
-        .with_columns(now=pl.when(is_now).then(spend), earlier=pl.when(is_earlier).then(spend))
-        .group_by("entity", "entity_id", pl.col("month").dt.month())
-        .agg(pl.sum("now", "earlier"), began=traded.min(), ended=traded.max())
-        .with_columns(change=pl.col("now") - pl.col("earlier"))
-        .group_by("entity", "entity_id")
-        .agg(
-            pl.sum("now", "earlier", "change"),
-            pl.min("began"),
-            pl.max("ended"),
-            months_up=(change > 0).sum(),
-            months_down=(change < 0).sum(),
-            best=change.max(),
-            worst=change.min(),
+        pl.concat(
+            [
+                changes.join(overall, on=_ENTITY, how="anti"),
+                overall.filter(change.sign() == pl.col("alike").sign()),
+            ],
+            how="diagonal",
         )
-        .with_columns(whole=pl.sum("now").over("entity"))
         .filter(change != 0, pl.col("entity_id") != UNKNOWN)
         .sort(-change.abs(), "entity_id")
         .filter(pl.int_range(pl.len()).over("entity", change > 0) < MOVERS_EACH_WAY)
     )
-    for row in largest.collect().iter_rows(named=True):
+    for row in largest.iter_rows(named=True):
         size, earlier, has_grown = abs(float(row["change"])), float(row["earlier"]), row["change"] > 0
         chance = _sign_test(
             row["months_up" if has_grown else "months_down"], row["months_up"] + row["months_down"]
@@ -157,7 +162,31 @@ def _against_last_year(
         is_notable = (
             is_large and (is_steady or is_steep or is_huge) and not is_lumpy and _is_going(row, first, month)
         )
-        yield row | periods | {"comparison": YEAR, "chance": chance, "is_notable": is_notable}
+        verdict = {"comparison": YEAR, "chance": chance, "is_notable": is_notable}
+        yield row | periods | (widened if row["alike"] else {}) | verdict
+
+
+def _yearly_changes(monthly: pl.DataFrame, is_now: pl.Expr) -> pl.DataFrame:
+    spend, change = pl.col("spend"), pl.col("change")
+    traded = pl.when(spend > 0).then("month")
+    return (
+        monthly.lazy()
+        .with_columns(now=pl.when(is_now).then(spend), earlier=pl.when(~is_now).then(spend))
+        .group_by(*_ENTITY, pl.col("month").dt.month())
+        .agg(pl.sum("now", "earlier"), began=traded.min(), ended=traded.max())
+        .with_columns(change=pl.col("now") - pl.col("earlier"))
+        .group_by(_ENTITY)
+        .agg(
+            pl.sum("now", "earlier", "change"),
+            pl.min("began"),
+            pl.max("ended"),
+            months_up=(change > 0).sum(),
+            months_down=(change < 0).sum(),
+            best=change.max(),
+            worst=change.min(),
+        )
+        .collect()
+    )
 
 
 def _is_going(row: Comparison, first: Month, month: Month) -> bool:
@@ -171,7 +200,7 @@ def _sign_test(heads: int, tosses: int) -> float:
 
 
 def _against_usual(
-    movers: pl.DataFrame, covered: Covered, month: Month, large: float
+    movers: pl.DataFrame, covered: Covered, present: Covered, month: Month, large: float
 ) -> Iterator[Comparison]:
     recent = {*(month - USUAL_MONTHS).through(month - 1)}
     sources = [source for source, months in covered.items() if month in months and months & recent]
@@ -179,7 +208,7 @@ def _against_usual(
     for row in movers.filter(pl.col("entity") != "buyer").iter_rows(named=True):
         has_level = row["change"] > 0 or row["lowest_spend"] >= NEAR_ZERO * float(row["usual_spend"]) > 0
         is_notable = has_level and row["active_months"] >= REGULAR_MONTHS and abs(row["change"]) >= large
-        periods = _periods(covered, sources, month, Month.of(row["usual_from"]).through(month - 1))
+        periods = _periods(present, sources, month, Month.of(row["usual_from"]).through(month - 1))
         yield row | periods | {"comparison": USUAL, "is_notable": is_notable}
 
 

@@ -8,6 +8,7 @@ from ....schemas.table import Type
 from ....schemas.tables.columns import ALL_SOURCES, ENTITIES, UNKNOWN
 from ....schemas.tables.core import COVERAGE
 from ....schemas.tables.features import PANELS
+from ...features.ages import months_since
 from ...features.coverage import comparable_with
 from .tables import MONTHLY_CHANGES, MOVERS, MOVES
 
@@ -20,6 +21,8 @@ FEWEST_EARLIER_MONTHS = 3
 FEWEST_PEERS, REGULAR_ORDERS = 10, 2
 # A source with this share of an entity's spend is one of its main ones.
 MAIN_SHARE = 0.1
+# A change is a move between sources if those left out offset this much of it.
+MOVED_SHARE = 0.5
 
 _COLUMNS = ("month", "source", "orders", "spend", "spend_change", "spend_change_yoy", "tenure_months")
 
@@ -78,11 +81,13 @@ def _movers(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.Dat
     is_recent = ~is_now & (pl.col("month") >= pl.col("usual_from"))
     spans = coverage.filter(~is_now).group_by("source").agg(earlier_months=pl.len())
     spend, orders = pl.col("spend"), pl.col("orders")
-    by_source = (
+    compared = (
         panel.lazy()
         .join(coverage.lazy(), on=("month", "source"), how="semi")
         .join(_usual_months(panel, coverage, month).lazy(), on=("source", "entity_id"))
-        .group_by("source", "entity_id")
+    )
+    by_source = (
+        compared.group_by("source", "entity_id")
         .agg(
             pl.first("usual_from", "usual_months"),
             spend=spend.filter(is_now).sum(),
@@ -106,16 +111,42 @@ def _movers(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.Dat
         highest=(pl.col("highest") * pl.col("season").clip(1)).sum(),
         lowest=(pl.col("lowest") * pl.col("season").clip(None, 1)).sum(),
     )
-    amount = spend.cast(pl.Float64)
-    is_beyond = (amount > BEYOND * pl.col("highest")) | (amount < pl.col("lowest") / BEYOND)
-    ranked = entities.with_columns(
-        change=spend - pl.col("usual_spend").cast(Type.DECIMAL.polars),
-        is_unusual=is_beyond & (pl.col("earlier_months") >= FEWEST_EARLIER_MONTHS),
-    ).sort(-pl.col("change").abs(), "entity_id")
+    amount, elsewhere = spend.cast(pl.Float64), pl.col("elsewhere").fill_null(0)
+    # Trade that has moved to or from a source that is left out has neither risen nor fallen.
+    has_moved = elsewhere / pl.col("change").cast(pl.Float64) < -MOVED_SHARE
+    least, most = amount + elsewhere.clip(None, 0), amount + elsewhere.clip(0)
+    is_beyond = (least > BEYOND * pl.col("highest")) | (most < pl.col("lowest") / BEYOND)
+    ranked = (
+        entities.join(_change_elsewhere(panel, compared, month), on="entity_id", how="left")
+        .with_columns(
+            change=spend - pl.col("usual_spend").cast(Type.DECIMAL.polars),
+            is_unusual=is_beyond & (pl.col("earlier_months") >= FEWEST_EARLIER_MONTHS),
+        )
+        .remove(has_moved)
+        .sort(-pl.col("change").abs(), "entity_id")
+    )
     largest = ranked.filter(
         pl.col("change") != 0, pl.int_range(pl.len()).over(pl.col("change") > 0) < MOVERS_EACH_WAY
     )
     return largest.with_row_index("rank", offset=1).collect()
+
+
+def _change_elsewhere(panel: pl.DataFrame, compared: pl.LazyFrame, month: Month) -> pl.LazyFrame:
+    """Each entity's spend outside the `compared` rows, less its mean there in its usual months."""
+    spend, day = pl.col("spend"), pl.col("month")
+    is_now, is_recent = day == month.first_day, day >= (month - USUAL_MONTHS).first_day
+    counted = compared.filter(is_recent).group_by("entity_id", day).agg(counted=spend.sum())
+    rest = (spend - pl.col("counted").fill_null(0)).cast(pl.Float64)
+    return (
+        panel.lazy()
+        .filter(is_recent, source=ALL_SOURCES)
+        .join(counted, on=("entity_id", "month"), how="left")
+        .filter(rest != 0)
+        .join(compared.group_by("entity_id").agg(pl.min("usual_from")), on="entity_id")
+        .filter(day >= pl.col("usual_from"))
+        .group_by("entity_id")
+        .agg(elsewhere=pl.when(is_now).then(rest).otherwise(-rest / months_since("usual_from", month)).sum())
+    )
 
 
 def _usual_months(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.DataFrame:

@@ -115,7 +115,9 @@ SPEND_CHANGES = Table(
         day("first_month", "The first month of the period, which ends with this one"),
         day("earlier_first", "The first month of the earlier period").optional(),
         Column("sources", Type.TEXT_LIST, "The sources that are compared"),
-        flag("has_all_sources", "No source that covers part of either period is left out"),
+        flag(
+            "has_all_sources", "No source with orders in either period, or covering part of one, is left out"
+        ),
         SPEND.named("spend", "Its spend in the period"),
         money("earlier_spend", "Its spend in the same months a year before, or its usual spend"),
         money("change", "Spend less the earlier"),
