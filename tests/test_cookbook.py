@@ -2,8 +2,9 @@
 
 import polars as pl
 import pytest
+from spendtide.schemas.month import Month
 from support.manual import ROOT, blocks
-from support.projects import query, run
+from support.projects import ingest, query, run
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 RECIPES = [text for _, _, text in blocks((ROOT / "docs" / "cookbook.md").read_text("utf-8"))]
@@ -47,7 +48,20 @@ def test_departments_against_last_year(recipe, sql, long_market):
             sum(total) FILTER (year(order_date) = {last.year - 1})
         FROM core.orders JOIN core.companies USING (company_id) WHERE is_spend GROUP BY ALL ORDER BY ALL""")
     found = recipe("core.spend", "fiscal_year")
-    assert found.rows() == expected.rows() and found["same_months_last_year"].sum() > 0
+    assert found["compared_this_year"].equals(found["year_to_date"])
+    assert (
+        found.drop("compared_this_year").rows() == expected.rows()
+        and found["same_months_last_year"].sum() > 0
+    )
+
+
+def test_a_last_year_that_starts_part_way_is_compared_in_its_whole_months(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS, "fiscal_year_start = 4")
+    days = [f"{month}-{day:02}" for month in Month(2023, 6).through(Month(2024, 9)) for day in range(1, 29)]
+    shop.drop("a.csv", STATEMENT_HEADER, *(f"{day},10,Acme" for day in days[14:]))
+    ingest(tmp_path)
+    [text] = [text for text in RECIPES if "fiscal_year" in text]
+    assert [row[1:] for row in shop.rows(text)] == [(6 * 280, 3 * 280, 3 * 280, None)]
 
 
 def test_a_parent_has_its_suppliers_spend_and_a_supplier_without_one_its_own(tmp_path):
