@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ...mining.analyses.controls.tables import DUPLICATES, SPLITS
+from ...mining.analyses.spend_figures.comparison import IS_EMPTY
 from ...schemas.tables.columns import UNKNOWN
 from ...schemas.tables.shared import COULD_NOT_LOOK
 from ...warehouse.database import literal
@@ -70,6 +71,7 @@ ALLOWED = (
     Allowed("core.buyers", "buyer_id name", _in_its_orders("buyer_id")),
     Allowed("core.suppliers", "supplier_id name", _in_its_orders("supplier_id")),
     Allowed("core.coverage", "month source channel", _in_its_orders("source")),
+    Allowed("meta.checks", "month source check_name value", f"{IS_EMPTY} AND {_in_its_orders('source')}"),
     Allowed(
         "core.orders",
         "month source order_id order_date company_id buyer_id supplier_id total is_spend is_activity",

@@ -1,7 +1,7 @@
 """A company's spend, forecast and contracts. The project's views of these rest on totals over all companies."""
 
 from ...mining.analyses.forecasts.views import coming_months, outlook_of
-from ...mining.analyses.spend_figures.comparison import covered_in_both
+from ...mining.analyses.spend_figures.comparison import IS_EMPTY, Comparison, moves_remark, offset_remark
 from ...schemas.month import Month
 from ...schemas.view import (
     MAIN,
@@ -19,22 +19,16 @@ from ...schemas.view import (
 from ...schemas.wording import counted
 
 _IN_YEAR = "month > this_month() - INTERVAL 12 MONTH"
-# A source's month is compared only if the source covers it in both years.
-_COMPARED = f"""
-    WITH both_years AS (SELECT source, month, earlier AS earlier_month FROM {covered_in_both(12, 12)}), lines AS (
-        SELECT s.*, b.month AS compared_month,
-            CASE s.month WHEN b.month THEN amount WHEN b.earlier_month THEN -amount END AS change
-        FROM core.spend s LEFT JOIN both_years b ON b.source = s.source AND s.month IN (b.month, b.earlier_month)
-    )"""
-_YEAR = f"""{_COMPARED}
-    SELECT coalesce(sum(amount) FILTER (month = this_month()), 0) AS spend,
-        coalesce(sum(amount) FILTER ({_IN_YEAR}), 0) AS year_spend, sum(change) AS change,
-        sum(amount) FILTER (month < compared_month) AS earlier,
-        (SELECT count(DISTINCT month) FROM both_years) AS compared
-    FROM lines"""
+_LINES = "(SELECT *, amount AS spend, coalesce(category, 'Not itemised') AS kind FROM core.spend)"
+_COMPARISON = Comparison(12, 12, _LINES)
+_YEAR = f"""
+    FROM ({_COMPARISON.total}), (
+        SELECT coalesce(sum(amount) FILTER (month = this_month()), 0) AS spend, coalesce(sum(amount), 0) AS year_spend
+        FROM core.spend WHERE {_IN_YEAR})"""
 _ORDERS = "SELECT count(*) AS orders FROM core.orders WHERE is_activity AND month = this_month()"
 _NOT_COVERING = f"""
     SELECT source FROM core.spend WHERE {_IN_YEAR} EXCEPT SELECT source FROM core.coverage WHERE month = this_month()"""
+_EMPTY = f"SELECT source FROM meta.checks WHERE month = this_month() AND {IS_EMPTY}"
 _TREND = """
     SELECT strftime(month, '%Y-%m') AS month, coalesce(sum(amount), 0) AS spend
     FROM (SELECT DISTINCT month FROM core.coverage) c FULL JOIN core.spend USING (month)
@@ -48,15 +42,11 @@ def spend(results: Results) -> Section:
     answer += "." if period == "this month" else ", and {year_spend:money} in {period}."
     remark = "with no last year to compare"
     if year["change"] is not None:
-        share = " ({share:+.0%})" * ((year["earlier"] or 0) > 0)
-        year["share"] = share and year["change"] / year["earlier"]
-        remark = "{change:change}" + share + " on a year before"
+        remark = "{change:change}" + " ({growth:+.0%})" * (year["growth"] is not None) + " on a year before"
         remark += (
-            ", like for like"
-            if year["compared"] == 12
-            else ", over the {compared:count:month} covered in both"
+            ", like for like" if year["months"] == 12 else ", over the {months:count:month} covered in both"
         )
-        answer += f" That is {remark}."
+        answer += f" That is {remark}.{moves_remark(year)} {offset_remark(year, 'a year before')}".rstrip()
     headlines = [
         Headline("Spend", Words("{spend:money}", **year), "this month"),
         Headline("Orders", Words("{orders:,}", **results.row(_ORDERS)), "this month"),
@@ -69,10 +59,12 @@ def spend(results: Results) -> Section:
         [Chart("Spend by month", _TREND, _trend(results.settings.currency), "Order totals less credits.")],
         [
             _largest(
-                f"Largest suppliers, {period}", 'supplier_id, coalesce(supplier_name, supplier_id) "Supplier"'
+                f"Largest suppliers, {period}",
+                "supplier_id",
+                'supplier_id, coalesce(supplier_name, supplier_id) "Supplier"',
             )
         ],
-        [_largest(f"Largest categories, {period}", "coalesce(category, 'Not itemised') \"Category\"")],
+        [_largest(f"Largest categories, {period}", "kind", 'kind "Category"')],
     ]
     return Section(Words(answer, period=period, **year), rows, headlines, warning=_undelivered(results))
 
@@ -82,7 +74,7 @@ def _undelivered(results: Results) -> str:
     expected = {
         name for name, source in results.settings.sources.items() if source.is_expected_in(results.month)
     }
-    is_missing = not expected.isdisjoint(results.sql(_NOT_COVERING)["source"])
+    is_missing = not expected.isdisjoint(results.sql(f"{_NOT_COVERING} UNION {_EMPTY}")["source"])
     return "One of its sources has not delivered all of this month, so spend may be too low." * is_missing
 
 
@@ -98,11 +90,12 @@ def _trend(currency: str) -> dict[str, object]:
     return {"height": 190, "mark": {"type": "bar", "color": MAIN}, "encoding": encoding}
 
 
-def _largest(title: str, columns: str) -> Listing:
+def _largest(title: str, key: str, columns: str) -> Listing:
     change = "On a year before, like for like"
-    query = f"""{_COMPARED}
-        SELECT {columns}, sum(amount) FILTER ({_IN_YEAR}) "Spend", sum(change) "{change}"
-        FROM lines GROUP BY ALL HAVING "Spend" IS NOT NULL ORDER BY "Spend" DESC, 1"""
+    query = f"""
+        SELECT {columns}, sum(amount) "Spend", any_value(change) "{change}"
+        FROM {_LINES} LEFT JOIN {_COMPARISON.changes_by(key)} USING ({key})
+        WHERE {_IN_YEAR} GROUP BY ALL ORDER BY "Spend" DESC, 1"""
     return Listing(title, query, Nothing("There was no spend."), {change: "change"}, most=10)
 
 

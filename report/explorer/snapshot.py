@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from threading import Lock
 
+from ...mining.analyses.spend_figures.comparison import DELIVERED
 from ...schemas.analysis import Analysis
 from ...schemas.errors import MonthError
 from ...schemas.month import EARLIEST, Month
@@ -28,7 +29,7 @@ class Snapshot:
             raise MonthError("This warehouse is from an earlier release. `spendtide run` upgrades it.")
         self.analysed = analysed_months(warehouse)
         self.covered: dict[Month, set[str]] = {}
-        for day, source in self.sql("SELECT month, source FROM core.coverage ORDER BY ALL").iter_rows():
+        for day, source in self.sql(f"SELECT month, source FROM {DELIVERED} ORDER BY ALL").iter_rows():
             self.covered.setdefault(Month.of(day), set()).add(source)
         self.marketplaces = {*self.sql("FROM core.coverage WHERE channel = 'marketplace'")["source"]}
         months = min(self.covered).through(max(self.covered)) if self.covered else []

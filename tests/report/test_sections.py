@@ -21,6 +21,7 @@ from spendtide.report.resolved import resolve
 from spendtide.report.results import MonthResults
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.core import COVERAGE, ORDERS
+from spendtide.schemas.tables.meta import CHECKS
 from spendtide.warehouse.database import connect
 from spendtide.warehouse.ddl import declare
 from spendtide.warehouse.published import Published
@@ -30,10 +31,14 @@ from support.steps import make_settings, run_steps
 IN_MARKET = pl.col("source") == "market"
 
 
-def section(view, steps, orders, covered=True):
+COMPARING = [trade, panels, development, volumes, spend_figures]
+TWO_YEARS = [month.first_day for month in Month(2023, 1).through(Month(2024, 12))]
+
+
+def section(view, steps, orders, covered=True, checks=()):
     tables, months = core_tables(orders)
     tables = run_steps(steps, tables | {COVERAGE: tables[COVERAGE].filter(covered)}, months)
-    return drawn(view, tables, months[-1])
+    return drawn(view, tables | {CHECKS: pl.DataFrame(checks, CHECKS.schema)}, months[-1])
 
 
 def drawn(view, tables, month):
@@ -63,6 +68,73 @@ def test_a_source_that_closed_last_year_is_said_to_be_left_out():
     assert shown.answer.startswith(
         "Spend was DKK 1,200 in the last twelve months. Like for like, that is +DKK 0.00"
     )
+
+
+def with_cards(supplier, total):
+    """Elm has 500 a month and then 100, beside a steady 500. Cards start in the second year."""
+    return [
+        *(order(day, 500, "Oak") for day in TWO_YEARS),
+        *(order(day, 500 if day.year == 2023 else 100, "Elm") for day in TWO_YEARS),
+        *(order(day, total, supplier, source="new market") for day in TWO_YEARS[12:]),
+    ]
+
+
+def test_trade_that_moves_to_a_new_source_is_no_fall():
+    orders = with_cards("Elm", 410)
+    assert section(summary, COMPARING, orders).answer == (
+        "Spend was DKK 1,010. In sources that cover both months, that is DKK 10.00 (1%) more than in December 2023, "
+        "and the same as in November 2024. Trade that seems to have moved to or from other sources counts too."
+    )
+    assert "Like for like, that is +DKK 120 (+1%)" in section(spend, COMPARING, orders).answer
+
+
+def test_a_fall_beside_a_new_source_with_other_suppliers_stands_with_the_change_over_all():
+    assert section(summary, COMPARING, with_cards("Fir", 410)).answer == (
+        "Spend was DKK 1,010. In sources that cover both months, that is DKK 400 (40%) less than in December 2023, "
+        "and the same as in November 2024. Over all sources, the change on December 2023 is +DKK 10.00. "
+        "That is the truer figure if trade has moved from one source to another."
+    )
+    assert "Over all" not in section(summary, COMPARING, with_cards("Fir", 100)).answer
+
+
+def test_a_new_source_with_the_same_suppliers_is_no_growth():
+    orders = [
+        *(
+            order(day, total if day.year == 2023 else 300 - total, name)
+            for day in TWO_YEARS
+            for name, total in (("a", 100), ("b", 200))
+        ),
+        *(order(day, 100, name, source="invoices") for day in TWO_YEARS[12:] for name in "ab"),
+    ]
+    assert "Like for like, that is +DKK 0.00" in section(spend, COMPARING, orders).answer
+
+
+def test_a_ledger_that_hands_over_in_mid_month_is_no_fall():
+    orders = [
+        *(order(day, 100) for day in TWO_YEARS[:17]),
+        order("2024-06-03", 45),
+        order("2024-06-17", 55, source="new market"),
+    ]
+    assert (
+        "the same as in June 2023, and the same as in May 2024"
+        in section(summary, COMPARING, orders, IN_MARKET).answer
+    )
+
+
+def test_a_month_that_a_source_lacks_is_not_compared():
+    gap = date(2023, 12, 1)
+    orders = [
+        *(order(day, 100 if day.year == 2023 else 90) for day in TWO_YEARS),
+        *(order(day, 120, source="invoices") for day in TWO_YEARS if day != gap),
+    ]
+    check = {"month": gap, "source": "invoices", "check_name": "orders_swing", "outcome": "warned"}
+    checks = [check | {"value": 0.0, "detail": "0 orders, where 1 are usual"}]
+    shown = section(summary, COMPARING, orders, checks=checks)
+    assert "DKK 10.00 (10%) less than in December 2023" in shown.answer and "Over all" not in shown.answer
+    assert (
+        shown.warning == "Orders may be missing from invoices in December 2023: 0 orders, where 1 are usual."
+    )
+    assert "Like for like, that is −DKK 120 (−5%)" in section(spend, COMPARING, orders, checks=checks).answer
 
 
 def test_the_largest_suppliers_share_is_of_the_spend_that_names_one():

@@ -1,7 +1,6 @@
 """The headline figures, and where the money goes."""
 
-from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ....schemas.month import Month
 from ....schemas.view import (
@@ -21,7 +20,7 @@ from ....schemas.view import (
     view,
 )
 from ....schemas.wording import counted, percent
-from .comparison import changes_by, column_of, covered_in_both, name_of, total_change
+from .comparison import Comparison, column_of, moves_remark, name_of, offset_remark
 from .tables import CLASSES
 
 MONTHS_SHOWN = 24
@@ -40,8 +39,14 @@ _PARETO = f"""
     UNION ALL SELECT 0, 0, false ORDER BY 1"""
 _LAST_YEAR = "results.spend_cube WHERE month BETWEEN this_month() - INTERVAL 11 MONTH AND this_month()"
 _PLURALS = {"company": "companies", "category": "categories", "supplier": "suppliers"}
-_EARLIER = {12: "spend_change_yoy", 1: "spend_change"}
-"""The change against so many months before."""
+_YEAR = Comparison(12, 12)
+_LAGS = (12, 1)
+"""The month is held against those so many before it."""
+_GAPS = f"""
+    SELECT month, source, min(detail) FROM meta.checks
+    WHERE date_diff('month', month, this_month()) IN {(0, *_LAGS)} AND outcome <> 'passed'
+        AND (check_name = 'days_missing' OR check_name = 'orders_swing' AND value < 1)
+    GROUP BY ALL ORDER BY ALL"""
 _NO_SUPPLIERS = Nothing("No named supplier has spend in the last twelve months.", [CLASSES])
 
 
@@ -51,16 +56,19 @@ def summary(results: Results) -> Section:
         return Section(
             "There are no orders in this month.", [], [Headline("Spend", "No orders", "in this month")]
         )
-    changes = {
-        lag: _change(results, lag, totals[name]) for lag, name in _EARLIER.items() if totals[name] is not None
-    }
-    values = totals | {f"size_{lag}": abs(totals[_EARLIER[lag]]) for lag in changes}
+    compared = {lag: results.row(Comparison(1, lag).total) for lag in _LAGS}
+    compared = {lag: total for lag, total in compared.items() if total["months"]}
+    changes = {lag: _change(results, lag, total) for lag, total in compared.items()}
+    values = totals | {f"size_{lag}": abs(total["change"] or 0) for lag, total in compared.items()}
     lag = max(changes, default=None)
-    is_partial = any(not change.is_whole for change in changes.values())
+    is_partial = any(not total["is_whole"] for total in compared.values())
     answer = "Spend was {spend:money}. "
     if lag:
         answer += "In sources that cover both months, that is " if is_partial else "That is "
         answer += ", and ".join(change.sentence for change in changes.values()) + "."
+        answer += moves_remark(*compared.values())
+        if offset := offset_remark(compared[lag], _name(results.month - lag)):
+            answer, values = f"{answer} {offset}", values | {"overall": compared[lag]["overall"]}
     else:
         answer += "There is no earlier month of the same sources to compare it with."
     named = "from {active:count:supplier}" if totals["active"] else "this month"
@@ -68,33 +76,43 @@ def summary(results: Results) -> Section:
         Headline("Spend", Words("{spend:money}", **totals), changes[lag].remark if lag else "this month"),
         Headline("Orders", Words("{orders:,}", **totals), Words(named, **totals)),
     ]
-    return Section(Words(answer, **values), [[_largest_moves(results, lag)]] if lag else [], headlines)
+    rows = [[_largest_moves(results, lag)]] if lag else []
+    return Section(Words(answer, **values), rows, headlines, warning=_gaps(results))
 
 
 class _Change(NamedTuple):
     sentence: str
     """A template."""
     remark: str
-    is_whole: bool
-    """No order of either month is left out of the comparison."""
 
 
-def _change(results: Results, lag: int, change: Decimal) -> _Change:
-    earlier = f"{(results.month - lag).first_day:%B %Y}"
-    before, _, is_whole = results.sql(total_change(1, lag)).row(0)
+def _name(month: Month) -> str:
+    return f"{month.first_day:%B %Y}"
+
+
+def _change(results: Results, lag: int, total: dict[str, Any]) -> _Change:
+    earlier, change = _name(results.month - lag), total["change"]
     if not change:
-        return _Change(f"the same as in {earlier}", f"the same as in {earlier}", is_whole)
-    share = percent(float(abs(change) / before)) if before and before > 0 else ""
+        return _Change(f"the same as in {earlier}", f"the same as in {earlier}")
+    share = percent(abs(total["growth"])) if total["growth"] else ""
     than = f"{'more' if change > 0 else 'less'} than in {earlier}"
     sentence = " ".join(filter(None, (f"{{size_{lag}:money}}", share and f"({share})", than)))
-    return _Change(sentence, f"{share} {than}".strip() + ", like for like" * (not is_whole), is_whole)
+    return _Change(sentence, f"{share} {than}".strip() + ", like for like" * (not total["is_whole"]))
+
+
+def _gaps(results: Results) -> str:
+    """The gate only warns of these, since a source may really have been quiet."""
+    return " ".join(
+        f"Orders may be missing from {source} in {day:%B %Y}: {detail}."
+        for day, source, detail in results.sql(_GAPS).iter_rows()
+    )
 
 
 def _largest_moves(results: Results, lag: int) -> Listing:
     """A breakdown with one part would only repeat the total."""
     breakdowns = " UNION ALL ".join(
         f"""SELECT {place} AS place, '{part.title()}' AS part, {name_of(part)} AS name, change
-        FROM {changes_by(column_of(part), 1, lag)} t"""
+        FROM {Comparison(1, lag).changes_by(column_of(part))} t"""
         for place, part in enumerate(_PLURALS)
     )
     query = f"""
@@ -103,7 +121,7 @@ def _largest_moves(results: Results, lag: int) -> Listing:
             min(change) FILTER (change < 0) "Down"
         FROM ({breakdowns}) GROUP BY place, part HAVING count(*) > 1 AND bool_or(change <> 0) ORDER BY place"""
     return Listing(
-        f"Against {(results.month - lag).first_day:%B %Y}",
+        f"Against {_name(results.month - lag)}",
         query,
         Nothing("No company, category or supplier stands out."),
         {"Up": "change", "Down": "change"},
@@ -113,11 +131,9 @@ def _largest_moves(results: Results, lag: int) -> Listing:
 @view("Spend", "Where does the money go?")
 def spend(results: Results) -> Section:
     period = _period(results)
-    year = results.row(f"""
-        SELECT (SELECT coalesce(sum(spend), 0) FROM {_LAST_YEAR}) AS spend,
-            (SELECT count(DISTINCT month) FROM {covered_in_both(12, 12)}) AS months, *,
-            CASE WHEN before > 0 THEN change / before END AS growth
-        FROM ({total_change(12, 12)})""")
+    year = results.row(
+        f"SELECT (SELECT coalesce(sum(spend), 0) FROM {_LAST_YEAR}) AS spend, * FROM ({_YEAR.total})"
+    )
     answer = "Spend was {spend:money} " + (period if period == "this month" else f"in the {period}") + "."
     is_whole = year["is_whole"]
     if year["change"] is not None:
@@ -128,6 +144,7 @@ def spend(results: Results) -> Section:
             else f" Like for like, that is {change}: changes here compare only the {{months:count:month}} "
             "and the sources that the data covers in both years."
         )
+        answer += f"{moves_remark(year)} {offset_remark(year, 'the year before')}".rstrip()
     months = year["months"] if year["change"] is not None else 0
     counts = ", ".join(f"count(DISTINCT {column_of(part)}) AS {part}" for part in _PLURALS)
     parts = [
@@ -153,7 +170,7 @@ def _largest(part: str, period: str, months: int, is_whole: bool) -> Listing:
         SELECT {f"{column}, " * (part != "category")}{name_of(part)} "{part.title()}", spend "Spend",
             spend / nullif(sum(spend) OVER (), 0) "Share", {compared * compares}
         FROM (SELECT {column}, sum(spend) AS spend FROM {_LAST_YEAR} GROUP BY 1) t
-        {f"LEFT JOIN {changes_by(column, 12, 12)} USING ({column})" * compares}
+        {f"LEFT JOIN {_YEAR.changes_by(column)} USING ({column})" * compares}
         ORDER BY spend DESC, {column}"""
     formats = {"Share": "percent", change: "change", "In percent": "growth"}
     return Listing(f"Largest {_PLURALS[part]}, {period}", query, Nothing("There was no spend."), formats)
