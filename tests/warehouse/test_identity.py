@@ -59,22 +59,6 @@ CASES = {
     "one name, two registrations": (["a 1,Acme,12345678", "b 1,Acme,87654321"], [[0], [1]]),
     "a rename under one id": (["a 1,Acme,", "a 1,Zenith,", "b ,Zenith ApS,", "a ,Acme,"], [[0, 1, 2, 3]]),
     "many spellings under one id": ([f"a 1,Acme {town}," for town in "UVWXYZ"], [[0, 1, 2, 3, 4, 5]]),
-    "each company numbers its suppliers from 1": (
-        [
-            "a 1,Acme Ltd,",
-            "a 2,Bolt,",
-            "a 3,Corvex,",
-            "a 1,Dunmore Ltd,",
-            "a 2,Elgar,",
-            "a 3,Acme,",
-            "a 4,Fenn,",
-        ],
-        [[0, 5], [1], [2], [3], [4], [6]],
-    ),
-    "two renames, or names written another way": (
-        ["a 1,Acme,", "a 2,Bolt,", "a 3,Ann Lee,", "a 1,Dunmore,", "a 2,Elgar,", "a 3,Lee Ann,"],
-        [[0, 3], [1, 4], [2, 5]],
-    ),
     "one-time vendors under one id": (
         [f"a 9999,{name}," for name in ("Acme", "Bolt", "Corvex", "Dunmore", "Elgar", "ACME Ltd", "")],
         [[0, 5], [1], [2], [3], [4], [6]],
@@ -191,3 +175,13 @@ def test_an_id_outlasts_an_earlier_order_from_another_system_an_alias_and_a_rebu
     shop.configure(TWO_SYSTEMS)
     ingest(tmp_path)
     assert shop.rows(suppliers) == [("erp:acme", None), ("erp:zenith", None)]
+
+
+@pytest.mark.parametrize(("other", "suppliers"), [("South", 6 + 20), ("North", 3 + 20)])
+def test_ids_that_each_company_numbers_for_itself_are_told_apart_by_name(tmp_path, other, suppliers):
+    shop = Shop(tmp_path, STATEMENTS.replace(" }", ', supplier_id = "id", company_name = "co" }'))
+    rows = [f"{name} Ltd,{number},North" for number, name in enumerate(("Acme", "Bolt", "Corvex"), 1)]
+    rows += [f"{name} Ltd,{number},{other}" for number, name in enumerate(("Dunmore", "Elgar", "Fenn"), 1)]
+    rows += [f"Firm {number},{number},North" for number in range(10, 30)]
+    shop.deliver("a.csv", f"{STATEMENT_HEADER},id,co", *(f"2024-01-05,1,{row}" for row in rows))
+    assert shop.value("SELECT count(*) FROM core.suppliers") == suppliers

@@ -2,6 +2,7 @@
 
 import pytest
 from spendtide.schemas.errors import ExportError, SettingsError
+from spendtide.warehouse.loading.name_order import places_by_name
 from support.projects import answer, ingest, unload
 from support.shop import ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
 
@@ -197,18 +198,35 @@ APRIL = year_to_date(4, "A,2024-03-14,5000,ann,Co,Bolt,cancelled", "B,2024-03-20
 @pytest.mark.parametrize(
     "names",
     [
-        ("Mar", "Apr"),
-        ("Dec 2023", "Jan 2024"),
-        ("31-Mar-24", "02-May-24"),
-        ("2024_marts", "2024_april"),
-        ("Mar 31, 2024", "May 2, 2024"),
+        "YTD Mar|YTD Apr|YTD May",
+        "Nov|Dec|Jan",
+        "Dec 2023|Jan 2024|Dec 2024",
+        "31-Mar-24|02-May-24",
+        "2024-jan-28|2024-mar-03|2024-mar-10",
+        "2024_marts|2024_april",
+        "Jan-Mar|Jan-Apr",
+        "march|march-2024|march-corrected",
+        "orders 9|orders 10",
     ],
 )
-def test_files_that_are_dropped_together_load_in_the_order_of_their_months(tmp_path, names):
+def test_the_order_of_files_that_are_dropped_together(names):
+    paths = [f"inbox/{name}.csv" for name in names.split("|")]
+    assert places_by_name(paths[::-1]) == [*reversed(range(len(paths)))]
+
+
+def test_of_two_year_to_date_exports_that_are_dropped_together_the_later_month_stands(tmp_path):
     shop = Shop(tmp_path)
-    shop.drop(f"orders {names[1]}.csv", *APRIL)
-    assert not shop.deliver(f"orders {names[0]}.csv", *MARCH).problem
+    shop.drop("orders Apr.csv", *APRIL)
+    assert not shop.deliver("orders Mar.csv", *MARCH).problem
     assert shop.value(SPEND) == 560 + 700
+
+
+def test_a_few_corrections_to_several_months_are_no_older_export(tmp_path):
+    shop = Shop(tmp_path)
+    shop.deliver("orders1.csv", *year_to_date(4))
+    rows = (f"{day},2024-{day},500,ann,Co,Acme,open" for day in ("01-01", "03-01"))
+    assert not shop.deliver("orders2.csv", f"{ORDER_HEADER},status", *rows).problem
+    assert shop.value(SPEND) == 560 + 2 * 490
 
 
 @pytest.mark.parametrize(("choice", "spend"), [("correct", 560 + 5000), ("ignore", 560 + 700)])
@@ -245,12 +263,21 @@ def test_a_known_invoice_with_another_amount_is_a_question_only_on_its_own_day(t
     assert shop.value(SPEND) == 3000 + 7 + 50 + 50
 
 
+def test_a_corrected_part_of_an_invoice_replaces_that_part(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS + 'dimensions = { invoice = "no", team = "unit" }')
+    header = f"{STATEMENT_HEADER},no,unit"
+    shop.deliver("a.csv", header, "2024-01-15,300,Bolt,B-1,Sales", "2024-01-15,700,Bolt,B-1,IT")
+    shop.deliver("b.csv", header, "2024-01-15,750,Bolt,B-1,IT", "2024-01-15,9,Bolt,B-1,Legal")
+    answer(tmp_path, "2-invoice", "merge")
+    assert shop.value(SPEND) == 300 + 750 + 9
+
+
 def test_a_currency_column_that_appears_is_refused_until_the_settings_say_what_it_means(tmp_path):
     shop = Shop(tmp_path, STATEMENTS)
     shop.deliver("a.csv", f"{STATEMENT_HEADER},Currency", "2024-01-15,100,Acme,DKK")
     shop.deliver("b.csv", f"{STATEMENT_HEADER},Currency,Foreign Amount", "2024-02-15,20,Tanaka,JPY,400")
     with pytest.raises(ExportError, match="'Currency' holds 'JPY', but is not mapped"):
-        shop.deliver("c.csv", f"{STATEMENT_HEADER},Currency", "2024-03-15,3,Tanaka,JPY")
+        shop.deliver("c.csv", f"{STATEMENT_HEADER},Currency,VAT Amount", "2024-03-15,3,Tanaka,JPY,0")
     shop.configure(f'[sources.cards]\ncurrency = "DKK"\n{STATEMENTS}')
     ingest(tmp_path)
     assert shop.value(SPEND) == 123

@@ -172,3 +172,16 @@ def test_a_join_that_the_aliases_file_forbids_is_refused(tmp_path):
     ingest(tmp_path)
     summary = answer(tmp_path, shop.value("SELECT review_id FROM meta.reviews"), "join")
     assert "'Paper Group' and 'Acme' are still apart" in summary.problem
+
+
+def test_joining_one_company_leaves_the_question_about_another(tmp_path):
+    shop = Shop(tmp_path, SOURCES)
+    for name, parties in (("market", ("North,Acme", "South,Bolt")), ("invoices", ("C1,V1", "C2,V2"))):
+        rows = (f"{n},2024-01-{10 + n},{100 + 7 * n},{parties[n % 2]}" for n in range(12))
+        shop.drop(f"{name}.csv", HEADER, *rows)
+    ingest(tmp_path)
+    for _ in range(4):
+        answer(
+            tmp_path, shop.value("SELECT min(review_id) FROM meta.reviews WHERE kind = 'two_names'"), "join"
+        )
+    assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 1200 + 7 * 66

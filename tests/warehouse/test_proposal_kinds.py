@@ -569,7 +569,7 @@ def test_the_first_mark_in_a_column_that_had_none_is_asked_about(tmp_path, unset
     project = tmp_path / "project"
     assert ingest(project).problem is None
     (project / "inbox/export 2.csv").write_text(
-        f"Date,Vendor,Amount,Reversed\n2024-02-15,Oak,20,{unset}\n2024-02-16,Ash,7,{mark}\n"
+        f"Date,Vendor,Amount,Reversed\n2024-02-15,Oak,20,N\n2024-02-16,Ash,7,{mark}\n"
     )
     assert f"1 order is '{mark}'" in ingest(project).problem
     [(review,)] = query(project, "SELECT review_id FROM meta.reviews").rows()
@@ -581,9 +581,23 @@ def test_the_first_mark_in_a_column_that_had_none_is_asked_about(tmp_path, unset
     ("header", "first", "later", "spend"),
     [
         ("Qty,Unit Price,Discount %", "2,10,", "4,100,25", 20 + 300),
+        ("Qty,Unit Price,Discount %", "2,10,", "4,100,N/A", 20 + 400),
         ("Currency,Amount,Amount (Foreign Currency)", "EUR,20,20", "JPY,60,10000", 20 + 60),
+        ("Qty,Unit Price,Discount Code,Discount %", "2,10,,0", "4,100,A,25 %", 20 + 300),
+        (
+            "Amount,Currency,Foreign Currency Amount,Foreign Currency",
+            "20,EUR,20,EUR",
+            "60,EUR,10000,JPY",
+            20 + 60,
+        ),
     ],
-    ids=["a discount", "a foreign bill"],
+    ids=[
+        "a discount",
+        "none",
+        "a foreign bill",
+        "a discount with a code",
+        "a foreign bill with its own currency",
+    ],
 )
 def test_what_only_a_later_file_has_is_read_rightly(tmp_path, header, first, later, spend):
     assert init(tmp_path, f"Date,Vendor,{header}¶2024-01-15,Oak,{first}").questions == []

@@ -300,7 +300,7 @@ def resolved(months, journal, folder, **aliases):
     mentions = mentions.agg(first_date=pl.min("day"), last_date=pl.max("day"), orders=pl.len())
     nothing = pl.lit(None, pl.String)
     mentions = mentions.with_columns(
-        source=pl.lit("cards"), mention="name", id=nothing, registration=nothing, loads=[1]
+        source=pl.lit("cards"), mention="name", id=nothing, registration=nothing, loads=[1], companies=[1]
     )
     rules = pl.DataFrame({"alias": [*aliases], "name": [*aliases.values()]}, {"alias": str, "name": str})
     folder.mkdir(exist_ok=True)

@@ -16,17 +16,13 @@ from ...schemas.wording import listed
 from ..journal.archive import Archive, sha256
 from ..journal.entries import Booking, Delivery
 from ..journal.journal import Journal
-from ..reading.dates import month_number
 from ..reading.limits import check_size
+from .name_order import places_by_name
 
 # Files saved this close together were dropped at once, and only their names tell their order.
 SAME_DROP_SECONDS = 2.0
 _FILES_AT_ONCE = 4
 _UNFINISHED = re.compile(r"^(~\$|\.)|\.(tmp|part|crdownload)$|^(Thumbs\.db|desktop\.ini)$")
-# Once its month is written as <3>: `31-Mar-24`, `Mar 31, 2024` and `Mar 24`.
-_NAMED_DATE = re.compile(
-    r"(?:(?<!\d)(\d\d?)[ _.-]*)?<(\d+)>(?:[ _.-]*(\d\d?)(?=[ ,_.-]+\d{4}))?[ ,_.-]*(\d{4}|\d\d(?!\d))?"
-)
 _MATCHING = glob.IGNORECASE | glob.GLOBSTAR | glob.FOLLOW
 
 
@@ -193,15 +189,4 @@ def _in_order(arrivals: list[Arrival]) -> list[Arrival]:
         if not drops or arrival.saved_at - drops[-1][-1].saved_at > SAME_DROP_SECONDS:
             drops.append([])
         drops[-1].append(arrival)
-    return [arrival for drop in drops for arrival in sorted(drop, key=_natural_name)]
-
-
-def _natural_name(arrival: Arrival) -> tuple[str, str]:
-    """`orders 9` before `orders 10`, `Mar` before `Apr`, and `march.csv` before `march-corrected.csv`."""
-    stem = re.sub(r"[^\W\d_]+", _numbered_month, str(Path(arrival.path).with_suffix("")).casefold())
-    stem = _NAMED_DATE.sub(r"\4 \2 \1\3 ", stem)
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), stem), arrival.path
-
-
-def _numbered_month(word: re.Match[str]) -> str:
-    return f"<{month}>" if (month := month_number(word[0])) else word[0]
+    return [drop[place] for drop in drops for place in places_by_name([arrival.path for arrival in drop])]

@@ -85,16 +85,17 @@ def mentions(entity: str, headers: Relation, masters: Relation) -> Relation:
     registration = (
         "coalesce(m.supplier_registration, h.supplier_registration)" if entity == "supplier" else "NULL"
     )
+    companies = "list(DISTINCT company_mention)" if entity == "supplier" else "NULL::UBIGINT[]"
     return query(
         f"""
         SELECT
             h.source, mention, {own_id} AS id, coalesce(m.{name}, h.{name}) AS name,
-            {registration}::VARCHAR AS registration, first_date, last_date, orders, loads
+            {registration}::VARCHAR AS registration, first_date, last_date, orders, loads, companies
         FROM (
             SELECT source, {entity}_mention AS mention, {", ".join(MENTIONS[entity])}, min(order_date) AS first_date,
                 -- A refund may come long after the last purchase.
                 max(order_date) FILTER (coalesce(total, amount, 0) >= 0) AS last_date,
-                count(*) AS orders, list(DISTINCT load_id) AS loads
+                count(*) AS orders, list(DISTINCT load_id) AS loads, {companies} AS companies
             FROM headers GROUP BY ALL
         ) h
         LEFT JOIN masters m ON m.role = '{MASTER_ROLES[entity]}' AND m.source = h.source

@@ -12,7 +12,7 @@ from ...schemas.tables.columns import UNKNOWN
 from ...schemas.wording import counted
 from ..journal.entries import Answer
 from ..journal.journal import Journal
-from .identity.lookalikes import JOIN_CHOICES, join_topic
+from .identity.lookalikes import JOIN_CHOICES, answered_joins, join_topic
 from .identity.resolve import Resolved
 from .matching import both_name_companies, conditions, with_expected
 from .relations import Relation, Workspace, query
@@ -78,9 +78,11 @@ def two_name_doubts(
     company = "company_id" if both_name_companies(settings) else "''"
     search = partial(_twins, space, channels, currencies, settings)
     twins = search(lone, _PURCHASES.format(supplier="supplier_id", company=company))
-    if twins.is_empty() and _shares_no_company(lone, entities["company"], settings):
-        # The suppliers may all have other names too. They are asked about once the companies are one.
-        twins = search(lone.filter(entity="company"), _PURCHASES.format(supplier="''", company=company))
+    if _name_companies_apart(lone, entities["company"], settings, journal):
+        # Their suppliers may all have other names too. Those are asked about once the companies are one.
+        rest = lone.filter(entity="company").join(twins, on=["entity", "id"], how="anti")
+        others = search(rest, _PURCHASES.format(supplier="''", company=company))
+        twins = pl.concat([own for own in (twins, others) if own.height] or [twins])
     for (entity, own, peer), rows in twins.group_by("entity", "id", "peer", maintain_order=True):
         names = dict(entities[entity].entities.select(f"{entity}_id", "name").iter_rows())
         both, topic = f"{names[own]!r} and {names[peer]!r}", join_topic(entity, own, peer)
@@ -109,9 +111,13 @@ def _only_outside(entities: Mapping[str, Resolved], settings: Settings) -> pl.Da
     return ids.filter(_is_outside(settings).all().over("entity", "id")).select("entity", "id").unique()
 
 
-def _shares_no_company(lone: pl.DataFrame, companies: Resolved, settings: Settings) -> bool:
-    invoiced = companies.ids.filter(_is_outside(settings), pl.col("id") != UNKNOWN)
-    return invoiced.join(lone.filter(entity="company"), on="id", how="anti").is_empty()
+def _name_companies_apart(
+    lone: pl.DataFrame, companies: Resolved, settings: Settings, journal: Journal
+) -> bool:
+    """Whether the channels have no company's name in common, or the user has had to join one."""
+    lone, invoiced = lone.filter(entity="company"), companies.ids.filter(_is_outside(settings))
+    shared = invoiced.filter(pl.col("id") != UNKNOWN).join(lone, on="id", how="anti")
+    return not lone.is_empty() and (shared.is_empty() or bool(answered_joins(journal, "company")))
 
 
 def _is_outside(settings: Settings) -> pl.Expr:

@@ -236,6 +236,8 @@ def _multiply(group: Group) -> None:
     plain_sql = f"{number(quantity)} * {number(price)}"
     sql = f"{number(quantity)} * {group.expressions.get('unit_price', number(price))}"
     discounts = [h for h in group.cells.columns if "discount" in words(h)]
+    blank = [h for h in discounts if words(h) & {"amount", "value", "total", "percent"}]
+    discounts = [h for h in discounts if group.cells[h].count()] or blank
     for header in discounts:
         cells, value = group.cells[header], f"coalesce({number(header)}, 0)"
         is_amount, is_percent = words(header) & {"amount", "value", "total"}, "percent" in words(header)
@@ -245,7 +247,8 @@ def _multiply(group: Group) -> None:
         if is_unused and (discounts[1:] or "net" in words(price) or not (is_amount or is_percent)):
             continue
         if has_sign := has_sign or (is_unused and is_percent):
-            value = f"coalesce(replace(rtrim({quoted(header)}, '% '), ',', '.')::DECIMAL(9, 4), 0)"
+            digits = f"nullif(regexp_replace({quoted(header)}, '^[^0-9]*$|[% ]+$', ''), '')"
+            value = f"coalesce(replace({digits}, ',', '.')::DECIMAL(9, 4), 0)"
         if "net" in words(price):
             group.questions.append(f"Is {price!r} before {header!r}? This takes it to be.")
         if is_amount and not has_sign:

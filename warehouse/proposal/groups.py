@@ -30,6 +30,8 @@ class Group:
     not_spend: dict[str, str] = field(default_factory=dict)
     offers: dict[str, str] = field(default_factory=dict)
     """Conditions for `not_spend` that hang on a question."""
+    optional: set[str] = field(default_factory=set)
+    """The fields that a later file may lack, though these have them."""
     dimensions: dict[str, list[str]] = field(default_factory=dict)
     flags: list[pl.Expr] = field(default_factory=list)
     """Conditions on `cells` that mark a row as not spend."""
@@ -89,7 +91,9 @@ class Group:
     def columns(self) -> dict[str, list[str]]:
         """Each field's headers, the best first. A last `""` is for files that have none of them."""
         return {
-            name: headers + [""] * (not self.has(name)) for name in KNOWN if (headers := self.headers(name))
+            name: headers + [""] * (name in self.optional or not self.has(name))
+            for name in KNOWN
+            if (headers := self.headers(name))
         }
 
     def headers(self, name: str) -> list[str]:

@@ -323,6 +323,8 @@ def _settle_currency(found: Guess) -> None:
 def _prefer_foreign_amount(found: Guess, chosen: str, others: list[str]) -> None:
     """Until a purchase is foreign, nothing shows whether `Amount` is converted. `Foreign Currency Amount` is not."""
     cells = found.sample.cells
+    if any({"original", "currency"} <= words(h) and not rank(h, "amount") for h in found.sample.headers):
+        return
     for header in others:
         if {"original", "currency"} <= words(header) and cells[header].count() == cells[chosen].count():
             found.take_money("amount" if "amount" in found.columns else "total", header)

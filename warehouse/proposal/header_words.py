@@ -95,8 +95,8 @@ def words(header: str) -> frozenset[str]:
 
 
 def flags_reversals(header: str) -> bool:
-    """Such as `Reversed` or `Declined Flag`."""
-    return words(header) - {"indicator"} == {"reversed"}
+    """`Reversed` or `Reversal Flag`."""
+    return words(header) - {"indicator"} == {"reversed"} and "revers" in header.casefold()
 
 
 def _alone(word: str) -> list[str]:

@@ -50,6 +50,7 @@ def find_labels(group: Group) -> None:
         # Nothing shows yet what a mark does. As a label, the first one is asked about when it is loaded.
         if free := next((field for field in ("type", "status") if not group.headers(field)), None):
             group.assign(free, header)
+            group.optional.add(free)
     _question_pending(group)
     _question_settlements(group)
     for name, needed in _DIMENSIONS.items():
@@ -163,11 +164,12 @@ def find_supplier(group: Group) -> None:
 def spend_statuses(system: System) -> list[str] | None:
     """The values that are surely spend, so that `ingest` asks about the rest. None if there are only numbers."""
     values = {value for group in system.groups for name in ("status", "type") for value in group.values(name)}
-    if all(value.isdigit() for value in values):
+    flags = [group.distinct(header) for group in system.groups for header in _unset_flags(group)]
+    unset = {"0", "False", "N", "No"}.union(*flags) if flags else set()
+    if (values - unset or not flags) and all(value.isdigit() for value in values - unset):
         return None
     refunds = {value for group in system.groups for value in group.values("type") if is_refund(value)}
-    unset = {value for group in system.groups for h in _unset_flags(group) for value in group.distinct(h)}
-    return sorted(v for v in values if meaning(v) == SPEND or (v in refunds | unset and not meaning(v)))
+    return sorted(unset | {v for v in values if meaning(v) == SPEND or (v in refunds and not meaning(v))})
 
 
 def off_contract_values(system: System) -> list[str]:

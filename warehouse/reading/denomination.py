@@ -7,13 +7,16 @@ import polars as pl
 
 from ...schemas.errors import ExportError
 from ...schemas.settings.sources import SourceSettings
-from .currencies import marks_in, meanings
+from .currencies import meanings
 from .headers import column_names, locate
 from .mapping import MONEY
 from .table import Table
 
 _LIKELY_HEADERS = ("Currency", "Currency Code", "Curr", "Ccy", "Währung", "Devise", "Moneda", "Valuta")
-_LIKE_AMOUNT = r"(?i)amount|amt|total|value|bel[oø]|betrag|import|montant|valor"
+_LIKE_AMOUNT = (
+    r"(?i)(?!.*(?:vat|tax|gst|mwst|iva|date))"
+    r".*(?:amount|amt|total|value|cost|spend|orig|foreign|bel[oø]|betrag|import|montant|valor)"
+)
 
 
 def with_currency(
@@ -55,9 +58,7 @@ def refuse_unread_currency(table: Table, source: SourceSettings, assumed: str) -
     if is_settled or not (found := locate(table.header, {"currency": _LIKELY_HEADERS})):
         return
     names, taken = column_names(table.header), table.positions.values()
-    if any(marks_in(names[place]) for place in taken) or any(
-        place not in taken and re.search(_LIKE_AMOUNT, name) for place, name in enumerate(names)
-    ):
+    if any(place not in taken and re.match(_LIKE_AMOUNT, name) for place, name in enumerate(names)):
         return
     for cell in table.part(table.sheet.cells).to_series(found["currency"]).drop_nulls().unique().sort():
         if (codes := meanings(cell.upper())) and assumed not in codes:

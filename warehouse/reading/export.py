@@ -89,7 +89,7 @@ def _read(
     if role in TRADE_ROLES:
         parsed, extras = with_not_spend(parsed, source, verdicts), [*extras, "not_spend_reason"]
         refuse_doubtful_sheets(parsed, tables, list(headers))
-        for table in tables:
+        for table in () if (parsed["marks"] != "").any() else tables:
             refuse_unread_currency(table, source, currency)
         if settings.sheet is None:
             refuse_unread_purchases(sheets, tables, parsed, others)

@@ -76,8 +76,7 @@ def reason_by_payee(rows: pl.DataFrame, types: pl.Series) -> pl.Expr:
         distinct.str.contains(rf"(?i)balance|sald|solde|void|pay|debit|ausgleich|{_PAYMENT}|règl")
     ).to_list()
     payment_types = [value for value in _distinct(types) if plain(value) in _PAYMENT.split("|")]
-    top_ups = pl.concat([distinct, types.drop_nulls().unique()])
-    top_ups = top_ups.filter(top_ups.str.contains(_TOP_UP)).to_list()
+    top_ups = distinct.filter(distinct.str.contains(_TOP_UP)).to_list()
     if not suspects and not payment_types and not top_ups:
         return pl.lit(None, pl.String)
     words = pl.Series([plain(payee) for payee in suspects], dtype=pl.String)
@@ -94,7 +93,7 @@ def reason_by_payee(rows: pl.DataFrame, types: pl.Series) -> pl.Expr:
         pl.when(is_void).then(pl.lit("void")),
         pl.when(is_balance).then(pl.lit("balance")),
         pl.when(is_repayment, pl.col("money") < 0).then(pl.lit("card repayment")),
-        pl.when(payees.is_in(top_ups) | types.is_in(top_ups), pl.col("money") < 0).then(pl.lit("top-up")),
+        pl.when(payees.is_in(top_ups), pl.col("money") < 0).then(pl.lit("top-up")),
     )
 
 

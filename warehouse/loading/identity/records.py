@@ -9,7 +9,7 @@ from .words import LEGAL_FORMS
 
 # An id with this many names that begin differently is an account for one-time vendors, not one renamed supplier.
 SHARED_ID_NAMES = 5
-# Fewer ids with two unlike names, or a smaller share of a source's, may be renames and trading names.
+# Fewer ids with two unlike names, or a smaller share of those that companies share, may be renames and trading names.
 FEWEST_REUSED, REUSED_SHARE = 3, 0.2
 FORMER_RECORDS = ("unaliased", "unregistered")
 """The records that a mention had before it was given an alias, or a registration."""
@@ -81,15 +81,19 @@ def _is_shared_id() -> pl.Expr:
 
 
 def _reused_ids(mentions: pl.DataFrame) -> pl.LazyFrame:
-    """Some systems number each company's suppliers from 1. Many ids then have two unlike names in one month."""
+    """Some systems number each company's suppliers from 1. An id then has unlike names in two of them, in one month."""
     name = spelling(pl.col("name"))
-    named = mentions.lazy().drop_nulls(["id", "name"]).with_columns(ids=pl.n_unique("id").over("source"))
+    companies = pl.col("companies")
+    is_widely_used = (companies.list.min().min() != companies.list.max().max()).over(_ID)
+    named = mentions.lazy().drop_nulls(["id", "name"]).filter(is_widely_used)
+    named = named.with_columns(ids=pl.n_unique("id").over("source"))
     beginnings = (
         named.filter(pl.len().over(_ID) > 1)
         .group_by(*_ID, "ids", beginning=name.str.head(3))
         .agg(
             first=pl.min("first_date").dt.month_start(),
             last=pl.max("last_date"),
+            companies=companies.explode(),
             words=name.str.join(" ").str.extract_all(r"\p{L}{3,}").list.set_difference(sorted(LEGAL_FORMS)),
         )
         .filter(pl.col("beginning").rank().over(_ID) <= SHARED_ID_NAMES)
@@ -97,7 +101,10 @@ def _reused_ids(mentions: pl.DataFrame) -> pl.LazyFrame:
     reused = beginnings.join(beginnings, on=_ID).filter(
         pl.col("beginning") != pl.col("beginning_right"),
         pl.col("first").is_between("first_right", "last_right"),
-        pl.col("words").list.set_intersection("words_right").list.len() == 0,
+        *(
+            pl.col(own).list.set_intersection(f"{own}_right").list.len() == 0
+            for own in ("words", "companies")
+        ),
     )
     is_many = pl.len().over("source") >= (REUSED_SHARE * pl.col("ids")).clip(FEWEST_REUSED)
     return reused.unique(_ID).filter(is_many).select(*_ID, is_reused=True)

@@ -47,7 +47,7 @@ def resolve(
     buyers_of: BuyersOf,
     names_file: Path,
 ) -> Resolved:
-    """`mentions` has source, mention, id, name, registration, first_date, last_date, orders and loads."""
+    """`mentions` has source, mention, id, name, registration, first_date, last_date, orders, loads and companies."""
     mentions = with_records(entity, mentions, aliases).sort("first_date", "record", "name", "mention")
     known = mentions.drop_nulls("record")
     facts = known.select("record", pl.when(pl.col("id").is_not_null()).then("source"), "number", "alias")

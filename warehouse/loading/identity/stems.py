@@ -68,8 +68,8 @@ def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     The stem that `is_core` has only outlets, towns and a state's code after it.
     """
     places = [place for place in _shared(names, "place") if len(place) > 3]
-    # A terminal may cut a word for an outlet short: `AMAZON RETA`.
-    outlets = [*OUTLETS, *(word[:4] for word in OUTLETS if are_cards(names) and len(word) > 5)]
+    # A terminal cuts `marketplace` and `retail` short, to make room for a reference.
+    outlets = [*OUTLETS, *(("mark", "reta") if are_cards(names) else ())]
     word, length = pl.col("word"), pl.col("length")
     stems = keys.select(
         "key",

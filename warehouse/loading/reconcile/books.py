@@ -18,6 +18,7 @@ def with_traits(versions: pl.LazyFrame, source: SourceSettings, currency: str) -
         own_id, *others = MENTIONS[entity]
         return pl.coalesce(without_leading_zeros(pl.col(own_id)), *others).str.to_lowercase().hash()
 
+    invoice = pl.col("dimensions").str.json_path_match("$.invoice")
     has_invoices = any("invoice" in export.dimensions for export in source.exports.values())
     value = pl.coalesce("total", "amount")
     status = pl.concat_str("status", "not_spend_reason", separator=" ", ignore_nulls=True).str.to_lowercase()
@@ -28,9 +29,7 @@ def with_traits(versions: pl.LazyFrame, source: SourceSettings, currency: str) -
         status=status,
         currency=pl.col("currency").str.to_uppercase().fill_null(source.currency or currency),
         coding=pl.col("dimensions").hash(),
-        invoice=pl.col("dimensions").str.json_path_match("$.invoice")
-        if has_invoices
-        else pl.lit(None, pl.String),
+        has_invoice=invoice.is_not_null() if has_invoices else pl.lit(False),
         value=value,
         spend=pl.when(pl.col("not_spend_reason").is_null()).then(value).fill_null(0),
         is_spend=pl.col("not_spend_reason").is_null(),

@@ -13,6 +13,8 @@ FEW = 0.1
 """The share of its orders that a re-issue may lack and still plainly be one. Past it, the user is asked."""
 # A month with less than this share of the file's busiest holds strays, unless it repeats what stands there.
 THIN = 0.25
+SEVERAL = 3
+"""Fewer rows may be chance, or strays."""
 
 
 @dataclass(frozen=True)
@@ -58,15 +60,17 @@ def own_period(versions: pl.DataFrame) -> Period:
 
 
 def reaching_further(new: pl.DataFrame, standing: pl.DataFrame) -> pl.Series:
-    """If `new` has several months, the deliveries that begin in its first month and go on past its last."""
-    day = pl.col("order_date")
-    first, last = new.select(first=day.min().dt.month_start(), last=day.max().dt.month_start()).row(0)
+    """If `new` has several months, the deliveries that begin with them, are about as full in them, and go on."""
+    month = pl.col("order_date").dt.month_start()
+    first, last = new.select(first=month.min(), last=month.max()).row(0)
     if first == last:
         return standing["load_id"].clear()
-    spans = standing.group_by("load_id").agg(
-        first=day.min().dt.month_start(), last=day.max().dt.month_start()
+    loads = standing.group_by("load_id").agg(
+        first=month.min(), within=(month <= last).sum(), after=(month > last).sum()
     )
-    return spans.filter(pl.col("last") > last, first=first)["load_id"]
+    return loads.filter(pl.col("within") <= 2 * new.height, pl.col("after") >= SEVERAL, first=first)[
+        "load_id"
+    ]
 
 
 def lacked(earlier: pl.DataFrame, repeated: pl.Series, period: Period) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -5,11 +5,11 @@ import polars as pl
 from ....schemas.month import Month
 from .books import TRAITS, apart_from, old
 from .pairing import IDENTICAL, pair
-from .periods import FEW, Period, lacked, own_period, period_of
+from .periods import FEW, SEVERAL, Period, lacked, own_period, period_of
 from .posting import Posting, gap_days
 
-# Fewer equal rows than the first may be chance. As many as the second are not, whatever else the file adds.
-SEVERAL, MANY = 3, 10
+# This many equal rows are no chance, whatever else the file adds.
+MANY = 10
 _PENDING = r"pend|authori[sz]|hold|reserv|uncleared|unposted|attente|vorgemerkt|afvent"
 _SETTLES_WITHIN_DAYS = 14
 
@@ -143,9 +143,9 @@ def _comparable(posting: Posting) -> pl.DataFrame:
 
 
 def _settle_invoices(posting: Posting, unpaired: pl.DataFrame) -> pl.DataFrame:
-    """Returns the rows that are no known invoice with another amount. On another day, one may be paid again."""
-    new, standing = (rows.drop_nulls("invoice") for rows in (unpaired, _comparable(posting)))
-    pairs = pair(new, standing, [("invoice", "order_date", "supplier", "company", "is_credit")])
+    """Returns the other rows. On another day an invoice may be paid again, and on another account in part."""
+    new, standing = (rows.filter("has_invoice") for rows in (unpaired, _comparable(posting)))
+    pairs = pair(new, standing, [("coding", "order_date", "supplier", "company", "is_credit")])
     question = "{file} has {rows} with the invoice number, supplier and date of one in {earlier}."
     if posting.are_the_same("invoice", pairs, question):
         posting.supersede(pairs)
