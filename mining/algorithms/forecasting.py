@@ -38,6 +38,8 @@ _CLEARLY_BETTER = 0.95
 _REPEATS = 0.45
 # A series with a month under this share of its mean has an off-season, and its season may change this much in size.
 _OFF_SEASON, _RESIZED = 0.25, 3
+# Quiet months that rise by this share of the peak are more likely an early season than a new level.
+_EARLY_SEASON = 0.25
 # With fewer errors or origins than these, their quantiles are mostly chance.
 _FEWEST_ERRORS, _FEWEST_ORIGINS = 19, 3
 # Times Student's t. A step in spend is a huge error against the calm before it, and is then in the scale as well.
@@ -218,9 +220,17 @@ def _last_year(history: Floats) -> tuple[Floats, Floats]:
     changes = np.pad(seen, ((YEAR - len(before), 0), (0, 0)))
     # A change in two of the last three months lasts. Smaller months get their share, and none gets it twice.
     step, usual = np.median(changes[-3:], axis=0), np.median(before[-3:], axis=0)
-    steps = step * np.divide(year - changes, usual, out=np.ones_like(year), where=usual > 0).clip(0, 1)
+    base = year - changes
+    is_early = (usual < base.mean(axis=0)) & (step >= _EARLY_SEASON * base.max(axis=0))
+    steps = step * ~is_early * np.divide(base, usual, out=np.ones_like(year), where=usual > 0).clip(0, 1)
     coming = year + steps - changes.clip(np.minimum(steps, 0), np.maximum(steps, 0))
-    return coming.T, np.sqrt((seen**2).mean(axis=0))
+    return np.where(_has_stopped(history), 0, coming).T, np.sqrt((seen**2).mean(axis=0))
+
+
+def _has_stopped(history: Floats) -> NDArray[np.bool_]:
+    """The last three months are empty and were not a year before, even if the pattern is a month early or late."""
+    were_due = [(history[-lag - 3 : -lag] > 0).any(axis=0) for lag in (YEAR - 1, YEAR, YEAR + 1)]
+    return (history[-3:] <= 0).all(axis=0) & np.all(were_due, axis=0)
 
 
 def _spread(start: int, stop: int) -> float:

@@ -158,6 +158,9 @@ def test_one_step_in_spend_leaves_the_intervals_of_a_sensible_width(seed):
 WINTER = [0] * 7 + [60] * 5
 PREMIUM = [0, 120] + [0] * 10
 WITH_PREMIUM = [9, 129] + [9] * 10
+SUMMER = [0] * 4 + [60] * 5 + [0] * 3
+YEAR_END_PEAK = [100] * 11 + [900]
+QUARTERLY = [300, 0, 0] * 4
 
 
 REPEATING = {
@@ -166,6 +169,16 @@ REPEATING = {
     "a season that has halved": ([2 * month for month in WINTER] + WINTER + [0] * 6, 300),
     "a season that starts higher": (WINTER * 2 + [0] * 7 + [80] * 2, 240),
     "a season that has stopped": (WINTER * 2 + [0] * 9, 0),
+    "a season two months early": (WINTER * 2 + [0] * 5 + [60] * 2, 300),
+    "a season two months early, with an end": (SUMMER * 2 + [0, 0, 60, 60], 300),
+    "a season two months early, at half": (SUMMER * 2 + [0, 0, 30, 30], 300),
+    "a season two months early, among other spend": ([n + 10 for n in SUMMER * 2 + [0, 0, 60, 60]], 380),
+    "a season a month late": (SUMMER * 2 + [0] * 5, 240),
+    "a season that ended a month early": (WINTER * 2 + WINTER[:11] + [0] * 3, 240),
+    "closed three months ago": (YEAR_END_PEAK * 2 + [100] * 6 + [0] * 3, 0),
+    "closed six months ago": (YEAR_END_PEAK * 2 + [100] * 3 + [0] * 6, 0),
+    "a quarterly lease that has ended": (QUARTERLY * 2 + [300] + [0] * 5, 0),
+    "new spend beside a bill": (PREMIUM * 2 + PREMIUM[:4] + [9] * 2, 54),
     "a second bill, just paid": (PREMIUM + PREMIUM[:2], 0),
     "a second bill, paid a month late": ([*PREMIUM, 0, 0, 120], 0),
     "a bill, to come": (PREMIUM * 2, 120),
