@@ -302,18 +302,20 @@ def test_a_long_season_is_seasonal_from_its_second_year_until_it_stops():
         *on("school meals", *in_months((9, 10, *winter, 4, 5), "2024-09-30")),
         *on("missed a winter", *in_months(winter, "2023-03-31")),
         *on("stopped in November", *in_months(winter, "2023-11-30")),
+        *on("stopped in February", *in_months((9, 10, *winter, 4, 5), "2024-02-29")),
         *on("now and then", "2022-01-10", "2022-05-10", "2022-05-20", "2023-03-10"),
     ]
     settings = make_settings(supplier_loss={"min_cases": 1000})
     statuses = analyse(rows, settings, marketplace=months("2021-09", "2024-09"))[SUPPLIER_STATUS]
     seasonal = statuses.filter(status="seasonal").group_by("supplier_id")
     spans = seasonal.agg(pl.min("month").dt.strftime("%Y-%m"), pl.len())
-    # The two that stop are seasonal until their fourth silent winter month: February and March 2024.
+    # Those that stop pass 90 silent days of their season in January, February and May 2024.
     assert set(spans.rows()) == {
         ("salt", "2022-11", 23),
         ("school meals", "2022-09", 25),
-        ("missed a winter", "2022-11", 15),
-        ("stopped in November", "2022-11", 16),
+        ("missed a winter", "2022-11", 14),
+        ("stopped in November", "2022-11", 15),
+        ("stopped in February", "2022-09", 20),
     }
-    lost = statuses.filter(month=date(2024, 3, 1), status="lost")["supplier_id"]
-    assert {"missed a winter", "stopped in November"} <= set(lost)
+    lost = statuses.filter(month=date(2024, 5, 1), status="lost")["supplier_id"]
+    assert {"missed a winter", "stopped in November", "stopped in February"} <= set(lost)

@@ -86,10 +86,15 @@ def _keeps_its_season(month: Month, suppliers: pl.DataFrame, settings: SupplierL
     # A stray order, a year before a run of them, is no earlier season: the pause exceeds the off-season.
     is_repeated = (span >= 12) & (pl.col("gap_lengths").list.max() <= 31 * (12 - length + 2))
     # A long season has room for a whole silence, so a stop shows before the season has passed.
-    missed_months = silent_months - (silent_months - rest_of_season).clip(0, 12 - length)
+    pause_start, pause_end = (
+        pl.col("last_order_date").dt.month_start().dt.offset_by(pl.format("{}mo", rest_of_season + months))
+        for months in (1, 13 - length)
+    )
+    paused = pl.min_horizontal(pause_end, (month + 1).first_day) - pause_start
+    missed_days = pl.col("silent_days") - paused.dt.total_days().clip(0)
     return (silent_months < rest_of_season + 12) & (
         pl.when(length > settings.season_months)
-        .then(is_repeated & (30 * missed_months <= settings.silence_days))
+        .then(is_repeated & (missed_days <= settings.silence_days))
         .otherwise(span >= length)
     )
 
