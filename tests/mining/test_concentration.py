@@ -134,8 +134,16 @@ def test_a_company_that_shrinks_back_to_the_size_of_its_pilot_is_not_channelled(
         ({6, 7, 8, 18, 19, 20}, [8]),
         ({6, 7, 8, *range(18, 24)}, [8, 23]),
         (set(range(6, 24)), [8, 11, 14, 17, 20, 23]),
+        ({*range(6), *range(12, 24)}, [14, 17, 20, 23]),
+        ({*range(9), *range(15, 24)}, [17, 20, 23]),
     ],
-    ids=["every summer", "for good from the second summer", "for good"],
+    ids=[
+        "every summer",
+        "for good from the second summer",
+        "for good",
+        "after a pilot",
+        "after a long pilot",
+    ],
 )
 def test_a_season_is_not_channelling_from_its_second_year(away, flagged):
     orders = [

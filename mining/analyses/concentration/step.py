@@ -182,14 +182,17 @@ def _companies(
 
 
 def _seasonal(shares: pl.DataFrame, settings: ConcentrationSettings) -> pl.Series:
-    """The companies whose top few had about this share a year ago too, and lost it in between."""
+    """The companies whose top few had about this share a year ago too, and a lower one before and since."""
     quarter, share = pl.col("quarter"), pl.col("top_share")
     now, year_ago = share.filter(quarter == 0).max(), share.filter(quarter == 4).max()
-    between = share.filter(quarter.is_between(1, 3)).min()
+    since = share.filter(quarter.is_between(1, 3)).min()
+    # Without a lower share before it, last year's peak may have been a pilot.
+    before = share.filter(quarter > 4).min()
+    was_peak = (year_ago - since >= settings.rise) & (year_ago - before >= settings.rise)
     return (
         shares.filter(pl.col("orders") >= settings.min_orders)
         .group_by("company_id")
-        .agg(is_seasonal=(now - year_ago < settings.rise) & (year_ago - between >= settings.rise))
+        .agg(is_seasonal=(now - year_ago < settings.rise) & was_peak)
         .filter("is_seasonal")["company_id"]
     )
 
