@@ -1,6 +1,5 @@
 from decimal import Decimal
 
-import polars as pl
 import pytest
 from spendtide.mining.analyses.consolidation import ANALYSIS
 from spendtide.mining.analyses.consolidation.realised import realised_savings
@@ -230,15 +229,29 @@ def test_a_price_that_has_risen_for_all_is_no_gap(prices, gaps):
     assert Found(ANALYSIS, orders).kinds == ["price_gap"] * gaps
 
 
-def test_a_late_credit_lowers_the_reference_and_not_this_months_price():
-    credit = order("2024-03-20", -800, "Acme", item=PAPER, category="Office", quantity=Decimal(-200))
-    orders = [
-        *bought("2024-01", "Acme", 10),
-        *bought("2024-02", "Acme", 14, 100),
-        *bought("2024-03", "Acme", 14),
-    ]
-    findings = Found(ANALYSIS, [*orders, credit]).findings
-    assert findings.select("kind", pl.col("amount").round(2)).rows() == [("price_gap", 80)]
+# A deal is a day of 2024, a total and a quantity.
+CREDITED = {
+    "within a week": ([("08-04", 5000, 100), ("12-02", 5000, 100), ("12-09", -1000, -100)], None),
+    # 300 at 55, less the credit, against 13,000 for 300.
+    "a month late": ([("11-04", 5000, 100), ("12-02", 16500, 300), ("12-09", -1000, -100)], (2500, 130 / 3)),
+    "perhaps a return": ([("12-02", 5000, 100), ("12-09", -1000, None)], (1000, 40)),
+    "perhaps for one price": (
+        [("12-02", 5000, 100), ("12-03", 6000, 100), ("12-09", -2000, None)],
+        (3000, 40),
+    ),
+}
+
+
+@pytest.mark.parametrize(("deals", "gap"), CREDITED.values(), ids=CREDITED)
+def test_a_gap_is_net_of_the_credits_that_it_lists(deals, gap):
+    deals = [("07-02", 4000, 100), ("07-20", 4000, 100), *deals]
+    found = Found(ANALYSIS, [order(f"2024-{day}", total, item=PAPER, quantity=n) for day, total, n in deals])
+    assert found.kinds == ["price_gap"] * bool(gap)
+    if gap:
+        (amount, reference), finding = gap, found.findings.row(0, named=True)
+        assert float(finding["amount"]) == pytest.approx(amount, abs=0.01)
+        recomputed = f"sum(total) - {reference} * sum(quantity) FILTER (quantity > 0)"
+        found.assert_finding("price_gap", f"{finding['finding']} {finding['why']}", recomputed)
 
 
 def test_a_gap_is_recomputed_from_its_orders_with_the_credit_that_corrects_them():

@@ -12,7 +12,7 @@ from ....schemas.tables.items import DESCRIPTIONS, PURCHASES
 from ...features.internal import SUPPLIER_NAMES
 from ...features.shares import SPREAD, supplier_shares
 from ...features.wording import NUMBERED
-from .credits import is_undone, with_implied_quantities
+from .credits import is_undone
 from .market import Market, market_of
 from .positions import by_position, with_position
 from .prices import FIRST_DESCRIPTION, GROUP, IS_PRICED, among, is_external, latest_rates, worth_at
@@ -66,7 +66,6 @@ def supplier_consolidation(
     external = is_external(suppliers, internal_suppliers)
     rates = latest_rates(purchases, currency)
     rate = pl.col("currency").replace_strict(*rates, default=None, return_dtype=pl.Float64)
-    purchases = with_implied_quantities(purchases)
     purchases = purchases.with_columns(is_undone=is_undone(purchases)).with_columns(
         # One supplier's item number does not say who else sells the thing.
         pl.when(~pl.col("article").cat.starts_with(NUMBERED)).then("article"),

@@ -9,7 +9,7 @@ from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.items import PURCHASES
 from ...features.internal import SUPPLIER_NAMES
-from .credits import net_of_credits, with_implied_quantities
+from .credits import net_of_credits
 from .prices import (
     DAYS,
     FIRST_DESCRIPTION,
@@ -84,9 +84,9 @@ def price_variance(
 
 
 def _net(purchases: pl.DataFrame, first: Month, external: pl.Expr) -> pl.LazyFrame:
-    """Priced purchases net of credits, in two periods: from `first`, and before it."""
+    """Priced purchases with their credits, which count in their own period: from `first`, or before it."""
     return (
-        net_of_credits(with_implied_quantities(purchases), pl.col("month") >= first.first_day)
+        net_of_credits(purchases, pl.col("month") >= first.first_day)
         .lazy()
         .filter(external, pl.col("price") > 0)
         .with_columns(pl.when(pl.col("quantity") > 0).then(pl.col("first_day", "last_day")))
