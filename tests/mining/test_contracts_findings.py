@@ -246,6 +246,28 @@ def test_a_refund_hides_no_later_overcharge(filed, later, left):
     assert overpaid(filed, ("2024-01", 1200, 100), ("2024-02", -200, -100), *later) == left
 
 
+def test_a_refund_of_an_overcharge_before_the_period_is_not_listed(filed):
+    pens = filed.tables[CONTRACT_TERMS].filter(agreed_price=10)
+    ink = pens.with_columns(pl.col("item_id", "description").str.replace_many({"Pens": "Ink", "pens": "ink"}))
+    endless = filed.tables[CONTRACTS].with_columns(end_date=pl.lit(None, pl.Date))
+    orders = [
+        order("2024-01-10", 1200, item="Pens", quantity=100),
+        order("2024-02-10", -200, item="Pens", quantity=-100),
+        order("2024-02-12", 1200, item="Ink", quantity=100),
+        order("2024-03-12", -50, item="Ink", quantity=-100),
+        order("2025-01-10", 1100, item="Pens", quantity=100),
+    ]
+    found = Found(
+        contracts.ANALYSIS, orders, tables={CONTRACTS: endless, CONTRACT_TERMS: pl.concat([pens, ink])}
+    )
+    finding = found.findings.filter(kind="above_agreed_price").row(0, named=True)
+    assert finding["amount"] == 250
+    sentence = f"{finding['finding']} {finding['why']}"
+    found.assert_finding(
+        "above_agreed_price", sentence, "sum(total) - 10 * sum(quantity) FILTER (quantity > 0)"
+    )
+
+
 def test_an_internal_supplier_needs_no_contract():
     orders = [order(date(2024, number, 10), is_off_contract=True) for number in range(1, 7)]
     assert Found(contracts.ANALYSIS, orders, internal_suppliers=["Acme"]).kinds == ["off_contract"]

@@ -9,12 +9,13 @@ import polars as pl
 from ....schemas.finding import LIKELY, POSSIBLE, SURE, Finder, Finding, Kind, figures, largest_first
 from ....schemas.month import Month
 from ....schemas.step import Read
+from ....schemas.tables.items import LINES
 from ...features.ages import months_since
 from ...findings.amounts import before_credits, in_a_year
 from . import off_contract, uncovered
 from .cover import without_old_refunds
 from .off_contract import judged_lines, last
-from .tables import CONTRACT_ITEMS, CONTRACT_USE
+from .tables import CONTRACT_ITEMS, CONTRACT_LINES, CONTRACT_USE
 
 # An end is near this many months ahead.
 NOTICE_MONTHS = 3
@@ -25,6 +26,16 @@ OTHER_UNIT = 3
 
 _NAME = "(f.figures->>'contract')"
 _UNDER_IT = judged_lines(f"o.contract = {_NAME} AND NOT o.is_off_contract")
+_ITEM = "PARTITION BY b.month, b.finding_id, item_id"
+# The lines that `without_old_refunds` keeps: those after an item's lowest balance, if that is below zero.
+_WITHOUT_OLD_REFUNDS = f"""
+    SELECT b.month, b.finding_id, source, order_id, line_number, 'subject' FROM (
+        SELECT b.*, item_id, l.month AS paid_in, sum(overpaid) OVER ({_ITEM} ORDER BY l.month) AS balance
+        FROM ({judged_lines(f"o.contract = {_NAME} AND o.overpaid <> 0")}) b
+        JOIN {CONTRACT_LINES.name} c USING (source, order_id, line_number)
+        JOIN {LINES.name} l USING (source, order_id, line_number)) b
+    QUALIFY min(balance) OVER ({_ITEM}) >= 0
+        OR min(balance) OVER ({_ITEM} ORDER BY paid_in DESC) > min(balance) OVER ({_ITEM})"""
 BYPASSED = Kind(
     "contract_bypassed",
     "Spend with other suppliers in the period; not a saving",
@@ -35,7 +46,7 @@ OVERPAID = Kind(
     "above_agreed_price",
     "Paid above the agreed prices in the period",
     "Check the units on these orders, then claim the difference under contract {contract}.",
-    judged_lines(f"o.contract = {_NAME} AND o.overpaid <> 0"),
+    _WITHOUT_OLD_REFUNDS,
 )
 ENDING = Kind(
     "contract_ending",
