@@ -202,7 +202,7 @@ def test_an_invoice_that_is_paid_again_is_flagged_although_its_amount_recurs():
     assert sorted(april.select("supplier_id", "grade").rows()) == [
         ("Lease", "strong"),
         ("Rent", "strong"),
-        *[("Thrice", "strong")] * 2,
+        *[("Thrice", "weak")] * 2,
     ]
 
 
@@ -218,12 +218,19 @@ def test_an_invoice_that_is_paid_again_within_three_weeks_is_sure_unless_its_num
         *[invoice(f"2024-{day}", 80, "Paid early", "S-1") for day in ("02-01", "03-01", "04-01", "04-20")],
         *(row for days in (7, 14, 21, 28) for row in every(days, 50, f"Every {days} days")),
         *every(14, 60, "Billed monthly", "M-{}"),
+        *[invoice(f"2024-{day}", 70, "Paid late", "L-1") for day in ("01-01", "02-01", "03-12", "04-01")],
+        *[invoice(f"2024-{day}", 75, "Paid ahead", "L-1") for day in ("02-28", "03-28", "04-08")],
+        *[invoice(f"2024-04-{day}", 6000, "Instalments", "INV-77") for day in ("01", "15", "29")],
+        *[invoice(f"2024-{day}", 500, "Put off a day", "INV-78") for day in ("03-18", "04-02", "04-15")],
     ]
     findings = Found(ANALYSIS, orders).findings
     assert findings.select("supplier_id", "amount", "confidence").rows() == [
         ("Thrice", 12_200, 0.9),
+        ("Instalments", 12_000, 0.25),
         ("Rent", 900, 0.9),
+        ("Put off a day", 1000, 0.25),
     ]
+    assert "they are evenly spaced" in findings["why"][1]
 
 
 def test_a_small_sure_repeat_does_not_hide_a_large_possible_one():

@@ -122,9 +122,20 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     gap = (pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days()
     is_close, is_same_invoice = gap <= days, _plain(stated[0]) == pl.col("earlier_stated")
     in_a_row = (pl.col("order_date").diff().dt.total_days() > days).fill_null(False).cum_sum()
+    steps = pl.col("step")
+    # Equal steps, or the same number of weeks give or take a day, as when a holiday puts a payment off.
+    weeks = (steps / 7).round()
+    is_weekly = (weeks.min() == weeks.max()) & ((steps - 7 * weeks).abs().max() <= 1) & (weeks.min() > 0)
+    is_even = (steps.count() > 1) & (steps.min() > 0) & ((steps.min() == steps.max()) | is_weekly)
     return (
         equal.pipe(_with_collective_invoices, "is_collective", in_a_row.over(*SAME, _REFERENCE))
         .pipe(_with_collective_invoices, "is_standing", pl.lit(0))
+        .with_columns(step=pl.col("order_date").diff().dt.total_days().over(*SAME, _REFERENCE))
+        .with_columns(
+            # A number that has come back after a month is a standing one, however early the next payment.
+            is_standing=pl.col("is_standing") | (steps.max().over(*SAME, _REFERENCE) > EARLY_DAYS),
+            is_instalment=(is_even.over(*SAME, _REFERENCE) & _REFERENCE.is_not_null()).fill_null(False),
+        )
         .with_row_index("place")
         .with_columns(earlier=by_reference)
         .with_columns(
@@ -136,8 +147,8 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
             is_same_reference=pl.coalesce(
                 pl.col("stated") == pl.col("earlier_stated"), pl.when("is_matched").then(True)
             ),
-            # One invoice may be booked in equal parts, to several accounts.
-            is_shared=((gap == 0) & is_booked_apart).fill_null(False),
+            # One invoice may be booked in equal parts, to several accounts, or paid in instalments.
+            is_shared=((gap == 0) & is_booked_apart).fill_null(False) | pl.col("is_instalment"),
             # A standing order may keep its reference, and even its invoice from month to month.
             is_billed_once=(
                 ~pl.col("is_collective")

@@ -142,9 +142,8 @@ def _evidence(row: dict[str, Any]) -> str:
         who = "{buyer_id:buyer}" if len(row["buyers"]) == 1 else "The same buyer"
         return f"{who} placed both{' each time' * (row['orders'] > 1)}, and such repeats are not a habit."
     if row["are_shared"]:
-        return (
-            "The reference is the same but they are booked differently, so these may be parts of one invoice."
-        )
+        how = "evenly spaced" if row["days"] else "booked differently"
+        return f"The reference is the same but they are {how}, so these may be parts of one invoice."
     if row["references_differ"]:
         return "The references differ, so these may be separate purchases."
     if row["buyers_differ"]:
