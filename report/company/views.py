@@ -1,7 +1,7 @@
 """A company's spend, forecast and contracts. The project's views of these rest on totals over all companies."""
 
 from ...mining.analyses.forecasts.views import coming_months, outlook_of
-from ...mining.analyses.spend_figures.comparison import IS_EMPTY, Comparison, moves_remark, offset_remark
+from ...mining.analyses.spend_figures.comparison import EMPTY, Comparison, moves_remark, offset_remark
 from ...schemas.month import Month
 from ...schemas.view import (
     MAIN,
@@ -19,16 +19,13 @@ from ...schemas.view import (
 from ...schemas.wording import counted
 
 _IN_YEAR = "month > this_month() - INTERVAL 12 MONTH"
-_LINES = "(SELECT *, amount AS spend, coalesce(category, 'Not itemised') AS kind FROM core.spend)"
-_COMPARISON = Comparison(12, 12, _LINES)
-_YEAR = f"""
-    FROM ({_COMPARISON.total}), (
-        SELECT coalesce(sum(amount) FILTER (month = this_month()), 0) AS spend, coalesce(sum(amount), 0) AS year_spend
-        FROM core.spend WHERE {_IN_YEAR})"""
+_LINES = "(SELECT *, '' AS company_id, amount AS spend, coalesce(category, 'Not itemised') AS kind FROM core.spend)"
+_SPEND = f"""
+    SELECT coalesce(sum(amount) FILTER (month = this_month()), 0) AS spend, coalesce(sum(amount), 0) AS year_spend
+    FROM core.spend WHERE {_IN_YEAR}"""
 _ORDERS = "SELECT count(*) AS orders FROM core.orders WHERE is_activity AND month = this_month()"
 _NOT_COVERING = f"""
     SELECT source FROM core.spend WHERE {_IN_YEAR} EXCEPT SELECT source FROM core.coverage WHERE month = this_month()"""
-_EMPTY = f"SELECT source FROM meta.checks WHERE month = this_month() AND {IS_EMPTY}"
 _TREND = """
     SELECT strftime(month, '%Y-%m') AS month, coalesce(sum(amount), 0) AS spend
     FROM (SELECT DISTINCT month FROM core.coverage) c FULL JOIN core.spend USING (month)
@@ -37,7 +34,8 @@ _TREND = """
 
 @view("Spend", "Where does the money go?", ("company",))
 def spend(results: Results) -> Section:
-    year, period = results.row(_YEAR), _period(results, "core.orders")
+    comparison = Comparison(results.settings.sources, 12, 12, _LINES)
+    year, period = results.row(f"FROM ({comparison.total}), ({_SPEND})"), _period(results, "core.orders")
     answer = "Spend was {spend:money} this month"
     answer += "." if period == "this month" else ", and {year_spend:money} in {period}."
     remark = "with no last year to compare"
@@ -59,12 +57,13 @@ def spend(results: Results) -> Section:
         [Chart("Spend by month", _TREND, _trend(results.settings.currency), "Order totals less credits.")],
         [
             _largest(
+                comparison,
                 f"Largest suppliers, {period}",
                 "supplier_id",
                 'supplier_id, coalesce(supplier_name, supplier_id) "Supplier"',
             )
         ],
-        [_largest(f"Largest categories, {period}", "kind", 'kind "Category"')],
+        [_largest(comparison, f"Largest categories, {period}", "kind", 'kind "Category"')],
     ]
     return Section(Words(answer, period=period, **year), rows, headlines, warning=_undelivered(results))
 
@@ -74,7 +73,8 @@ def _undelivered(results: Results) -> str:
     expected = {
         name for name, source in results.settings.sources.items() if source.is_expected_in(results.month)
     }
-    is_missing = not expected.isdisjoint(results.sql(f"{_NOT_COVERING} UNION {_EMPTY}")["source"])
+    lacking = results.sql(f"{_NOT_COVERING} UNION SELECT source FROM {EMPTY} WHERE month = this_month()")
+    is_missing = not expected.isdisjoint(lacking["source"])
     return "One of its sources has not delivered all of this month, so spend may be too low." * is_missing
 
 
@@ -90,11 +90,11 @@ def _trend(currency: str) -> dict[str, object]:
     return {"height": 190, "mark": {"type": "bar", "color": MAIN}, "encoding": encoding}
 
 
-def _largest(title: str, key: str, columns: str) -> Listing:
+def _largest(comparison: Comparison, title: str, key: str, columns: str) -> Listing:
     change = "On a year before, like for like"
     query = f"""
         SELECT {columns}, sum(amount) "Spend", any_value(change) "{change}"
-        FROM {_LINES} LEFT JOIN {_COMPARISON.changes_by(key)} USING ({key})
+        FROM {_LINES} LEFT JOIN {comparison.changes_by(key)} USING ({key})
         WHERE {_IN_YEAR} GROUP BY ALL ORDER BY "Spend" DESC, 1"""
     return Listing(title, query, Nothing("There was no spend."), {change: "change"}, most=10)
 

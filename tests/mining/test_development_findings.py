@@ -13,9 +13,12 @@ from spendtide.schemas.tables.findings import FINDINGS
 from spendtide.warehouse.database import connect
 from support.findings import Found
 from support.market import core_tables, order
+from support.steps import make_settings
 
 MONTHS = Month(2023, 1).through(Month(2024, 6))
 MOVE = "sum(total) FILTER (role = 'subject') - sum(total) FILTER (role = 'comparison')"
+OPEN = make_settings().sources["shop"]
+SOURCES = {"market": OPEN, "invoices": OPEN.model_copy(update={"last_month": MONTHS[5]})}
 
 
 def monthly(supplier, totals, company=None, **given):
@@ -222,23 +225,23 @@ def test_growth_warns_of_a_source_that_closed_in_the_earlier_period():
 
 def changes_beside_cards(ledger, cards, on_cards="Elm"):
     orders = [*monthly("Elm", ledger, "Co"), *monthly(on_cards, cards, "Co", source="new market")]
-    return Found(development.ANALYSIS, [*orders, *monthly("Oak", [500] * 18)])
+    return Found(development.ANALYSIS, [*orders, *monthly("Oak", [500] * 18)], sources=SOURCES)
 
 
 @pytest.mark.parametrize("months", [1, 6], ids=["in its first month", "against last year"])
-@pytest.mark.parametrize(("on_cards", "falls"), [("Elm", []), ("Fir", [("Elm", 400)])])
-def test_a_fall_that_all_sources_do_not_show_is_none(months, on_cards, falls):
+@pytest.mark.parametrize(("on_cards", "falls"), [("Elm", []), ("Fir", [("Elm", 400), (None, 400)])])
+def test_trade_that_moves_to_a_new_source_is_no_fall(months, on_cards, falls):
     found = changes_beside_cards([500] * (18 - months) + [100] * months, [400] * months, on_cards)
     told = found.findings.filter(pl.col("kind").is_in(["fall", "decline"]))
     assert told.select("supplier_id", pl.col("amount") / months).rows() == falls
 
 
-def test_a_decline_is_only_as_large_as_all_sources_show():
+def test_a_decline_that_a_move_explains_less_than_half_of_stands():
     changes_beside_cards([500] * 12 + [100] * 6, [150] * 6).assert_finding(
         "decline",
-        "Spend with Elm fell from DKK 3,000 to DKK 1,500 in the last 6 months against a year before, and was down in "
-        "6 of them. All of the change came from Co. It had 12 orders against 6: +DKK 3,000 from the number of orders "
-        "and −DKK 4,500 from their size.",
+        "Spend with Elm fell from DKK 3,000 to DKK 600 in the last 6 months against a year before, and was down in "
+        "6 of them. All of the change came from Co. It had 6 orders against 6: −DKK 2,400 from their size. "
+        "Sources that do not cover both periods are left out.",
         f"-({MOVE})",
     )
 
@@ -250,14 +253,18 @@ def test_trade_from_a_source_that_closed_is_no_growth():
     ]
     is_open = (pl.col("source") == "market") | (pl.col("month") < MONTHS[6].first_day)
     coverage = core_tables(orders)[0][COVERAGE].filter(is_open)
-    assert "growth" not in Found(development.ANALYSIS, orders, tables={COVERAGE: coverage}).kinds
+    assert (
+        "growth"
+        not in Found(development.ANALYSIS, orders, tables={COVERAGE: coverage}, sources=SOURCES).kinds
+    )
 
 
 @pytest.mark.parametrize(("rest", "has_fallen"), [(300, False), (140, False), (10, True)])
 def test_a_ledger_that_hands_over_in_mid_month_has_fallen_only_if_both_together_have(rest, has_fallen):
     orders = [*monthly("Elm", [500] * 17 + [200]), *monthly("Elm", [rest], source="new market")]
     coverage = core_tables(orders)[0][COVERAGE].filter(source="market")
-    falls = Found(development.ANALYSIS, orders, tables={COVERAGE: coverage}).findings.filter(kind="fall")
+    found = Found(development.ANALYSIS, orders, tables={COVERAGE: coverage}, sources=SOURCES)
+    falls = found.findings.filter(kind="fall")
     assert falls["why"].str.ends_with("are left out.").to_list() == [True, True] * has_fallen
 
 

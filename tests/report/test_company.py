@@ -53,13 +53,13 @@ def test_spend_is_held_against_the_months_that_last_year_covers(shared_buyer):
     )
 
 
-def test_trade_that_has_moved_from_another_source_is_no_growth(shared_buyer):
+def test_trade_that_has_moved_to_another_source_is_no_fall(shared_buyer):
     with open_results(shared_buyer, None) as whole, pack.narrowed(whole, "northby") as results:
         results.sql("""
             INSERT INTO core.coverage SELECT DATE '2023-02-01', min(source), min(channel) FROM core.coverage;
             INSERT INTO core.spend BY NAME
-                SELECT DATE '2023-02-01' AS month, supplier_id,
-                    unnest([source, 'old']) AS source, unnest([amount - 100, 100]) AS amount
+                SELECT unnest([DATE '2023-02-01', month]) AS month, supplier_id,
+                    unnest([source, 'cards']) AS source, unnest([amount + 100, 100]) AS amount
                 FROM core.spend WHERE month = this_month()""")
         assert re.search(r"That is \+\w+ 0.00 .* other sources counts too", resolve(spend, results).answer)
 

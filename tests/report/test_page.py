@@ -211,14 +211,16 @@ def test_a_source_that_starts_is_no_growth_on_last_year():
         connection.execute("""
             CREATE SCHEMA core; CREATE SCHEMA features; CREATE MACRO this_month() AS DATE '2024-02-01';
             CREATE TABLE features.volumes AS SELECT month::DATE AS month, source, category, spend,
-                category AS supplier_id FROM (VALUES
+                'Co' AS company_id, category AS supplier_id FROM (VALUES
                 ('2023-01-01', 'old', 'ink', 1000), ('2023-02-01', 'old', 'ink', 100), ('2023-02-01', 'old', 'tea', 7),
                 ('2024-02-01', 'old', 'ink', 130), ('2024-02-01', 'new', 'ink', 500), ('2024-03-01', 'old', 'ink', 9)
             ) v(month, source, category, spend);
             CREATE SCHEMA meta; CREATE TABLE meta.checks (month DATE, source TEXT, check_name TEXT, value DOUBLE);
             CREATE TABLE core.coverage AS
                 SELECT DISTINCT month, source, 'marketplace' AS channel FROM features.volumes""")
-        changes = connection.sql(f"FROM {Comparison(12, 12).changes_by('category')} ORDER BY 1").fetchall()
+        changes = connection.sql(
+            f"FROM {Comparison({}, 12, 12).changes_by('category')} ORDER BY 1"
+        ).fetchall()
     assert changes == [("ink", 100, 30), ("tea", 7, -7)]
 
 

@@ -82,10 +82,12 @@ def with_cards(supplier, total):
 def test_trade_that_moves_to_a_new_source_is_no_fall():
     orders = with_cards("Elm", 410)
     assert section(summary, COMPARING, orders).answer == (
-        "Spend was DKK 1,010. In sources that cover both months, that is DKK 10.00 (1%) more than in December 2023, "
-        "and the same as in November 2024. Trade that seems to have moved to or from other sources counts too."
+        "Spend was DKK 1,010. In sources that cover both months, that is no less than in December 2023, "
+        "and the same as in November 2024. Trade that seems to have moved to or from other sources counts too. "
+        "Over all sources, the change on December 2023 is +DKK 10.00. "
+        "That is the truer figure if trade has moved from one source to another."
     )
-    assert "Like for like, that is +DKK 120 (+1%)" in section(spend, COMPARING, orders).answer
+    assert "Like for like, that is −DKK 120 (−1%)" in section(spend, COMPARING, with_cards("Elm", 390)).answer
 
 
 def test_a_fall_beside_a_new_source_with_other_suppliers_stands_with_the_change_over_all():

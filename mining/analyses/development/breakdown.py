@@ -29,11 +29,14 @@ def side(volumes: pl.DataFrame, entity: str) -> pl.LazyFrame:
     return volumes.lazy().rename({f"{entity}_id": "entity_id", f"{_PARTNER[entity]}_id": "who"})
 
 
-def monthly_spend(volumes: pl.DataFrame) -> pl.DataFrame:
-    """Each company's and supplier's, by source."""
+def pair_spend(volumes: pl.DataFrame) -> pl.DataFrame:
     pairs = volumes.lazy().group_by("month", "source", "company_id", "supplier_id").agg(pl.sum("spend"))
     # Streamed, the two years are never copied.
-    pairs = pairs.collect(engine="streaming")
+    return pairs.collect(engine="streaming")
+
+
+def monthly_spend(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Each company's and supplier's, by source."""
     return pl.concat(
         side(pairs, entity)
         .group_by("entity_id", "source", "month")
@@ -47,9 +50,7 @@ def own_rows(compared: pl.DataFrame, comparable: pl.DataFrame, volumes: pl.DataF
     """What each compared entity traded, with the two periods side by side. A new supplier has only the one."""
     figures, month = ("spend", "quantity", "orders"), pl.col("month")
     rows = []
-    for alike in compared.partition_by(
-        "comparison", "entity", "first_month", "earlier_first", "has_all_sources"
-    ):
+    for alike in compared.partition_by("comparison", "entity", "first_month", "earlier_first"):
         period = alike.row(0, named=True)
         is_now, is_new = month >= period["first_month"], period["comparison"] == NEW
         rows.append(

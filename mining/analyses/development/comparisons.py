@@ -13,8 +13,9 @@ from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
 from ....schemas.tables.core import COVERAGE
 from ....schemas.tables.features import SUPPLIER_MONTHLY
 from ...features.coverage import comparable_with
-from .breakdown import monthly_spend, own_rows, parts, totals
+from .breakdown import monthly_spend, own_rows, pair_spend, parts, totals
 from .counterparts import HISTORY_MONTHS, counterparts
+from .moves import Sources, began_or_closed, is_mostly_moved, moved_trade
 from .step import MOVERS_EACH_WAY, USUAL_MONTHS
 from .tables import CHANGE_PARTS, GROWTH, MOVERS, NEW, SPEND_CHANGES, USUAL, VOLUMES, YEAR
 
@@ -55,23 +56,31 @@ _FROM_ORDERS = ("month", "spend", "earlier_spend", "change", "orders", "earlier_
         "suppliers": Read(SUPPLIER_MONTHLY, ("source", "supplier_id", "first_order_date", "spend_12m")),
     },
     writes=[SPEND_CHANGES, CHANGE_PARTS],
+    settings=["sources"],
 )
 def spend_changes(
-    month: Month, volumes: pl.DataFrame, coverage: pl.DataFrame, movers: pl.DataFrame, suppliers: pl.DataFrame
+    month: Month,
+    sources: Sources,
+    volumes: pl.DataFrame,
+    coverage: pl.DataFrame,
+    movers: pl.DataFrame,
+    suppliers: pl.DataFrame,
 ) -> Outputs:
     alike = comparable_with(month, coverage)
     comparable, unlike = volumes, coverage.join(alike, on=("month", "source"), how="anti")
     for day, source in unlike["month", "source"].iter_rows():
         comparable = comparable.remove(month=day, source=source)
     covered = _by_source(alike)
-    monthly, length = monthly_spend(comparable), _comparable_months(covered, month)
+    pairs = pair_spend(comparable)
+    monthly, length = monthly_spend(pairs), _comparable_months(covered, month)
+    moved = _moved_in_a_year(pairs, coverage, sources, _covering(covered, month, length), month, length)
     # A source has spend in the month in which it starts, though it does not cover it.
     present = _by_source(
         pl.concat(rows["month", "source"].unique().cast({"source": pl.String}) for rows in (alike, monthly))
     )
     year = suppliers.filter(source=ALL_SOURCES)["spend_12m"].sum()
     chosen = [
-        *(_against_last_year(monthly, covered, present, month, length) if length else ()),
+        *(_against_last_year(monthly, moved, covered, present, month, length) if length else ()),
         *_against_usual(movers, covered, present, month, LARGE * float(year)),
         *_new_suppliers(suppliers, monthly, _by_source(coverage), month),
     ]
@@ -118,34 +127,44 @@ def _comparable_months(covered: Covered, month: Month) -> int:
     return next((length for length in range(12, 0, -1) if _covering(covered, month, length)), 0)
 
 
+def _moved_in_a_year(
+    pairs: pl.DataFrame,
+    coverage: pl.DataFrame,
+    sources: Sources,
+    compared: list[str],
+    month: Month,
+    length: int,
+) -> pl.LazyFrame:
+    day, spend, is_alike = pl.col("month"), pl.col("spend").cast(pl.Float64), pl.col("source").is_in(compared)
+    is_now = day > (month - length).first_day
+    rows = (
+        pairs.lazy()
+        .filter(is_now | day.is_between((month - length - 11).first_day, (month - 12).first_day))
+        .with_columns(change=pl.when(is_now).then(spend).otherwise(-spend))
+    )
+    later = pl.when(is_now).then(day).otherwise(day.dt.offset_by("1y"))
+    is_other = began_or_closed(coverage, sources, later.dt.offset_by("-1y"), later)
+    others = rows.filter(~is_alike).collect().filter(is_other).lazy()
+    return pl.concat(
+        moved_trade(rows.filter(is_alike), others, entity).with_columns(entity=pl.lit(entity))
+        for entity in ("company", "supplier")
+    )
+
+
 def _against_last_year(
-    monthly: pl.DataFrame, covered: Covered, present: Covered, month: Month, length: int
+    monthly: pl.DataFrame, moved: pl.LazyFrame, covered: Covered, present: Covered, month: Month, length: int
 ) -> Iterator[Comparison]:
     first, sources = month - (length - 1), _covering(covered, month, length)
     periods = _periods(present, sources, first, (first - 12).through(month - 12))
     is_now = pl.col("month") >= first.first_day
     is_earlier = pl.col("month").is_between(periods["earlier_first"], periods["earlier_last"])
-    in_periods, change = monthly.filter(is_now | is_earlier), pl.col("change")
-    left_out = in_periods.filter(~pl.col("source").is_in(sources))
-    changes = _yearly_changes(in_periods.filter(pl.col("source").is_in(sources)), is_now).with_columns(
-        whole=pl.sum("now").over("entity")
-    )
-    # Trade may have moved to or from a source that is left out, so a change is only as large as all sources show.
-    overall = (
-        _yearly_changes(in_periods.join(left_out, on=_ENTITY, how="semi"), is_now)
-        .join(changes.select(*_ENTITY, "whole", alike="change"), on=_ENTITY)
-        .filter((change - pl.col("alike")).sign() == -pl.col("alike").sign())
-    )
-    widened = {"sources": sorted({*sources, *left_out["source"].unique()}), "has_all_sources": True}
+    change = pl.col("change")
     largest = (
-        pl.concat(
-            [
-                changes.join(overall, on=_ENTITY, how="anti"),
-                overall.filter(change.sign() == pl.col("alike").sign()),
-            ],
-            how="diagonal",
-        )
+        _yearly_changes(monthly.filter(is_now | is_earlier, pl.col("source").is_in(sources)), is_now)
+        .with_columns(whole=pl.sum("now").over("entity"))
+        .join(moved.collect(), on=_ENTITY, how="left")
         .filter(change != 0, pl.col("entity_id") != UNKNOWN)
+        .remove(is_mostly_moved())
         .sort(-change.abs(), "entity_id")
         .filter(pl.int_range(pl.len()).over("entity", change > 0) < MOVERS_EACH_WAY)
     )
@@ -154,7 +173,8 @@ def _against_last_year(
         chance = _sign_test(
             row["months_up" if has_grown else "months_down"], row["months_up"] + row["months_down"]
         )
-        is_large = earlier > 0 and size >= max(LARGE * float(row["whole"]), MARKED * earlier)
+        unmoved = min(size, abs(float(row["change"]) - (row["moved"] or 0)))
+        is_large = earlier > 0 and unmoved >= max(LARGE * float(row["whole"]), MARKED * earlier)
         is_lumpy = abs(row["best" if has_grown else "worst"]) >= size / 2
         is_steady, is_huge = chance <= STEADY_CHANCE, size >= HUGE * float(row["whole"])
         lower, higher = sorted((row["now"], row["earlier"]))
@@ -162,8 +182,7 @@ def _against_last_year(
         is_notable = (
             is_large and (is_steady or is_steep or is_huge) and not is_lumpy and _is_going(row, first, month)
         )
-        verdict = {"comparison": YEAR, "chance": chance, "is_notable": is_notable}
-        yield row | periods | (widened if row["alike"] else {}) | verdict
+        yield row | periods | {"comparison": YEAR, "chance": chance, "is_notable": is_notable}
 
 
 def _yearly_changes(monthly: pl.DataFrame, is_now: pl.Expr) -> pl.DataFrame:

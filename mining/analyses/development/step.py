@@ -3,13 +3,15 @@
 import polars as pl
 
 from ....schemas.month import Month
+from ....schemas.settings.project import Settings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.table import Type
 from ....schemas.tables.columns import ALL_SOURCES, ENTITIES, UNKNOWN
 from ....schemas.tables.core import COVERAGE
-from ....schemas.tables.features import PANELS
+from ....schemas.tables.features import PANELS, TRADE
 from ...features.ages import months_since
 from ...features.coverage import comparable_with
+from .moves import PAIR, Sources, began_or_closed, is_mostly_moved, moved_trade
 from .tables import MONTHLY_CHANGES, MOVERS, MOVES
 
 USUAL_MONTHS = 6
@@ -21,31 +23,45 @@ FEWEST_EARLIER_MONTHS = 3
 FEWEST_PEERS, REGULAR_ORDERS = 10, 2
 # A source with this share of an entity's spend is one of its main ones.
 MAIN_SHARE = 0.1
-# A change is a move between sources if those left out offset this much of it.
-MOVED_SHARE = 0.5
 
 _COLUMNS = ("month", "source", "orders", "spend", "spend_change", "spend_change_yoy", "tenure_months")
+
+
+def _months_of_trade(settings: Settings) -> int:
+    """With one source, no trade can move."""
+    return USUAL_MONTHS + 1 if len(settings.sources) > 1 else 1
 
 
 @step(
     reads={
         **{entity: Read(PANELS[entity], (f"{entity}_id", *_COLUMNS), months=13) for entity in ENTITIES},
         "coverage": Read(COVERAGE, months=13),
+        "trade": Read(TRADE, ("month", "source", *PAIR, "buyer_id", "spend"), _months_of_trade, coded=True),
     },
     writes=[MONTHLY_CHANGES, MOVERS],
+    settings=["sources"],
 )
-def development(month: Month, coverage: pl.DataFrame, **panels: pl.DataFrame) -> Outputs:
+def development(
+    month: Month, sources: Sources, coverage: pl.DataFrame, trade: pl.DataFrame, **panels: pl.DataFrame
+) -> Outputs:
     earlier = coverage.filter(pl.col("month") < month.first_day)
     starting = (
         coverage.filter(month=month.first_day).join(earlier, on="source", how="anti")["source"].to_list()
     )
     alike = comparable_with(month, coverage)
+    is_other = began_or_closed(coverage, sources, pl.lit((month - 1).first_day), pl.lit(month.first_day))
+    others = trade.filter(is_other)
+    shared = (
+        trade.join(others, on=PAIR, how="semi")
+        .cast({pl.Categorical: pl.String})
+        .with_columns(is_other=is_other)
+    )
     changes, movers = [], []
     for entity, panel in panels.items():
         panel = panel.rename({f"{entity}_id": "entity_id"})
         label = pl.lit(entity).alias("entity")
         changes.append(_changes(panel.filter(month=month.first_day), starting).with_columns(label))
-        movers.append(_movers(panel, alike, month).with_columns(label))
+        movers.append(_movers(panel, alike, shared, entity, month).with_columns(label))
     outputs = {MONTHLY_CHANGES: pl.concat(changes), MOVERS: pl.concat(movers)}
     return outputs | (
         notes({MOVES: "There is no earlier month to compare with."}) if earlier.is_empty() else {}
@@ -75,19 +91,20 @@ def _changes(now: pl.DataFrame, starting: list[str]) -> pl.DataFrame:
     return totals.with_columns(new=pl.when(~pl.col("source").is_in(unknowable)).then("new"))
 
 
-def _movers(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.DataFrame:
+def _movers(
+    panel: pl.DataFrame, coverage: pl.DataFrame, trade: pl.DataFrame, entity: str, month: Month
+) -> pl.DataFrame:
     """Each source is compared with its own past, so one that starts later is not growth."""
     is_now = pl.col("month") == month.first_day
     is_recent = ~is_now & (pl.col("month") >= pl.col("usual_from"))
     spans = coverage.filter(~is_now).group_by("source").agg(earlier_months=pl.len())
     spend, orders = pl.col("spend"), pl.col("orders")
-    compared = (
+    usual = _usual_months(panel, coverage, month).lazy()
+    by_source = (
         panel.lazy()
         .join(coverage.lazy(), on=("month", "source"), how="semi")
-        .join(_usual_months(panel, coverage, month).lazy(), on=("source", "entity_id"))
-    )
-    by_source = (
-        compared.group_by("source", "entity_id")
+        .join(usual, on=("source", "entity_id"))
+        .group_by("source", "entity_id")
         .agg(
             pl.first("usual_from", "usual_months"),
             spend=spend.filter(is_now).sum(),
@@ -111,18 +128,17 @@ def _movers(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.Dat
         highest=(pl.col("highest") * pl.col("season").clip(1)).sum(),
         lowest=(pl.col("lowest") * pl.col("season").clip(None, 1)).sum(),
     )
-    amount, elsewhere = spend.cast(pl.Float64), pl.col("elsewhere").fill_null(0)
-    # Trade that has moved to or from a source that is left out has neither risen nor fallen.
-    has_moved = elsewhere / pl.col("change").cast(pl.Float64) < -MOVED_SHARE
-    least, most = amount + elsewhere.clip(None, 0), amount + elsewhere.clip(0)
+    amount, moved = spend.cast(pl.Float64), pl.col("moved")
+    least, most = amount - moved.clip(0), amount - moved.clip(None, 0)
     is_beyond = (least > BEYOND * pl.col("highest")) | (most < pl.col("lowest") / BEYOND)
     ranked = (
-        entities.join(_change_elsewhere(panel, compared, month), on="entity_id", how="left")
+        entities.join(_moved(trade, usual, entity, month), on="entity_id", how="left")
+        .with_columns(moved.fill_null(0))
         .with_columns(
             change=spend - pl.col("usual_spend").cast(Type.DECIMAL.polars),
             is_unusual=is_beyond & (pl.col("earlier_months") >= FEWEST_EARLIER_MONTHS),
         )
-        .remove(has_moved)
+        .remove(is_mostly_moved())
         .sort(-pl.col("change").abs(), "entity_id")
     )
     largest = ranked.filter(
@@ -131,21 +147,22 @@ def _movers(panel: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.Dat
     return largest.with_row_index("rank", offset=1).collect()
 
 
-def _change_elsewhere(panel: pl.DataFrame, compared: pl.LazyFrame, month: Month) -> pl.LazyFrame:
-    """Each entity's spend outside the `compared` rows, less its mean there in its usual months."""
-    spend, day = pl.col("spend"), pl.col("month")
-    is_now, is_recent = day == month.first_day, day >= (month - USUAL_MONTHS).first_day
-    counted = compared.filter(is_recent).group_by("entity_id", day).agg(counted=spend.sum())
-    rest = (spend - pl.col("counted").fill_null(0)).cast(pl.Float64)
-    return (
-        panel.lazy()
-        .filter(is_recent, source=ALL_SOURCES)
-        .join(counted, on=("entity_id", "month"), how="left")
-        .filter(rest != 0)
-        .join(compared.group_by("entity_id").agg(pl.min("usual_from")), on="entity_id")
+def _moved(trade: pl.DataFrame, usual: pl.LazyFrame, entity: str, month: Month) -> pl.LazyFrame:
+    """Between each entity's `usual` months and this one."""
+    day, spend = pl.col("month"), pl.col("spend").cast(pl.Float64)
+    rows = (
+        trade.lazy()
+        .with_columns(entity_id=f"{entity}_id")
+        .join(usual.group_by("entity_id").agg(pl.min("usual_from")), on="entity_id")
         .filter(day >= pl.col("usual_from"))
-        .group_by("entity_id")
-        .agg(elsewhere=pl.when(is_now).then(rest).otherwise(-rest / months_since("usual_from", month)).sum())
+        .with_columns(
+            change=pl.when(day == month.first_day)
+            .then(spend)
+            .otherwise(-spend / months_since("usual_from", month))
+        )
+    )
+    return moved_trade(
+        rows.join(usual, on=("source", "entity_id"), how="semi"), rows.filter("is_other"), entity
     )
 
 

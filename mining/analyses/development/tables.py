@@ -38,8 +38,12 @@ MONTHLY_CHANGES = Table(
         ENTITY,
         ORDERS,
         SPEND,
-        money("spend_change", "Spend less last month's, in sources covering both").optional(),
-        money("spend_change_yoy", "Spend less that of a year ago, in sources covering both").optional(),
+        money(
+            "spend_change",
+            "Spend less last month's, in sources covering both. Unlike the report's headline, it takes a source's "
+            "empty month as zero, and counts no trade that has moved between sources",
+        ).optional(),
+        money("spend_change_yoy", "The same against a year ago").optional(),
         count("active", "Those with an order this month"),
         count("new", "Those with their first order; NULL in a month in which a source starts").optional(),
     ),

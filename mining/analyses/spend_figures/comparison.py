@@ -5,17 +5,22 @@ from typing import Any
 
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.core import ENTITY_TABLES
+from ..development.moves import MOVED_SHARE, Sources
 
 IS_EMPTY = "check_name = 'orders_swing' AND value = 0"
 """Of meta.checks: a source that usually has orders has none in the month, so a file may be missing."""
-_EMPTY = f"(SELECT source, month FROM meta.checks WHERE {IS_EMPTY})"
-DELIVERED = f"(FROM core.coverage ANTI JOIN {_EMPTY} USING (month, source))"
+EMPTY = f"(SELECT source, month FROM meta.checks WHERE {IS_EMPTY})"
+DELIVERED = f"(FROM core.coverage ANTI JOIN {EMPTY} USING (month, source))"
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The last `months` against those `lag` months earlier. `rows` have a month, source, supplier_id and spend."""
+    """The last `months` against those `lag` months earlier.
 
+    `rows` have a month, source, company_id, supplier_id and spend.
+    """
+
+    sources: Sources
     months: int
     lag: int
     rows: str = "features.volumes"
@@ -24,7 +29,8 @@ class Comparison:
     def covered(self) -> str:
         """Each `source` and `month` that the source also covers `earlier`.
 
-        It is the SQL for `features.coverage.comparable_with`: a marketplace covers both months, or neither.
+        As in `features.coverage.comparable_with`, a marketplace covers both months, or neither. Unlike there, an
+        empty month is not covered, so after one the headline differs from the tables' `spend_change`.
         """
         covered = f"""(
             SELECT source, month, month IN (SELECT month FROM core.coverage WHERE channel = 'marketplace')
@@ -37,15 +43,15 @@ class Comparison:
 
     def changes_by(self, column: str) -> str:
         """For each value of `column`, what was spent `before`, and the `change` since."""
-        return f"""(
-            SELECT part AS {column}, sum(before) AS before, sum(change) AS change
-            FROM {self._parts(column)} WHERE is_counted GROUP BY 1)"""
+        return (
+            f"(SELECT part AS {column}, before, change FROM {self._parts(column)} WHERE change IS NOT NULL)"
+        )
 
     @property
     def total(self) -> str:
-        """The same in all, with the count of `months` compared and their `overall` change in all sources.
+        """The same in all, with the count of `months` compared and their `overall` change in all sources but gaps.
 
-        It `is_whole` if its sources cover all spend of both periods, and `has_moved` if it counts others too.
+        It `is_whole` if its sources cover all spend of both periods. `moved` is what a move took off the change.
         """
         return f"""
             SELECT *, CASE WHEN before > 0 THEN change / before END AS growth,
@@ -53,9 +59,7 @@ class Comparison:
                     FROM {self.rows} ANTI JOIN {self._sides} USING (source, month) WHERE {self._in_periods}
                 ) AS is_whole
             FROM (
-                SELECT sum(before) FILTER (is_counted) AS before, sum(change) FILTER (is_counted) AS change,
-                    sum(change) FILTER (NOT faces_gap) AS overall,
-                    bool_or(is_counted AND NOT is_alike) AS has_moved
+                SELECT sum(before) AS before, sum(change) AS change, sum(overall) AS overall, sum(moved) AS moved
                 FROM {self._parts("NULL")})"""
 
     @property
@@ -72,44 +76,69 @@ class Comparison:
         """Each `source` and `month` on either side of the comparison."""
         return f"(SELECT source, unnest([month, earlier]) AS month FROM {self.covered})"
 
-    def _parts(self, column: str) -> str:
-        """The compared months in all sources, by supplier and `part`.
-
-        A source that covers only one side counts for the suppliers that it shares with the rest, if that makes their
-        change smaller: their trade has moved. They are judged together, or chance would cancel only the falls.
-        Spend that only faces an empty month has not moved.
-        """
-        other_side = f"month + to_months(if({self._is_earlier}, {self.lag}, -{self.lag}))"
+    @property
+    def _states(self) -> str:
+        """Each `source` and compared `month`. It `is_other` if it began or closed, else `is_gap` if it lacks a side."""
+        ends = {name: source.last_month for name, source in self.sources.items()}
+        has_closed = "".join(
+            f" OR source = '{name}' AND later > DATE '{last.first_day}'"
+            for name, last in ends.items()
+            if last
+        )
         return f"""(
-            WITH sides AS {self._sides},
-            gaps AS (SELECT source, {other_side} AS month FROM {_EMPTY} WHERE {self._in_periods}),
-            parts AS MATERIALIZED (
-                SELECT {column} AS part, supplier_id, sides.source IS NOT NULL AS is_alike,
-                    gaps.source IS NOT NULL AS faces_gap,
+            SELECT source, unnest([earlier, later]) AS month,
+                coalesce(earlier < began, true) {has_closed} AS is_other,
+                NOT is_other AND 2 > (
+                    SELECT count(*) FROM {DELIVERED} d WHERE d.source = s.source AND d.month IN (earlier, later)
+                ) AS is_gap
+            FROM (SELECT DISTINCT earlier, month AS later FROM {self.covered}),
+                (SELECT source, min(month) AS began FROM core.coverage GROUP BY 1) s)"""
+
+    def _parts(self, column: str) -> str:
+        """For each `part`, the figures of `total`. The rule for `moved` is that of `development.moves`."""
+        return f"""(
+            WITH sides AS {self._sides}, pairs AS (
+                SELECT {column} AS part, company_id, supplier_id, sides.source IS NOT NULL AS is_alike,
+                    -- A source that covers no month yet has only just begun.
+                    NOT is_alike AND coalesce(u.is_other, true) AS is_other,
+                    is_alike OR u.is_gap IS NOT true AS is_known,
                     sum(if({self._is_earlier}, spend, 0)) AS before,
                     sum(if({self._is_earlier}, -spend, spend)) AS change
-                FROM {self.rows} LEFT JOIN sides USING (source, month) LEFT JOIN gaps USING (source, month)
-                WHERE {self._in_periods} AND month IN (SELECT month FROM sides) GROUP BY 1, 2, 3, 4
-            ), moved AS (
-                SELECT supplier_id FROM parts WHERE NOT faces_gap
-                GROUP BY 1 HAVING bool_or(is_alike) AND NOT bool_and(is_alike)
-                QUALIFY abs(sum(sum(change)) OVER ()) < abs(sum(sum(change) FILTER (is_alike)) OVER ())
+                FROM {self.rows} LEFT JOIN sides USING (source, month) LEFT JOIN {self._states} u USING (source, month)
+                WHERE {self._in_periods} AND month IN (SELECT month FROM sides) GROUP BY ALL
+            ), shared AS (
+                SELECT *, supplier_id <> '{UNKNOWN}' AND bool_or(is_alike) OVER pair AND bool_or(is_other) OVER pair
+                    AS is_shared
+                FROM pairs WINDOW pair AS (PARTITION BY company_id, supplier_id)
+            ), sums AS (
+                SELECT part, sum(before) FILTER (is_alike) AS before, sum(change) FILTER (is_alike) AS alike,
+                    sum(change) FILTER (is_known) AS overall,
+                    sum(if(is_shared AND is_alike, change, 0)) AS own,
+                    sum(if(is_shared AND is_other, -change, 0)) AS offered
+                FROM shared GROUP BY 1
             )
-            SELECT *, is_alike OR NOT faces_gap AND supplier_id IN (FROM moved) AS is_counted FROM parts)"""
+            SELECT part, before + greatest(moved, 0) AS before, alike - moved AS change, overall, moved
+            FROM (SELECT *, {_at_most(_at_most("offered", "own"), "alike")} AS moved FROM sums))"""
+
+
+def _at_most(amount: str, limit: str) -> str:
+    """Between zero and `limit`, whichever its sign."""
+    return f"least(greatest({amount}, least({limit}, 0)), greatest({limit}, 0))"
 
 
 def moves_remark(*totals: dict[str, Any]) -> str:
     return " Trade that seems to have moved to or from other sources counts too." * any(
-        total["has_moved"] for total in totals
+        total["moved"] for total in totals
     )
 
 
 def offset_remark(total: dict[str, Any], earlier: str) -> str:
-    """A template for `total`, where the sources left out offset over half of its change.
+    """A template for `total`, where the sources left out offset much of its change, or more than all.
 
     Only the reader can know whether they are the same trade under other names.
     """
-    is_offset = total["change"] and total["overall"] / total["change"] < 0.5
+    change, overall = total["change"], total["overall"]
+    is_offset = 1 - overall / change > MOVED_SHARE if change else total["moved"] and overall
     remark = (
         f"Over all sources, the change on {earlier} is {{overall:change}}. "
         "That is the truer figure if trade has moved from one source to another."

@@ -39,7 +39,6 @@ _PARETO = f"""
     UNION ALL SELECT 0, 0, false ORDER BY 1"""
 _LAST_YEAR = "results.spend_cube WHERE month BETWEEN this_month() - INTERVAL 11 MONTH AND this_month()"
 _PLURALS = {"company": "companies", "category": "categories", "supplier": "suppliers"}
-_YEAR = Comparison(12, 12)
 _LAGS = (12, 1)
 """The month is held against those so many before it."""
 _GAPS = f"""
@@ -56,7 +55,7 @@ def summary(results: Results) -> Section:
         return Section(
             "There are no orders in this month.", [], [Headline("Spend", "No orders", "in this month")]
         )
-    compared = {lag: results.row(Comparison(1, lag).total) for lag in _LAGS}
+    compared = {lag: results.row(Comparison(results.settings.sources, 1, lag).total) for lag in _LAGS}
     compared = {lag: total for lag, total in compared.items() if total["months"]}
     changes = {lag: _change(results, lag, total) for lag, total in compared.items()}
     values = totals | {f"size_{lag}": abs(total["change"] or 0) for lag, total in compared.items()}
@@ -93,7 +92,10 @@ def _name(month: Month) -> str:
 def _change(results: Results, lag: int, total: dict[str, Any]) -> _Change:
     earlier, change = _name(results.month - lag), total["change"]
     if not change:
-        return _Change(f"the same as in {earlier}", f"the same as in {earlier}")
+        # A move cancels a change but never reverses it, so all that is known is the bound.
+        is_bound = total["moved"] and total["overall"]
+        level = ("no less than" if total["moved"] < 0 else "no more than") if is_bound else "the same as"
+        return _Change(f"{level} in {earlier}", f"{level} in {earlier}" + ", like for like" * bool(is_bound))
     share = percent(abs(total["growth"])) if total["growth"] else ""
     than = f"{'more' if change > 0 else 'less'} than in {earlier}"
     sentence = " ".join(filter(None, (f"{{size_{lag}:money}}", share and f"({share})", than)))
@@ -112,7 +114,7 @@ def _largest_moves(results: Results, lag: int) -> Listing:
     """A breakdown with one part would only repeat the total."""
     breakdowns = " UNION ALL ".join(
         f"""SELECT {place} AS place, '{part.title()}' AS part, {name_of(part)} AS name, change
-        FROM {Comparison(1, lag).changes_by(column_of(part))} t"""
+        FROM {Comparison(results.settings.sources, 1, lag).changes_by(column_of(part))} t"""
         for place, part in enumerate(_PLURALS)
     )
     query = f"""
@@ -130,9 +132,9 @@ def _largest_moves(results: Results, lag: int) -> Listing:
 
 @view("Spend", "Where does the money go?")
 def spend(results: Results) -> Section:
-    period = _period(results)
+    period, comparison = _period(results), Comparison(results.settings.sources, 12, 12)
     year = results.row(
-        f"SELECT (SELECT coalesce(sum(spend), 0) FROM {_LAST_YEAR}) AS spend, * FROM ({_YEAR.total})"
+        f"SELECT (SELECT coalesce(sum(spend), 0) FROM {_LAST_YEAR}) AS spend, * FROM ({comparison.total})"
     )
     answer = "Spend was {spend:money} " + (period if period == "this month" else f"in the {period}") + "."
     is_whole = year["is_whole"]
@@ -154,12 +156,12 @@ def spend(results: Results) -> Section:
     ]
     rows = [
         [_over_time(results), _pareto(results, period)],
-        *([_largest(part, period, months, is_whole)] for part in parts),
+        *([_largest(comparison, part, period, months, is_whole)] for part in parts),
     ]
     return Section(Words(answer, **year), rows)
 
 
-def _largest(part: str, period: str, months: int, is_whole: bool) -> Listing:
+def _largest(comparison: Comparison, part: str, period: str, months: int, is_whole: bool) -> Listing:
     """`months` is how many of them can be compared."""
     column, compares = column_of(part), months > 0
     change = "Change" if is_whole else f"Change in the {counted(months, 'month')} compared"
@@ -170,7 +172,7 @@ def _largest(part: str, period: str, months: int, is_whole: bool) -> Listing:
         SELECT {f"{column}, " * (part != "category")}{name_of(part)} "{part.title()}", spend "Spend",
             spend / nullif(sum(spend) OVER (), 0) "Share", {compared * compares}
         FROM (SELECT {column}, sum(spend) AS spend FROM {_LAST_YEAR} GROUP BY 1) t
-        {f"LEFT JOIN {_YEAR.changes_by(column)} USING ({column})" * compares}
+        {f"LEFT JOIN {comparison.changes_by(column)} USING ({column})" * compares}
         ORDER BY spend DESC, {column}"""
     formats = {"Share": "percent", change: "change", "In percent": "growth"}
     return Listing(f"Largest {_PLURALS[part]}, {period}", query, Nothing("There was no spend."), formats)
