@@ -214,7 +214,8 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
         ),
         pytest.param("NO QUIBBLE #130|NO QUIBBLE MARIO;NO LIMITS GYM", id="an outlet's word first"),
         pytest.param(
-            "SQU*SQ *KELP KITCHEN|INT*IN *KELP KITCHEN|Kelp Kitchen;In Bloom;Bloom;MP  BIOMEDICALS;Biomedicals",
+            "SQU*SQ *KELP KITCHEN|INT*IN *KELP KITCHEN|Kelp Kitchen;In Bloom;Bloom;"
+            "MP  BIOMEDICALS;Biomedicals;PAYPAL *SQUARE ZORVIK;Zorvik",
             id="two processors",
         ),
         pytest.param(

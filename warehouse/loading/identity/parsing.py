@@ -112,7 +112,10 @@ def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
     parts = [_words(part) for part in _ALSO_KNOWN.split(_TRUSTEE.sub("", bare))]
     words = parts[0] or _words(text)
     is_processed = False
-    while _is_behind_processor(words, text, processors):
+    # A short one may stand twice, as in `SQU*SQ *`. In `PAYPAL *SQUARE ENIX`, the second is the merchant's.
+    while _is_behind_processor(words, text, processors) and (
+        not is_processed or len(words[0]) <= _SHORTEST_CODE
+    ):
         words, is_processed = words[1:], True
     legal, *after = _split_at_legal_form(words)
     # In `Target 2811 Denver CO`, the last word is a state.
@@ -174,7 +177,6 @@ def _folded(name: str) -> str:
 
 
 def _is_behind_processor(words: list[str], text: str, processors: frozenset[str]) -> bool:
-    """Some stand twice, as in `SQU*SQ *`."""
     return (
         len(words) > 1
         and (words[0] in processors or _is_starred(words[0], text))

@@ -35,9 +35,7 @@ def with_records(entity: str, mentions: pl.DataFrame, aliases: pl.DataFrame) -> 
     )
     if entity == "supplier":
         keyed = keyed.join(_reused_ids(mentions), on=_ID, how="left", maintain_order="left")
-        keyed = keyed.with_columns(pl.when(~_is_shared_id() | pl.col("name").is_null()).then("id")).drop(
-            "is_reused"
-        )
+        keyed = keyed.with_columns(pl.when(~_is_shared_id() | pl.col("name").is_null()).then("id"))
     keyed = keyed.with_columns(name_key=pl.coalesce(key("alias"), "own_key"))
     if aliases.height:
         # An alias given to one spelling of an id is given to the id.
