@@ -63,7 +63,7 @@ def reaching_further(new: pl.DataFrame, standing: pl.DataFrame) -> pl.Series:
     """If `new` has several months, the deliveries that begin with them, are about as full in them, and go on."""
     month = pl.col("order_date").dt.month_start()
     first, last = new.select(first=month.min(), last=month.max()).row(0)
-    if first == last:
+    if first == last or not standing.select((month > last).any()).item():
         return standing["load_id"].clear()
     loads = standing.group_by("load_id").agg(
         first=month.min(), within=(month <= last).sum(), after=(month > last).sum()
