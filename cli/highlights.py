@@ -14,7 +14,7 @@ def show_highlights(folder: Path) -> None:
     project = Project.open(folder)
     with open_results(project, None) as results:
         findings = shown_findings(results)[:FIRST_FINDINGS]
-    say(f"\nMost worth doing in {results.month.first_day:%B %Y}", style="bold")
+    say(f"\nMost worth doing in {results.month.in_words}", style="bold")
     for finding in findings:
         say(f"{finding['rank']}. {finding['finding']}")
     say(f"\nRead the report:  {folder / project.report(results.month).relative_to(project.root)}")

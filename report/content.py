@@ -64,7 +64,7 @@ def content_of(
     findings = [finding | {"orders": orders.get(finding["finding_id"])} for finding in findings]
     return Content(
         project,
-        f"{results.month.first_day:%B %Y}",
+        results.month.in_words,
         why_stale,
         findings[:FIRST_FINDINGS],
         findings[FIRST_FINDINGS:],

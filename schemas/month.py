@@ -39,6 +39,11 @@ class Month:
     def last_day(self) -> date:
         return (self + 1).first_day - timedelta(days=1)
 
+    @property
+    def in_words(self) -> str:
+        """`March 2024`."""
+        return f"{self.first_day:%B %Y}"
+
     def fiscal(self, start: int) -> FiscalQuarter:
         """Where this month falls in fiscal years that begin with month number `start`."""
         months_in = (self.number - start) % 12

@@ -66,7 +66,7 @@ def findings_page(at: Address, snapshot: Snapshot) -> Page:
             is_optional=True,
         ),
     }
-    return Page("findings.html", f"Findings in {month.first_day:%B %Y}", {"month": month}, tables)
+    return Page("findings.html", f"Findings in {month.in_words}", {"month": month}, tables)
 
 
 def finding_page(at: Address, snapshot: Snapshot) -> Page:
@@ -102,7 +102,7 @@ def finding_page(at: Address, snapshot: Snapshot) -> Page:
         "related": _findings(f"part_of = {own_id}", snapshot, PAGE_ROWS),
         "is_dismissed": finding["finding_id"] in snapshot.project.settings.dismissed,
     }
-    return Page("finding.html", f"A finding of {month.first_day:%B %Y}", values, tables)
+    return Page("finding.html", f"A finding of {month.in_words}", values, tables)
 
 
 def _orders(behind: str, role: str) -> str:

@@ -60,13 +60,13 @@ def periods(months: Sequence[Month], fiscal_year_start: int) -> dict[str, Period
             Period(
                 _twelve_months_key(month),
                 "Twelve months",
-                f"the twelve months to {month.first_day:%B %Y}",
+                f"the twelve months to {month.in_words}",
                 max(months[0], month - 11),
                 month,
             )
             for month in months
         ),
-        *(Period(str(month), "Months", f"{month.first_day:%B %Y}", month, month) for month in months),
+        *(Period(str(month), "Months", month.in_words, month, month) for month in months),
         *(
             Period(
                 f"{year}-Q{number}",

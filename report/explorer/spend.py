@@ -77,11 +77,11 @@ def _why_not_whole(period: Period, sources: dict[Month, set[str]], snapshot: Sna
         return f"{blocked:%B %Y} failed its checks, so its spend may be wrong. `spendtide status` says why."
     for month in reversed(period.first.through(period.last)):
         if partial := sources[month] - snapshot.covered.get(month, set()):
-            return f"The source {min(partial)} covers only part of {month.first_day:%B %Y}."
+            return f"The source {min(partial)} covers only part of {month.in_words}."
         in_use = set().union(*(sources[month - back] for back in range(1, 13)))
         for name in sorted(in_use - snapshot.covered.get(month, set())):
             if (source := snapshot.project.settings.sources.get(name)) and source.is_expected_in(month):
-                return f"The source {name} has delivered nothing for {month.first_day:%B %Y}."
+                return f"The source {name} has delivered nothing for {month.in_words}."
     return None
 
 
@@ -91,7 +91,7 @@ def _why_not_comparable(period: Period, sources: dict[Month, set[str]], snapshot
     for month in period.first.through(period.last):
         now, before = (snapshot.covered.get(one, set()) for one in (month, month - 12))
         if now and not before:
-            return f"There are no complete figures for {(month - 12).first_day:%B %Y}."
+            return f"There are no complete figures for {(month - 12).in_words}."
         present = (now | before) & own | sources[month] | sources[month - 12]
         if lacking := present - (now & before):
             return f"The source {min(lacking)} does not cover both years. Choose another below to compare."

@@ -89,8 +89,9 @@ def _read(
     if role in TRADE_ROLES:
         parsed, extras = with_not_spend(parsed, source, verdicts), [*extras, "not_spend_reason"]
         refuse_doubtful_sheets(parsed, tables, list(headers))
-        for table in () if (parsed["marks"] != "").any() else tables:
-            refuse_unread_currency(table, source, currency)
+        if not (parsed["marks"] != "").any():
+            for table in tables:
+                refuse_unread_currency(table, source, currency)
         if settings.sheet is None:
             refuse_unread_purchases(sheets, tables, parsed, others)
     if role == "lines" and source.orders:

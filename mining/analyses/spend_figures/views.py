@@ -66,7 +66,7 @@ def summary(results: Results) -> Section:
         answer += "In sources that cover both months, that is " if is_partial else "That is "
         answer += ", and ".join(change.sentence for change in changes.values()) + "."
         answer += moves_remark(*compared.values())
-        if offset := offset_remark(compared[lag], _name(results.month - lag)):
+        if offset := offset_remark(compared[lag], (results.month - lag).in_words):
             answer, values = f"{answer} {offset}", values | {"overall": compared[lag]["overall"]}
     else:
         answer += "There is no earlier month of the same sources to compare it with."
@@ -85,12 +85,8 @@ class _Change(NamedTuple):
     remark: str
 
 
-def _name(month: Month) -> str:
-    return f"{month.first_day:%B %Y}"
-
-
 def _change(results: Results, lag: int, total: dict[str, Any]) -> _Change:
-    earlier, change = _name(results.month - lag), total["change"]
+    earlier, change = (results.month - lag).in_words, total["change"]
     if not change:
         # A move cancels a change but never reverses it, so all that is known is the bound.
         is_bound = total["moved"] and total["overall"]
@@ -123,7 +119,7 @@ def _largest_moves(results: Results, lag: int) -> Listing:
             min(change) FILTER (change < 0) "Down"
         FROM ({breakdowns}) GROUP BY place, part HAVING count(*) > 1 AND bool_or(change <> 0) ORDER BY place"""
     return Listing(
-        f"Against {_name(results.month - lag)}",
+        f"Against {(results.month - lag).in_words}",
         query,
         Nothing("No company, category or supplier stands out."),
         {"Up": "change", "Down": "change"},

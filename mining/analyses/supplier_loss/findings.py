@@ -79,7 +79,7 @@ def _losses(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         # Later orders may be loaded already, so the sentence says how far it looked.
         words = (
             " had an order on {last_order_date} and no more by the end of "
-            f"{month.first_day:%B %Y}, after {{amount:money}} in its last year."
+            f"{month.in_words}, after {{amount:money}} in its last year."
         )
         yield _finding(LOST, row, words, why, confidence)
     for row in largest_first(rows.filter(status=tables.MOVED), "spend_at_stake"):

@@ -27,7 +27,7 @@ def with_records(entity: str, mentions: pl.DataFrame, aliases: pl.DataFrame) -> 
         return pl.format("{}:{}", "source", pl.coalesce("id", *names))
 
     registration, alias = pl.col("registration"), pl.col("alias")
-    keyed = mentions.hstack(alias_of(aliases, mentions)).lazy()
+    keyed = mentions.drop("companies").hstack(alias_of(aliases, mentions)).lazy()
     keyed = keyed.with_columns(
         registration=registration_key(registration),
         number=registered_number(registration),

@@ -58,8 +58,10 @@ def _shared(names: pl.DataFrame, column: str) -> list[str]:
 
 def _regions(names: pl.DataFrame) -> list[str]:
     """The codes that end an address: those after several chains' towns and then, if many names end in one, any."""
-    shared, codes = _shared(names, "region"), names["words"].str.extract(f" ({REGION})$").drop_nulls()
-    return codes.unique().to_list() if shared and len(codes) >= ADDRESSED_SHARE * names.height else shared
+    if not (shared := _shared(names, "region")):
+        return []
+    codes = names["words"].str.extract(f" ({REGION})$").drop_nulls()
+    return codes.unique().to_list() if len(codes) >= ADDRESSED_SHARE * names.height else shared
 
 
 def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
