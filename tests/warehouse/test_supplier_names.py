@@ -259,6 +259,27 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
             "ZORVIK #1|ZORVIK #2|ZORVIK PIZZA BARN #1234;PIZZA BARN #3|PIZZA BARN #4",
             id="two chains in one store",
         ),
+        pytest.param(
+            "CRW*CROWN ONLINE STORE|CRW*CROWN MUSIC|CROWN.COM/BILL;Crown Dental;"
+            "DQI  DELTA HIGHER EDUC|DQI  DELTA BUS ONLINE;KQC KINGS;KINGS.COM;QXT*CROWN BAKERY;FUELCO #12",
+            id="a firm's own code",
+        ),
+        pytest.param(
+            "WW ZORVIK|ZORVIK.COM;WW NORTON;QFC ELMDALE;QFC OAK;Elmdale;FUELCO #12", id="initials first"
+        ),
+        pytest.param(
+            "ZORVIK GOVT #AB1234|Zorvik Government Inc;NTHN TIRE STORE #30|NORTHERN TIRE #63;"
+            "NATHAN LINEN;NTN LINEN #14;GRND RNTLS 180214|GRAND RENTALS #17",
+            id="a word cut to make room for a number",
+        ),
+        pytest.param(
+            "QZWRLSS*APOCC VISB|QZWRLSS*BILL PAY VB|QZWRLSS*IVR;QXPT*BILL SMITH;QXPT*ANNA BAKERY",
+            id="a code that sends bills",
+        ),
+        pytest.param(
+            "BIG BARN 0211|BIGBARNCOM806512349|BIGBARNDIRECT246509167;TELE 4410;Telecom", id="a glued address"
+        ),
+        pytest.param("Q-X-B #29|Q-X-B #45|QXB #476|QXB ONLINE #108", id="hyphened initials"),
         pytest.param("SUMMIT OIL 5744|SUMMIT SERVICE;SUMMIT BEACH DELI", id="never bare"),
         pytest.param(
             f"ZORVIK DALLES OR|ZORVIK ALOHA ALOHA OR;CITY OF BEND OR;CITY OF SALEM OR;{ADDRESSES}", id="towns"

@@ -45,7 +45,7 @@ def link_names(names: pl.DataFrame) -> pl.DataFrame:
     found = pl.concat(
         [
             _longer_names(stems.lazy(), known, in_full),
-            _glued_outlets(stems.lazy(), known),
+            _glued_outlets(stems.lazy(), known, in_full),
             _cut_names(keys.lazy()),
             _trading_names(names.lazy(), stems.lazy(), known),
             _typos(stems),
@@ -103,13 +103,17 @@ def _longer_names(stems: pl.LazyFrame, known: pl.LazyFrame, in_full: dict[str, s
     )
 
 
-def _glued_outlets(stems: pl.LazyFrame, known: pl.LazyFrame) -> pl.LazyFrame:
-    """`AmazonPrime`, where `Amazon` has stores or a web address."""
+def _glued_outlets(stems: pl.LazyFrame, known: pl.LazyFrame, in_full: dict[str, str]) -> pl.LazyFrame:
+    """`AmazonPrime`, where `Amazon` has stores or a web address. Before a reference, `com` is such a word too."""
     outlets = "|".join(sorted(word for word in OUTLETS if len(word) > 4))
-    name = pl.col("first").str.extract(rf"^(\D{{5,}}?)(?:{outlets})$")
-    found = _with_target(stems.filter(pl.col("first").str.contains(f"(?:{outlets})$"), length=1), name, known)
-    found = found.filter("to_is_brand", pl.col("to_commonness") < OUTLET_RARE, to_size=1)
-    return pairs(found, LONGER_NAME)
+    first, is_numbered = pl.col("first"), pl.col("stores") > 0
+    glued = stems.filter(
+        first.str.contains(f"{outlets}|com$"), ~first.str.ends_with("com") | is_numbered, length=1
+    )
+    name = first.str.extract(rf"^(\D{{4,}}?)(?:(?:{outlets})+(?:au|ca|uk|us)?|com)$")
+    found = _with_target(glued, name.replace(in_full), known)
+    is_rare = pl.when(to_size=1).then(pl.col("to_commonness") < OUTLET_RARE).otherwise(is_numbered)
+    return pairs(found.filter("to_is_brand", is_rare), LONGER_NAME)
 
 
 def _cut_names(keys: pl.LazyFrame) -> pl.LazyFrame:

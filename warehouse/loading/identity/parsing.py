@@ -50,7 +50,7 @@ _CARE_OF = re.compile(
 _OWN_ADDRESS = re.compile(r"^(?:www\.)?(\w{4,})(?:\.(?:com|ca|org|net)\b| .*\1\.com| ?\*.*\1\.[a-z])")
 _LEADING_STORE = re.compile(r"^(#\ ?\d+|0\d{3,}) (?=[^\W\d]{3})(.*)")
 _QUALIFIER = re.compile(r"(?<=\()[^()]+(?=\)$)|(?<=\.)(?:gov|ac|edu)\b")
-_INITIALS = re.compile(r"^(?:[a-z] ){2,}(?=\w\w)")
+_INITIALS = re.compile(r"^(?:[a-z] ){2,}(?=\w\w)|^[a-z](?:-[a-z]){2,}\b")
 _TRUSTEE = re.compile(r"^(?:the )?trustee for ")
 _WORD = re.compile(r"#|[^\W_]+")
 _STORE_AND_TOWN = re.compile(r" \d{4,} \D+$")
@@ -107,7 +107,7 @@ def parse(name: str, processors: frozenset[str] = PROCESSORS) -> Parsed:
     text = _GLUED.sub(r" \g<0>", text) if _DIGITS.search(text) else text
     text = _CARE_OF.sub("", _OPENING_FORM.sub("", text))
     text = f"{store[2]} #" if (store := _LEADING_STORE.match(text)) else text or whole
-    text = _INITIALS.sub(lambda found: found[0].replace(" ", "") + " ", text)
+    text = _INITIALS.sub(lambda found: "".join(filter(str.isalpha, found[0])) + " ", text)
     bare = _without_address(text, processors) if "." in text or "www" in text else text
     parts = [_words(part) for part in _ALSO_KNOWN.split(_TRUSTEE.sub("", bare))]
     words = parts[0] or _words(text)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from .words import KINDS, OUTLETS, RAREST, REGION, commonness
+from .words import CARD_OUTLETS, KINDS, OUTLETS, RAREST, REGION, commonness
 
 # On the Zipf scale. A name of one word must be rarer than this to stand for one firm. A chain's may be commoner,
 # and so may one that a word for an outlet follows.
@@ -11,7 +11,7 @@ RARE, CHAIN_RARE, OUTLET_RARE = 3.7, 4.3, 4.8
 EVERYWHERE, TELLING = 7.0, 5.0
 # A web address or a numbered store shows that a name is one firm's, so less will do.
 BRAND_TELLING = 3.5
-CHAIN_STORES = 3
+CHAIN_STORES, LONGEST_CODE = 3, 3
 # Names are taken for a card statement's if this share have a store's number or a reference.
 NUMBERED_SHARE = 0.05
 # Names that are cut short end in two letters too, but not this many of them.
@@ -70,8 +70,7 @@ def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     The stem that `is_core` has only outlets, towns and a state's code after it.
     """
     places = [place for place in _shared(names, "place") if len(place) > 3]
-    # A terminal cuts `marketplace` and `retail` short, to make room for a reference.
-    outlets = [*OUTLETS, *(("mark", "reta") if are_cards(names) else ())]
+    outlets = [*OUTLETS, *(CARD_OUTLETS if are_cards(names) else ())]
     word, length = pl.col("word"), pl.col("length")
     stems = keys.select(
         "key",
@@ -79,6 +78,7 @@ def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
         "is_whole",
         "stores",
         "has_store",
+        "is_brand",
         "head",
         "registered",
         word=pl.col("words").str.split(" "),
@@ -90,6 +90,8 @@ def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
         is_outlet=word.is_in(outlets),
         next=pl.when(length < pl.col("size")).then(word.shift(-1)),
     )
+    stems = stems.with_columns(first_commonness=_at_first_word(pl.col("commonness")))
+    stems = stems.with_columns(is_coded=_is_coded(stems))
     tells = pl.when(word.str.len_chars() > 1).then((EVERYWHERE - pl.col("commonness")).clip(0)).otherwise(0.5)
     stems = stems.with_columns(tells=tells).with_columns(
         stem=pl.col("key").str.head(_so_far(word.str.len_chars())),
@@ -114,22 +116,42 @@ def stems_of(keys: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     return stems.with_columns(is_telling=_is_telling(are_cards(names)))
 
 
+def is_code() -> pl.Expr:
+    """In the table of stems, whether the key begins with a few letters that are no ordinary word."""
+    is_short = pl.col("first").str.contains(rf"^\D{{2,{LONGEST_CODE}}}$")
+    return is_short & (pl.col("first_commonness") < CHAIN_RARE)
+
+
 def at_last_word(value: pl.Expr) -> pl.Expr:
     """In the table of stems, the value for the whole key."""
     return value.gather(pl.int_range(pl.len()) + pl.col("size") - pl.col("length"))
 
 
+def _at_first_word(value: pl.Expr) -> pl.Expr:
+    return value.gather(pl.int_range(pl.len()) + 1 - pl.col("length"))
+
+
+def _is_coded(stems: pl.DataFrame) -> pl.Expr:
+    """Whether a code stands before the name. Without a star, one that begins other names too may be a chain."""
+    first = pl.col("first")
+    codes = stems.filter(pl.col("length") == 1, is_code())
+    steady = codes.filter(pl.n_unique("next").over("first") == 1)["first"]
+    is_starred = pl.col("head").eq_missing(first) & first.is_in(codes["first"].implode())
+    return is_starred | first.is_in(steady.implode())
+
+
 def _so_far(value: pl.Expr) -> pl.Expr:
     """The running sum within a key. Several times as fast as a window, with so many small groups."""
     total = value.cast(pl.Int64).cum_sum()
-    return total - total.shift(fill_value=0).gather(pl.int_range(pl.len()) + 1 - pl.col("length"))
+    return total - _at_first_word(total.shift(fill_value=0))
 
 
 def _first_words(stems: pl.DataFrame) -> pl.DataFrame:
     """What all the names say of each word that begins one."""
     first, leading, stores = pl.col("first"), pl.col("leading"), pl.col("chain_stores")
     is_store = pl.col("next").is_null() | pl.col("is_before_outlet")
-    trailing = stems.lazy().filter(pl.col("word") != first).group_by(first="word").agg(trailing=pl.len())
+    trailing = stems.lazy().filter(pl.col("word") != first, ~pl.col("is_coded") | (pl.col("length") > 2))
+    trailing = trailing.group_by(first="word").agg(trailing=pl.len())
     words = (
         stems.lazy()
         .filter(length=1)
@@ -152,7 +174,6 @@ def _first_words(stems: pl.DataFrame) -> pl.DataFrame:
         "is_alone",
         "chain_stores",
         "named_stores",
-        "first_commonness",
         # A place, a trade or a surname also comes later in names. A firm's own word comes first.
         is_own=(first.str.len_chars() > 2) & (pl.col("trailing").fill_null(0) <= leading / 3),
         # Several numbered stores, or one beside several branches that go by their places.

@@ -2,16 +2,15 @@
 
 import polars as pl
 
-from .chains import LONGEST_CODE
-from .pairs import BEHIND_CODE, KEY, UNNAMED_CHAIN, pairs
-from .stems import BRAND_TELLING, CHAIN_RARE, CHAIN_STORES
+from .pairs import BEHIND_CODE, KEY, OWN_CODE, UNNAMED_CHAIN, gathered, pairs
+from .stems import BRAND_TELLING, CHAIN_RARE, CHAIN_STORES, LONGEST_CODE, is_code
 from .towns import next_town
 
 _FIRST, _IS_WHOLE = pl.col("first"), pl.col("is_whole")
 
 
 def terminal_links(stems: pl.DataFrame) -> list[pl.LazyFrame]:
-    return [_initials(stems), _numbered_first(stems.lazy()), _codes(stems.lazy())]
+    return [_initials(stems), _numbered_first(stems.lazy()), _codes(stems.lazy()), _own_codes(stems.lazy())]
 
 
 def _initials(stems: pl.DataFrame) -> pl.LazyFrame:
@@ -34,10 +33,21 @@ def _numbered_first(stems: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _codes(stems: pl.LazyFrame) -> pl.LazyFrame:
-    """`LMC*Laerdal Medical`. Without a star, a code that begins other names too may be a chain before its town."""
-    is_code = _FIRST.str.contains(rf"^\D{{2,{LONGEST_CODE}}}$") & (pl.col("commonness") < CHAIN_RARE)
-    stands_alone = pl.col("head").eq_missing(_FIRST) | (pl.col("leading") == 1)
-    found = stems.filter(is_code, stands_alone, ~_IS_WHOLE, length=1)
-    known = stems.filter("is_telling", pl.col("information") >= BRAND_TELLING, pl.col("next").is_null())
-    found = found.select("key", to=KEY.str.strip_prefix(_FIRST)).join(known.select(to="key"), on="to")
-    return pairs(found, BEHIND_CODE)
+    """`LMC*Laerdal Medical`. Any initials may stand before a coined word that has stores or a web address."""
+    known = stems.filter(pl.col("information") >= BRAND_TELLING, pl.col("next").is_null())
+    known = known.select("is_telling", to="key", is_coined_brand=pl.all_horizontal("is_coined", "is_brand"))
+    found = stems.filter(is_code(), ~_IS_WHOLE, length=1)
+    found = found.select("key", "is_coded", to=KEY.str.strip_prefix(_FIRST)).join(known, on="to")
+    return pairs(
+        found.filter((pl.col("is_coded") & pl.col("is_telling")) | pl.col("is_coined_brand")), BEHIND_CODE
+    )
+
+
+def _own_codes(stems: pl.LazyFrame) -> pl.LazyFrame:
+    """`APL*APPLE STORE`, `DMI* DELL SM BUS`: a code with the initial of the name after it is that firm's own."""
+    name = pl.col("stem").str.strip_prefix(_FIRST)
+    found = stems.filter("is_coded", pl.col("head").is_not_null() | (pl.col("leading") > 1))
+    found = found.filter(name.str.starts_with(_FIRST.str.head(1)), name.str.len_chars() > LONGEST_CODE)
+    brands = stems.filter("is_brand", pl.col("next").is_null()).select(to="key")
+    named = pairs(found.with_columns(to=name).join(brands, on="to"), OWN_CODE)
+    return pl.concat([named, gathered(found.filter(length=2), "stem", OWN_CODE)])

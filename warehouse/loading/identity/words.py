@@ -39,6 +39,8 @@ OUTLETS = _set("""
     global europe eu uk gb us usa ca canada au aus aust australia nz de deutschland fr france es
     espana it nl dk se no""")
 """After a firm's name, these tell its shops, sites and countries apart, and not it from another firm."""
+CARD_OUTLETS = _set("mark reta retai business")
+"""So do these on a card statement, where a terminal cuts words short to make room for a reference."""
 
 REGION = r"[a-z]{2}(?:ca|us)?|(?:nsw|vic|qld|tas)(?:au)?|aus|can|usa|bra"
 """A state's or a country's code, or both run together."""
