@@ -131,6 +131,7 @@ BRITISH = [*LEDGER, "PAPYRA #101"]
         (BRITISH, ["The Post Office", "Post Office Counter", "POST OFFICE SELF SERV"], ["Post Haste"]),
         (LEDGER, ["Esso Leeds", "Esso York"], ["Esso Pension Trust"]),
         (BRITISH, ["Subway", "Subway Leeds", "SUBWAY (WREXHAM)"], ["Subway Tiles"]),
+        (BRITISH, ["SUBWAY28043 ELMDALE", "Subway Leeds"], ["Subway24 Tiles"]),
         (LEDGER, ["Currys Online", "Currys Retail"], ["Mango Digital", "Mango Group"]),
     ],
     ids=[
@@ -144,6 +145,7 @@ BRITISH = [*LEDGER, "PAPYRA #101"]
         "a phrase that stands alone too",
         "a ledger",
         "a large chain's ordinary word",
+        "a number without a space",
         "that word in a ledger",
     ],
 )
@@ -278,6 +280,10 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
         ),
         pytest.param(
             "BIG BARN 0211|BIGBARNCOM806512349|BIGBARNDIRECT246509167;TELE 4410;Telecom", id="a glued address"
+        ),
+        pytest.param(
+            "BIG-BARN #12|BIG-BARN #13|Big Barn Express|BB EXPRESS #77;BB FUEL #78;BLUE BOX #1|BLUE BOX #2",
+            id="initials before an outlet that the chain has",
         ),
         pytest.param("Q-X-B #29|Q-X-B #45|QXB #476|QXB ONLINE #108", id="hyphened initials"),
         pytest.param("SUMMIT OIL 5744|SUMMIT SERVICE;SUMMIT BEACH DELI", id="never bare"),

@@ -4,7 +4,8 @@ import polars as pl
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cpdist
 
-from .pairs import KEY, pairs, skeleton
+from .known_chains import known_chains
+from .pairs import KEY, TO, pairs, skeleton
 from .stems import BRAND_TELLING, CHAIN_RARE, LONGEST_CODE
 from .words import OUTLETS, RAREST
 
@@ -14,7 +15,7 @@ SHORTEST_CONTRACTION = 6
 
 
 def abbreviation_links(names: pl.DataFrame, keys: pl.DataFrame, stems: pl.DataFrame) -> list[pl.LazyFrame]:
-    return [_same_stores(names, keys), _contractions(stems), _short_words(stems)]
+    return [_same_stores(names, keys), _contractions(stems), _short_words(stems), _initials_of_outlets(stems)]
 
 
 def _same_stores(names: pl.DataFrame, keys: pl.DataFrame) -> pl.LazyFrame:
@@ -31,6 +32,16 @@ def _same_stores(names: pl.DataFrame, keys: pl.DataFrame) -> pl.LazyFrame:
     found = stores.join(in_full, on=["store", "initials"]).filter(pl.col("to") != KEY)
     is_enough = pl.len().over("key", "to") >= pl.max_horizontal("count", "count_right") * SAME_STORES
     return pairs(_abbreviated(found.filter(is_enough)), "same store numbers")
+
+
+def _initials_of_outlets(stems: pl.DataFrame) -> pl.LazyFrame:
+    """`WM SUPERCENTER` beside the stores of `WAL-MART`, which is known to have such an outlet."""
+    first, word = pl.col("first"), pl.col("word")
+    stores = stems.lazy().filter(pl.col("stores") > 1, pl.col("next").is_null(), size=2)
+    stores = stores.select(to="key", first=first.str.head(1) + word.str.head(1))
+    found = stems.lazy().filter("is_outlet", length=2).join(stores, on="first")
+    is_known = (TO + word).is_in(pl.concat([known_chains()["key"], stems["key"]]).implode())
+    return pairs(found.filter(is_known).filter(pl.n_unique("to").over("key") == 1), "abbreviation")
 
 
 def _contractions(stems: pl.DataFrame) -> pl.LazyFrame:
