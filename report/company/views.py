@@ -34,7 +34,7 @@ _TREND = """
 
 @view("Spend", "Where does the money go?", ("company",))
 def spend(results: Results) -> Section:
-    comparison = Comparison(results.settings.sources, 12, 12, _LINES)
+    comparison = Comparison(results.settings.last_months, 12, 12, _LINES)
     year, period = results.row(f"FROM ({comparison.total}), ({_SPEND})"), _period(results, "core.orders")
     answer = "Spend was {spend:money} this month"
     answer += "." if period == "this month" else ", and {year_spend:money} in {period}."

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import ByteSize, Field, PositiveInt, ValidationError, field_validator, model_validator
 
 from ..errors import SettingsError
+from ..month import Month
 from ..tables.columns import ALL_SOURCES
 from .concentration import ConcentrationSettings
 from .consolidation import ConsolidationSettings
@@ -91,6 +92,11 @@ class Settings(Section):
     def leading_perspective(self) -> str:
         has_outside = any(source.channel == "outside" for source in self.sources.values())
         return self.perspective or ("marketplace" if has_outside else "buyer")
+
+    @property
+    def last_months(self) -> dict[str, Month]:
+        """Of the sources that have one, so that a step need not depend on their other settings."""
+        return {name: source.last_month for name, source in sorted(self.sources.items()) if source.last_month}
 
     @property
     def user_files(self) -> dict[str, str]:

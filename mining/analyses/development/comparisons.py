@@ -15,7 +15,7 @@ from ....schemas.tables.features import SUPPLIER_MONTHLY
 from ...features.coverage import comparable_with
 from .breakdown import monthly_spend, own_rows, pair_spend, parts, totals
 from .counterparts import HISTORY_MONTHS, counterparts
-from .moves import Sources, began_or_closed, is_mostly_moved, moved_trade
+from .moves import LastMonths, began_or_closed, is_mostly_moved, moved_trade
 from .step import MOVERS_EACH_WAY, USUAL_MONTHS
 from .tables import CHANGE_PARTS, GROWTH, MOVERS, NEW, SPEND_CHANGES, USUAL, VOLUMES, YEAR
 
@@ -56,11 +56,11 @@ _FROM_ORDERS = ("month", "spend", "earlier_spend", "change", "orders", "earlier_
         "suppliers": Read(SUPPLIER_MONTHLY, ("source", "supplier_id", "first_order_date", "spend_12m")),
     },
     writes=[SPEND_CHANGES, CHANGE_PARTS],
-    settings=["sources"],
+    settings=["last_months"],
 )
 def spend_changes(
     month: Month,
-    sources: Sources,
+    last_months: LastMonths,
     volumes: pl.DataFrame,
     coverage: pl.DataFrame,
     movers: pl.DataFrame,
@@ -73,7 +73,7 @@ def spend_changes(
     covered = _by_source(alike)
     pairs = pair_spend(comparable)
     monthly, length = monthly_spend(pairs), _comparable_months(covered, month)
-    moved = _moved_in_a_year(pairs, coverage, sources, _covering(covered, month, length), month, length)
+    moved = _moved_in_a_year(pairs, coverage, last_months, _covering(covered, month, length), month, length)
     # A source has spend in the month in which it starts, though it does not cover it.
     present = _by_source(
         pl.concat(rows["month", "source"].unique().cast({"source": pl.String}) for rows in (alike, monthly))
@@ -130,7 +130,7 @@ def _comparable_months(covered: Covered, month: Month) -> int:
 def _moved_in_a_year(
     pairs: pl.DataFrame,
     coverage: pl.DataFrame,
-    sources: Sources,
+    last_months: LastMonths,
     compared: list[str],
     month: Month,
     length: int,
@@ -143,7 +143,7 @@ def _moved_in_a_year(
         .with_columns(change=pl.when(is_now).then(spend).otherwise(-spend))
     )
     later = pl.when(is_now).then(day).otherwise(day.dt.offset_by("1y"))
-    is_other = began_or_closed(coverage, sources, later.dt.offset_by("-1y"), later)
+    is_other = began_or_closed(coverage, last_months, later.dt.offset_by("-1y"), later)
     others = rows.filter(~is_alike).collect().filter(is_other).lazy()
     return pl.concat(
         moved_trade(rows.filter(is_alike), others, entity).with_columns(entity=pl.lit(entity))

@@ -4,25 +4,23 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from ....schemas.settings.sources import SourceSettings
+from ....schemas.month import Month
 from ....schemas.tables.columns import UNKNOWN
 
 # A change says little if a move between sources offsets this much of it.
 MOVED_SHARE = 0.5
 PAIR = ("company_id", "supplier_id")
 
-Sources = Mapping[str, SourceSettings]
+LastMonths = Mapping[str, Month]
 
 
-def began_or_closed(coverage: pl.DataFrame, sources: Sources, earlier: pl.Expr, later: pl.Expr) -> pl.Expr:
+def began_or_closed(
+    coverage: pl.DataFrame, last_months: LastMonths, earlier: pl.Expr, later: pl.Expr
+) -> pl.Expr:
     """Of a row's source, between two months. Any other month that it lacks is a gap, and says nothing."""
     source, firsts = pl.col("source"), coverage.group_by("source").agg(pl.min("month"))
     had_begun = ((source == name) & (earlier >= first) for name, first in firsts.iter_rows())
-    has_closed = (
-        (source == name) & (later > own.last_month.first_day)
-        for name, own in sources.items()
-        if own.last_month
-    )
+    has_closed = ((source == name) & (later > last.first_day) for name, last in last_months.items())
     return ~pl.any_horizontal(False, *had_begun) | pl.any_horizontal(False, *has_closed)
 
 

@@ -11,7 +11,7 @@ from ....schemas.tables.core import COVERAGE
 from ....schemas.tables.features import PANELS, TRADE
 from ...features.ages import months_since
 from ...features.coverage import comparable_with
-from .moves import PAIR, Sources, began_or_closed, is_mostly_moved, moved_trade
+from .moves import PAIR, LastMonths, began_or_closed, is_mostly_moved, moved_trade
 from .tables import MONTHLY_CHANGES, MOVERS, MOVES
 
 USUAL_MONTHS = 6
@@ -39,17 +39,17 @@ def _months_of_trade(settings: Settings) -> int:
         "trade": Read(TRADE, ("month", "source", *PAIR, "buyer_id", "spend"), _months_of_trade, coded=True),
     },
     writes=[MONTHLY_CHANGES, MOVERS],
-    settings=["sources"],
+    settings=["last_months"],
 )
 def development(
-    month: Month, sources: Sources, coverage: pl.DataFrame, trade: pl.DataFrame, **panels: pl.DataFrame
+    month: Month, last_months: LastMonths, coverage: pl.DataFrame, trade: pl.DataFrame, **panels: pl.DataFrame
 ) -> Outputs:
     earlier = coverage.filter(pl.col("month") < month.first_day)
     starting = (
         coverage.filter(month=month.first_day).join(earlier, on="source", how="anti")["source"].to_list()
     )
     alike = comparable_with(month, coverage)
-    is_other = began_or_closed(coverage, sources, pl.lit((month - 1).first_day), pl.lit(month.first_day))
+    is_other = began_or_closed(coverage, last_months, pl.lit((month - 1).first_day), pl.lit(month.first_day))
     others = trade.filter(is_other)
     shared = (
         trade.join(others, on=PAIR, how="semi")

@@ -5,7 +5,7 @@ from typing import Any
 
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.core import ENTITY_TABLES
-from ..development.moves import MOVED_SHARE, Sources
+from ..development.moves import MOVED_SHARE, LastMonths
 
 IS_EMPTY = "check_name = 'orders_swing' AND value = 0"
 """Of meta.checks: a source that usually has orders has none in the month, so a file may be missing."""
@@ -20,7 +20,7 @@ class Comparison:
     `rows` have a month, source, company_id, supplier_id and spend.
     """
 
-    sources: Sources
+    last_months: LastMonths
     months: int
     lag: int
     rows: str = "features.volumes"
@@ -79,11 +79,9 @@ class Comparison:
     @property
     def _states(self) -> str:
         """Each `source` and compared `month`. It `is_other` if it began or closed, else `is_gap` if it lacks a side."""
-        ends = {name: source.last_month for name, source in self.sources.items()}
         has_closed = "".join(
             f" OR source = '{name}' AND later > DATE '{last.first_day}'"
-            for name, last in ends.items()
-            if last
+            for name, last in self.last_months.items()
         )
         return f"""(
             SELECT source, unnest([earlier, later]) AS month,

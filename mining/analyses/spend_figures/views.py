@@ -55,7 +55,7 @@ def summary(results: Results) -> Section:
         return Section(
             "There are no orders in this month.", [], [Headline("Spend", "No orders", "in this month")]
         )
-    compared = {lag: results.row(Comparison(results.settings.sources, 1, lag).total) for lag in _LAGS}
+    compared = {lag: results.row(Comparison(results.settings.last_months, 1, lag).total) for lag in _LAGS}
     compared = {lag: total for lag, total in compared.items() if total["months"]}
     changes = {lag: _change(results, lag, total) for lag, total in compared.items()}
     values = totals | {f"size_{lag}": abs(total["change"] or 0) for lag, total in compared.items()}
@@ -110,7 +110,7 @@ def _largest_moves(results: Results, lag: int) -> Listing:
     """A breakdown with one part would only repeat the total."""
     breakdowns = " UNION ALL ".join(
         f"""SELECT {place} AS place, '{part.title()}' AS part, {name_of(part)} AS name, change
-        FROM {Comparison(results.settings.sources, 1, lag).changes_by(column_of(part))} t"""
+        FROM {Comparison(results.settings.last_months, 1, lag).changes_by(column_of(part))} t"""
         for place, part in enumerate(_PLURALS)
     )
     query = f"""
@@ -128,7 +128,7 @@ def _largest_moves(results: Results, lag: int) -> Listing:
 
 @view("Spend", "Where does the money go?")
 def spend(results: Results) -> Section:
-    period, comparison = _period(results), Comparison(results.settings.sources, 12, 12)
+    period, comparison = _period(results), Comparison(results.settings.last_months, 12, 12)
     year = results.row(
         f"SELECT (SELECT coalesce(sum(spend), 0) FROM {_LAST_YEAR}) AS spend, * FROM ({comparison.total})"
     )
