@@ -9,6 +9,7 @@ year, or from Student's t if there are too few. That of a sum of months comes fr
 Arrays are indexed by origin (the last month known), series and months ahead, in that order.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -57,14 +58,15 @@ class Backtest:
     """Every method's forecasts from every month of `history`, which has a row a month and a column a series.
 
     The series share one distribution of scaled errors and, but for those that repeat, one method, as each alone has
-    too few errors to tell by.
+    too few errors to tell by. The rows in `gaps` hold estimates, so they are no outcome to be judged by.
     """
 
-    def __init__(self, history: Floats) -> None:
+    def __init__(self, history: Floats, gaps: Sequence[int] = ()) -> None:
         if len(history) < FEWEST_MONTHS:
             raise ValueError(f"A forecast takes {FEWEST_MONTHS} months, and there are {len(history)}.")
         self._history = history
         origins = np.arange(len(history))
+        self._is_gap = np.isin(origins, gaps)
         in_year = np.tri(len(history)) - np.tri(len(history), k=-YEAR)
         self.is_active = in_year @ (history > 0) > 0
         """By origin and series: it was above zero in the year to then."""
@@ -108,7 +110,7 @@ class Backtest:
         Returns that of the methods as they were chosen at the time, that of each method, and the number of cases.
         """
         due = slice(max(len(self._history) - 1 - origins, FEWEST_MONTHS - 1), -1)
-        active = self.is_active[due]
+        active = self.is_active[due] & ~self._is_gap[due.start + 1 :, None]
         actual = self._history[due.start + 1 :][active]
         if not (size := np.abs(actual).sum()):
             return 0.0, {}, 0
@@ -120,6 +122,7 @@ class Backtest:
         forecasts = self._chosen[:, :, start:stop].sum(axis=2)
         running = self._history.cumsum(axis=0)
         due = np.arange(FEWEST_MONTHS - 1, len(running) - stop)
+        due = due[self._is_gap.cumsum()[due + stop] == self._is_gap.cumsum()[due + start]]
         errors = running[due + stop] - running[due + start] - forecasts[due]
         usable = self.is_active[due] & (self._scale[due] > 0)
         scaled = errors[usable] / self._scale[due][usable]
@@ -133,6 +136,17 @@ class Backtest:
         # A series that has not been below zero in a year is not expected to go there.
         is_positive = self._history[-YEAR:].min(axis=0) >= 0
         return value, np.where(is_positive, np.maximum(low, np.minimum(value, 0)), low), high
+
+
+def filled(history: Floats, gaps: Sequence[int]) -> Floats:
+    """With each row in `gaps` as the months before it foretold or, where those are too few, as the others' mean."""
+    history = history.copy()
+    for gap in sorted(gaps):
+        if gap < FEWEST_MONTHS:
+            history[gap] = np.delete(history, gaps, axis=0).mean(axis=0)
+        else:
+            history[gap] = Backtest(history[:gap]).monthly(1).value[0]
+    return history
 
 
 def _lumps(history: Floats, lags: tuple[int, ...]) -> Floats:

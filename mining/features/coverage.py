@@ -14,6 +14,10 @@ def months_alike(coverage: pl.DataFrame, month: Month) -> int:
     return next(age for age in count() if age not in sources or sources[age] != sources[0])
 
 
+def without_gaps(source_months: pl.DataFrame) -> pl.DataFrame:
+    return source_months.filter(pl.col("gap").is_null())
+
+
 def comparable_with(month: Month, coverage: pl.DataFrame) -> pl.DataFrame:
     """Invoices for marketplace orders are not spend, so an outside source shrinks when a marketplace starts."""
     is_marketplace = pl.col("channel") == "marketplace"

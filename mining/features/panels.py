@@ -10,10 +10,10 @@ from polars.lazyframe.group_by import LazyGroupBy
 from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.columns import ALL_SOURCES, UNCLASSIFIED, UNKNOWN
-from ...schemas.tables.core import COVERAGE, ORDERS
-from ...schemas.tables.features import PANELS, TRADE
+from ...schemas.tables.core import ORDERS
+from ...schemas.tables.features import PANELS, SOURCE_MONTHS, TRADE
 from .ages import months_since
-from .coverage import comparable_with
+from .coverage import comparable_with, without_gaps
 from .shares import hhi
 
 _WHO = ("source", "company_id", "buyer_id", "supplier_id")
@@ -27,7 +27,7 @@ _CHANGES = {"spend_change": 1, "spend_change_yoy": 12}
     reads={
         "orders": Read(ORDERS, ("month", *_WHO, "order_date", "total"), 12, where="is_activity", coded=True),
         "trade": Read(TRADE, ("month", *_WHO, "category", "lines", "spend"), 13, coded=True),
-        "coverage": Read(COVERAGE, months=13),
+        "coverage": Read(SOURCE_MONTHS, months=13),
         **{
             entity: Read(table, ("source", f"{entity}_id", *_HISTORY), before=True, coded=True)
             for entity, table in PANELS.items()
@@ -39,7 +39,7 @@ def panels(
     month: Month, orders: pl.DataFrame, trade: pl.DataFrame, coverage: pl.DataFrame, **previous: pl.DataFrame
 ) -> Outputs:
     # Like for like: a source that covers only one of two months is neither growth nor decline.
-    alike = comparable_with(month, coverage)
+    alike = comparable_with(month, without_gaps(coverage))
     comparable = {name: _covering(alike, month, month - lag) for name, lag in _CHANGES.items()}
     # An order from a month that its source does not cover counts only for all sources together.
     source = pl.when(_is_covered(coverage)).then("source")

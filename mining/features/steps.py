@@ -5,6 +5,7 @@ from .item_history import item_history
 from .lines import lines
 from .panels import panels
 from .purchases import purchases
+from .source_months import source_months
 from .supplier_history import supplier_history
 from .supplier_signals import supplier_signals
 from .trade import trade
@@ -13,6 +14,7 @@ FEATURES = [
     descriptions,
     lines,
     trade,
+    source_months,
     item_history,
     panels,
     supplier_history,

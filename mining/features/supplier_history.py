@@ -5,8 +5,8 @@ import polars as pl
 from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.columns import UNKNOWN
-from ...schemas.tables.core import COVERAGE, ORDERS
-from ...schemas.tables.features import TRADE
+from ...schemas.tables.core import ORDERS
+from ...schemas.tables.features import SOURCE_MONTHS, TRADE, WITHOUT_GAP
 from ...schemas.tables.suppliers import SUPPLIER_HISTORY
 
 ON_MARKETPLACE = pl.col("channel") == "marketplace"
@@ -17,7 +17,7 @@ KNOWN_SUPPLIER = pl.col("supplier_id") != UNKNOWN
     reads={
         "orders": Read(ORDERS, ("source", "channel", "supplier_id", "order_date"), where="is_activity"),
         "trade": Read(TRADE, ("month", "channel", "supplier_id", "spend"), months=12, coded=True),
-        "coverage": Read(COVERAGE, ("source",)),
+        "coverage": Read(SOURCE_MONTHS, ("source",), where=WITHOUT_GAP),
         "earlier": Read(SUPPLIER_HISTORY, before=True),
     },
     writes=[SUPPLIER_HISTORY],

@@ -71,6 +71,7 @@ ALLOWED = (
     Allowed("core.buyers", "buyer_id name", _in_its_orders("buyer_id")),
     Allowed("core.suppliers", "supplier_id name", _in_its_orders("supplier_id")),
     Allowed("core.coverage", "month source channel", _in_its_orders("source")),
+    Allowed("features.source_months", "month source gap", _in_its_orders("source")),
     Allowed("meta.checks", "month source check_name value", f"{IS_EMPTY} AND {_in_its_orders('source')}"),
     Allowed(
         "core.orders",

@@ -14,6 +14,7 @@ from .columns import (
     SUPPLIER_ID,
     count,
     day,
+    flag,
     money,
     number,
     share,
@@ -21,6 +22,30 @@ from .columns import (
 )
 
 LINES = count("lines", "Order lines bought")
+
+MISSING, CLOSED, UNMATCHED = "missing", "closed", "unmatched"
+
+SOURCE_MONTHS = Table(
+    "features.source_months",
+    "One month of core.coverage, and whether the source's orders in it can be compared with other months'.",
+    key=("month", "source"),
+    columns=(
+        MONTH,
+        SOURCE,
+        CHANNEL,
+        count("orders", "Its orders, spend or not"),
+        count("last_day", "The day of the month by which nine in ten were placed; 0 without orders"),
+        flag("is_quiet", "It has no orders, or only strays, though it usually has some"),
+        text(
+            "gap",
+            "Why its spend is unknown, or NULL if it is known",
+            MISSING,
+            CLOSED,
+            UNMATCHED,
+        ).optional(),
+    ),
+)
+WITHOUT_GAP = "gap IS NULL"
 
 TRADE = Table(
     "features.trade_monthly",
@@ -75,8 +100,12 @@ def _panel(entity: str, id_column: Column, others: str) -> Table:
             money("spend_total", "Spend in all analysed months"),
             count("lines_total", "Lines in all analysed months"),
             count("active_months_total", "Analysed months with an order"),
-            money("spend_change", "Spend less last month's, in sources covering both").optional(),
-            money("spend_change_yoy", "Spend less that of a year ago, in sources covering both").optional(),
+            money(
+                "spend_change",
+                "Spend less last month's, in sources covering both. An empty month counts as zero, unless it is "
+                "a gap in features.source_months: then its source is left out, in it and in the month after",
+            ).optional(),
+            money("spend_change_yoy", "The same against a year ago").optional(),
         ),
     )
 

@@ -54,6 +54,7 @@ def connection():
     with closing(connect()) as connection:
         connection.execute(f"""
             CREATE SCHEMA core; CREATE SCHEMA meta; CREATE MACRO this_month() AS DATE '{NOW}';
+            CREATE SCHEMA features; CREATE TABLE features.source_months (month DATE, source TEXT, gap TEXT);
             CREATE TABLE meta.checks (month DATE, source TEXT, check_name TEXT, value DOUBLE)""")
         yield connection
 

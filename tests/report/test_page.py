@@ -216,6 +216,7 @@ def test_a_source_that_starts_is_no_growth_on_last_year():
                 ('2024-02-01', 'old', 'ink', 130), ('2024-02-01', 'new', 'ink', 500), ('2024-03-01', 'old', 'ink', 9)
             ) v(month, source, category, spend);
             CREATE SCHEMA meta; CREATE TABLE meta.checks (month DATE, source TEXT, check_name TEXT, value DOUBLE);
+            CREATE TABLE features.source_months (month DATE, source TEXT, gap TEXT);
             CREATE TABLE core.coverage AS
                 SELECT DISTINCT month, source, 'marketplace' AS channel FROM features.volumes""")
         changes = connection.sql(

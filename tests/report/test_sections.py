@@ -14,6 +14,7 @@ from spendtide.mining.analyses.spend_figures.views import spend, summary
 from spendtide.mining.analyses.supplier_loss.step import supplier_status
 from spendtide.mining.analyses.supplier_loss.views import suppliers
 from spendtide.mining.features.panels import panels
+from spendtide.mining.features.source_months import source_months
 from spendtide.mining.features.supplier_history import supplier_history
 from spendtide.mining.features.supplier_signals import supplier_signals
 from spendtide.mining.features.trade import trade
@@ -170,3 +171,19 @@ def test_credits_on_contract_give_no_share_above_the_whole():
     ]
     answer = section(contracts, [contract_compliance], orders).answer
     assert answer == "DKK 500 was bought off contract in the last 1 month."
+
+
+def test_a_source_that_closes_during_the_month_is_no_fall():
+    orders = [
+        *(order(f"2024-0{month}-28", total) for month, total in ((1, 100), (2, 90))),
+        *(order(day, 50, "Oak", source="new market") for day in ("2024-01-10", "2024-01-28", "2024-02-10")),
+    ]
+    closed = make_settings().sources["shop"].model_copy(update={"last_month": Month(2024, 2)})
+    settings = make_settings().model_copy(update={"sources": {"new market": closed}})
+    tables, months = core_tables(orders)
+    tables = run_steps([source_months, *COMPARING], tables, months, settings)
+    shown = drawn(summary, tables | {CHECKS: CHECKS.empty()}, months[-1])
+    assert shown.answer.startswith(
+        "Spend was DKK 140. In sources that cover both months, that is DKK 10.00 (10%) less than in January 2024."
+    )
+    assert shown.warning == "The source new market closed during the month, so changes leave it out."

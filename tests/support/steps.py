@@ -4,8 +4,10 @@ import polars as pl
 from spendtide.mining.analyses.categories.step import category_examples, learned_categories
 from spendtide.mining.features.descriptions import descriptions
 from spendtide.mining.features.lines import lines
+from spendtide.mining.features.source_months import source_months
 from spendtide.schemas.settings.project import Settings
-from spendtide.schemas.tables.core import ORDER_LINES, ORDERS
+from spendtide.schemas.tables.core import COVERAGE, ORDER_LINES, ORDERS
+from spendtide.schemas.tables.features import SOURCE_MONTHS
 from spendtide.schemas.tables.shared import NOTES
 
 _SOURCE = {"orders": {"files": "*", "columns": {"order_date": "date", "total": "total"}}}
@@ -56,6 +58,12 @@ def _completed(tables):
     return {ORDER_LINES: own, ORDERS: filled(orders, ORDERS, is_spend=True, **money)}
 
 
+def without_any_gap(coverage):
+    return coverage.select("^(month|source|channel)$").with_columns(
+        is_quiet=False, gap=pl.lit(None, pl.String)
+    )
+
+
 def run_steps(steps, tables, months, settings=None):
     """`tables` maps Table to frame, and a frame needs only the columns read. Returns it with the outputs."""
     tables, settings = {NOTES: NOTES.empty()} | tables, settings or make_settings()
@@ -63,6 +71,8 @@ def run_steps(steps, tables, months, settings=None):
         first = [descriptions, category_examples, learned_categories, lines]
         steps = [*first, *(step for step in steps if step not in first)]
         tables |= _completed(tables)
+    if COVERAGE in tables and SOURCE_MONTHS not in tables and source_months not in steps:
+        tables[SOURCE_MONTHS] = without_any_gap(tables[COVERAGE])
     for month in months:
         for step in steps:
             inputs = inputs_of(step, tables, month, months[0], settings)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ....schemas.month import Month
 from ....schemas.table import Type
 from ....schemas.tables.columns import UNCLASSIFIED, UNKNOWN
 from .tables import CHANGE_KEY, NEW, ORDER_COUNT, ORDER_SIZE, OTHER_ITEMS, PRICE, UNITS
@@ -22,6 +23,15 @@ def _money(amount: pl.Expr) -> pl.Expr:
 
 def scaled_change() -> pl.Expr:
     return _money(_float("spend") - _float("earlier_spend") * pl.col("scale"))
+
+
+def is_left_out(left_out: list[str]) -> pl.Expr:
+    """Of a row's source and month, by the column of that name."""
+    each = (
+        (pl.col("source") == source) & (pl.col("month") == Month.parse(month).first_day)
+        for source, _, month in (name.rpartition(" ") for name in left_out)
+    )
+    return pl.any_horizontal(False, *each)
 
 
 def side(volumes: pl.DataFrame, entity: str) -> pl.LazyFrame:
@@ -61,6 +71,7 @@ def own_rows(compared: pl.DataFrame, comparable: pl.DataFrame, volumes: pl.DataF
                 else is_now | month.is_between(period["earlier_first"], period["earlier_last"]),
                 pl.col("entity_id").is_in(alike["entity_id"].implode()),
                 pl.col("source").is_in(period["sources"]),
+                ~is_left_out(period["left_out"]),
             )
             .join(alike.lazy().select("entity_id", "place"), on="entity_id")
             .select(

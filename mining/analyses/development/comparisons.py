@@ -10,10 +10,10 @@ from ....schemas.month import Month
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.table import Type
 from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
-from ....schemas.tables.core import COVERAGE
-from ....schemas.tables.features import SUPPLIER_MONTHLY
-from ...features.coverage import comparable_with
-from .breakdown import monthly_spend, own_rows, pair_spend, parts, totals
+from ....schemas.tables.features import SOURCE_MONTHS, SUPPLIER_MONTHLY
+from ....schemas.wording import listed
+from ...features.coverage import comparable_with, without_gaps
+from .breakdown import is_left_out, monthly_spend, own_rows, pair_spend, parts, totals
 from .counterparts import HISTORY_MONTHS, counterparts
 from .moves import LastMonths, began_or_closed, is_mostly_moved, moved_trade
 from .step import MOVERS_EACH_WAY, USUAL_MONTHS
@@ -37,6 +37,7 @@ OPENING_MONTHS = 3
 KNOWN_MONTHS, KNOWN_MONTHS_IF_LONE = 6, 12
 
 Covered = dict[str, set[Month]]
+Gaps = list[tuple[str, Month]]
 Comparison = dict[str, Any]
 
 _COMPARISON = SPEND_CHANGES.schema | {
@@ -51,7 +52,7 @@ _FROM_ORDERS = ("month", "spend", "earlier_spend", "change", "orders", "earlier_
 @step(
     reads={
         "volumes": Read(VOLUMES, months=HISTORY_MONTHS, coded=True),
-        "coverage": Read(COVERAGE, months=HISTORY_MONTHS),
+        "coverage": Read(SOURCE_MONTHS, months=HISTORY_MONTHS),
         "movers": Read(MOVERS, where="is_unusual"),
         "suppliers": Read(SUPPLIER_MONTHLY, ("source", "supplier_id", "first_order_date", "spend_12m")),
     },
@@ -73,19 +74,24 @@ def spend_changes(
     covered = _by_source(alike)
     pairs = pair_spend(comparable)
     monthly, length = monthly_spend(pairs), _comparable_months(covered, month)
-    moved = _moved_in_a_year(pairs, coverage, last_months, _covering(covered, month, length), month, length)
+    in_year = _covering(covered, month, length)
+    gaps = [(source, Month.of(day)) for source, day in alike.drop_nulls("gap")["source", "month"].iter_rows()]
+    left_out = _left_out(gaps, in_year, (month - (length - 1)).through(month), (0, 12))
+    moved = _moved_in_a_year(
+        pairs.remove(is_left_out(left_out)), coverage, last_months, in_year, month, length
+    )
     # A source has spend in the month in which it starts, though it does not cover it.
     present = _by_source(
         pl.concat(rows["month", "source"].unique().cast({"source": pl.String}) for rows in (alike, monthly))
     )
     year = suppliers.filter(source=ALL_SOURCES)["spend_12m"].sum()
     chosen = [
-        *(_against_last_year(monthly, moved, covered, present, month, length) if length else ()),
-        *_against_usual(movers, covered, present, month, LARGE * float(year)),
+        *(_against_last_year(monthly, moved, covered, present, left_out, month, length) if length else ()),
+        *_against_usual(movers, _by_source(without_gaps(alike)), present, gaps, month, LARGE * float(year)),
         *_new_suppliers(suppliers, monthly, _by_source(coverage), month),
     ]
     outputs = (
-        {}
+        notes({}, {GROWTH: not_compared(left_out)} if left_out else {})
         if length
         else notes(
             {
@@ -116,6 +122,21 @@ def _periods(present: Covered, sources: list[str], first: Month, earlier: list[M
         "earlier_first": earlier[0].first_day,
         "earlier_last": earlier[-1].first_day,
     }
+
+
+def not_compared(left_out: list[str]) -> str:
+    return f"Left out, because a source's spend in a month is not fully known: {listed(left_out, 6)}."
+
+
+def _left_out(gaps: Gaps, sources: list[str], months: list[Month], lags: tuple[int, ...] = (0,)) -> list[str]:
+    """A gap is left out on both sides: with each of `months` go those `lags` before it."""
+    return [
+        f"{source} {month - lag}"
+        for source in sources
+        for month in months
+        if any((source, month - lag) in gaps for lag in lags)
+        for lag in reversed(lags)
+    ]
 
 
 def _covering(covered: Covered, month: Month, length: int) -> list[str]:
@@ -152,10 +173,17 @@ def _moved_in_a_year(
 
 
 def _against_last_year(
-    monthly: pl.DataFrame, moved: pl.LazyFrame, covered: Covered, present: Covered, month: Month, length: int
+    monthly: pl.DataFrame,
+    moved: pl.LazyFrame,
+    covered: Covered,
+    present: Covered,
+    left_out: list[str],
+    month: Month,
+    length: int,
 ) -> Iterator[Comparison]:
     first, sources = month - (length - 1), _covering(covered, month, length)
     periods = _periods(present, sources, first, (first - 12).through(month - 12))
+    monthly = monthly.remove(is_left_out(left_out))
     is_now = pl.col("month") >= first.first_day
     is_earlier = pl.col("month").is_between(periods["earlier_first"], periods["earlier_last"])
     change = pl.col("change")
@@ -182,7 +210,11 @@ def _against_last_year(
         is_notable = (
             is_large and (is_steady or is_steep or is_huge) and not is_lumpy and _is_going(row, first, month)
         )
-        yield row | periods | {"comparison": YEAR, "chance": chance, "is_notable": is_notable}
+        yield (
+            row
+            | periods
+            | {"comparison": YEAR, "left_out": left_out, "chance": chance, "is_notable": is_notable}
+        )
 
 
 def _yearly_changes(monthly: pl.DataFrame, is_now: pl.Expr) -> pl.DataFrame:
@@ -219,7 +251,7 @@ def _sign_test(heads: int, tosses: int) -> float:
 
 
 def _against_usual(
-    movers: pl.DataFrame, covered: Covered, present: Covered, month: Month, large: float
+    movers: pl.DataFrame, covered: Covered, present: Covered, gaps: Gaps, month: Month, large: float
 ) -> Iterator[Comparison]:
     recent = {*(month - USUAL_MONTHS).through(month - 1)}
     sources = [source for source, months in covered.items() if month in months and months & recent]
@@ -227,7 +259,8 @@ def _against_usual(
     for row in movers.filter(pl.col("entity") != "buyer").iter_rows(named=True):
         has_level = row["change"] > 0 or row["lowest_spend"] >= NEAR_ZERO * float(row["usual_spend"]) > 0
         is_notable = has_level and row["active_months"] >= REGULAR_MONTHS and abs(row["change"]) >= large
-        periods = _periods(present, sources, month, Month.of(row["usual_from"]).through(month - 1))
+        earlier = Month.of(row["usual_from"]).through(month - 1)
+        periods = _periods(present, sources, month, earlier) | {"left_out": _left_out(gaps, sources, earlier)}
         yield row | periods | {"comparison": USUAL, "is_notable": is_notable}
 
 
@@ -262,4 +295,8 @@ def _new_suppliers(
         was_unnamed = 2 * (since_then - since) > max(float(row["spend_12m"]), 4 * since)
         if 2 * seen > row["spend_12m"] and not was_unnamed:
             subject = {"comparison": NEW, "entity": "supplier", "entity_id": row["supplier_id"]}
-            yield subject | _periods(covered, list(covered), first, earlier) | {"is_notable": True}
+            yield (
+                subject
+                | _periods(covered, list(covered), first, earlier)
+                | {"left_out": [], "is_notable": True}
+            )

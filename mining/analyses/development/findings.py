@@ -26,7 +26,7 @@ from ....schemas.tables.core import COVERAGE
 from ....schemas.tables.features import SUPPLIER_MONTHLY
 from ...findings.amounts import in_a_year
 from .causes import Cause, Row
-from .comparisons import STEADY_CHANCE
+from .comparisons import STEADY_CHANCE, not_compared
 from .tables import CHANGE_KEY, CHANGE_PARTS, DEPENDENCE, NEW, SPEND_CHANGES, USUAL, YEAR
 
 # Eleven months of twelve.
@@ -46,8 +46,13 @@ _ITS = "o.supplier_id = f.supplier_id"
 def _compared(is_subject: str, period: str) -> str:
     role = f"CASE WHEN {is_subject} THEN 'subject' ELSE 'comparison' END"
     in_sources = "json_contains(f.figures->'sources', to_json(o.source))"
+    is_left_out = "json_contains(f.figures->'left_out', to_json(o.source || strftime(o.month, ' %Y-%m')))"
     return " UNION ALL ".join(
-        orders_where(f"o.{entity}_id = f.{entity}_id AND {in_sources}", role=role, period=period)
+        orders_where(
+            f"o.{entity}_id = f.{entity}_id AND {in_sources} AND {is_left_out} IS NOT true",
+            role=role,
+            period=period,
+        )
         for entity in _WHO
     )
 
@@ -138,9 +143,10 @@ def _change(row: Row, cause: Cause, month: Month) -> Finding:
     months = month.since(first) + 1
     if row["comparison"] == YEAR:
         kind, way, side = (GROWTH, "grew", "up") if has_grown else (DECLINE, "fell", "down")
+        less_gaps = ", counting only months that can be compared" * bool(row["left_out"])
         template = (
             f"{_WHO[row['entity']]} {way} from {{earlier_spend:money}} to {{spend:money}} in the last {{months}} "
-            f"months against a year before, and was {side} in {{months_{side}}} of them."
+            f"months against a year before{less_gaps}, and was {side} in {{months_{side}}} of them."
         )
         confidence = (
             SURE if row["chance"] <= SURE_CHANCE else LIKELY if row["chance"] <= STEADY_CHANCE else POSSIBLE
@@ -165,12 +171,17 @@ def _change(row: Row, cause: Cause, month: Month) -> Finding:
             confidence, at_stake = POSSIBLE, row["amount"] * CONTESTABLE
     if not row["has_all_sources"]:
         why += " Sources that do not cover both periods are left out."
+    gaps = {}
+    if row["left_out"]:
+        why += f" {not_compared(row['left_out'])}"
+        gaps = figures(row, "left_out")
     return Finding(
         kind,
         template,
         row["amount"],
         figures(row, *_SHOWN)
         | cause.figures
+        | gaps
         | {"months": months, "since": str(Month.of(row["first_month"]))},
         first_month=first,
         why=why.strip(),

@@ -7,10 +7,10 @@ from ....schemas.settings.project import Settings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.table import Type
 from ....schemas.tables.columns import ALL_SOURCES, ENTITIES, UNKNOWN
-from ....schemas.tables.core import COVERAGE
-from ....schemas.tables.features import PANELS, TRADE
+from ....schemas.tables.features import CLOSED, PANELS, SOURCE_MONTHS, TRADE
+from ....schemas.wording import listed
 from ...features.ages import months_since
-from ...features.coverage import comparable_with
+from ...features.coverage import comparable_with, without_gaps
 from .moves import PAIR, LastMonths, began_or_closed, is_mostly_moved, moved_trade
 from .tables import MONTHLY_CHANGES, MOVERS, MOVES
 
@@ -35,7 +35,7 @@ def _months_of_trade(settings: Settings) -> int:
 @step(
     reads={
         **{entity: Read(PANELS[entity], (f"{entity}_id", *_COLUMNS), months=13) for entity in ENTITIES},
-        "coverage": Read(COVERAGE, months=13),
+        "coverage": Read(SOURCE_MONTHS, months=13),
         "trade": Read(TRADE, ("month", "source", *PAIR, "buyer_id", "spend"), _months_of_trade, coded=True),
     },
     writes=[MONTHLY_CHANGES, MOVERS],
@@ -48,8 +48,9 @@ def development(
     starting = (
         coverage.filter(month=month.first_day).join(earlier, on="source", how="anti")["source"].to_list()
     )
-    alike = comparable_with(month, coverage)
+    alike = comparable_with(month, without_gaps(coverage))
     is_other = began_or_closed(coverage, last_months, pl.lit((month - 1).first_day), pl.lit(month.first_day))
+    is_other |= pl.col("source").is_in(coverage.filter(gap=CLOSED)["source"].to_list())
     others = trade.filter(is_other)
     shared = (
         trade.join(others, on=PAIR, how="semi")
@@ -63,9 +64,14 @@ def development(
         changes.append(_changes(panel.filter(month=month.first_day), starting).with_columns(label))
         movers.append(_movers(panel, alike, shared, entity, month).with_columns(label))
     outputs = {MONTHLY_CHANGES: pl.concat(changes), MOVERS: pl.concat(movers)}
-    return outputs | (
-        notes({MOVES: "There is no earlier month to compare with."}) if earlier.is_empty() else {}
-    )
+    if earlier.is_empty():
+        return outputs | notes({MOVES: "There is no earlier month to compare with."})
+    if gaps := sorted(coverage.drop_nulls("gap").filter(month=month.first_day)["source"]):
+        note = {
+            MOVES: f"The month's changes leave out {listed(gaps)}, whose spend in {month} is not fully known."
+        }
+        return outputs | (notes({}, note) if month.first_day in alike["month"] else notes(note))
+    return outputs
 
 
 def _changes(now: pl.DataFrame, starting: list[str]) -> pl.DataFrame:

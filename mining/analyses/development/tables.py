@@ -40,8 +40,8 @@ MONTHLY_CHANGES = Table(
         SPEND,
         money(
             "spend_change",
-            "Spend less last month's, in sources covering both. Unlike the report's headline, it takes a source's "
-            "empty month as zero, and counts no trade that has moved between sources",
+            "Spend less last month's, in sources covering both without a gap. Unlike the report's headline, it "
+            "takes a sparse source's empty month as zero, and counts no trade that has moved between sources",
         ).optional(),
         money("spend_change_yoy", "The same against a year ago").optional(),
         count("active", "Those with an order this month"),
@@ -121,6 +121,11 @@ SPEND_CHANGES = Table(
         Column("sources", Type.TEXT_LIST, "The sources that are compared"),
         flag(
             "has_all_sources", "No source with orders in either period, or covering part of one, is left out"
+        ),
+        Column(
+            "left_out",
+            Type.TEXT_LIST,
+            "Each gap in those sources and, against a year before, its other year's month, such as 'cards 2024-03'",
         ),
         SPEND.named("spend", "Its spend in the period"),
         money("earlier_spend", "Its spend in the same months a year before, or its usual spend"),

@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 
 from ....schemas.month import Month
-from ....schemas.step import Outputs, Read, Topic, notes, step
-from ....schemas.tables.core import COVERAGE
-from ....schemas.tables.features import TRADE
+from ....schemas.step import Outputs, Read, notes, step
+from ....schemas.tables.features import CLOSED, SOURCE_MONTHS, TRADE
 from ....schemas.tables.shared import MODEL_SCORES
 from ....schemas.wording import counted, listed
 from ...algorithms.forecasting import (
@@ -20,12 +19,16 @@ from ...algorithms.forecasting import (
     Backtest,
     Floats,
     Forecast,
+    filled,
 )
 from ...features.coverage import comparable_with
 from .tables import COMING_MONTHS, FISCAL_YEAR_FORECASTS, FORECASTS, LEVELS, SERIES, SPEND_SERIES, YEAR_END
 
 MODEL = "forecasts"
 HISTORY_MONTHS, MONTHS_AHEAD = 48, 3
+
+Gaps = dict[str, list[int]]
+"""For each source that has any, their places among the months."""
 
 _GROUPS = {"total": [], "company": ["company_id"], "category": ["category"]}
 
@@ -34,7 +37,7 @@ _GROUPS = {"total": [], "company": ["company_id"], "category": ["category"]}
     reads={
         "trade": Read(TRADE, ("month", "source", "company_id", "category", "spend")),
         "earlier": Read(SPEND_SERIES, months=HISTORY_MONTHS - 1, before=True),
-        "coverage": Read(COVERAGE, months=HISTORY_MONTHS),
+        "coverage": Read(SOURCE_MONTHS, months=HISTORY_MONTHS),
     },
     writes=[SPEND_SERIES, FORECASTS, FISCAL_YEAR_FORECASTS, MODEL_SCORES],
     settings=["fiscal_year_start"],
@@ -43,11 +46,14 @@ def forecasts(
     month: Month, fiscal_year_start: int, trade: pl.DataFrame, earlier: pl.DataFrame, coverage: pl.DataFrame
 ) -> Outputs:
     now = SPEND_SERIES.conform(_series(trade))
+    coverage = coverage.remove(gap=CLOSED)
     sources, months = _covered(month, comparable_with(month, coverage))
-    if len(months) < FEWEST_MONTHS:
+    gaps = _gaps(coverage, sources, months)
+    estimated = sorted({row for rows in gaps.values() for row in rows})
+    if (whole_months := len(months) - len(estimated)) < FEWEST_MONTHS:
         why = (
             f"A forecast takes {FEWEST_MONTHS} months in a row that all of this month's sources cover, "
-            f"and the data has {counted(len(months), 'such month')}."
+            f"and the data has {counted(whole_months, 'such month')}."
         )
         if len(_covered(month, coverage)[1]) > len(months):
             why += (
@@ -65,17 +71,17 @@ def forecasts(
 
     monthly, yearly, scores = [], [], []
     for level in LEVELS:
-        series, history = _history(known.filter(level=level), months)
-        backtest = Backtest(history)
+        series, actual, history = _history(known.filter(level=level), months, gaps)
+        backtest = Backtest(history, estimated)
         methods = np.where(backtest.repeats[-1], LAST_YEAR, backtest.method)
         series = series.with_columns(method=methods, is_active=backtest.is_active[-1])
         grid = pl.DataFrame({"target_month": [target.first_day for target in targets]}).join(
             series, how="cross", maintain_order="left_right"
         )
         monthly.append(_with_forecast(grid, backtest.monthly(len(targets))))
-        to_date = history[max(len(months) - gone, 0) :].sum(axis=0)
+        to_date, so_far = (spend[max(len(months) - gone, 0) :].sum(axis=0) for spend in (actual, history))
         dated = _with_forecast(
-            series.with_columns(spend_to_date=to_date.round(6)), backtest.total(left), to_date
+            series.with_columns(spend_to_date=to_date.round(6)), backtest.total(left), so_far
         )
         whole = _with_spend_of(elsewhere.filter(level=level), dated)
         yearly.append(
@@ -84,7 +90,8 @@ def forecasts(
         scores += _scores(month, level, backtest)
 
     outputs = {SPEND_SERIES: now, FORECASTS: pl.concat(monthly), MODEL_SCORES: pl.DataFrame(scores)}
-    limited = _sources_left_out(month, spent, sources)
+    remarks = (_sources_left_out(month, spent, sources), _estimates(gaps, months))
+    limited = {COMING_MONTHS: " ".join(filter(None, remarks))} if any(remarks) else {}
     if gone > len(months):
         why = (
             f"Spend is known in full only from {months[0]}, and the fiscal year began in {month + 1 - gone}."
@@ -112,18 +119,45 @@ def _covered(month: Month, coverage: pl.DataFrame) -> tuple[list[str], list[Mont
     return sources, [*takewhile(is_covered, (month - back for back in range(HISTORY_MONTHS)))][::-1]
 
 
-def _sources_left_out(month: Month, spent: pl.DataFrame, sources: list[str]) -> dict[Topic, str]:
+def _sources_left_out(month: Month, spent: pl.DataFrame, sources: list[str]) -> str:
     """By their spend, as one that started within this month covers none yet."""
     recent = spent.filter(pl.col("month") > (month - YEAR).first_day, level="total")
     others = sorted(set(recent["source"]) - set(sources))
-    note = f"The coming months leave out {listed(others)}, whose data does not cover {month}."
-    return {COMING_MONTHS: note} if others else {}
+    return (
+        f"The coming months leave out {listed(others)}, whose data does not cover {month}." if others else ""
+    )
 
 
-def _history(rows: pl.DataFrame, months: list[Month]) -> tuple[pl.DataFrame, Floats]:
-    """The series, and their spend with a row for each month and a column for each of them."""
+def _gaps(coverage: pl.DataFrame, sources: list[str], months: list[Month]) -> Gaps:
+    """A quiet month that is quiet again a year later has turned out to be an off-season."""
+    quiet = {
+        (source, Month.of(day)) for source, day in coverage.filter("is_quiet")["source", "month"].iter_rows()
+    }
+    gaps: Gaps = {}
+    for source, day in coverage.drop_nulls("gap")["source", "month"].sort("source", "month").iter_rows():
+        if source in sources and (month := Month.of(day)) in months and (source, month + YEAR) not in quiet:
+            gaps.setdefault(source, []).append(months.index(month))
+    return gaps
+
+
+def _estimates(gaps: Gaps, months: list[Month]) -> str:
+    recent = [
+        f"{source} {months[row]}"
+        for source, rows in gaps.items()
+        for row in rows
+        if row >= len(months) - YEAR
+    ]
+    return (
+        f"Where a month's spend is not fully known, an estimate stands in: {listed(recent)}."
+        if recent
+        else ""
+    )
+
+
+def _history(rows: pl.DataFrame, months: list[Month], gaps: Gaps) -> tuple[pl.DataFrame, Floats, Floats]:
+    """The series, and their spend with a row a month and a column each: as loaded, and with the gaps filled."""
     cells = (
-        rows.group_by(*SERIES, "month")
+        rows.group_by(*SERIES, "month", pl.when(pl.col("source").is_in(list(gaps))).then("source"))
         .agg(pl.sum("spend"))
         .sort(SERIES)
         .with_columns(
@@ -133,10 +167,15 @@ def _history(rows: pl.DataFrame, months: list[Month]) -> tuple[pl.DataFrame, Flo
         )
     )
     series = cells.select(SERIES).unique(maintain_order=True)
-    history = np.zeros((len(months), series.height))
     first = months[0].year * YEAR + months[0].number
-    history[cells["row"].to_numpy() - first, cells["column"].to_numpy()] = cells["spend"].to_numpy()
-    return series, history
+    actual, history = np.zeros((2, len(months), series.height))
+    for (source,), own in cells.sort("source").group_by("source", maintain_order=True):
+        spend = np.zeros(actual.shape)
+        spend[own["row"].to_numpy() - first, own["column"].to_numpy()] = own["spend"].to_numpy()
+        actual += spend
+        history += filled(spend, gaps.get(source, []))
+    # Whatever is missing, what was loaded has been spent.
+    return series, actual, np.maximum(actual, history)
 
 
 def _with_forecast(rows: pl.DataFrame, forecast: Forecast, plus: Floats | float = 0) -> pl.DataFrame:

@@ -54,7 +54,7 @@ FISCAL_YEAR_FORECASTS = Table(
         *_SERIES,
         count("fiscal_year", "The calendar year in which it ends; see fiscal_year_start"),
         money("spend_to_date", "The spend in it so far, in all sources"),
-        money("spend", "That, and the forecasts of its remaining months"),
+        money("spend", "That, estimates for its gaps, and the forecasts of its remaining months"),
         *_FORECAST,
     ),
 )

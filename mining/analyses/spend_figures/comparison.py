@@ -5,12 +5,15 @@ from typing import Any
 
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.core import ENTITY_TABLES
+from ....schemas.tables.features import CLOSED, SOURCE_MONTHS, UNMATCHED
 from ..development.moves import MOVED_SHARE, LastMonths
 
 IS_EMPTY = "check_name = 'orders_swing' AND value = 0"
 """Of meta.checks: a source that usually has orders has none in the month, so a file may be missing."""
-EMPTY = f"(SELECT source, month FROM meta.checks WHERE {IS_EMPTY})"
+_GAPS = f"SELECT source, month FROM {SOURCE_MONTHS.name} WHERE gap"
+EMPTY = f"(SELECT source, month FROM meta.checks WHERE {IS_EMPTY} UNION {_GAPS} <> '{UNMATCHED}')"
 DELIVERED = f"(FROM core.coverage ANTI JOIN {EMPTY} USING (month, source))"
+_KNOWN = f"(FROM {DELIVERED} ANTI JOIN ({_GAPS} = '{UNMATCHED}') USING (month, source))"
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,13 @@ class Comparison:
     def covered(self) -> str:
         """Each `source` and `month` that the source also covers `earlier`.
 
-        As in `features.coverage.comparable_with`, a marketplace covers both months, or neither. Unlike there, an
-        empty month is not covered, so after one the headline differs from the tables' `spend_change`.
+        As in `features.coverage.comparable_with`, a marketplace covers both months, or neither. Besides the
+        gaps, a sparse source's empty month is left out, so after one the headline differs from `spend_change`.
         """
         covered = f"""(
             SELECT source, month, month IN (SELECT month FROM core.coverage WHERE channel = 'marketplace')
                 AS has_marketplace
-            FROM {DELIVERED})"""
+            FROM {_KNOWN})"""
         return f"""(
             SELECT source, month, (month - INTERVAL {self.lag} MONTH)::DATE AS earlier FROM {covered}
             WHERE month > this_month() - INTERVAL {self.months} MONTH AND month <= this_month()
@@ -85,12 +88,13 @@ class Comparison:
         )
         return f"""(
             SELECT source, unnest([earlier, later]) AS month,
-                coalesce(earlier < began, true) {has_closed} AS is_other,
+                coalesce(earlier < began, true) {has_closed} OR coalesce(later >= closed, false) AS is_other,
                 NOT is_other AND 2 > (
-                    SELECT count(*) FROM {DELIVERED} d WHERE d.source = s.source AND d.month IN (earlier, later)
+                    SELECT count(*) FROM {_KNOWN} d WHERE d.source = s.source AND d.month IN (earlier, later)
                 ) AS is_gap
             FROM (SELECT DISTINCT earlier, month AS later FROM {self.covered}),
-                (SELECT source, min(month) AS began FROM core.coverage GROUP BY 1) s)"""
+                (SELECT source, min(month) AS began FROM core.coverage GROUP BY 1) s
+                LEFT JOIN ({_GAPS} = '{CLOSED}') c(source, closed) USING (source))"""
 
     def _parts(self, column: str) -> str:
         """For each `part`, the figures of `total`. The rule for `moved` is that of `development.moves`."""

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from ....schemas.month import Month
+from ....schemas.tables.features import CLOSED
 from ....schemas.view import (
     ACCENT,
     MAIN,
@@ -41,10 +42,13 @@ _LAST_YEAR = "results.spend_cube WHERE month BETWEEN this_month() - INTERVAL 11 
 _PLURALS = {"company": "companies", "category": "categories", "supplier": "suppliers"}
 _LAGS = (12, 1)
 """The month is held against those so many before it."""
+_CLOSED = (
+    f"SELECT source FROM features.source_months WHERE month = this_month() AND gap = '{CLOSED}' ORDER BY 1"
+)
 _GAPS = f"""
     SELECT month, source, min(detail) FROM meta.checks
     WHERE date_diff('month', month, this_month()) IN {(0, *_LAGS)} AND outcome <> 'passed'
-        AND (check_name = 'days_missing' OR check_name = 'orders_swing' AND value < 1)
+        AND (check_name = 'days_missing' OR check_name = 'orders_swing' AND value < 1) AND source NOT IN ({_CLOSED})
     GROUP BY ALL ORDER BY ALL"""
 _NO_SUPPLIERS = Nothing("No named supplier has spend in the last twelve months.", [CLASSES])
 
@@ -100,9 +104,16 @@ def _change(results: Results, lag: int, total: dict[str, Any]) -> _Change:
 
 def _gaps(results: Results) -> str:
     """The gate only warns of these, since a source may really have been quiet."""
-    return " ".join(
+    closed = results.sql(_CLOSED)["source"].to_list()
+    missing = (
         f"Orders may be missing from {source} in {day:%B %Y}: {detail}."
         for day, source, detail in results.sql(_GAPS).iter_rows()
+    )
+    return " ".join(
+        [
+            *(f"The source {name} closed during the month, so changes leave it out." for name in closed),
+            *missing,
+        ]
     )
 
 

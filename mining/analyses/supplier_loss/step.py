@@ -7,8 +7,8 @@ from ....schemas.settings.project import Settings
 from ....schemas.settings.supplier_loss import SupplierLossSettings
 from ....schemas.step import Outputs, Read, Topic, notes, step
 from ....schemas.tables.columns import UNCLASSIFIED
-from ....schemas.tables.core import COVERAGE, ORDERS
-from ....schemas.tables.features import TRADE
+from ....schemas.tables.core import ORDERS
+from ....schemas.tables.features import SOURCE_MONTHS, TRADE, WITHOUT_GAP
 from ....schemas.tables.shared import MODEL_SCORES
 from ....schemas.tables.suppliers import SUPPLIER_HISTORY, SUPPLIER_SIGNALS
 from ....schemas.wording import counted
@@ -35,7 +35,7 @@ def _horizon_months(settings: Settings) -> int:
     reads={
         "history": Read(SUPPLIER_HISTORY),
         "signals": Read(SUPPLIER_SIGNALS, months=_training_months),
-        "coverage": Read(COVERAGE, months=_training_months),
+        "coverage": Read(SOURCE_MONTHS, months=_training_months, where=WITHOUT_GAP),
         "invoices": Read(
             ORDERS,
             ("channel", "supplier_id", "order_date", "total", "is_activity"),

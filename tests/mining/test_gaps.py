@@ -1,0 +1,159 @@
+"""A month that a source lacks, or in which it closes, is unknown and not zero."""
+
+import numpy as np
+import polars as pl
+import pytest
+from spendtide.mining.algorithms.forecasting import Backtest
+from spendtide.mining.analyses import development
+from spendtide.mining.analyses.development.tables import MOVERS, SPEND_CHANGES
+from spendtide.mining.analyses.forecasts.step import forecasts
+from spendtide.mining.analyses.forecasts.tables import FISCAL_YEAR_FORECASTS, FORECASTS, SPEND_SERIES
+from spendtide.mining.features.source_months import source_months
+from spendtide.mining.features.supplier_history import supplier_history
+from spendtide.schemas.month import Month
+from spendtide.schemas.tables.core import COVERAGE, ORDERS
+from spendtide.schemas.tables.features import SOURCE_MONTHS, SUPPLIER_MONTHLY, TRADE
+from spendtide.schemas.tables.shared import NOTES
+from spendtide.schemas.tables.suppliers import SUPPLIER_HISTORY
+from support.findings import Found
+from support.market import core_tables, order
+from support.steps import inputs_of, make_settings, run_steps
+
+FIRST = Month(2023, 1)
+FULL, ONE, NONE = [*range(1, 29)] * 2, [15], []
+OPEN = make_settings().sources["shop"]
+
+
+def gaps(days, closes=False, other=(), channel="marketplace"):
+    """`days` has each month's days of orders in one source. A second source has orders on the `other` ones."""
+    rows = [
+        (source, (FIRST + number).first_day, (FIRST + number).first_day.replace(day=day))
+        for source, months in {"a": days, "b": other}.items()
+        for number, own in enumerate(months)
+        for day in own
+    ]
+    months = FIRST.through(FIRST + (len(days) - 1))
+    covering = [("a", "marketplace"), *[("b", channel)] * bool(other and other[0])]
+    covered = [(month.first_day, *source) for month in months for source in covering]
+    tables = {
+        ORDERS: pl.DataFrame(rows, ["source", "month", "order_date"], orient="row"),
+        COVERAGE: pl.DataFrame(covered, COVERAGE.schema, orient="row"),
+    }
+    settings = make_settings(
+        sources={"a": OPEN.model_copy(update={"last_month": months[-1] if closes else None})}
+    )
+    found = run_steps([source_months], tables, months, settings)[SOURCE_MONTHS]
+    return found.drop_nulls("gap")["gap"].to_list()
+
+
+CASES = {
+    "not delivered": ([FULL, NONE, FULL], {}, ["missing"]),
+    "for half a year": ([FULL, *[NONE] * 6, FULL], {}, ["missing"] * 6),
+    "late rows in the next export": ([FULL, [26, 28], FULL], {}, ["missing"]),
+    "trade that has shrunk": ([FULL, [3, 14, 25], FULL], {}, []),
+    "one order every month": ([*[ONE] * 6, NONE, ONE], {}, ["missing"]),
+    "an order now and then": ([ONE, NONE, *[ONE] * 5, NONE], {}, []),
+    "an off-season, but for the first": ([FULL, NONE, *[FULL] * 11, NONE], {}, ["missing"]),
+    "closed on the 14th": ([FULL, FULL[:14]], {"closes": True}, ["closed"]),
+    "with a late invoice": ([FULL, [*FULL[:14], 28]], {"closes": True}, ["closed"]),
+    "closed at the month's end": ([FULL, FULL[:26]], {"closes": True}, []),
+    "always dated on the 1st": ([[1], [1]], {"closes": True}, []),
+    "with a successor": ([FULL, FULL[:14]], {"closes": True, "other": [NONE, FULL[14:28]]}, []),
+    "beside another": ([FULL, FULL[:14]], {"closes": True, "other": [FULL, FULL]}, ["closed"]),
+    "beside its invoices": ([FULL, NONE], {"other": [FULL, FULL], "channel": "outside"}, ["missing", "unmatched"]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("days", "given", "expected"), CASES.values(), ids=CASES)
+def test_which_months_are_gaps(days, given, expected):
+    assert gaps(days, **given) == expected
+
+
+def test_changes_leave_a_gap_out_on_both_sides_and_still_see_real_ones():
+    def spend(number):
+        own = {"Flat": 100, "Growing": 100 if number < 12 else 200} if number not in (1, 15) else {}
+        return [(total, name, "new market") for name, total in own.items()] + [
+            (10 if number == 15 else 100, "Falling", "market")
+        ]
+
+    orders = [
+        order((FIRST + number).first_day, total, name, name, source=source)
+        for number in range(17)
+        for total, name, source in spend(number) * 3
+    ]
+    found = Found(development.ANALYSIS, orders)
+    changes = found.tables[SPEND_CHANGES].filter(entity="supplier")
+    assert set(changes["entity_id"]) == {"Growing", "Falling"}
+    assert changes.filter(pl.col("change") < 0, "is_notable").select("entity_id", "change").rows() == [
+        ("Falling", -270)
+    ]
+    assert "Flat" not in found.tables[MOVERS]["entity_id"]
+    assert set(found.tables[SUPPLIER_MONTHLY].filter(supplier_id="Flat")["spend_change"]) == {None, 0}
+    found.assert_finding(
+        "growth",
+        "Spend with Growing grew from DKK 900 to DKK 1,800 in the last 5 months against a year before, counting only "
+        "months that can be compared, and was up in 3 of them. All of the change came from Growing. It had 9 orders "
+        "against 9: +DKK 900 from their size. Left out, because a source's spend in a month is not fully known: "
+        "new market 2023-02, new market 2024-02, new market 2023-04 and new market 2024-04.",
+        "sum(total) FILTER (role = 'subject') - sum(total) FILTER (role = 'comparison')",
+    )
+
+
+def test_a_suppliers_silence_grows_only_in_months_without_a_gap():
+    orders = [order("2023-01-31", supplier=name) for name in "abcde"] + [order("2023-03-31", supplier="b")]
+    tables, months = core_tables(orders)
+    history = run_steps([source_months, supplier_history], tables, months)[SUPPLIER_HISTORY]
+    assert history.filter(supplier_id="a")["is_observed", "silent_days"].rows() == [
+        (True, 0),
+        (False, 0),
+        (True, 31),
+    ]
+
+
+def forecast(spend, gaps, quiet=()):
+    """Of the last month. `spend` is that of cards from January 2023, beside a ledger with 100 a month."""
+    rows = pl.DataFrame(
+        {"month": (FIRST + number).first_day, "source": source, "spend": amount}
+        | {
+            "gap": gaps.get(number) if source == "cards" else None,
+            "is_quiet": source == "cards" and number in quiet,
+        }
+        for number, cards in enumerate(spend)
+        for source, amount in {"cards": cards, "ledger": 100}.items()
+    ).with_columns(
+        pl.col("spend").cast(TRADE.schema["spend"]),
+        pl.col("gap").cast(pl.String),
+        channel=pl.lit("marketplace"),
+        company_id="source",
+        category="source",
+    )
+    series = pl.concat(
+        SPEND_SERIES.conform(rows.select("month", "source", "spend", *own, level=pl.lit(level)))
+        for level, own in {"total": [], "company": ["company_id"], "category": ["category"]}.items()
+    )
+    month, settings = FIRST + (len(spend) - 1), make_settings()
+    tables = {TRADE: rows, SPEND_SERIES: series, SOURCE_MONTHS: rows}
+    made = forecasts.compute(month, settings, inputs_of(forecasts, tables, month, FIRST, settings))
+    year = made[FISCAL_YEAR_FORECASTS].filter(level="total").select("spend_to_date", "spend").row(0)
+    return made[FORECASTS].filter(level="total")["spend"][0], *year, " ".join(made[NOTES]["note"])
+
+
+@pytest.mark.parametrize("gap", [1, 4, 5])
+def test_a_forecast_estimates_a_gap(gap):
+    note = f"Where a month's spend is not fully known, an estimate stands in: cards {FIRST + gap}."
+    assert forecast([50 * (number != gap) for number in range(6)], {gap: "missing"}) == (150, 850, 1800, note)
+
+
+def test_a_source_that_closed_during_the_month_has_no_forecast():
+    note = "The coming months leave out cards, whose data does not cover 2023-06."
+    assert forecast([50] * 5 + [20], {5: "closed"}) == (100, 870, 1470, note)
+
+
+def test_a_gap_that_comes_again_a_year_later_was_an_off_season():
+    spend = ([50] * 7 + [0] + [50] * 4) * 2 + [50] * 7
+    assert forecast(spend, {7: "missing"}, quiet=(7, 19)) == (100, 1050, 1750, "")
+
+
+def test_an_estimate_is_no_outcome_to_be_scored():
+    history = np.full((8, 1), 50.0)
+    assert [Backtest(history, gaps).errors(12)[2] for gaps in ([], [5])] == [4, 3]
