@@ -319,3 +319,14 @@ def test_a_long_season_is_seasonal_from_its_second_year_until_it_stops():
     }
     lost = statuses.filter(month=date(2024, 5, 1), status="lost")["supplier_id"]
     assert {"missed a winter", "stopped in November", "stopped in February"} <= set(lost)
+
+
+def test_a_season_that_falls_in_a_gap_is_not_missed():
+    def in_month(number):
+        return [f"{year}-{number}-{day}" for year in (2022, 2023) for day in (10, 15, 20)]
+
+    rows = [*on("trees", *in_month(12)), *on("fireworks", *in_month(11)), *on("steady", "2025-01-10")]
+    settings = make_settings(supplier_loss={"min_cases": 1000})
+    covered = [*months("2022-11", "2024-11"), Month(2025, 1)]
+    tables = analyse(rows, settings, marketplace=covered)
+    assert [row(tables, name, "2025-01")["status"] for name in ("trees", "fireworks")] == ["seasonal", "lost"]

@@ -38,6 +38,23 @@ def outside_trade(
     )
 
 
+def unseen_months(month: Month, coverage: pl.DataFrame) -> pl.DataFrame:
+    """For each source, those of the last twelve months that it lacks, as bits like `calendar_months`."""
+    year = (month - 11).through(month)
+    unseen = [
+        (
+            source,
+            sum(
+                1 << (one.number - 1)
+                for one in year
+                if one.first_day > min(days) and one.first_day not in days
+            ),
+        )
+        for source, days in coverage.group_by("source").agg("month").iter_rows()
+    ]
+    return pl.DataFrame(unseen, {"source": pl.String, "unseen_months": pl.Int64}, orient="row")
+
+
 def with_status(
     month: Month, suppliers: pl.DataFrame, outside_is_covered: bool, settings: SupplierLossSettings
 ) -> pl.DataFrame:
@@ -92,7 +109,9 @@ def _keeps_its_season(month: Month, suppliers: pl.DataFrame, settings: SupplierL
     )
     paused = pl.min_horizontal(pause_end, (month + 1).first_day) - pause_start
     missed_days = pl.col("silent_days") - paused.dt.total_days().clip(0)
-    return (silent_months < rest_of_season + 12) & (
+    # A season that fell wholly in a gap was not missed.
+    was_unseen = (calendar & pl.col("unseen_months")) == calendar
+    return (silent_months < rest_of_season + pl.when(was_unseen).then(24).otherwise(12)) & (
         pl.when(length > settings.season_months)
         .then(is_repeated & (missed_days <= settings.silence_days))
         .otherwise(span >= length)

@@ -16,7 +16,7 @@ from .explanations import explanation
 from .outcomes import scores, settled_cases
 from .reasons import EVIDENCE_MONTHS, with_reasons
 from .risk import NO_RISKS, risks
-from .statuses import outside_trade, with_status
+from .statuses import outside_trade, unseen_months, with_status
 from .tables import MOVES, RISK, STATUS, SUCCESSORS, SUPPLIER_STATUS
 
 SHORTEST_MONTH_DAYS = 28
@@ -75,7 +75,7 @@ def supplier_status(
     cases = settled_cases(month, signals, coverage, supplier_loss.silence_days)
     shortage = _shortage(cases, supplier_loss)
     outside_is_covered = not coverage.filter(month=month.first_day, channel="outside").is_empty()
-    suppliers = observed
+    suppliers = observed.join(unseen_months(month, coverage), on="source", how="left")
     for facts in (
         NO_RISKS if shortage or current.is_empty() else risks(cases, current),
         current.select("supplier_id", "active_months_12m"),
