@@ -41,6 +41,8 @@ _REPEATS = 0.45
 _OFF_SEASON, _RESIZED = 0.25, 3
 # Quiet months that rise by this share of the peak are more likely an early season than a new level.
 _EARLY_SEASON = 0.25
+# A bill may come this many months early, and be this many times larger or smaller than last year's.
+_EARLY_MONTHS, _SAME_BILL = 2, 1.5
 # With fewer errors or origins than these, their quantiles are mostly chance.
 _FEWEST_ERRORS, _FEWEST_ORIGINS = 19, 3
 # Times Student's t. A step in spend is a huge error against the calm before it, and is then in the scale as well.
@@ -238,7 +240,23 @@ def _last_year(history: Floats) -> tuple[Floats, Floats]:
     is_early = (usual < base.mean(axis=0)) & (step >= _EARLY_SEASON * base.max(axis=0))
     steps = step * ~is_early * np.divide(base, usual, out=np.ones_like(year), where=usual > 0).clip(0, 1)
     coming = year + steps - changes.clip(np.minimum(steps, 0), np.maximum(steps, 0))
+    coming[:_EARLY_MONTHS] -= _paid_early(year, changes)
     return np.where(_has_stopped(history), 0, coming).T, np.sqrt((seen**2).mean(axis=0))
+
+
+def _paid_early(year: Floats, changes: Floats) -> Floats:
+    """For each of the next months, a bill that it had last year, if one of about that size has just come."""
+    usual = np.median(year, axis=0)
+    excess, extra = year - usual, changes - np.median(changes, axis=0)
+    paid = np.zeros((_EARLY_MONTHS, year.shape[1]))
+    for ahead in range(_EARLY_MONTHS):
+        bill, came = excess[ahead], np.minimum(extra, excess)[ahead - _EARLY_MONTHS :]
+        # A season's first month has more behind it, and may be early without the season ending early.
+        is_bill = (bill > np.abs(usual)) & (excess[ahead + 1] < bill / 2)
+        is_alike = ((came * _SAME_BILL > bill) & (came < bill * _SAME_BILL)).any(axis=0)
+        # One that is merely late adds nothing to the year.
+        paid[ahead] = bill * (is_bill & is_alike & (extra.sum(axis=0) - paid.sum(axis=0) > bill / 2))
+    return paid
 
 
 def _has_stopped(history: Floats) -> NDArray[np.bool_]:

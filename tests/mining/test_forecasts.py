@@ -157,6 +157,7 @@ def test_one_step_in_spend_leaves_the_intervals_of_a_sensible_width(seed):
 
 WINTER = [0] * 7 + [60] * 5
 PREMIUM = [0, 120] + [0] * 10
+MAY = [0] * 4 + [120] + [0] * 7
 WITH_PREMIUM = [9, 129] + [9] * 10
 SUMMER = [0] * 4 + [60] * 5 + [0] * 3
 YEAR_END_PEAK = [100] * 11 + [900]
@@ -181,6 +182,14 @@ REPEATING = {
     "new spend beside a bill": (PREMIUM * 2 + PREMIUM[:4] + [9] * 2, 54),
     "a second bill, just paid": (PREMIUM + PREMIUM[:2], 0),
     "a second bill, paid a month late": ([*PREMIUM, 0, 0, 120], 0),
+    "a bill, paid a month early": (MAY * 2 + [0, 0, 0, 130], 0),
+    "a bill, paid two months early": (MAY * 2 + [0, 0, 110], 0),
+    "a bill among other spend, paid early": ([n + 9 for n in MAY * 2 + [0, 0, 120, 0]], 72),
+    "a bill to come, after a small purchase": (MAY * 2 + [0, 0, 0, 40], 120),
+    "a bill to come, three months after its like": (MAY * 2 + [0, 120, 0, 0], 120),
+    "a season a month early": (SUMMER * 2 + [0, 0, 0, 60], 300),
+    "a quarterly bill, paid early": (QUARTERLY * 2 + [300, 0, 300], 600),
+    "a quarterly bill, paid late": (QUARTERLY * 2 + [300, 0, 0, 0, 300], 600),
     "a bill, to come": (PREMIUM * 2, 120),
     "a bill among other spend, just paid": (WITH_PREMIUM + WITH_PREMIUM[:2], 90),
     "a bill among other spend, to come": (WITH_PREMIUM * 2, 228),
