@@ -262,7 +262,9 @@ def _paid_early(year: Floats, changes: Floats) -> Floats:
 def _has_stopped(history: Floats) -> NDArray[np.bool_]:
     """The last three months are empty and were not a year before, even if the pattern is a month early or late."""
     were_due = [(history[-lag - 3 : -lag] > 0).any(axis=0) for lag in (YEAR - 1, YEAR, YEAR + 1)]
-    return (history[-3:] <= 0).all(axis=0) & np.all(were_due, axis=0)
+    # One quarterly bill that is a month early or late leaves three empty months too.
+    is_overdue = (history[-4] <= 0) | (history[-YEAR - 2 : -YEAR - 1] > 0).any(axis=0)
+    return (history[-3:] <= 0).all(axis=0) & np.all(were_due, axis=0) & is_overdue
 
 
 def _spread(start: int, stop: int) -> float:
