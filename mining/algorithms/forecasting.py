@@ -221,8 +221,8 @@ def _repeats(history: Floats) -> NDArray[np.bool_]:
     may_resize = (year.min(axis=0) < _OFF_SEASON * mean) & (before.sum(axis=0) > 0)
     size = np.divide(seen.sum(axis=0), before.sum(axis=0), out=np.ones_like(mean), where=may_resize)
     resized = missed(before * size.clip(1 / _RESIZED, _RESIZED))
-    # A bill may be paid a month early or late. With two chances to fit, it must fit twice as well.
-    shifted = [2 * missed(np.roll(before, months, axis=0)) for months in (-1, 1)]
+    # A bill may be paid a month or two early or late. With so many more chances to fit, it must fit so much better.
+    shifted = [2 * abs(months) * missed(np.roll(before, months, axis=0)) for months in (-2, -1, 1, 2)]
     # A peak seen only once is no evidence, and nor is the equal shortfall that it gives the other months.
     unproven = 2 * (year[: -len(before)] - mean).clip(0).sum(axis=0)
     least = np.min([missed(before), resized, *shifted], axis=0)

@@ -187,6 +187,8 @@ REPEATING = {
     "a second bill, paid a month late": ([*PREMIUM, 0, 0, 120], 0),
     "a bill, paid a month early": (MAY * 2 + [0, 0, 0, 130], 0),
     "a bill, paid two months early": (MAY * 2 + [0, 0, 110], 0),
+    "a bill, paid two months early, once its month has passed": (MAY * 2 + [0, 0, 120, 0, 0], 0),
+    "a bill, paid two months late": (MAY * 2 + [0] * 6 + [120], 0),
     "a bill among other spend, paid early": ([n + 9 for n in MAY * 2 + [0, 0, 120, 0]], 72),
     "a bill to come, after a small purchase": (MAY * 2 + [0, 0, 0, 40], 120),
     "a bill to come, three months after its like": (MAY * 2 + [0, 120, 0, 0], 120),
