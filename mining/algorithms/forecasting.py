@@ -92,10 +92,11 @@ class Backtest:
         self.repeats = np.zeros(history.shape, dtype=bool)
         """By origin and series: it is forecast by LAST_YEAR, and not by `method`."""
         for origin in origins[YEAR:]:
-            repeats = self.repeats[origin] = _repeats(history[: origin + 1])
-            self._chosen[origin, repeats], self._scale[origin, repeats] = _last_year(
-                history[: origin + 1, repeats]
-            )
+            repeats = self.repeats[origin] = _repeats(history[: origin + 1], self.repeats[origin - 1])
+            if repeats.any():
+                self._chosen[origin, repeats], self._scale[origin, repeats] = _last_year(
+                    history[: origin + 1, repeats]
+                )
 
     def monthly(self, months: int) -> Forecast:
         """Each of the next `months`, up to twelve, with an 80% interval: a row a month."""
@@ -209,7 +210,7 @@ def _month_effects(known: Floats) -> Floats:
     return (ratios.sum(axis=0) + 1) / (count + 1)
 
 
-def _repeats(history: Floats) -> NDArray[np.bool_]:
+def _repeats(history: Floats, has_repeated: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Whether the year before the last foretold it far better than its own mean does."""
     year, before = history[-YEAR:], history[-2 * YEAR : -YEAR]
     mean, seen = year.mean(axis=0), year[-len(before) :]
@@ -221,31 +222,44 @@ def _repeats(history: Floats) -> NDArray[np.bool_]:
     may_resize = (year.min(axis=0) < _OFF_SEASON * mean) & (before.sum(axis=0) > 0)
     size = np.divide(seen.sum(axis=0), before.sum(axis=0), out=np.ones_like(mean), where=may_resize)
     resized = missed(before * size.clip(1 / _RESIZED, _RESIZED))
-    # A bill may be paid a month or two early or late. With so many more chances to fit, it must fit so much better.
-    shifted = [2 * abs(months) * missed(np.roll(before, months, axis=0)) for months in (-2, -1, 1, 2)]
+    # A bill may be paid a month or two early or late. With more chances to fit, a new pattern must fit better.
+    shifted = [
+        np.where(has_repeated, 1, 2 * abs(months)) * missed(np.roll(before, months, axis=0))
+        for months in (-2, -1, 1, 2)
+    ]
     # A peak seen only once is no evidence, and nor is the equal shortfall that it gives the other months.
     unproven = 2 * (year[: -len(before)] - mean).clip(0).sum(axis=0)
     least = np.min([missed(before), resized, *shifted], axis=0)
-    return least + unproven < _REPEATS * np.abs(year - mean).sum(axis=0)
+    # A bill that came early is in the year twice, until its usual month has passed.
+    is_early = has_repeated.copy()
+    if is_early.any():
+        is_early[has_repeated] = _paid_early(history[:, has_repeated]).any(axis=0)
+    return is_early | (least + unproven < _REPEATS * np.abs(year - mean).sum(axis=0))
+
+
+def _changes(history: Floats) -> Floats:
+    """Each of the last twelve months less the same a year before, or zero if that is not known."""
+    seen = history[YEAR:][-YEAR:] - history[-2 * YEAR : -YEAR]
+    return np.pad(seen, ((YEAR - len(seen), 0), (0, 0)))
 
 
 def _last_year(history: Floats) -> tuple[Floats, Floats]:
     """Last year again, by series and months ahead, and the usual size of a month's change on the year."""
     year, before = history[-YEAR:], history[-2 * YEAR : -YEAR]
-    seen = year[-len(before) :] - before
-    changes = np.pad(seen, ((YEAR - len(before), 0), (0, 0)))
+    changes = _changes(history)
     # A change in two of the last three months lasts. Smaller months get their share, and none gets it twice.
     step, usual = np.median(changes[-3:], axis=0), np.median(before[-3:], axis=0)
     base = year - changes
     is_early = (usual < base.mean(axis=0)) & (step >= _EARLY_SEASON * base.max(axis=0))
     steps = step * ~is_early * np.divide(base, usual, out=np.ones_like(year), where=usual > 0).clip(0, 1)
     coming = year + steps - changes.clip(np.minimum(steps, 0), np.maximum(steps, 0))
-    coming[:_EARLY_MONTHS] -= _paid_early(year, changes)
-    return np.where(_has_stopped(history), 0, coming).T, np.sqrt((seen**2).mean(axis=0))
+    coming[:_EARLY_MONTHS] -= _paid_early(history)
+    return np.where(_has_stopped(history), 0, coming).T, np.sqrt((changes**2).sum(axis=0) / len(before))
 
 
-def _paid_early(year: Floats, changes: Floats) -> Floats:
+def _paid_early(history: Floats) -> Floats:
     """For each of the next months, a bill that it had last year, if one of about that size has just come."""
+    year, changes = history[-YEAR:], _changes(history)
     usual = np.median(year, axis=0)
     excess, extra = year - usual, changes - np.median(changes, axis=0)
     paid = np.zeros((_EARLY_MONTHS, year.shape[1]))

@@ -158,6 +158,7 @@ def test_one_step_in_spend_leaves_the_intervals_of_a_sensible_width(seed):
 WINTER = [0] * 7 + [60] * 5
 PREMIUM = [0, 120] + [0] * 10
 MAY = [0] * 4 + [120] + [0] * 7
+RISEN = [(70 if month < 14 else 76) + 120 * (month in (4, 16, 26)) for month in range(29)]
 WITH_PREMIUM = [9, 129] + [9] * 10
 SUMMER = [0] * 4 + [60] * 5 + [0] * 3
 YEAR_END_PEAK = [100] * 11 + [900]
@@ -190,6 +191,8 @@ REPEATING = {
     "a bill, paid two months early, once its month has passed": (MAY * 2 + [0, 0, 120, 0, 0], 0),
     "a bill, paid two months late": (MAY * 2 + [0] * 6 + [120], 0),
     "a bill among other spend, paid early": ([n + 9 for n in MAY * 2 + [0, 0, 120, 0]], 72),
+    "an early bill, after other spend rose": (RISEN[:27], 9 * 76),
+    "the same, once its month has passed": (RISEN, 7 * 76),
     "a bill to come, after a small purchase": (MAY * 2 + [0, 0, 0, 40], 120),
     "a bill to come, three months after its like": (MAY * 2 + [0, 120, 0, 0], 120),
     "a season a month early": (SUMMER * 2 + [0, 0, 0, 60], 300),
