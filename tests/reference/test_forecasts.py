@@ -93,6 +93,6 @@ def test_birminghams_errors_are_those_in_the_docs(birmingham):
     errors, _ = birmingham
     assert {level: figures for level, *figures in errors.rows()} == {
         "category": pytest.approx([0.377, 0.447, 0.486], abs=0.005),
-        "company": pytest.approx([0.542, 0.609, 0.681], abs=0.005),
+        "company": pytest.approx([0.541, 0.609, 0.681], abs=0.005),
         "total": pytest.approx([0.217, 0.221, 0.228], abs=0.005),
     }
