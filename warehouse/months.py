@@ -64,7 +64,7 @@ def settle_coverage(project: Project, store: Store) -> Coverage:
 
 def month_rules(settings: Settings) -> str:
     """A fingerprint of the settings that say which months are complete, and which pass the gate."""
-    ends = sorted((name, source.last_month) for name, source in settings.sources.items() if source.last_month)
+    ends = (settings.last_months, settings.quiet_months)
     return fingerprint(
         settings.first_month, settings.complete_through, settings.accept_months, settings.gate, ends
     )

@@ -30,11 +30,12 @@ Row = dict[str, Any]
         "earlier": Read(SOURCE_MONTHS, months=12, before=True),
     },
     writes=[SOURCE_MONTHS],
-    settings=["last_months"],
+    settings=["last_months", "quiet_months"],
 )
 def source_months(
     month: Month,
     last_months: Mapping[str, Month],
+    quiet_months: list[tuple[str, Month]],
     orders: pl.DataFrame,
     coverage: pl.DataFrame,
     earlier: pl.DataFrame,
@@ -51,6 +52,8 @@ def source_months(
             _, handed_over = _days(orders.filter(~pl.col("source").is_in(list(past))))
             usual = median(then["last_day"] for then in before[-USUAL_MONTHS:])
             gap = CLOSED if max(last, handed_over) < usual - LONG_WEEKEND_DAYS else gap
+        if (row["source"], month) in quiet_months:
+            gap = None
         row |= {"orders": own.height, "last_day": last, "is_quiet": is_quiet, "gap": gap}
     if any(row["gap"] for row in rows if row["channel"] == "marketplace"):
         rows = [

@@ -99,6 +99,12 @@ class Settings(Section):
         return {name: source.last_month for name, source in sorted(self.sources.items()) if source.last_month}
 
     @property
+    def quiet_months(self) -> list[tuple[str, Month]]:
+        return [
+            (name, month) for name, source in sorted(self.sources.items()) for month in source.quiet_months
+        ]
+
+    @property
     def user_files(self) -> dict[str, str]:
         """The path of each table that the user keeps, by its setting."""
         names = ("aliases", "rates", "categories", "contracts")

@@ -117,6 +117,9 @@ class SourceSettings(Section):
     are detected."""
     last_month: MonthSetting | None = None
     """The last month of a system that has closed, so that no later delivery is expected."""
+    quiet_months: tuple[MonthSetting, ...] = ()
+    """Months in which it really had few orders or none, as in a shutdown. They are no gaps, and not held against the
+    usual by the gate."""
     orders: ExportSettings | None = None
     """Files with a row for each order."""
     lines: ExportSettings | None = None

@@ -24,7 +24,7 @@ FULL, ONE, NONE = [*range(1, 29)] * 2, [15], []
 OPEN = make_settings().sources["shop"]
 
 
-def gaps(days, closes=False, other=(), channel="marketplace"):
+def gaps(days, closes=False, other=(), channel="marketplace", quiet=()):
     """`days` has each month's days of orders in one source. A second source has orders on the `other` ones."""
     rows = [
         (source, (FIRST + number).first_day, (FIRST + number).first_day.replace(day=day))
@@ -40,7 +40,9 @@ def gaps(days, closes=False, other=(), channel="marketplace"):
         COVERAGE: pl.DataFrame(covered, COVERAGE.schema, orient="row"),
     }
     settings = make_settings(
-        sources={"a": OPEN.model_copy(update={"last_month": months[-1] if closes else None})}
+        sources={
+            "a": OPEN.model_copy(update={"last_month": months[-1] if closes else None, "quiet_months": quiet})
+        }
     )
     found = run_steps([source_months], tables, months, settings)[SOURCE_MONTHS]
     return found.drop_nulls("gap")["gap"].to_list()
@@ -48,6 +50,7 @@ def gaps(days, closes=False, other=(), channel="marketplace"):
 
 CASES = {
     "not delivered": ([FULL, NONE, FULL], {}, ["missing"]),
+    "a shutdown, on the user's word": ([FULL, NONE, FULL], {"quiet": (FIRST + 1,)}, []),
     "for half a year": ([FULL, *[NONE] * 6, FULL], {}, ["missing"] * 6),
     "late rows in the next export": ([FULL, [26, 28], FULL], {}, ["missing"]),
     "trade that has shrunk": ([FULL, [3, 14, 25], FULL], {}, []),

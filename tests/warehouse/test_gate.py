@@ -61,6 +61,17 @@ def test_a_collapse_holds_back_itself_and_later_months_until_it_is_accepted(tmp_
     assert ("2023-03", "orders_collapsed", "accepted") in outcomes(shop)
 
 
+def test_a_month_that_the_user_calls_quiet_is_no_collapse(tmp_path):
+    shop = cards(tmp_path, [100, 100, 0, 100])
+    assert "orders_collapsed" in run(tmp_path).problem
+    shop.configure(
+        STATEMENTS.replace(
+            "[sources.cards.", '[sources.cards]\nquiet_months = ["2023-03"]\n[sources.cards.', 1
+        )
+    )
+    assert run(tmp_path).problem is None and outcomes(shop) == []
+
+
 def test_months_are_judged_again_only_after_a_change(tmp_path, monkeypatch):
     sources = ORDERS_AND_LINES.partition("[sources.shop.lines]")[0] + 'load = "merge"'
     shop = Shop(tmp_path, sources)

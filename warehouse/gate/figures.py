@@ -103,7 +103,7 @@ def month_figures(store: Store, settings: Settings, months: list[Month]) -> list
                 rejections = _rejections(now, rejected.get((name, month), {}))
                 figures.append(
                     row
-                    | _against(history, now)
+                    | _against([] if month in source.quiet_months else history, now)
                     | _soundness(source, now)
                     | rejections
                     | shifts.get((name, month), {})

@@ -30,7 +30,7 @@ ROWS_PER_LOAD = 2**32
 # Reading a file takes many times its size in memory, so the larger the files, the fewer are read together.
 BYTES_AT_ONCE = 100_000_000
 FILES_AT_ONCE = 4
-_ONLY_APPLIED_LATER = {"channel", "off_contract_values", "last_month"}
+_ONLY_APPLIED_LATER = {"channel", "off_contract_values", "last_month", "quiet_months"}
 
 
 @dataclass(frozen=True)
