@@ -257,10 +257,10 @@ def test_a_lone_line_of_a_known_order_is_a_question(tmp_path):
 def test_a_known_invoice_with_another_amount_is_a_question_only_on_its_own_day(tmp_path):
     shop, header = Shop(tmp_path, STATEMENTS + 'dimensions = { invoice = "no" }'), f"{STATEMENT_HEADER},no"
     shop.deliver("a.csv", header, "2024-01-15,30000,Bolt,B-1", "2024-01-29,50,Hays,H-1")
-    later = ("2024-01-15,3000,Bolt,B-1", "2024-01-15,7,Acme,B-1", "2024-02-20,50,Hays,H-1")
+    later = ("2024-01-15,3000,Bolt,B-1", "2024-01-15,7,Acme,B-1", "2024-02-20,40,Hays,H-1")
     assert "1 order with the invoice number" in shop.deliver("b.csv", header, *later).problem
     answer(tmp_path, "2-invoice", "merge")
-    assert shop.value(SPEND) == 3000 + 7 + 50 + 50
+    assert shop.value(SPEND) == 3000 + 7 + 50 + 40
 
 
 def test_a_corrected_part_of_an_invoice_replaces_that_part(tmp_path):

@@ -31,6 +31,11 @@ _SHARED = [field for field in ORDER_FIELDS if field not in ("order_id", "total")
 _NO_ID = r"(?i)^(?:0+|false|none|n/?a|-)$"
 # A prefix and a number, or a GUID. Other ids may count in both cases, as Salesforce's do.
 _CASELESS = r"(?i)^(?:\D+\d\P{L}*|\{?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\}?)$"
+# As in "Inv. no. 4711". Other descriptions recur with their amounts, as fares and list prices do.
+_CITED_INVOICE = (
+    r"(?i)\b(?:inv|invoice|faktura|factura|facture|factuur|fattura|rechnung)"
+    r"\W*(?:(?:n[or°º]?|number)\W*)?((?:\p{L}{1,4}-?)?\d[\w/-]*)"
+)
 _MONEY = Type.DECIMAL.polars
 
 
@@ -203,10 +208,14 @@ def _versions(rows: pl.DataFrame, dimensions: list[str]) -> pl.DataFrame:
     stripped = rows.with_columns(item_number, without_leading_zeros(pl.col("category_id")))
     content = stripped.select("total", *LINE_FIELDS).hash_rows()
     item = pl.coalesce(item_number, "description")
-    rows = rows.with_columns(content=content, item=pl.when(item.is_not_null()).then(item.hash()))
+    rows = rows.with_columns(
+        content=content,
+        item=pl.when(item.is_not_null()).then(item.hash()),
+        cited_invoice=pl.when(~pl.col("has_id")).then("description").str.extract(_CITED_INVOICE),
+    )
     agreed = [name for name in ("contract", *dimensions) if rows[name].count()]
     versions = rows.group_by("first_row", maintain_order=True).agg(
-        pl.col("key", "part", "has_id", "not_spend_reason", *_SHARED).first(),
+        pl.col("key", "part", "has_id", "not_spend_reason", "cited_invoice", *_SHARED).first(),
         # An order has the values that all its lines have.
         *(pl.when(pl.col(name).n_unique() == 1).then(pl.col(name).first()) for name in agreed),
         pl.col("fingerprint", "content", "amount").sum(),

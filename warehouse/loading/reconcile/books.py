@@ -18,8 +18,13 @@ def with_traits(versions: pl.LazyFrame, source: SourceSettings, currency: str) -
         own_id, *others = MENTIONS[entity]
         return pl.coalesce(without_leading_zeros(pl.col(own_id)), *others).str.to_lowercase().hash()
 
-    invoice = pl.col("dimensions").str.json_path_match("$.invoice")
-    has_invoices = any("invoice" in export.dimensions for export in source.exports.values())
+    def dimension(name: str) -> pl.Expr:
+        is_mapped = any(name in export.dimensions for export in source.exports.values())
+        return pl.col("dimensions").str.json_path_match(f"$.{name}") if is_mapped else pl.lit(None, pl.String)
+
+    # Without a digit from 1 to 9, as in `n/a` or `Rent`, it names no one invoice.
+    stated = (dimension("invoice"), dimension("reference"), pl.col("cited_invoice"))
+    reference = pl.coalesce(pl.when(text.str.contains("[1-9]")).then(text) for text in stated)
     value = pl.coalesce("total", "amount")
     status = pl.concat_str("status", "not_spend_reason", separator=" ", ignore_nulls=True).str.to_lowercase()
     return versions.select(
@@ -29,7 +34,8 @@ def with_traits(versions: pl.LazyFrame, source: SourceSettings, currency: str) -
         status=status,
         currency=pl.col("currency").str.to_uppercase().fill_null(source.currency or currency),
         coding=pl.col("dimensions").hash(),
-        has_invoice=invoice.is_not_null() if has_invoices else pl.lit(False),
+        has_invoice=dimension("invoice").is_not_null(),
+        reference=pl.when(reference.is_not_null()).then(reference.hash()),
         value=value,
         spend=pl.when(pl.col("not_spend_reason").is_null()).then(value).fill_null(0),
         is_spend=pl.col("not_spend_reason").is_null(),

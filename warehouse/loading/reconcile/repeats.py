@@ -7,6 +7,7 @@ from .books import TRAITS, apart_from, old
 from .pairing import IDENTICAL, pair
 from .periods import FEW, SEVERAL, Period, lacked, own_period, period_of
 from .posting import Posting, gap_days
+from .redated import settle_redated
 
 # This many equal rows are no chance, whatever else the file adds.
 MANY = 10
@@ -39,7 +40,7 @@ def post_repeats(posting: Posting) -> None:
     if reissue.period and not posting.mode:
         posting.settle_lacking(reissue.lacking, reissue.period, is_plain=reissue.is_plain)
     if not posting.mode:
-        _settle_pending(posting, _settle_invoices(posting, reissue.unpaired))
+        settle_redated(posting, _settle_pending(posting, _settle_invoices(posting, reissue.unpaired)))
 
 
 class _Reissue:
@@ -143,7 +144,7 @@ def _comparable(posting: Posting) -> pl.DataFrame:
 
 
 def _settle_invoices(posting: Posting, unpaired: pl.DataFrame) -> pl.DataFrame:
-    """Returns the other rows. On another day an invoice may be paid again, and on another account in part."""
+    """Returns the other rows. On another account, it is another part of the invoice."""
     new, standing = (rows.filter("has_invoice") for rows in (unpaired, _comparable(posting)))
     pairs = pair(new, standing, [("coding", "order_date", "supplier", "company", "is_credit")])
     question = "{file} has {rows} with the invoice number, supplier and date of one in {earlier}."
@@ -152,11 +153,11 @@ def _settle_invoices(posting: Posting, unpaired: pl.DataFrame) -> pl.DataFrame:
     return apart_from(unpaired, pairs["version"])
 
 
-def _settle_pending(posting: Posting, unpaired: pl.DataFrame) -> None:
-    """A card's pending charge returns once it is posted, often on a later day and for another amount."""
+def _settle_pending(posting: Posting, unpaired: pl.DataFrame) -> pl.DataFrame:
+    """Returns the other rows. A pending charge returns once posted, often on a later day and for another amount."""
     is_pending = pl.col("status").str.contains(_PENDING).fill_null(False)
     if (pending := _comparable(posting).filter(is_pending)).is_empty():
-        return
+        return unpaired
     parties = ["supplier", "company", "buyer"]
     candidates = unpaired.filter(~is_pending).join(
         pending.select(pl.all().name.suffix("_old")),
@@ -176,3 +177,4 @@ def _settle_pending(posting: Posting, unpaired: pl.DataFrame) -> None:
     pairs = nearest[chosen].with_columns(is_identical=False)
     if posting.are_the_same("pending", pairs, "{file} seems to post {rows} that {earlier} had as pending."):
         posting.supersede(pairs)
+    return apart_from(unpaired, pairs["version"])
