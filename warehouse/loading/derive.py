@@ -24,6 +24,7 @@ from .categories import respelt_categories, with_supplier_ids
 from .identity.names import spelling
 from .identity.resolve import Resolved, resolve
 from .identity.spellings import spellings
+from .inverted_rates import inverted_rate_doubts
 from .matching import with_matches
 from .money import daily_rates, in_currency, old_rate_doubts
 from .new_statuses import status_doubts
@@ -124,6 +125,7 @@ def derive(
         *doubts,
         *new_statuses,
         *old_rate_doubts(space, orders_in(counted), rates, journal.deliveries),
+        *inverted_rate_doubts(space, orders_in(counted), rates, settings.currency, journal),
         *two_name_doubts(space, channels, rates["currency"].unique(), entities, settings, journal),
         *rejection_doubts(loads, journal.last(Booking), by_id, settings),
     ):
