@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from spendtide.schemas.errors import SettingsError
+from spendtide.schemas.errors import ExportError, JournalError, SettingsError
 from support.projects import answer, ingest, run, unload
 from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
 
@@ -170,3 +170,15 @@ def test_a_late_order_is_a_restatement_and_a_year_to_date_export_is_not(cards):
     assert cards.rows("SELECT month::TEXT, cause, COLUMNS('before|after') FROM meta.restatements") == [
         ("2024-01-01", "loaded late.csv", 31, 32, 310, 315)
     ]
+
+
+@pytest.mark.system
+def test_an_archive_without_its_journal_stops_the_run_but_a_failed_first_run_does_not(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS)
+    with pytest.raises(ExportError):
+        shop.deliver("a.csv", "day,sum", "2024-01-05,1")
+    shop.deliver("a.csv", STATEMENT_HEADER, "2024-01-05,1,Acme")
+    for lost in ("inbox/a.csv", "warehouse.duckdb", ".spendtide/build.duckdb", ".spendtide/journal.jsonl"):
+        (tmp_path / lost).unlink()
+    with pytest.raises(JournalError, match="in its archive should count"):
+        shop.deliver("b.csv", STATEMENT_HEADER, "2024-02-05,2,Acme")

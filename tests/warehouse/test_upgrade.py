@@ -10,6 +10,7 @@ import duckdb
 import pytest
 from spendtide.schemas.errors import JournalError
 from spendtide.schemas.project import Project
+from spendtide.warehouse.journal.archive import sha256
 from spendtide.warehouse.journal.recovery import open_journal
 from support.commands import spendtide
 from support.forking import ingest_until
@@ -161,6 +162,22 @@ def test_a_log_that_is_damaged_or_has_gone_on_without_the_journal_stops_the_upgr
         with pytest.raises(JournalError, match="upgrade anew"):
             ingest(folder)
     assert_kept(folder, old)
+
+
+def test_a_lost_log_stops_the_upgrade_only_if_it_knew_more_than_the_warehouse(folder, old, tmp_path):
+    (folder / ".spendtide" / "deliveries.json").unlink()
+    never_unloaded = shutil.copytree(folder, tmp_path / "never unloaded")
+    wrong = folder / "inbox" / UNLOADED
+    wrong.write_text("date,total,supplier\n2024-02-10,4321.00,Private\n")
+    (never_unloaded / ".spendtide" / "archive" / sha256(wrong)).unlink()
+    for _ in range(2):
+        with pytest.raises(JournalError, match="whether 1 file in its archive should count"):
+            ingest(folder)
+    wrong.unlink()
+    (folder / ".spendtide" / "journal.jsonl").touch()
+    for project in (folder, never_unloaded):
+        assert ingest(project).problem is None
+        assert_upgraded(project, old)
 
 
 def test_an_upgrade_that_is_killed_midway_is_finished_by_the_next_run(folder, old, tmp_path):

@@ -8,15 +8,25 @@ from ...schemas.errors import UnfinishedFileError
 from ...schemas.project import Project
 from ..durable import swap_in
 
+_FOLDER = "archive"
+
 
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def archived(project: Project) -> set[str]:
+    """The hashes of the files in the archive, which need not exist."""
+    return {file.name for file in (project.private / _FOLDER).glob("?" * 64)}
+
+
 class Archive:
     def __init__(self, project: Project) -> None:
-        self._folder = project.private / "archive"
+        # So that an archive without a journal shows a loss, and not a first run that failed.
+        if not project.journal.exists():
+            project.journal.touch()
+        self._folder = project.private / _FOLDER
         self._folder.mkdir(exist_ok=True)
 
     def path(self, digest: str) -> Path:

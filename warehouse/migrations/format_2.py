@@ -67,7 +67,8 @@ def _logged(project: Project) -> list[dict[str, Any]]:
         return json.loads(log.read_bytes()) if log.exists() else []
     except ValueError as error:
         raise JournalError(
-            f"{log} is damaged. Restore it from a backup. Or remove it, and take unloaded files out of the inbox."
+            f"{log} is damaged. Restore it from a backup. Or take unloaded files out of the inbox, and replace its "
+            "text with []."
         ) from error
 
 
