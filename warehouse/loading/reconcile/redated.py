@@ -4,6 +4,7 @@ import polars as pl
 
 from .books import old
 from .pairing import pair
+from .periods import SEVERAL
 from .posting import Posting, gap_days
 
 _INVOICE = ("reference", "coding", "supplier", "company", "currency")
@@ -23,12 +24,15 @@ def settle_redated(posting: Posting, unpaired: pl.DataFrame) -> None:
         (gap_days().abs() - months * _MONTH_DAYS).abs() <= _SLACK_DAYS for months in _CYCLES
     )
     pairs = pair(new, _billed_once(standing), [(*_INVOICE, "value")])
-    pairs = pairs.filter(gap_days() != 0, ~is_cycle, ~(pl.col("has_id") & old("has_id")))
-    question = (
-        "{file} has {rows} with the invoice number, supplier and amount of one in {earlier}, on another day."
-    )
-    if posting.are_the_same("redated", pairs, question):
-        posting.supersede(pairs)
+    pairs = pairs.filter(gap_days() != 0, ~(pl.col("has_id") & old("has_id")))
+    plain, cyclic = pairs.filter(~is_cycle), pairs.filter(is_cycle)
+    question = "{file} has {rows} with the invoice number, supplier and amount of one in {earlier}, "
+    if posting.are_the_same("redated", plain, question + "on another day."):
+        posting.supersede(plain)
+    # Where a file moves many invoices, as to their day of payment, some land a month away by chance.
+    question += "whole months apart, as a standing charge would be."
+    if plain.height >= max(SEVERAL, cyclic.height) and posting.are_the_same("recurring", cyclic, question):
+        posting.supersede(cyclic)
 
 
 def _billed_once(versions: pl.DataFrame) -> pl.DataFrame:

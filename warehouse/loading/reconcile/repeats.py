@@ -146,8 +146,11 @@ def _comparable(posting: Posting) -> pl.DataFrame:
 def _settle_invoices(posting: Posting, unpaired: pl.DataFrame) -> pl.DataFrame:
     """Returns the other rows. On another account, it is another part of the invoice."""
     new, standing = (rows.filter("has_invoice") for rows in (unpaired, _comparable(posting)))
-    pairs = pair(new, standing, [("coding", "order_date", "supplier", "company", "is_credit")])
-    question = "{file} has {rows} with the invoice number, supplier and date of one in {earlier}."
+    invoice = ("coding", "order_date", "company")
+    pairs = pair(new, standing, [(*invoice, "supplier", "is_credit"), (*invoice, "value", "currency")])
+    # A supplier may have been renamed, but then it takes a true number to know its invoice by.
+    pairs = pairs.filter((pl.col("supplier") == old("supplier")) | pl.col("reference").is_not_null())
+    question = "{file} has {rows} with the invoice number, date, and supplier or amount of one in {earlier}."
     if posting.are_the_same("invoice", pairs, question):
         posting.supersede(pairs)
     return apart_from(unpaired, pairs["version"])
