@@ -11,6 +11,7 @@ from .books import Books, apart_from
 from .known_ids import known_pairs, post_known_ids
 from .periods import FEW, period_of, reaching_further
 from .posting import Posting
+from .renumbered import settle_renumbered
 from .repeats import post_repeats, repeated_versions
 
 
@@ -32,9 +33,11 @@ def _post(posting: Posting, source: SourceSettings) -> None:
     books, lines_apart = posting.books, bool(source.orders and source.lines)
     if books.standing.height:
         has_ids = posting.new["has_id"].all()
-        pairs = known_pairs(posting) if has_ids else None
+        is_basket = lines_apart and posting.delivery.role == "lines"
+        new = settle_renumbered(posting) if has_ids and not (posting.mode or is_basket) else posting.new
+        pairs = known_pairs(posting, new) if has_ids else None
         by_content = posting.mode != "add" and not (has_ids and books.standing["has_id"].all())
-        if posting.mode == "replace" and not (lines_apart and posting.delivery.role == "lines"):
+        if posting.mode == "replace" and not is_basket:
             pairs = _replace_period(posting, pairs)
         if pairs is not None:
             post_known_ids(posting, pairs, lines_apart=lines_apart)

@@ -18,6 +18,7 @@ from .books import Books, with_traits
 from .delivery import posted
 from .order_ids import with_order_ids
 from .posting import Posting
+from .renumbered import may_be_renumbered
 from .snapshots import extracts_left_out
 
 Ask = Callable[[Doubt], str]
@@ -150,6 +151,9 @@ def _may_overlap(source: SourceSettings, stages: Sequence[Stage]) -> bool:
         return True
     roles = [scan([s for s in stages if s.delivery.role == role], "versions") for role in TRADE_ROLES]
     if any(ids.select(pl.col("number").n_unique() < pl.len()).collect().item() for ids in roles):
+        return True
+    dated = [s for s in stages if s.delivery.role == ("orders" if source.orders else "lines")]
+    if len(dated) > 1 and may_be_renumbered(scan(dated, "versions")):
         return True
     ids, key = scan(stages, "versions"), pl.col("key")
     may_differ = key.str.contains(r"^0|\p{Ll}").any()

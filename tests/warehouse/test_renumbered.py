@@ -1,0 +1,35 @@
+"""Orders that come again under other ids."""
+
+import pytest
+from support.projects import answer, ingest
+from support.shop import LINE_HEADER, ORDER_HEADER, Shop
+
+
+def test_a_file_that_comes_again_under_other_ids_is_a_question_but_shared_standing_charges_are_not(tmp_path):
+    def orders(prefix, month, days, total=10):
+        return [f"{prefix}{month}{day},2024-0{month}-{day},{total},ann,Co,Acme" for day in days]
+
+    shop, days = Shop(tmp_path), range(10, 20)
+    shop.drop("orders1.csv", ORDER_HEADER, *orders("", 1, days))
+    # Another unit has half of them too.
+    shop.drop("orders2.csv", ORDER_HEADER, *orders("S", 1, days[:5]), *orders("S", 1, days[5:], total=2))
+    shop.drop("orders3.csv", ORDER_HEADER, *orders("", 2, days))
+    shop.drop("orders4.csv", ORDER_HEADER, *orders("PO-", 2, [day for day in days if day != 15]))
+    assert "orders4.csv has 9 orders of orders3.csv again, under other ids" in ingest(tmp_path).problem
+    assert shop.rows("SELECT review_id, totals::INT[] FROM meta.reviews") == [("4-renumbered", [350, 250])]
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(("choice", "spend"), [("add", 105 + 112), ("merge", 112)])
+def test_row_numbers_that_shift_take_their_lines_along(tmp_path, choice, spend):
+    shop = Shop(tmp_path)
+    for turn, totals in enumerate(([10, 20, 30, 45], [7, 10, 20, 30, 45])):
+        rows = list(enumerate(totals, 1))
+        shop.drop(
+            f"orders{turn}.csv", ORDER_HEADER, *(f"{n},2024-01-{t // 2:02},{t},a,Co,S{t}" for n, t in rows)
+        )
+        shop.deliver(f"lines{turn}.csv", LINE_HEADER, *(f"{n},I{t},{t}" for n, t in rows))
+    assert not answer(
+        tmp_path, shop.value("SELECT review_id FROM meta.reviews WHERE kind = 'renumbered'"), choice
+    ).problem
+    assert shop.rows("SELECT sum(total), sum(abs(remainder)) FROM core.orders") == [(spend, 0)]
