@@ -18,7 +18,7 @@ from .dask_cluster import open_cluster
 # Each running step holds its own memory, and polars spreads a large one over all cores anyway.
 MOST_THREADS = 4
 # No further step starts beside those whose inputs have this many cells.
-MOST_RUNNING_CELLS = 40_000_000
+MOST_RUNNING_CELLS = 25_000_000
 _SWITCH_SECONDS = 0.0005
 
 

@@ -17,7 +17,7 @@ from ..schemas.table import Table
 from .store import Store
 
 # Plain text that does not fit is read from the database each time.
-MOST_BYTES = 250_000_000
+MOST_BYTES = 150_000_000
 # A larger month of codes goes to a file. That is read five times as fast as the database, whose text must be coded.
 SPILLED_BYTES = 3_000_000
 # polars' own estimate leaves out the 16 bytes that point to each text.
