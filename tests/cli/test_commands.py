@@ -117,6 +117,8 @@ def test_a_run_starts_prefects_server_before_its_slow_imports(shop):
 import sys
 from spendtide.cli.main import main
 from spendtide.flows import launch
+
+pytestmark = pytest.mark.system
 launch.any_server = lambda project: sys.exit(str({"duckdb", "prefect", "scipy"} & set(sys.modules)))
 main()"""
     told = subprocess.run(

@@ -151,6 +151,7 @@ def test_a_pack_leaves_out_the_months_that_the_analyses_leave_out(shared_buyer):
 
 
 @pytest.mark.parametrize("sources", [1, 2])
+@pytest.mark.system
 def test_a_pack_has_only_the_companys_own_names_and_ids_and_says_what_was_not_checked(tmp_path, sources):
     columns = 'order_id = "id", order_date = "date", total = "total", buyer_id = "b", buyer_name = "buyer"'
     columns += ', company_name = "company", supplier_id = "s", supplier_name = "supplier"'

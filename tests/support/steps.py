@@ -64,6 +64,7 @@ def without_any_gap(coverage):
     )
 
 
+@pl.Config(engine_affinity="in-memory", apply_on_context_enter=True)  # As in a run.
 def run_steps(steps, tables, months, settings=None):
     """`tables` maps Table to frame, and a frame needs only the columns read. Returns it with the outputs."""
     tables, settings = {NOTES: NOTES.empty()} | tables, settings or make_settings()

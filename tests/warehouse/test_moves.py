@@ -4,6 +4,8 @@ import pytest
 from support.projects import answer, ingest
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
+pytestmark = pytest.mark.system
+
 BY_SOURCE = "SELECT source, sum(total) FROM core.orders GROUP BY 1 ORDER BY 2"
 CLOSED = STATEMENTS.replace("inbox/*", "inbox/old/*")
 BANK = STATEMENTS.replace("cards", "bank")

@@ -9,6 +9,8 @@ from spendtide.schemas.errors import SettingsError
 from support.projects import ingest, run
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
+pytestmark = pytest.mark.system
+
 SOURCES = STATEMENTS + '[gate]\nexpectations = "suite.json"'
 OWN = "SELECT month(month), check_name, outcome, value FROM meta.checks WHERE source = 'all' ORDER BY ALL"
 
