@@ -68,7 +68,7 @@ def test_a_price_gap_needs_no_supplier_and_a_number_makes_up_for_a_short_descrip
     found.assert_finding(
         "price_gap",
         "Co paid DKK 15.00 each for “Gauze”, against DKK 10.00: DKK 100 more this month. "
-        "The reference is the average paid for 20 in the months before.",
+        "The reference is the average paid for 20 units in the months before.",
         "sum(quantity * (price - 10))",
     )
 
@@ -105,7 +105,7 @@ def test_a_price_gap_is_net_of_what_was_credited_at_that_price():
     Found(ANALYSIS, [*bought("2024-01", "Acme", 10), *orders]).assert_finding(
         "price_gap",
         "Co paid Acme DKK 15.00 each for “Copy paper A4”, against DKK 10.00: DKK 20.00 more this month. "
-        "The reference is the average paid for 20 in the months before.",
+        "The reference is the average paid for 20 units in the months before.",
         "sum(quantity * (price - 10))",
     )
 
@@ -259,6 +259,6 @@ def test_a_gap_is_recomputed_from_its_orders_with_the_credit_that_corrects_them(
     Found(ANALYSIS, [*bought("2024-01", "Acme", 10), *bought("2024-02", "Acme", 14), credit]).assert_finding(
         "price_gap",
         "Co paid Acme DKK 13.00 each for “Copy paper A4”, against DKK 10.00: DKK 60.00 more this month. "
-        "The reference is the average paid for 20 in the months before.",
+        "The reference is the average paid for 20 units in the months before.",
         "sum(total) - 10 * sum(quantity) FILTER (quantity > 0)",
     )

@@ -157,7 +157,7 @@ def _gaps(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         payer = "{company_id:company}" if row["company_id"] else "You"
         paid = "paid {supplier_id:supplier}" if row["supplier_id"] else "paid"
         why = (
-            "The reference is the average paid for {reference_quantity:,.10g} in the months before."
+            "The reference is the average paid for {reference_quantity:,.10g} units in the months before."
             if row["reference"] == OWN_REFERENCE
             else "Other companies have lately bought {reference_quantity:,.10g} at that average."
         )
