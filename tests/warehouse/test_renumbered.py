@@ -33,3 +33,24 @@ def test_row_numbers_that_shift_take_their_lines_along(tmp_path, choice, spend):
         tmp_path, shop.value("SELECT review_id FROM meta.reviews WHERE kind = 'renumbered'"), choice
     ).problem
     assert shop.rows("SELECT sum(total), sum(abs(remainder)) FROM core.orders") == [(spend, 0)]
+
+
+def charges(prefix):
+    return [f"{prefix}{day},2024-01-{day},{day},ann,Co,Acme" for day in (10, 20, 30)]
+
+
+@pytest.mark.system
+def test_a_reissue_replaces_its_own_file_and_not_the_one_that_was_called_separate(tmp_path):
+    shop = Shop(tmp_path)
+    shop.drop("orders1.csv", ORDER_HEADER, *charges("A"))
+    shop.deliver("orders2.csv", ORDER_HEADER, *charges("B"))
+    answer(tmp_path, "2-renumbered", "add", always=True)
+    shop.deliver("orders3.csv", ORDER_HEADER, *charges("B"), "B31,2024-01-31,5,ann,Co,Acme")
+    assert shop.value("SELECT sum(total) FROM core.orders") == 60 + 65
+
+
+def test_one_more_of_several_equal_orders_is_no_question(tmp_path):
+    shop, tickets = Shop(tmp_path), [f"{n},2024-01-31,50,ann,Co,Rail" for n in range(1, 5)]
+    shop.drop("orders1.csv", ORDER_HEADER, *tickets[:3])
+    assert not shop.deliver("orders2.csv", ORDER_HEADER, tickets[3]).problem
+    assert shop.value("SELECT sum(total) FROM core.orders") == 200

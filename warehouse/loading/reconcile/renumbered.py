@@ -21,9 +21,9 @@ def may_be_renumbered(versions: pl.LazyFrame) -> bool:
 
 def settle_renumbered(posting: Posting) -> pl.DataFrame:
     """Returns the new versions that are still to be held against the known ids."""
-    if (earlier := _renumbered_files(posting)).is_empty():
+    if (pairs := _renumbered_pairs(posting)).is_empty():
         return posting.new
-    pairs = pair(posting.new, earlier, [_WITH_ID, IDENTICAL])
+    earlier = posting.books.standing.filter(pl.col("load_id").is_in(pairs["load_id_old"].implode()))
     period = period_of(posting.new, earlier, pairs["version_old"])
     lacking = apart_from(earlier, pairs["version_old"]).filter(period.holds())
     moved = pairs.filter(pl.col("number") != old("number"))
@@ -46,21 +46,17 @@ def settle_renumbered(posting: Posting) -> pl.DataFrame:
     return apart_from(posting.new, pairs["version"])
 
 
-def _renumbered_files(posting: Posting) -> pl.DataFrame:
-    """The standing versions of each file that the new one has nearly all of, and mostly under other ids."""
+def _renumbered_pairs(posting: Posting) -> pl.DataFrame:
+    """Those with each file that the new one has nearly all of, and mostly under other ids."""
     new, standing = posting.new, posting.books.standing
-
-    def is_in_new(columns: tuple[str, ...]) -> pl.Expr:
-        likeness = pl.struct(columns).hash()
-        return likeness.is_in(new.select(likeness).to_series().implode())
-
     near = standing.filter("has_id", pl.col("order_date").is_in(new["order_date"].unique().implode()))
-    equal, moved = pl.col("equal"), pl.col("equal") - pl.col("kept")
+    # An order that stands under its own id, in whichever file, is not another's under a new one.
+    pairs = pair(new, near, [_WITH_ID, IDENTICAL])
+    equal, moved = pl.col("equal"), pl.col("moved")
     loads = (
-        near.select("load_id", equal=is_in_new(IDENTICAL), kept=is_in_new(_WITH_ID))
-        .group_by("load_id")
-        .sum()
+        pairs.group_by(load_id="load_id_old")
+        .agg(equal=pl.len(), moved=(pl.col("number") != old("number")).sum())
         .join(standing.group_by("load_id").len(), on="load_id")
         .filter(equal >= (1 - FEW) * pl.col("len"), 2 * moved > equal, moved >= SEVERAL)
     )
-    return standing.filter(pl.col("load_id").is_in(loads["load_id"].implode()))
+    return pairs.filter(old("load_id").is_in(loads["load_id"].implode()))
