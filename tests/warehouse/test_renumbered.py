@@ -54,3 +54,11 @@ def test_one_more_of_several_equal_orders_is_no_question(tmp_path):
     shop.drop("orders1.csv", ORDER_HEADER, *tickets[:3])
     assert not shop.deliver("orders2.csv", ORDER_HEADER, tickets[3]).problem
     assert shop.value("SELECT sum(total) FROM core.orders") == 200
+
+
+def test_an_inserted_row_does_not_amend_the_order_whose_number_it_took(tmp_path):
+    shop, rows = Shop(tmp_path), ["2024-01-10,7,ann,Co,Acme", *(row[3:] for row in charges(""))]
+    for name, own in (("orders1.csv", rows[1:]), ("orders2.csv", rows)):
+        shop.drop(name, ORDER_HEADER, *(f"{n},{row}" for n, row in enumerate(own, 1)))
+    ingest(tmp_path)
+    assert shop.rows("SELECT review_id, totals::INT[] FROM meta.reviews") == [("2-renumbered", [60 + 67, 67])]

@@ -34,8 +34,10 @@ def _post(posting: Posting, source: SourceSettings) -> None:
     if books.standing.height:
         has_ids = posting.new["has_id"].all()
         is_basket = lines_apart and posting.delivery.role == "lines"
-        new = settle_renumbered(posting) if has_ids and not (posting.mode or is_basket) else posting.new
-        pairs = known_pairs(posting, new) if has_ids else None
+        new, standing = posting.new, books.standing
+        if has_ids and not (posting.mode or is_basket):
+            new, standing = settle_renumbered(posting)
+        pairs = known_pairs(new, standing) if has_ids else None
         by_content = posting.mode != "add" and not (has_ids and books.standing["has_id"].all())
         if posting.mode == "replace" and not is_basket:
             pairs = _replace_period(posting, pairs)

@@ -33,8 +33,8 @@ _QUESTIONS = {
 }
 
 
-def known_pairs(posting: Posting, new: pl.DataFrame) -> pl.DataFrame:
-    standing = posting.books.standing.filter("has_id", pl.col("number").is_in(new["number"].implode()))
+def known_pairs(new: pl.DataFrame, standing: pl.DataFrame) -> pl.DataFrame:
+    standing = standing.filter("has_id", pl.col("number").is_in(new["number"].implode()))
     so_far = standing.group_by(order_old="order").agg(amount_so_far=pl.col("amount").sum())
     return pair(new, standing, _TIERS).join(so_far, on="order_old", maintain_order="left")
 

@@ -19,15 +19,16 @@ def may_be_renumbered(versions: pl.LazyFrame) -> bool:
     return loads.select((pl.col("is_repeated") >= 1 - FEW).any()).collect().item()
 
 
-def settle_renumbered(posting: Posting) -> pl.DataFrame:
-    """Returns the new versions that are still to be held against the known ids."""
+def settle_renumbered(posting: Posting) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Returns the new and the standing versions that are still to be held against each other by id."""
     if (pairs := _renumbered_pairs(posting)).is_empty():
-        return posting.new
+        return posting.new, posting.books.standing
     earlier = posting.books.standing.filter(pl.col("load_id").is_in(pairs["load_id_old"].implode()))
     period = period_of(posting.new, earlier, pairs["version_old"])
     lacking = apart_from(earlier, pairs["version_old"]).filter(period.holds())
     moved = pairs.filter(pl.col("number") != old("number"))
     posting.supersede(apart_from(pairs, moved["version"]))
+    replaced = pl.concat([old_side(moved), lacking])
     doubt = Doubt(
         "renumbered",
         posting.delivery,
@@ -38,12 +39,12 @@ def settle_renumbered(posting: Posting) -> pl.DataFrame:
             "merge": "They are the same: on its days, the newer file replaces the older",
         },
         rows=old_side(moved).with_columns(beside=moved["version"]),
-        leaving={"merge": pl.concat([old_side(moved), lacking])},
+        leaving={"merge": replaced},
     )
     if posting.ask(doubt) == "merge":
         posting.supersede(moved)
         posting.books.remove(lacking["version"])
-    return apart_from(posting.new, pairs["version"])
+    return apart_from(posting.new, pairs["version"]), apart_from(posting.books.standing, replaced["version"])
 
 
 def _renumbered_pairs(posting: Posting) -> pl.DataFrame:
