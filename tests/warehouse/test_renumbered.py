@@ -2,7 +2,7 @@
 
 import pytest
 from support.projects import answer, ingest
-from support.shop import LINE_HEADER, ORDER_HEADER, Shop
+from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, Shop
 
 
 def test_a_file_that_comes_again_under_other_ids_is_a_question_but_shared_standing_charges_are_not(tmp_path):
@@ -62,3 +62,16 @@ def test_an_inserted_row_does_not_amend_the_order_whose_number_it_took(tmp_path)
         shop.drop(name, ORDER_HEADER, *(f"{n},{row}" for n, row in enumerate(own, 1)))
     ingest(tmp_path)
     assert shop.rows("SELECT review_id, totals::INT[] FROM meta.reviews") == [("2-renumbered", [60 + 67, 67])]
+
+
+@pytest.mark.parametrize(("amount", "reviews"), [(11, []), (10, [([60, 30],)])])
+def test_headers_without_totals_are_renumbered_only_if_their_lines_add_up_alike(tmp_path, amount, reviews):
+    shop = Shop(tmp_path, ORDERS_AND_LINES.replace('total = "total", ', ""))
+    for prefix, each in (("A", 10), ("B", amount)):
+        ids = [f"{prefix}{n}" for n in range(3)]
+        shop.drop(
+            f"orders{prefix}.csv", "id,date,buyer,company,supplier", *(f"{n},2024-01-05,a,Co,S" for n in ids)
+        )
+        shop.drop(f"lines{prefix}.csv", LINE_HEADER, *(f"{n},I,{each}" for n in ids))
+    ingest(tmp_path)
+    assert shop.rows("SELECT totals::INT[] FROM meta.reviews") == reviews

@@ -10,6 +10,8 @@ from .periods import FEW, SEVERAL, period_of
 from .posting import Posting
 
 _WITH_ID = (*IDENTICAL, "number")
+# `spend` tells apart headers without a total, and a cancelled order from the one raised in its place.
+_WITHOUT_ID = (*IDENTICAL, "spend")
 
 
 def may_be_renumbered(versions: pl.LazyFrame) -> bool:
@@ -52,7 +54,7 @@ def _renumbered_pairs(posting: Posting) -> pl.DataFrame:
     new, standing = posting.new, posting.books.standing
     near = standing.filter("has_id", pl.col("order_date").is_in(new["order_date"].unique().implode()))
     # An order that stands under its own id, in whichever file, is not another's under a new one.
-    pairs = pair(new, near, [_WITH_ID, IDENTICAL])
+    pairs = pair(new, near, [_WITH_ID, _WITHOUT_ID])
     equal, moved = pl.col("equal"), pl.col("moved")
     loads = (
         pairs.group_by(load_id="load_id_old")
