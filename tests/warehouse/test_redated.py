@@ -32,6 +32,10 @@ INNOCENT = {
     "No number": (["01-29,50,n/a"], ["02-05,50,n/a"]),
     "Kiosk": (["01-30,10,n/a"], []),
     "Baker": ([], ["01-30,10,n/a"]),
+    "Dotted": (["01-29,1,,,Rechnung 2024.001"], ["02-05,1,,,Rechnung 2024.002"]),
+    "Spaced": (["01-29,1,,,Faktura 24 1001"], ["02-05,1,,,Faktura 24 1002"]),
+    "Customer number": (["01-29,1,,C77,Invoice 1001"], ["02-05,1,,C77,Invoice 1002"]),
+    "Fund": (["01-29,1,,,INVEST24"], ["02-05,1,,,INVEST24"]),
     "Toner": (["01-29,40,,,Toner TN-2420"], ["02-05,40,,,Toner TN-2420"]),
 }
 
@@ -56,7 +60,7 @@ def test_an_invoice_that_comes_again_with_another_date_or_name_is_a_question(tmp
 def test_recurring_charges_and_other_equal_amounts_are_no_question(tmp_path):
     shop, _ = deliver(tmp_path, INNOCENT)
     assert shop.rows("FROM meta.reviews WHERE load_id IS NOT NULL") == []
-    assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 4640
+    assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 4648
 
 
 @pytest.mark.system

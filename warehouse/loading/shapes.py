@@ -34,7 +34,7 @@ _CASELESS = r"(?i)^(?:\D+\d\P{L}*|\{?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\}?
 # As in "Inv. no. 4711". Other descriptions recur with their amounts, as fares and list prices do.
 _CITED_INVOICE = (
     r"(?i)\b(?:inv|invoice|faktura|factura|facture|factuur|fattura|rechnung)"
-    r"\W*(?:(?:n[or°º]?|number)\W*)?((?:\p{L}{1,4}-?)?\d[\w/-]*)"
+    r"\W*(?:(?:n[or°º]?|number)\W*)?((?:\b\p{L}{1,4}-?)?\d(?:[\w/-]|[. ]\d)*)"
 )
 _MONEY = Type.DECIMAL.polars
 

@@ -24,7 +24,7 @@ from .new_statuses import verdicts_of
 from .progress import Progress
 from .shapes import Shaped, shape
 
-VERSION = 8
+VERSION = 9
 ROWS_PER_LOAD = 2**32
 """A version's id is its load_id times this, plus its first row."""
 # Reading a file takes many times its size in memory, so the larger the files, the fewer are read together.

@@ -23,7 +23,7 @@ def with_traits(versions: pl.LazyFrame, source: SourceSettings, currency: str) -
         return pl.col("dimensions").str.json_path_match(f"$.{name}") if is_mapped else pl.lit(None, pl.String)
 
     # Without a digit from 1 to 9, as in `n/a` or `Rent`, it names no one invoice.
-    stated = (dimension("invoice"), dimension("reference"), pl.col("cited_invoice"))
+    stated = (dimension("invoice"), pl.col("cited_invoice"), dimension("reference"))
     reference = pl.coalesce(pl.when(text.str.contains("[1-9]")).then(text) for text in stated)
     value = pl.coalesce("total", "amount")
     status = pl.concat_str("status", "not_spend_reason", separator=" ", ignore_nulls=True).str.to_lowercase()
