@@ -138,15 +138,16 @@ def test_a_rate_that_is_the_wrong_way_up_is_a_review(tmp_path):
     # JPY is inverted from February on, and GBP throughout. The large order in SEK would be larger still if it were.
     rates = ("JPY,,0.05", "JPY,2024-02-01,20", "GBP,,0.125", "EUR,,7.5", "SEK,,0.625")
     shop.write("rates.csv", "currency,date,rate", *rates)
-    amounts = [*["1000,DKK"] * 5, "20000,JPY", "125,GBP", "1000,EUR", "800000,SEK"]
+    # The order in EUR is 75 times the usual size, but it is just one.
+    amounts = [*["1000,DKK"] * 5, "20000,JPY", *["125,GBP"] * 5, "10000,EUR", "8000000,SEK"]
     rows = [f"{n},2024-01-05,a,Co,A,{amount}" for n, amount in enumerate(amounts, 1)]
     header = "id,date,buyer,company,supplier,total,currency"
-    assert shop.deliver("orders.csv", header, *rows, "10,2024-02-05,a,Co,A,20000,JPY").problem
+    assert shop.deliver("orders.csv", header, *rows, "99,2024-02-05,a,Co,A,20000,JPY").problem
     assert shop.rows("SELECT review_id, amount FROM meta.reviews ORDER BY 1") == [
-        ("1-inverted_rate-GBP-below-DKK", 1000 - 15.625),
+        ("1-inverted_rate-GBP-below-DKK", 5 * (1000 - 15.625)),
         ("1-inverted_rate-JPY-above-DKK", 400_000 - 1000),
     ]
     shop.write("rates.csv", "currency,date,rate", rates[0], *rates[2:])
     answer(tmp_path, "1-inverted_rate-GBP-below-DKK", "accept")
     assert shop.rows("FROM meta.reviews") == []
-    assert shop.value("SELECT sum(total) FROM core.orders") == 5000 + 2000 + 15.625 + 7500 + 500_000
+    assert shop.value("SELECT sum(total) FROM core.orders") == 5000 + 2000 + 5 * 15.625 + 75_000 + 5_000_000

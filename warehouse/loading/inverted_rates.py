@@ -13,7 +13,8 @@ from .reviews import Doubt
 
 # Few suppliers' orders are this many times off the median. A rate of 7.5 that is inverted is off by 56.
 FAR = 30
-FEWEST_OWN_ORDERS = 5
+# Fewer orders have no usual size: one machine may well cost a hundred times the median.
+ENOUGH_ORDERS = 5
 
 # A currency's rates above and below 1 are judged apart, since only some months' may be inverted.
 _SIZES = """
@@ -36,12 +37,13 @@ def inverted_rate_doubts(
         orders=orders,
     )
     sizes = space.collect(_SIZES, purchases=purchases).rows()
-    usual = next((size for code, _, n, size, *_ in sizes if code == currency and n >= FEWEST_OWN_ORDERS), 0)
+    usual = next((size for code, _, n, size, *_ in sizes if code == currency and n >= ENOUGH_ORDERS), 0)
     answered = {answer.topic for answer in journal.all(Answer)}
     for foreign, is_above, count, size, inverse, rate in sizes if usual else ():
         about = f"{foreign}-{'above' if is_above else 'below'}-{currency}"
         topic, distance = f"inverted_rate: {about}", abs(log(size / usual))
-        if distance < log(FAR) or abs(log(inverse / usual)) > distance / 2 or topic in answered:
+        far = FAR if count >= ENOUGH_ORDERS else 10 * FAR
+        if distance < log(far) or abs(log(inverse / usual)) > distance / 2 or topic in answered:
             continue
         stakes = query(_STAKES, purchases=purchases)
         rows = space.connection.sql(stakes, params=[currency, foreign, is_above]).pl()
