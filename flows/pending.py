@@ -16,6 +16,7 @@ from ..schemas.errors import SpendtideError
 from ..schemas.month import Month
 from ..schemas.project import Project
 from ..schemas.tables import core, meta
+from ..warehouse.database import surviving
 from ..warehouse.journal.journal import Journal
 from ..warehouse.journal.recovery import open_journal
 from ..warehouse.ledger import Ledger
@@ -96,7 +97,8 @@ def dry_run_copy(project: Project) -> Iterator[Project]:
                     shutil.copytree(project.private / name, copy.private / name, copy_function=_link_or_copy)
             for file in filter(Path.is_file, project.private.glob("build.*")):
                 shutil.copyfile(file, copy.private / file.name)
-            Journal(copy.journal, open_journal(project).lines).save()
+            with surviving(copy.build) as build:
+                Journal(copy.journal, open_journal(project, build).lines).save()
         yield copy
 
 

@@ -2,7 +2,9 @@ import os
 import shutil
 
 import pytest
+from spendtide.flows.pending import dry_run_copy, pending_work
 from spendtide.schemas.errors import ExportError, JournalError, SettingsError
+from spendtide.schemas.project import Project
 from support.projects import answer, ingest, run, unload
 from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
 
@@ -182,3 +184,15 @@ def test_an_archive_without_its_journal_stops_the_run_but_a_failed_first_run_doe
         (tmp_path / lost).unlink()
     with pytest.raises(JournalError, match="in its archive should count"):
         shop.deliver("b.csv", STATEMENT_HEADER, "2024-02-05,2,Acme")
+
+
+@pytest.mark.system
+def test_status_and_a_dry_run_go_on_while_the_build_has_the_journal(tmp_path):
+    Shop(tmp_path, STATEMENTS).deliver("a.csv", STATEMENT_HEADER, "2024-01-05,1,Acme")
+    project = Project.open(tmp_path)
+    journal = project.journal.read_text()
+    project.journal.unlink()
+    project.warehouse.unlink()
+    assert not pending_work(project).faults
+    with dry_run_copy(project) as copy:
+        assert copy.journal.read_text() == journal

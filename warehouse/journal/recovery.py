@@ -41,7 +41,9 @@ def open_journal(project: Project, build: Connection | None = None) -> Journal:
             refuse_later_log(project, journal)
         else:
             journal.add(*first_entries(project, databases))
-            _refuse_lost_record(project, journal)
+            # A reader cannot look into the build, which may have the journal.
+            if build or not project.build.exists():
+                _refuse_lost_record(project, journal)
     return journal
 
 
