@@ -39,7 +39,7 @@ def panels(
     month: Month, orders: pl.DataFrame, trade: pl.DataFrame, coverage: pl.DataFrame, **previous: pl.DataFrame
 ) -> Outputs:
     # Like for like: a source that covers only one of two months is neither growth nor decline.
-    alike = comparable_with(month, without_gaps(coverage))
+    alike = without_gaps(comparable_with(month, coverage))
     comparable = {name: _covering(alike, month, month - lag) for name, lag in _CHANGES.items()}
     # An order from a month that its source does not cover counts only for all sources together.
     source = pl.when(_is_covered(coverage)).then("source")

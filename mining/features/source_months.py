@@ -9,7 +9,7 @@ import polars as pl
 from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.core import COVERAGE, ORDERS
-from ...schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, UNMATCHED
+from ...schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, TRADE, UNMATCHED
 
 USUAL_MONTHS = 6
 # With this many orders in a usual month, chance empties under one in a hundred.
@@ -19,6 +19,8 @@ STRAY_SHARE, STRAY_DAYS = 0.1, 7
 # A source's days are read without its first and last orders, which may be misdated.
 EDGE_SHARE = 0.1
 LONG_WEEKEND_DAYS = 4
+# Invoices for a marketplace's absent orders hardly move an outside source that is over twenty times as large.
+UNMATCHED_SHARE = 0.05
 
 Row = dict[str, Any]
 
@@ -26,6 +28,7 @@ Row = dict[str, Any]
 @step(
     reads={
         "orders": Read(ORDERS, ("source", "order_date"), coded=True),
+        "trade": Read(TRADE, ("month", "source", "spend"), months=13, coded=True),
         "coverage": Read(COVERAGE),
         "earlier": Read(SOURCE_MONTHS, months=12, before=True),
     },
@@ -37,6 +40,7 @@ def source_months(
     last_months: Mapping[str, Month],
     quiet_months: list[tuple[str, Month]],
     orders: pl.DataFrame,
+    trade: pl.DataFrame,
     coverage: pl.DataFrame,
     earlier: pl.DataFrame,
 ) -> Outputs:
@@ -55,10 +59,12 @@ def source_months(
         if (row["source"], month) in quiet_months:
             gap = None
         row |= {"orders": own.height, "last_day": last, "is_quiet": is_quiet, "gap": gap}
-    if any(row["gap"] for row in rows if row["channel"] == "marketplace"):
-        rows = [
-            row | {"gap": row["gap"] or UNMATCHED} if row["channel"] == "outside" else row for row in rows
-        ]
+    if lacking := [row["source"] for row in rows if row["gap"] and row["channel"] == "marketplace"]:
+        absent = sum(_usual_spend(trade, source, month) for source in lacking)
+        for row in rows:
+            if row["channel"] == "outside" and not row["gap"]:
+                is_moved = absent > UNMATCHED_SHARE * _usual_spend(trade, row["source"], month)
+                row["gap"] = UNMATCHED if is_moved else None
     return {SOURCE_MONTHS: pl.DataFrame(rows, SOURCE_MONTHS.schema)}
 
 
@@ -78,3 +84,9 @@ def _usual_orders(before: list[Row]) -> float:
     usual = median(orders[-USUAL_MONTHS:])
     is_unbroken = len(orders) >= USUAL_MONTHS and all(orders)
     return usual if usual >= REGULAR_ORDERS or is_unbroken else 0
+
+
+def _usual_spend(trade: pl.DataFrame, source: str, month: Month) -> float:
+    """In its months with any, of the twelve before."""
+    own = trade.filter(pl.col("month") < month.first_day, source=source)
+    return float(median(own.group_by("month").agg(pl.sum("spend"))["spend"].to_list() or [0]))

@@ -5,11 +5,14 @@ import polars as pl
 import pytest
 from spendtide.mining.algorithms.forecasting import Backtest
 from spendtide.mining.analyses import development
+from spendtide.mining.analyses.development.step import development as movers
 from spendtide.mining.analyses.development.tables import MOVERS, SPEND_CHANGES
 from spendtide.mining.analyses.forecasts.step import forecasts
 from spendtide.mining.analyses.forecasts.tables import FISCAL_YEAR_FORECASTS, FORECASTS, SPEND_SERIES
+from spendtide.mining.features.panels import panels
 from spendtide.mining.features.source_months import source_months
 from spendtide.mining.features.supplier_history import supplier_history
+from spendtide.mining.features.trade import trade
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.core import COVERAGE, ORDERS
 from spendtide.schemas.tables.features import SOURCE_MONTHS, SUPPLIER_MONTHLY, TRADE
@@ -35,8 +38,10 @@ def gaps(days, closes=False, other=(), channel="marketplace", quiet=()):
     months = FIRST.through(FIRST + (len(days) - 1))
     covering = [("a", "marketplace"), *[("b", channel)] * bool(other and other[0])]
     covered = [(month.first_day, *source) for month in months for source in covering]
+    orders = pl.DataFrame(rows, ["source", "month", "order_date"], orient="row")
     tables = {
-        ORDERS: pl.DataFrame(rows, ["source", "month", "order_date"], orient="row"),
+        ORDERS: orders,
+        TRADE: orders.with_columns(spend=1),
         COVERAGE: pl.DataFrame(covered, COVERAGE.schema, orient="row"),
     }
     settings = make_settings(
@@ -102,10 +107,26 @@ def test_changes_leave_a_gap_out_on_both_sides_and_still_see_real_ones():
     )
 
 
+def test_a_gap_in_a_tiny_marketplace_hides_no_rise_in_a_large_outside_source():
+    days = [(FIRST + number).first_day for number in range(8)]
+    orders = [order(day, 20, supplier="Pens") for day in days[:-1]] + [
+        order(day, 30_000 if day == days[-1] else 5_000, supplier="Elm", source="invoices") for day in days
+    ]
+    tables = run_steps([trade, source_months, panels, movers], *core_tables(orders))
+    assert tables[SOURCE_MONTHS].drop_nulls("gap")["source", "gap"].rows() == [("market", "missing")]
+    assert tables[MOVERS].filter("is_unusual", entity="supplier")["entity_id", "change"].rows() == [
+        ("Elm", 25_000)
+    ]
+    assert (
+        tables[SUPPLIER_MONTHLY].filter(supplier_id="Elm", month=days[-1])["spend_change"].to_list()
+        == [25_000] * 2
+    )
+
+
 def test_a_suppliers_silence_grows_only_in_months_without_a_gap():
     orders = [order("2023-01-31", supplier=name) for name in "abcde"] + [order("2023-03-31", supplier="b")]
     tables, months = core_tables(orders)
-    history = run_steps([source_months, supplier_history], tables, months)[SUPPLIER_HISTORY]
+    history = run_steps([trade, source_months, supplier_history], tables, months)[SUPPLIER_HISTORY]
     assert history.filter(supplier_id="a")["is_observed", "silent_days"].rows() == [
         (True, 0),
         (False, 0),

@@ -181,7 +181,7 @@ def test_a_source_that_closes_during_the_month_is_no_fall():
     closed = make_settings().sources["shop"].model_copy(update={"last_month": Month(2024, 2)})
     settings = make_settings().model_copy(update={"sources": {"new market": closed}})
     tables, months = core_tables(orders)
-    tables = run_steps([source_months, *COMPARING], tables, months, settings)
+    tables = run_steps([trade, source_months, *COMPARING[1:]], tables, months, settings)
     shown = drawn(summary, tables | {CHECKS: CHECKS.empty()}, months[-1])
     assert shown.answer.startswith(
         "Spend was DKK 140. In sources that cover both months, that is DKK 10.00 (10%) less than in January 2024."

@@ -48,7 +48,7 @@ def development(
     starting = (
         coverage.filter(month=month.first_day).join(earlier, on="source", how="anti")["source"].to_list()
     )
-    alike = comparable_with(month, without_gaps(coverage))
+    alike = without_gaps(comparable_with(month, coverage))
     is_other = began_or_closed(coverage, last_months, pl.lit((month - 1).first_day), pl.lit(month.first_day))
     is_other |= pl.col("source").is_in(coverage.filter(gap=CLOSED)["source"].to_list())
     others = trade.filter(is_other)
