@@ -168,6 +168,17 @@ def test_a_forecast_estimates_a_gap(gap):
     assert forecast([50 * (number != gap) for number in range(6)], {gap: "missing"}) == (150, 850, 1800, note)
 
 
+@pytest.mark.parametrize(("months", "expected"), [(8, (100, 950, 1350)), (10, (100, 1150, 1350))])
+def test_a_first_off_season_is_not_filled(months, expected):
+    *figures, note = forecast([50] * 3 + [0] * (months - 3), dict.fromkeys(range(3, months), "missing"))
+    assert figures == pytest.approx(expected, abs=1)
+    assert note.startswith("A long gap is taken for a pause, and counts as it was loaded: cards 2023-04, ")
+
+
+def test_a_gap_in_the_fourth_month_leaves_a_forecast():
+    assert forecast([50, 50, 50, 0], {3: "missing"})[:3] == (150, 550, 1800)
+
+
 def test_a_source_that_closed_during_the_month_has_no_forecast():
     note = "The coming months leave out cards, whose data does not cover 2023-06."
     assert forecast([50] * 5 + [20], {5: "closed"}) == (100, 870, 1470, note)

@@ -26,6 +26,8 @@ from .tables import COMING_MONTHS, FISCAL_YEAR_FORECASTS, FORECASTS, LEVELS, SER
 
 MODEL = "forecasts"
 HISTORY_MONTHS, MONTHS_AHEAD = 48, 3
+# This many gaps in a row are more likely an off-season or a pause than lost files.
+PAUSE_MONTHS = 3
 
 Gaps = dict[str, list[int]]
 """For each source that has any, their places among the months."""
@@ -48,12 +50,10 @@ def forecasts(
     now = SPEND_SERIES.conform(_series(trade))
     coverage = coverage.remove(gap=CLOSED)
     sources, months = _covered(month, comparable_with(month, coverage))
-    gaps = _gaps(coverage, sources, months)
-    estimated = sorted({row for rows in gaps.values() for row in rows})
-    if (whole_months := len(months) - len(estimated)) < FEWEST_MONTHS:
+    if len(months) < FEWEST_MONTHS:
         why = (
             f"A forecast takes {FEWEST_MONTHS} months in a row that all of this month's sources cover, "
-            f"and the data has {counted(whole_months, 'such month')}."
+            f"and the data has {counted(len(months), 'such month')}."
         )
         if len(_covered(month, coverage)[1]) > len(months):
             why += (
@@ -61,6 +61,8 @@ def forecasts(
             )
         return {SPEND_SERIES: now} | notes({COMING_MONTHS: why, YEAR_END: why})
 
+    gaps, pauses = _gaps(coverage, sources, months)
+    estimated = sorted({row for rows in gaps.values() for row in rows})
     fiscal_year = (month + 1).fiscal(fiscal_year_start).year
     coming = (month + 1).through(month + YEAR)
     left = sum(target.fiscal(fiscal_year_start).year == fiscal_year for target in coming)
@@ -90,7 +92,11 @@ def forecasts(
         scores += _scores(month, level, backtest)
 
     outputs = {SPEND_SERIES: now, FORECASTS: pl.concat(monthly), MODEL_SCORES: pl.DataFrame(scores)}
-    remarks = (_sources_left_out(month, spent, sources), _estimates(gaps, months))
+    remarks = (
+        _sources_left_out(month, spent, sources),
+        _named("Where a month's spend is not fully known, an estimate stands in", gaps, months),
+        _named("A long gap is taken for a pause, and counts as it was loaded", pauses, months),
+    )
     limited = {COMING_MONTHS: " ".join(filter(None, remarks))} if any(remarks) else {}
     if gone > len(months):
         why = (
@@ -128,30 +134,31 @@ def _sources_left_out(month: Month, spent: pl.DataFrame, sources: list[str]) -> 
     )
 
 
-def _gaps(coverage: pl.DataFrame, sources: list[str], months: list[Month]) -> Gaps:
-    """A quiet month that is quiet again a year later has turned out to be an off-season."""
-    quiet = {
-        (source, Month.of(day)) for source, day in coverage.filter("is_quiet")["source", "month"].iter_rows()
-    }
+def _gaps(coverage: pl.DataFrame, sources: list[str], months: list[Month]) -> tuple[Gaps, Gaps]:
+    """Those to estimate, and those in pauses. One that is quiet again a year later was an off-season."""
     gaps: Gaps = {}
-    for source, day in coverage.drop_nulls("gap")["source", "month"].sort("source", "month").iter_rows():
-        if source in sources and (month := Month.of(day)) in months and (source, month + YEAR) not in quiet:
-            gaps.setdefault(source, []).append(months.index(month))
-    return gaps
+    pauses: Gaps = {}
+    for source in sources:
+        own = coverage.filter(source=source)
+        quiet = {Month.of(day) for day in own.filter("is_quiet")["month"]}
+        unknown = {Month.of(day) for day in own.drop_nulls("gap")["month"]}
+        runs = ({*first.through(first + (PAUSE_MONTHS - 1))} for first in unknown)
+        paused = {month for run in runs if run <= unknown for month in run}
+        for row, month in enumerate(months):
+            if month in unknown and month + YEAR not in quiet:
+                (pauses if month in paused else gaps).setdefault(source, []).append(row)
+    return gaps, pauses
 
 
-def _estimates(gaps: Gaps, months: list[Month]) -> str:
+def _named(words: str, gaps: Gaps, months: list[Month]) -> str:
+    """Those of the last year."""
     recent = [
         f"{source} {months[row]}"
         for source, rows in gaps.items()
         for row in rows
         if row >= len(months) - YEAR
     ]
-    return (
-        f"Where a month's spend is not fully known, an estimate stands in: {listed(recent)}."
-        if recent
-        else ""
-    )
+    return f"{words}: {listed(recent)}." if recent else ""
 
 
 def _history(rows: pl.DataFrame, months: list[Month], gaps: Gaps) -> tuple[pl.DataFrame, Floats, Floats]:
