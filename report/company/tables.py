@@ -164,7 +164,7 @@ ALLOWED = (
     Allowed("results.forecasts", "month company_id target_month spend low high method", _ITS_SERIES),
     Allowed(
         "results.fiscal_year_forecasts",
-        "month company_id fiscal_year spend_to_date spend low high method",
+        "month company_id fiscal_year spend_to_date gap_estimate spend low high method",
         _ITS_SERIES,
     ),
 )

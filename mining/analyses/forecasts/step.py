@@ -82,9 +82,8 @@ def forecasts(
         )
         monthly.append(_with_forecast(grid, backtest.monthly(len(targets))))
         to_date, so_far = (spend[max(len(months) - gone, 0) :].sum(axis=0) for spend in (actual, history))
-        dated = _with_forecast(
-            series.with_columns(spend_to_date=to_date.round(6)), backtest.total(left), so_far
-        )
+        series = series.with_columns(spend_to_date=to_date.round(6), gap_estimate=(so_far - to_date).round(2))
+        dated = _with_forecast(series, backtest.total(left), so_far)
         whole = _with_spend_of(elsewhere.filter(level=level), dated)
         yearly.append(
             whole.with_columns(pl.col("method").fill_null(backtest.method), fiscal_year=fiscal_year)
@@ -197,7 +196,8 @@ def _with_spend_of(others: pl.DataFrame, year: pl.DataFrame) -> pl.DataFrame:
     spent = others.group_by(SERIES).agg(other=pl.sum("spend").cast(pl.Float64))
     both = year.join(spent, on=SERIES, how="full", coalesce=True, nulls_equal=True)
     return both.with_columns(
-        pl.col("spend_to_date", "spend", "low", "high").fill_null(0) + pl.col("other").fill_null(0)
+        pl.col("spend_to_date", "spend", "low", "high").fill_null(0) + pl.col("other").fill_null(0),
+        pl.col("gap_estimate").fill_null(0),
     )
 
 

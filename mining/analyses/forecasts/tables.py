@@ -54,7 +54,8 @@ FISCAL_YEAR_FORECASTS = Table(
         *_SERIES,
         count("fiscal_year", "The calendar year in which it ends; see fiscal_year_start"),
         money("spend_to_date", "The spend in it so far, in all sources"),
-        money("spend", "That, estimates for its gaps, and the forecasts of its remaining months"),
+        money("gap_estimate", "What its gaps so far are estimated to lack"),
+        money("spend", "Those two, and the forecasts of its remaining months"),
         *_FORECAST,
     ),
 )

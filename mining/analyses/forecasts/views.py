@@ -35,12 +35,14 @@ def outlook_of(results: Results, whole: str = _TOTAL) -> Words | None:
         return None
     answer = "Expect {spend:money} in {target_month:%B %Y}, with four chances in five of {low:money} to {high:money}."
     year = results.row(f"""
-        SELECT fiscal_year, spend AS year_spend, low AS year_low, high AS year_high
+        SELECT fiscal_year, gap_estimate, spend AS year_spend, low AS year_low, high AS year_high
         FROM fiscal_year_forecasts WHERE {whole}""")
     if year:
         answer += (
             " Fiscal year {fiscal_year} heads for {year_spend:money} ({year_low:money} to {year_high:money})."
         )
+    if year.get("gap_estimate"):
+        answer += " That includes an estimate of {gap_estimate:money} for orders that seem to be missing."
     return Words(answer, **coming, **year)
 
 

@@ -1,0 +1,40 @@
+"""What the reports and the explorer say of a source's gaps."""
+
+import pytest
+from spendtide.mining.analyses.forecasts.views import coming_spend
+from spendtide.report.company import pack, views
+from spendtide.report.resolved import resolve
+from spendtide.report.results import open_results
+from spendtide.schemas.month import Month
+from spendtide.schemas.project import Project
+from support.projects import run
+from support.shop import Shop
+
+pytestmark = pytest.mark.system
+
+SOURCE = """
+[sources.{0}]
+last_month = "{1}"
+orders.files = "inbox/{0}*"
+orders.columns = {{ order_date = "date", total = "total", company_name = "company" }}
+"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """The ledger lacks February. The cards close in the middle of May, and the ledger in the middle of June."""
+    sources = SOURCE.format("ledger", "2024-06") + SOURCE.format("cards", "2024-05")
+    shop = Shop(tmp_path_factory.mktemp("gaps"), sources)
+    days = [f"2024-0{month}-{day:02}" for month in range(1, 7) for day in (1, 7, 14, 21, 28)]
+    ledger = (f"{day},100,Northby" for day in days if day < "2024-06-15" and "-02-" not in day)
+    shop.drop("ledger.csv", "date,total,company", *ledger)
+    shop.drop("cards.csv", "date,total,company", *(f"{day},10,Northby" for day in days if day < "2024-05-15"))
+    assert run(shop.folder).problem is None
+    return Project.open(shop.folder)
+
+
+def test_a_years_total_says_how_much_of_it_is_an_estimate(project):
+    with open_results(project, Month(2024, 4)) as whole, pack.narrowed(whole, "northby") as own:
+        for answer in (resolve(coming_spend, whole).answer, resolve(views.forecast, own).answer):
+            assert "heads for DKK 6,600" in answer
+            assert answer.endswith("That includes an estimate of DKK 500 for orders that seem to be missing.")
