@@ -28,9 +28,11 @@ class Snapshot:
         if not self.sql("FROM duckdb_views() WHERE schema_name = 'core' AND view_name = 'spend'").height:
             raise MonthError("This warehouse is from an earlier release. `spendtide run` upgrades it.")
         self.analysed = analysed_months(warehouse)
-        self.covered: dict[Month, set[str]] = {}
+        self.covered: dict[Month, set[str]] = {
+            Month.of(day): set() for day in self.sql("SELECT month FROM core.coverage ORDER BY 1")["month"]
+        }
         for day, source in self.sql(f"SELECT month, source FROM {DELIVERED} ORDER BY ALL").iter_rows():
-            self.covered.setdefault(Month.of(day), set()).add(source)
+            self.covered[Month.of(day)].add(source)
         self.marketplaces = {*self.sql("FROM core.coverage WHERE channel = 'marketplace'")["source"]}
         months = min(self.covered).through(max(self.covered)) if self.covered else []
         self.periods = periods(months, project.settings.fiscal_year_start)

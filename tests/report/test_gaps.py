@@ -7,6 +7,7 @@ from spendtide.report.resolved import resolve
 from spendtide.report.results import open_results
 from spendtide.schemas.month import Month
 from spendtide.schemas.project import Project
+from support.exploring import explored
 from support.projects import run
 from support.shop import Shop
 
@@ -38,3 +39,16 @@ def test_a_years_total_says_how_much_of_it_is_an_estimate(project):
         for answer in (resolve(coming_spend, whole).answer, resolve(views.forecast, own).answer):
             assert "heads for DKK 6,600" in answer
             assert answer.endswith("That includes an estimate of DKK 500 for orders that seem to be missing.")
+
+
+def test_a_company_hears_that_a_closed_source_has_no_forecast_and_not_that_it_is_late(project):
+    with open_results(project, Month(2024, 5)) as whole, pack.narrowed(whole, "northby") as own:
+        assert not resolve(views.spend, own).warning
+        assert resolve(views.forecast, own).answer.endswith("leave out sources that do not cover this one.")
+
+
+def test_the_month_in_which_the_last_source_closes_can_be_explored(project):
+    with explored(project.root) as explorer:
+        assert explorer.page("/?period=2024-06").total == 300
+    with open_results(project, None) as whole:
+        assert whole.notes_on("forecasts")[0]["note"] == "No source covers 2024-06 to its end."

@@ -59,6 +59,7 @@ def forecasts(
             why += (
                 " Months before a marketplace started or closed do not count, since that moves outside spend."
             )
+        why = why if sources else f"No source covers {month} to its end."
         return {SPEND_SERIES: now} | notes({COMING_MONTHS: why, YEAR_END: why})
 
     gaps, pauses = _gaps(coverage, sources, months)
