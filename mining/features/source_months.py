@@ -49,7 +49,11 @@ def source_months(
         before, own = past.get(row["source"], []), orders.filter(source=row["source"])
         first, last = _days(own)
         is_quiet = last - first < STRAY_DAYS and own.height < STRAY_SHARE * _usual_orders(before)
-        is_season = any(then["is_quiet"] for then in before if then["month"] == (month - 12).first_day)
+        is_season = any(
+            then["is_quiet"] or not then["orders"]
+            for then in before
+            if then["month"] == (month - 12).first_day
+        )
         gap = MISSING if is_quiet and not is_season else None
         if last_months.get(row["source"]) == month and before:
             # A source that starts as this one closes has the rest of the month.

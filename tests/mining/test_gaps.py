@@ -62,6 +62,7 @@ CASES = {
     "one order every month": ([*[ONE] * 6, NONE, ONE], {}, ["missing"]),
     "an order now and then": ([ONE, NONE, *[ONE] * 5, NONE], {}, []),
     "an off-season, but for the first": ([FULL, NONE, *[FULL] * 11, NONE], {}, ["missing"]),
+    "an off-season of a source that has grown": ([ONE, NONE, *[FULL] * 11, NONE], {}, []),
     "closed on the 14th": ([FULL, FULL[:14]], {"closes": True}, ["closed"]),
     "with a late invoice": ([FULL, [*FULL[:14], 28]], {"closes": True}, ["closed"]),
     "closed at the month's end": ([FULL, FULL[:26]], {"closes": True}, []),
