@@ -63,7 +63,7 @@ def test_a_collapse_holds_back_itself_and_later_months_until_it_is_accepted(tmp_
 
 def test_a_month_that_the_user_calls_quiet_is_no_collapse(tmp_path):
     shop = cards(tmp_path, [100, 100, 0, 100])
-    assert "orders_collapsed" in run(tmp_path).problem
+    assert 'quiet_months = ["2023-03"]' in run(tmp_path).problem
     shop.configure(
         STATEMENTS.replace(
             "[sources.cards.", '[sources.cards]\nquiet_months = ["2023-03"]\n[sources.cards.', 1

@@ -34,11 +34,15 @@ class Block:
 
     @property
     def message(self) -> str:
+        # Accepted, such a month may still be taken for a gap, and estimated.
+        if_quiet = (
+            f' If a source really was that quiet, add quiet_months = ["{self.month}"] under it instead.'
+        )
         return (
             f"{self.month} is blocked, and later months wait for it. {self.reason}. Deliver what is missing or "
             f'`spendtide unload` what is broken. If the month is right, add accept_months = ["{self.month}"] '
             "at the top of spendtide.toml."
-        )
+        ) + if_quiet * ("orders_collapsed in " in self.reason)
 
 
 def check_months(project: Project, store: Store, months: list[Month], *, judge: bool) -> Block | None:
