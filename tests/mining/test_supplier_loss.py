@@ -330,3 +330,12 @@ def test_a_season_that_falls_in_a_gap_is_not_missed():
     covered = [*months("2022-11", "2024-11"), Month(2025, 1)]
     tables = analyse(rows, settings, marketplace=covered)
     assert [row(tables, name, "2025-01")["status"] for name in ("trees", "fireworks")] == ["seasonal", "lost"]
+
+
+def test_a_silence_that_spans_a_gap_says_so():
+    rows = [*on("gone", *weekly("2024-01-03", "2024-01-31")), *on("steady", "2024-06-10")]
+    tables = analyse(rows, marketplace=[Month(2024, 1), *months("2024-03", "2024-06")])
+    assert row(tables, "gone", "2024-06")["explanation"].startswith(
+        "no order for 122 days outside gaps in the data"
+    )
+    assert noted(tables, "2024-02")["supplier status"].endswith("covers this month without a gap.")

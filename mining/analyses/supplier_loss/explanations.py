@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ....schemas.month import Month
 from .tables import (
     ACTIVE,
     AT_RISK,
@@ -25,11 +26,18 @@ _REASONS = {
 }
 
 
-def explanation(has_outside: bool) -> pl.Expr:
+def explanation(month: Month, has_outside: bool) -> pl.Expr:
     """With one channel there is no need to name it, and it may be no marketplace."""
     order = pl.lit("marketplace order" if has_outside else "order")
     rhythm = pl.format("usually {} between orders", _days(pl.col("usual_gap_days")))
-    silence = pl.format("no {} for {}, with {}", order, _days(pl.col("silent_days")), rhythm)
+    # `silent_days` leaves out the gaps, so it may be less than the days that have passed.
+    passed = (month.last_day - pl.col("last_order_date")).dt.total_days()
+    gaps = (
+        pl.when(passed > pl.col("silent_days"))
+        .then(pl.lit(" outside gaps in the data"))
+        .otherwise(pl.lit(""))
+    )
+    silence = pl.format("no {} for {}{}, with {}", order, _days(pl.col("silent_days")), gaps, rhythm)
     few = pl.format("ordered on only {}", _days(pl.col("order_days")))
     last = pl.format("last order on {}", "last_order_date")
     words = {

@@ -8,7 +8,7 @@ from ....schemas.settings.supplier_loss import SupplierLossSettings
 from ....schemas.step import Outputs, Read, Topic, notes, step
 from ....schemas.tables.columns import UNCLASSIFIED
 from ....schemas.tables.core import ORDERS
-from ....schemas.tables.features import SOURCE_MONTHS, TRADE, WITHOUT_GAP
+from ....schemas.tables.features import SOURCE_MONTHS, TRADE, UNMATCHED, WITHOUT_GAP
 from ....schemas.tables.shared import MODEL_SCORES
 from ....schemas.tables.suppliers import SUPPLIER_HISTORY, SUPPLIER_SIGNALS
 from ....schemas.wording import counted
@@ -35,7 +35,9 @@ def _horizon_months(settings: Settings) -> int:
     reads={
         "history": Read(SUPPLIER_HISTORY),
         "signals": Read(SUPPLIER_SIGNALS, months=_training_months),
-        "coverage": Read(SOURCE_MONTHS, months=_training_months, where=WITHOUT_GAP),
+        "coverage": Read(
+            SOURCE_MONTHS, months=_training_months, where=f"{WITHOUT_GAP} OR gap = '{UNMATCHED}'"
+        ),
         "invoices": Read(
             ORDERS,
             ("channel", "supplier_id", "order_date", "total", "is_activity"),
@@ -86,7 +88,7 @@ def supplier_status(
     suppliers = with_reasons(month, with_status(month, suppliers, outside_is_covered, supplier_loss), trade)
     return {
         SUPPLIER_STATUS: suppliers.with_columns(
-            explanation=explanation("outside" in coverage["channel"]),
+            explanation=explanation(month, "outside" in coverage["channel"]),
             longest_gap_days=pl.col("gap_lengths").list.max(),
         ),
         MODEL_SCORES: scores(cases, earlier),
@@ -95,7 +97,9 @@ def supplier_status(
 
 def _why_no_status(month: Month, coverage: pl.DataFrame) -> str:
     if coverage.filter(month=month.first_day, channel="marketplace").is_empty():
-        return "Loss is measured on the marketplace, and no marketplace source covers this month."
+        return (
+            "Loss is measured on the marketplace, and no marketplace source covers this month without a gap."
+        )
     return "No marketplace order so far names a supplier. It takes a supplier column."
 
 
@@ -114,7 +118,7 @@ def _limits(history: pl.DataFrame, trade: pl.DataFrame, outside_is_covered: bool
     limits = {}
     if unobserved := len(history.filter(is_observed=False)):
         limits[STATUS] = (
-            f"No status for {counted(unobserved, 'supplier')} last seen in a source that does not cover this month."
+            f"No status for {counted(unobserved, 'supplier')} last seen in a source that lacks this month."
         )
     if not outside_is_covered:
         limits[MOVES] = (
