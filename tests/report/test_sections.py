@@ -7,6 +7,7 @@ import polars as pl
 from spendtide.mining.analyses.categories.views import categories
 from spendtide.mining.analyses.contracts.step import contract_compliance
 from spendtide.mining.analyses.contracts.views import contracts
+from spendtide.mining.analyses.development import ANALYSIS as DEVELOPMENT
 from spendtide.mining.analyses.development.step import development
 from spendtide.mining.analyses.development.volumes import volumes
 from spendtide.mining.analyses.spend_figures.step import spend_figures
@@ -26,6 +27,7 @@ from spendtide.schemas.tables.meta import CHECKS
 from spendtide.warehouse.database import connect
 from spendtide.warehouse.ddl import declare
 from spendtide.warehouse.published import Published
+from support.findings import Found
 from support.market import core_tables, order
 from support.steps import make_settings, run_steps
 
@@ -187,3 +189,9 @@ def test_a_source_that_closes_during_the_month_is_no_fall():
         "Spend was DKK 140. In sources that cover both months, that is DKK 10.00 (10%) less than in January 2024."
     )
     assert shown.warning == "The source new market closed during the month, so changes leave it out."
+
+
+def test_changes_on_a_year_before_name_the_months_that_they_leave_out():
+    orders = [order(day, 100 * (day.year - 2022)) for day in TWO_YEARS if day != date(2024, 3, 1)] * 5
+    shown = drawn(DEVELOPMENT.views[0], Found(DEVELOPMENT, orders).tables, Month(2024, 12))
+    assert "not fully known: market 2023-03 and market 2024-03." in str(shown.rows)

@@ -1,7 +1,7 @@
 """Who was active, whose spend changed most, and whom the buying depends on."""
 
 from ....schemas.tables.columns import ENTITIES
-from ....schemas.view import Listing, Nothing, Results, Section, view
+from ....schemas.view import Block, Listing, Nothing, Remark, Results, Section, view
 from ....schemas.wording import counted
 from .comparisons import STEADY_CHANCE
 from .tables import GROWTH, MOVES, YEAR
@@ -36,8 +36,10 @@ def changes(results: Results) -> Section:
     named = results.sql(
         "SELECT entity FROM results.monthly_changes WHERE active > 0 AND month <= this_month()"
     )
-    listings = [
+    has_gaps = results.row("FROM spend_changes WHERE comparison = ? AND len(left_out) > 0", YEAR)
+    listings: list[Block] = [
         *(_growth(entity) for entity in ("supplier", "company") if entity in named["entity"]),
+        *[Remark("Against a year before", Nothing("No month is left out.", [GROWTH]))] * bool(has_gaps),
         *(_movers(entity) for entity in ENTITIES if entity in named["entity"]),
         *[_DEPENDENCE] * ("supplier" in named["entity"]),
     ]
