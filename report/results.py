@@ -14,7 +14,6 @@ from ..schemas.settings.project import Settings
 from ..schemas.table import Column, Table, Type
 from ..schemas.tables.columns import BUYER_ID, COMPANY_ID, ITEM_ID, SUPPLIER_ID
 from ..schemas.tables.core import ENTITY_TABLES, ITEMS
-from ..schemas.tables.features import SOURCE_MONTHS
 from ..schemas.wording import Wording
 from ..warehouse.database import FORMAT_VERSION, quoted
 from ..warehouse.ddl import with_names
@@ -83,7 +82,7 @@ class MonthResults:
         return bool(self.row(query))
 
     def require_present_format(self) -> None:
-        if is_of_earlier_format(self.warehouse):
+        if self.row("FROM meta.format")["version"] < FORMAT_VERSION:
             raise StorageError("The warehouse is of an earlier format. `spendtide run` upgrades it.")
 
     def notes_on(self, topic: str) -> list[dict[str, Any]]:
@@ -114,14 +113,6 @@ def chosen_months(warehouse: Published, first: Month | None, last: Month | None)
     if first > last:
         raise MonthError(f"The first month, {first}, is after the last, {last}.")
     return list(first.through(last))
-
-
-def is_of_earlier_format(warehouse: Published) -> bool:
-    """A table that the views read may also have been added within a format."""
-    has_table = warehouse.sql(
-        "FROM duckdb_tables() WHERE schema_name || '.' || table_name = ?", SOURCE_MONTHS.name
-    ).height
-    return not has_table or warehouse.sql("SELECT version FROM meta.format").item() < FORMAT_VERSION
 
 
 def analysed_months(warehouse: Published) -> list[Month]:

@@ -12,7 +12,7 @@ from ...schemas.project import SETTINGS_FILE, Project
 from ...schemas.tables.core import SPEND_LINES
 from ...warehouse.database import quoted
 from ...warehouse.published import Published, open_copy
-from ..results import MonthResults, analysed_months, is_of_earlier_format
+from ..results import MonthResults, analysed_months
 from ..trust import trust_views
 from .facets import ITEM, facets_of
 from .periods import periods
@@ -25,7 +25,7 @@ _ASIDE = "explorer_aside"
 class Snapshot:
     def __init__(self, project: Project, warehouse: Published, analyses: Sequence[Analysis]) -> None:
         self.project, self.sql = project, warehouse.sql
-        if is_of_earlier_format(warehouse):
+        if not self.sql("FROM duckdb_views() WHERE schema_name = 'core' AND view_name = 'spend'").height:
             raise MonthError("This warehouse is from an earlier release. `spendtide run` upgrades it.")
         self.analysed = analysed_months(warehouse)
         self.covered: dict[Month, set[str]] = {

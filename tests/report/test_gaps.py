@@ -1,15 +1,10 @@
 """What the reports and the explorer say of a source's gaps."""
 
-import shutil
-
-import duckdb
 import pytest
 from spendtide.mining.analyses.forecasts.views import coming_spend
 from spendtide.report.company import pack, views
-from spendtide.report.page import write_company_report, write_report
 from spendtide.report.resolved import resolve
 from spendtide.report.results import open_results
-from spendtide.schemas.errors import StorageError
 from spendtide.schemas.month import Month
 from spendtide.schemas.project import Project
 from support.exploring import explored
@@ -57,14 +52,3 @@ def test_the_month_in_which_the_last_source_closes_can_be_explored(project):
         assert explorer.page("/?period=2024-06").total == 300
     with open_results(project, None) as whole:
         assert whole.notes_on("forecasts")[0]["note"] == "No source covers 2024-06 to its end."
-
-
-def test_a_warehouse_from_before_the_gaps_asks_for_a_run(project, tmp_path):
-    old = Project.open(shutil.copytree(project.root, tmp_path / "old"))
-    with duckdb.connect(old.warehouse) as connection:
-        connection.execute("DROP TABLE features.source_months")
-    for write in (write_report, lambda project: write_company_report(project, "northby")):
-        with pytest.raises(StorageError, match="`spendtide run` upgrades it"):
-            write(old)
-    with explored(old.root) as explorer:
-        assert "`spendtide run` upgrades it" in explorer.client.get("/").text
