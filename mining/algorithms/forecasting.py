@@ -268,8 +268,10 @@ def _paid_early(history: Floats) -> Floats:
         # A season's first month has more behind it, and may be early without the season ending early.
         is_bill = (bill > np.abs(usual)) & (excess[ahead + 1] < bill / 2)
         is_alike = ((came * _SAME_BILL > bill) & (came < bill * _SAME_BILL)).any(axis=0)
-        # One that is merely late adds nothing to the year.
-        paid[ahead] = bill * (is_bill & is_alike & (extra.sum(axis=0) - paid.sum(axis=0) > bill / 2))
+        # One that is merely late adds nothing to the year, and a lasting rise adds more than one bill.
+        is_extra = extra.sum(axis=0) - paid.sum(axis=0) > bill / 2
+        is_rise = extra[-2:].min(axis=0) > bill / 2
+        paid[ahead] = bill * (is_bill & is_alike & is_extra & ~is_rise)
     return paid
 
 

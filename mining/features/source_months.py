@@ -9,7 +9,7 @@ import polars as pl
 from ...schemas.month import Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.core import COVERAGE, ORDERS
-from ...schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, TRADE, UNMATCHED
+from ...schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, UNMATCHED
 
 USUAL_MONTHS = 6
 # With this many orders in a usual month, chance empties under one in a hundred.
@@ -27,8 +27,7 @@ Row = dict[str, Any]
 
 @step(
     reads={
-        "orders": Read(ORDERS, ("source", "order_date"), coded=True),
-        "trade": Read(TRADE, ("month", "source", "spend"), months=13, coded=True),
+        "orders": Read(ORDERS, ("source", "order_date", "total", "is_spend"), coded=True),
         "coverage": Read(COVERAGE),
         "earlier": Read(SOURCE_MONTHS, months=12, before=True),
     },
@@ -40,36 +39,46 @@ def source_months(
     last_months: Mapping[str, Month],
     quiet_months: list[tuple[str, Month]],
     orders: pl.DataFrame,
-    trade: pl.DataFrame,
     coverage: pl.DataFrame,
     earlier: pl.DataFrame,
 ) -> Outputs:
     rows, past = coverage.to_dicts(), earlier.sort("month").rows_by_key("source", named=True)
+    # A source that starts as another closes has the rest of the month.
+    _, handed_over = _days(orders.filter(~pl.col("source").is_in(list(past))))
     for row in rows:
-        before, own = past.get(row["source"], []), orders.filter(source=row["source"])
-        first, last = _days(own)
-        is_quiet = last - first < STRAY_DAYS and own.height < STRAY_SHARE * _usual_orders(before)
-        is_season = any(
-            then["is_quiet"] or not then["orders"]
-            for then in before
-            if then["month"] == (month - 12).first_day
-        )
-        gap = MISSING if is_quiet and not is_season else None
-        if last_months.get(row["source"]) == month and before:
-            # A source that starts as this one closes has the rest of the month.
-            _, handed_over = _days(orders.filter(~pl.col("source").is_in(list(past))))
-            usual = median(then["last_day"] for then in before[-USUAL_MONTHS:])
-            gap = CLOSED if max(last, handed_over) < usual - LONG_WEEKEND_DAYS else gap
-        if (row["source"], month) in quiet_months:
-            gap = None
-        row |= {"orders": own.height, "last_day": last, "is_quiet": is_quiet, "gap": gap}
-    if lacking := [row["source"] for row in rows if row["gap"] and row["channel"] == "marketplace"]:
-        absent = sum(_usual_spend(trade, source, month) for source in lacking)
-        for row in rows:
-            if row["channel"] == "outside" and not row["gap"]:
-                is_moved = absent > UNMATCHED_SHARE * _usual_spend(trade, row["source"], month)
-                row["gap"] = UNMATCHED if is_moved else None
+        source, before = row["source"], past.get(row["source"], [])
+        row |= _figures(orders.filter(source=source), before)
+        if (source, month) in quiet_months:
+            row["gap"] = None
+        elif last_months.get(source) == month and _is_early(max(row["last_day"], handed_over), before):
+            row["gap"] = CLOSED
+        else:
+            row["gap"] = MISSING if row["is_quiet"] and not _was_quiet(month - 12, before) else None
+    usual = {source: _usual_spend(before) for source, before in past.items()}
+    absent = sum(usual[row["source"]] for row in rows if row["gap"] and row["channel"] == "marketplace")
+    for row in rows:
+        if row["channel"] == "outside" and absent > UNMATCHED_SHARE * usual.get(row["source"], 0):
+            row["gap"] = row["gap"] or UNMATCHED
     return {SOURCE_MONTHS: pl.DataFrame(rows, SOURCE_MONTHS.schema)}
+
+
+def _figures(orders: pl.DataFrame, before: list[Row]) -> Row:
+    first, last = _days(orders)
+    return {
+        "orders": orders.height,
+        "spend": orders.filter("is_spend")["total"].sum(),
+        "last_day": last,
+        "is_quiet": last - first < STRAY_DAYS and orders.height < STRAY_SHARE * _usual_orders(before),
+    }
+
+
+def _is_early(last_day: int, before: list[Row]) -> bool:
+    usual = [then["last_day"] for then in before[-USUAL_MONTHS:]]
+    return bool(usual) and last_day < median(usual) - LONG_WEEKEND_DAYS
+
+
+def _was_quiet(month: Month, before: list[Row]) -> bool:
+    return any(then["is_quiet"] or not then["orders"] for then in before if then["month"] == month.first_day)
 
 
 def _days(orders: pl.DataFrame) -> tuple[int, int]:
@@ -90,7 +99,5 @@ def _usual_orders(before: list[Row]) -> float:
     return usual if usual >= REGULAR_ORDERS or is_unbroken else 0
 
 
-def _usual_spend(trade: pl.DataFrame, source: str, month: Month) -> float:
-    """In its months with any, of the twelve before."""
-    own = trade.filter(pl.col("month") < month.first_day, source=source)
-    return float(median(own.group_by("month").agg(pl.sum("spend"))["spend"].to_list() or [0]))
+def _usual_spend(before: list[Row]) -> float:
+    return max(0, float(median([then["spend"] for then in before if then["spend"]] or [0])))

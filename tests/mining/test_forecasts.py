@@ -195,6 +195,7 @@ REPEATING = {
     "the same, once its month has passed": (RISEN, 7 * 76),
     "a bill to come, after a small purchase": (MAY * 2 + [0, 0, 0, 40], 120),
     "a bill to come, three months after its like": (MAY * 2 + [0, 120, 0, 0], 120),
+    "a bill to come, after a lasting rise of its size": (MAY * 2 + [0, 120, 120], 120),
     "a season a month early": (SUMMER * 2 + [0, 0, 0, 60], 300),
     "a quarterly bill, paid early": (QUARTERLY * 2 + [300, 0, 300], 600),
     "a quarterly bill, paid late": (QUARTERLY * 2 + [300, 0, 0, 0, 300], 600),

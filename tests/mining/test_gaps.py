@@ -40,8 +40,7 @@ def gaps(days, closes=False, other=(), channel="marketplace", quiet=()):
     covered = [(month.first_day, *source) for month in months for source in covering]
     orders = pl.DataFrame(rows, ["source", "month", "order_date"], orient="row")
     tables = {
-        ORDERS: orders,
-        TRADE: orders.with_columns(spend=1),
+        ORDERS: orders.with_columns(total=1, is_spend=True),
         COVERAGE: pl.DataFrame(covered, COVERAGE.schema, orient="row"),
     }
     settings = make_settings(
@@ -127,7 +126,7 @@ def test_a_gap_in_a_tiny_marketplace_hides_no_rise_in_a_large_outside_source():
 def test_a_suppliers_silence_grows_only_in_months_without_a_gap():
     orders = [order("2023-01-31", supplier=name) for name in "abcde"] + [order("2023-03-31", supplier="b")]
     tables, months = core_tables(orders)
-    history = run_steps([trade, source_months, supplier_history], tables, months)[SUPPLIER_HISTORY]
+    history = run_steps([source_months, supplier_history], tables, months)[SUPPLIER_HISTORY]
     assert history.filter(supplier_id="a")["is_observed", "silent_days"].rows() == [
         (True, 0),
         (False, 0),
