@@ -9,6 +9,8 @@ from support.commands import spendtide
 from support.projects import query, run
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture
 def shop(tmp_path):
@@ -117,8 +119,6 @@ def test_a_run_starts_prefects_server_before_its_slow_imports(shop):
 import sys
 from spendtide.cli.main import main
 from spendtide.flows import launch
-
-pytestmark = pytest.mark.system
 launch.any_server = lambda project: sys.exit(str({"duckdb", "prefect", "scipy"} & set(sys.modules)))
 main()"""
     told = subprocess.run(

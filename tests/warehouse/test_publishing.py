@@ -7,10 +7,10 @@ from spendtide.schemas.errors import SpendtideError
 from support.projects import run
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
+pytestmark = pytest.mark.system
+
 HOLD = """
 import duckdb, sys
-
-pytestmark = pytest.mark.system
 connection = duckdb.connect(sys.argv[1], read_only=True)
 for _ in range(2):
     print(connection.sql("SELECT count(*) FROM core.orders").fetchall()[0][0], flush=True)
