@@ -271,7 +271,8 @@ ADDRESSES = "FUELCO #12 BEND OR;PAPYRA 4410 SALEM OR"
         ),
         pytest.param(
             "ZORVIK GOVT #AB1234|Zorvik Government Inc;NTHN TIRE STORE #30|NORTHERN TIRE #63;"
-            "NATHAN LINEN;NTN LINEN #14;GRND RNTLS 180214|GRAND RENTALS #17",
+            "NATHAN LINEN;NTN LINEN #14;GRND RNTLS 180214|GRAND RENTALS #17;"
+            "AUSTIN CAB 1234;AUSTIN CABINETRY",
             id="a word cut to make room for a number",
         ),
         pytest.param(

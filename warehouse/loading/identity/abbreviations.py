@@ -77,9 +77,9 @@ def _short_words(stems: pl.DataFrame) -> pl.LazyFrame:
             ),
         ]
     )
-    found = masked.filter(
-        pl.col("stores") > 0, pl.col("commonness") < CHAIN_RARE, word.str.contains(r"^\D{3,4}$")
-    ).select("key", "mask", short="word")
+    # Unlike `cab` and `deli`, which are words of their own, it ends in two consonants.
+    is_short = word.str.contains(r"^\D{1,2}[^aeiou\d]{2}$") & (pl.col("commonness") < CHAIN_RARE)
+    found = masked.filter(is_short, pl.col("stores") > 0).select("key", "mask", short="word")
     found = found.join(masked.select("mask", to="key", long="word"), on="mask")
     found = _abbreviated(found.filter(pl.col("long").str.len_chars() > 2 + short.str.len_chars()))
     return pairs(found.filter(pl.n_unique("long").over("key") == 1), "abbreviation")
