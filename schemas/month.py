@@ -8,6 +8,8 @@ from typing import NamedTuple, Self
 from .errors import SettingsError
 
 MONTH_PATTERN = r"^[12]\d{3}-(0[1-9]|1[0-2])$"
+# So many days without orders do not show that a month was cut short.
+LONG_WEEKEND_DAYS = 4
 
 
 class FiscalQuarter(NamedTuple):

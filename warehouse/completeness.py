@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from math import log, sqrt
 from statistics import median
 
-from ..schemas.month import Month
+from ..schemas.month import LONG_WEEKEND_DAYS, Month
 from ..schemas.wording import counted
 
 # Beside its neighbours, a month this small is a few stray rows.
@@ -18,7 +18,6 @@ END_SHARE = 0.25
 # Smaller months are real too when two in a row are alike and not tiny: the business grew in a leap.
 PLATEAU_SHARE, PLATEAU_ORDERS = 0.02, 30
 NEIGHBOURS = 3
-LONG_WEEKEND_DAYS = 4
 SLACK_DAYS = 2
 # So few orders may be misdated that they do not show a day to be covered.
 MISDATED_SHARE = 0.005

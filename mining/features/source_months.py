@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from ...schemas.month import Month
+from ...schemas.month import LONG_WEEKEND_DAYS, Month
 from ...schemas.step import Outputs, Read, step
 from ...schemas.tables.core import COVERAGE, ORDERS
 from ...schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, UNMATCHED
@@ -18,7 +18,6 @@ REGULAR_ORDERS = 5
 STRAY_SHARE, STRAY_DAYS = 0.1, 7
 # A source's days are read without its first and last orders, which may be misdated.
 EDGE_SHARE = 0.1
-LONG_WEEKEND_DAYS = 4
 # Invoices for a marketplace's absent orders hardly move an outside source that is over twenty times as large.
 UNMATCHED_SHARE = 0.05
 

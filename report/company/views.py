@@ -1,9 +1,14 @@
 """A company's spend, forecast and contracts. The project's views of these rest on totals over all companies."""
 
 from ...mining.analyses.forecasts.views import coming_months, outlook_of
-from ...mining.analyses.spend_figures.comparison import EMPTY, Comparison, moves_remark, offset_remark
+from ...mining.analyses.spend_figures.comparison import (
+    CLOSING,
+    EMPTY,
+    Comparison,
+    moves_remark,
+    offset_remark,
+)
 from ...schemas.month import Month
-from ...schemas.tables.features import CLOSED
 from ...schemas.view import (
     MAIN,
     MONTH_AXIS,
@@ -27,7 +32,6 @@ _SPEND = f"""
 _ORDERS = "SELECT count(*) AS orders FROM core.orders WHERE is_activity AND month = this_month()"
 _NOT_COVERING = f"""
     SELECT source FROM core.spend WHERE {_IN_YEAR} EXCEPT SELECT source FROM core.coverage WHERE month = this_month()"""
-_CLOSED = f"SELECT source FROM features.source_months WHERE month = this_month() AND gap = '{CLOSED}'"
 _TREND = """
     SELECT strftime(month, '%Y-%m') AS month, coalesce(sum(amount), 0) AS spend
     FROM (SELECT DISTINCT month FROM core.coverage) c FULL JOIN core.spend USING (month)
@@ -76,7 +80,7 @@ def _undelivered(results: Results) -> str:
         name for name, source in results.settings.sources.items() if source.is_expected_in(results.month)
     }
     lacking = results.sql(
-        f"{_NOT_COVERING} UNION SELECT source FROM {EMPTY} WHERE month = this_month() EXCEPT {_CLOSED}"
+        f"{_NOT_COVERING} UNION SELECT source FROM {EMPTY} WHERE month = this_month() EXCEPT {CLOSING}"
     )
     is_missing = not expected.isdisjoint(lacking["source"])
     return "One of its sources has not delivered all of this month, so spend may be too low." * is_missing
@@ -108,7 +112,7 @@ def forecast(results: Results) -> Section:
     if not (outlook := outlook_of(results, whole="true")):
         return Section("There is no forecast for this company.")
     caveat = " The coming months leave out sources that do not cover this one." * bool(
-        results.row(f"{_NOT_COVERING} UNION {_CLOSED}")
+        results.row(f"{_NOT_COVERING} UNION {CLOSING}")
     )
     return Section(Words(outlook.template + caveat, **outlook.values), [[coming_months(whole="true")]])
 

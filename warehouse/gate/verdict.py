@@ -22,7 +22,7 @@ _FIRST_BLOCK = f"""
     SELECT month, string_agg(
         if(source = '{ALL_SOURCES}', detail, check_name || ' in ' || source || ': ' || detail),
         '. ' ORDER BY source, check_name
-    )
+    ), bool_or(check_name = 'orders_collapsed')
     FROM meta.checks WHERE outcome = 'blocked' GROUP BY month ORDER BY month LIMIT 1
 """
 
@@ -31,6 +31,7 @@ _FIRST_BLOCK = f"""
 class Block:
     month: Month
     reason: str
+    has_collapsed: bool
 
     @property
     def message(self) -> str:
@@ -42,7 +43,7 @@ class Block:
             f"{self.month} is blocked, and later months wait for it. {self.reason}. Deliver what is missing or "
             f'`spendtide unload` what is broken. If the month is right, add accept_months = ["{self.month}"] '
             "at the top of spendtide.toml."
-        ) + if_quiet * ("orders_collapsed in " in self.reason)
+        ) + if_quiet * self.has_collapsed
 
 
 def check_months(project: Project, store: Store, months: list[Month], *, judge: bool) -> Block | None:
@@ -55,7 +56,7 @@ def check_months(project: Project, store: Store, months: list[Month], *, judge: 
         _update_verdicts(store, settings, months, own_suite, judge)
         basis = _basis(store.ledger, settings, months, own_suite) if judge else None
         store.ledger.set("inputs", VALIDATIONS.name, None, basis)
-    return next((Block(Month.of(day), reason) for day, reason in store.sql(_FIRST_BLOCK).iter_rows()), None)
+    return next((Block(Month.of(day), *why) for day, *why in store.sql(_FIRST_BLOCK).iter_rows()), None)
 
 
 def _basis(ledger: Ledger, settings: Settings, months: list[Month], own_suite: bytes | None) -> str | None:

@@ -86,7 +86,7 @@ def spend_changes(
     )
     year = suppliers.filter(source=ALL_SOURCES)["spend_12m"].sum()
     chosen = [
-        *(_against_last_year(monthly, moved, covered, present, left_out, month, length) if length else ()),
+        *(_against_last_year(monthly, moved, in_year, present, left_out, month, length) if length else ()),
         *_against_usual(movers, _by_source(without_gaps(alike)), present, gaps, month, LARGE * float(year)),
         *_new_suppliers(suppliers, monthly, _by_source(coverage), month),
     ]
@@ -175,13 +175,13 @@ def _moved_in_a_year(
 def _against_last_year(
     monthly: pl.DataFrame,
     moved: pl.LazyFrame,
-    covered: Covered,
+    sources: list[str],
     present: Covered,
     left_out: list[str],
     month: Month,
     length: int,
 ) -> Iterator[Comparison]:
-    first, sources = month - (length - 1), _covering(covered, month, length)
+    first = month - (length - 1)
     periods = _periods(present, sources, first, (first - 12).through(month - 12))
     monthly = monthly.remove(is_left_out(left_out))
     is_now = pl.col("month") >= first.first_day

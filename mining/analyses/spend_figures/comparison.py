@@ -13,6 +13,8 @@ IS_EMPTY = "check_name = 'orders_swing' AND value = 0"
 _GAPS = f"SELECT source, month FROM {SOURCE_MONTHS.name} WHERE gap"
 EMPTY = f"(SELECT source, month FROM meta.checks WHERE {IS_EMPTY} UNION {_GAPS} <> '{UNMATCHED}')"
 DELIVERED = f"(FROM core.coverage ANTI JOIN {EMPTY} USING (month, source))"
+CLOSING = f"SELECT source FROM ({_GAPS} = '{CLOSED}') WHERE month = this_month()"
+"""The sources that closed during the month."""
 _KNOWN = f"(FROM {DELIVERED} ANTI JOIN ({_GAPS} = '{UNMATCHED}') USING (month, source))"
 
 

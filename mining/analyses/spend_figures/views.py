@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 from ....schemas.month import Month
-from ....schemas.tables.features import CLOSED
 from ....schemas.view import (
     ACCENT,
     MAIN,
@@ -21,7 +20,7 @@ from ....schemas.view import (
     view,
 )
 from ....schemas.wording import counted, percent
-from .comparison import Comparison, column_of, moves_remark, name_of, offset_remark
+from .comparison import CLOSING, Comparison, column_of, moves_remark, name_of, offset_remark
 from .tables import CLASSES
 
 MONTHS_SHOWN = 24
@@ -42,13 +41,10 @@ _LAST_YEAR = "results.spend_cube WHERE month BETWEEN this_month() - INTERVAL 11 
 _PLURALS = {"company": "companies", "category": "categories", "supplier": "suppliers"}
 _LAGS = (12, 1)
 """The month is held against those so many before it."""
-_CLOSED = (
-    f"SELECT source FROM features.source_months WHERE month = this_month() AND gap = '{CLOSED}' ORDER BY 1"
-)
 _GAPS = f"""
     SELECT month, source, min(detail) FROM meta.checks
     WHERE date_diff('month', month, this_month()) IN {(0, *_LAGS)} AND outcome <> 'passed'
-        AND (check_name = 'days_missing' OR check_name = 'orders_swing' AND value < 1) AND source NOT IN ({_CLOSED})
+        AND (check_name = 'days_missing' OR check_name = 'orders_swing' AND value < 1) AND source NOT IN ({CLOSING})
     GROUP BY ALL ORDER BY ALL"""
 _NO_SUPPLIERS = Nothing("No named supplier has spend in the last twelve months.", [CLASSES])
 
@@ -104,7 +100,7 @@ def _change(results: Results, lag: int, total: dict[str, Any]) -> _Change:
 
 def _gaps(results: Results) -> str:
     """The gate only warns of these, since a source may really have been quiet."""
-    closed = results.sql(_CLOSED)["source"].to_list()
+    closed = sorted(results.sql(CLOSING)["source"])
     missing = (
         f"Orders may be missing from {source} in {day:%B %Y}: {detail}."
         for day, source, detail in results.sql(_GAPS).iter_rows()

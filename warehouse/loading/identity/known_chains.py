@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from .stems import are_cards
+from .stems import are_cards, before_glued_number
 from .towns import next_town
 
 FILE = Path(__file__).with_name("known_chains.csv")
@@ -25,7 +25,7 @@ def of_known_chains(stems: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     listed = known_chains().select(
         "is_distinct", "is_word", stem="key", country=pl.col("countries").str.split(" ")
     )
-    glued = pl.col("stem").str.extract(r"^(\D{5,})\d{4,}$")
+    glued = before_glued_number(pl.col("stem"))
     stems = stems.with_columns(is_glued=glued.is_not_null(), stem=pl.coalesce(glued, "stem"))
     seen = listed.join(stems, on="stem", how="semi").explode("country")
     at_home = seen.join(_home_countries(seen), on="country", how="semi")

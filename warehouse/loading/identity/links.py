@@ -17,6 +17,7 @@ from .stems import (
     TELLING,
     are_cards,
     at_last_word,
+    before_glued_number,
     keys_of,
     stems_of,
 )
@@ -210,7 +211,7 @@ def _respellings(
     names: pl.LazyFrame, stems: pl.LazyFrame, known: pl.LazyFrame, in_full: dict[str, str]
 ) -> pl.LazyFrame:
     """`MUELLER` where `Müller` is known, and `Drogasil2291` where `Drogasil` is. `VEND0001` alone may be a code."""
-    glued = stems.filter(length=1).select("key", word=pl.col("first").str.extract(r"^(\D{5,})\d{4,}$"))
+    glued = stems.filter(length=1).select("key", word=before_glued_number(pl.col("first")))
     glued = _with_target(glued.drop_nulls(), pl.col("word").replace(in_full), known)
     return pl.concat(
         [

@@ -122,6 +122,11 @@ def is_code() -> pl.Expr:
     return is_short & (pl.col("first_commonness") < CHAIN_RARE)
 
 
+def before_glued_number(text: pl.Expr) -> pl.Expr:
+    """`drogasil` in `drogasil2291`, or null."""
+    return text.str.extract(r"^(\D{5,})\d{4,}$")
+
+
 def at_last_word(value: pl.Expr) -> pl.Expr:
     """In the table of stems, the value for the whole key."""
     return value.gather(pl.int_range(pl.len()) + pl.col("size") - pl.col("length"))
@@ -136,8 +141,7 @@ def _is_coded(stems: pl.DataFrame) -> pl.Expr:
     first = pl.col("first")
     codes = stems.filter(pl.col("length") == 1, is_code())
     steady = codes.filter(pl.n_unique("next").over("first") == 1)["first"]
-    is_starred = pl.col("head").eq_missing(first) & first.is_in(codes["first"].implode())
-    return is_starred | first.is_in(steady.implode())
+    return (is_code() & pl.col("head").eq_missing(first)) | first.is_in(steady.implode())
 
 
 def _so_far(value: pl.Expr) -> pl.Expr:
