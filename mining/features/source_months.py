@@ -7,8 +7,9 @@ from typing import Any
 import polars as pl
 
 from ...schemas.month import LONG_WEEKEND_DAYS, Month
+from ...schemas.settings.matching import MatchingSettings
 from ...schemas.step import Outputs, Read, step
-from ...schemas.tables.core import COVERAGE, ORDERS
+from ...schemas.tables.core import COVERAGE, MATCHED, ORDERS
 from ...schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, UNMATCHED
 
 USUAL_MONTHS = 6
@@ -26,17 +27,18 @@ Row = dict[str, Any]
 
 @step(
     reads={
-        "orders": Read(ORDERS, ("source", "order_date", "total", "is_spend"), coded=True),
+        "orders": Read(ORDERS, ("source", "order_date", "total", "is_spend", "not_spend_reason"), coded=True),
         "coverage": Read(COVERAGE),
         "earlier": Read(SOURCE_MONTHS, months=12, before=True),
     },
     writes=[SOURCE_MONTHS],
-    settings=["last_months", "quiet_months"],
+    settings=["last_months", "quiet_months", "matching"],
 )
 def source_months(
     month: Month,
     last_months: Mapping[str, Month],
     quiet_months: list[tuple[str, Month]],
+    matching: MatchingSettings,
     orders: pl.DataFrame,
     coverage: pl.DataFrame,
     earlier: pl.DataFrame,
@@ -55,9 +57,12 @@ def source_months(
             row["gap"] = MISSING if row["is_quiet"] and not _was_quiet(month - 12, before) else None
     usual = {source: _usual_spend(before) for source, before in past.items()}
     absent = sum(usual[row["source"]] for row in rows if row["gap"] and row["channel"] == "marketplace")
-    for row in rows:
-        if row["channel"] == "outside" and absent > UNMATCHED_SHARE * usual.get(row["source"], 0):
-            row["gap"] = row["gap"] or UNMATCHED
+    lately = earlier.filter(pl.col("month").is_in([one.first_day for one in matching.reach(month)]))
+    follows_gap = not lately.filter(channel="marketplace", gap=MISSING).is_empty()
+    for row in (row for row in rows if row["channel"] == "outside" and not row["gap"]):
+        has_late_invoices = follows_gap and _matches_less(row, past.get(row["source"], []))
+        if has_late_invoices or absent > UNMATCHED_SHARE * usual.get(row["source"], 0):
+            row["gap"] = UNMATCHED
     return {SOURCE_MONTHS: pl.DataFrame(rows, SOURCE_MONTHS.schema)}
 
 
@@ -65,10 +70,20 @@ def _figures(orders: pl.DataFrame, before: list[Row]) -> Row:
     first, last = _days(orders)
     return {
         "orders": orders.height,
+        "matched": orders.filter(not_spend_reason=MATCHED).height,
         "spend": orders.filter("is_spend")["total"].sum(),
         "last_day": last,
         "is_quiet": last - first < STRAY_DAYS and orders.height < STRAY_SHARE * _usual_orders(before),
     }
+
+
+def _matches_less(row: Row, before: list[Row]) -> bool:
+    """Whether more than a few of its unmatched orders would usually have been matched."""
+    shares = [then["matched"] / then["orders"] for then in before if then["orders"] and not then["gap"]]
+    if not shares:
+        return any(then["gap"] == UNMATCHED for then in before)
+    lacking = median(shares[-USUAL_MONTHS:]) * row["orders"] - row["matched"]
+    return lacking > UNMATCHED_SHARE * (row["orders"] - row["matched"])
 
 
 def _is_early(last_day: int, before: list[Row]) -> bool:

@@ -1,7 +1,10 @@
 """`[matching]`"""
 
+from datetime import timedelta
+
 from pydantic import Field, PositiveFloat
 
+from ..month import Month
 from .section import Section
 
 _STANDARD_VAT = {
@@ -27,6 +30,10 @@ class MatchingSettings(Section):
     """How much the two amounts may differ by rounding."""
     vat_rates: tuple[PositiveFloat, ...] | None = None
     """Rates, such as `[0.25]`, that one system may include and the other not. By default, the currencies' usual."""
+
+    def reach(self, month: Month) -> list[Month]:
+        """The earlier months whose orders an invoice of `month` may match."""
+        return Month.of(month.first_day - timedelta(days=self.days_after)).through(month - 1)
 
     def factors(self, currency: str) -> list[float]:
         """What an order's amount may be multiplied by on its invoice."""

@@ -26,6 +26,9 @@ ROW_NUMBER = count("row_number", "The row of that file, counting from 1")
 LINEAGE = (LOAD_ID.name, ROW_NUMBER.name)
 """Left out of hashes: the same order from another file makes nothing stale."""
 
+MATCHED = "matched invoice"
+"""The not_spend_reason of an invoice for a marketplace order."""
+
 _ORDER = (SOURCE, CHANNEL, ORDER_ID, ORDER_DATE, MONTH, BUYER_ID, COMPANY_ID, SUPPLIER_ID)
 _IS_SPEND = flag("is_spend", "Counts as spend; an order that does not has a not_spend_reason")
 _CONTRACT = text("contract", "The contract's number or flag, as exported").optional()
@@ -45,7 +48,7 @@ ORDERS = Table(
         text(
             "not_spend_reason",
             "Why it is not spend: cancelled, void, declined, draft, card hold, balance, card repayment, top-up, "
-            "matched invoice, or the user's own reason",
+            f"{MATCHED}, or the user's own reason",
         ).optional(),
         flag("is_activity", "Counts as an order placed: it is spend, and not a credit"),
         flag("is_cancelled", "Its not_spend_reason is 'cancelled'"),

@@ -34,6 +34,7 @@ SOURCE_MONTHS = Table(
         SOURCE,
         CHANNEL,
         count("orders", "Its orders, spend or not"),
+        count("matched", "Those that are invoices for marketplace orders"),
         money("spend", "The total of those that are spend"),
         count("last_day", "The day of the month by which nine in ten were placed; 0 without orders"),
         flag("is_quiet", "It has no orders, or only strays, though it usually has some"),

@@ -1,20 +1,26 @@
 """A month that a source lacks, or in which it closes, is unknown and not zero."""
 
+from datetime import timedelta
+
 import numpy as np
 import polars as pl
 import pytest
 from spendtide.mining.algorithms.forecasting import Backtest
-from spendtide.mining.analyses import development
+from spendtide.mining.analyses import concentration, development, off_marketplace
+from spendtide.mining.analyses.class_rules.step import class_rules
+from spendtide.mining.analyses.concentration.tables import BUYER_CONCENTRATION
 from spendtide.mining.analyses.development.step import development as movers
 from spendtide.mining.analyses.development.tables import MOVERS, SPEND_CHANGES
 from spendtide.mining.analyses.forecasts.step import forecasts
 from spendtide.mining.analyses.forecasts.tables import FISCAL_YEAR_FORECASTS, FORECASTS, SPEND_SERIES
+from spendtide.mining.analyses.off_marketplace.tables import BYPASSED, OFF_MARKETPLACE, ORDERS_MISSING
+from spendtide.mining.analyses.segments.traits import population_of
 from spendtide.mining.features.panels import panels
 from spendtide.mining.features.source_months import source_months
 from spendtide.mining.features.supplier_history import supplier_history
 from spendtide.mining.features.trade import trade
 from spendtide.schemas.month import Month
-from spendtide.schemas.tables.core import COVERAGE, ORDERS
+from spendtide.schemas.tables.core import COVERAGE, MATCHED, ORDERS
 from spendtide.schemas.tables.features import SOURCE_MONTHS, SUPPLIER_MONTHLY, TRADE
 from spendtide.schemas.tables.shared import NOTES
 from spendtide.schemas.tables.suppliers import SUPPLIER_HISTORY
@@ -40,7 +46,7 @@ def gaps(days, closes=False, other=(), channel="marketplace", quiet=()):
     covered = [(month.first_day, *source) for month in months for source in covering]
     orders = pl.DataFrame(rows, ["source", "month", "order_date"], orient="row")
     tables = {
-        ORDERS: orders.with_columns(total=1, is_spend=True),
+        ORDERS: orders.with_columns(total=1, is_spend=True, not_spend_reason=pl.lit(None, pl.String)),
         COVERAGE: pl.DataFrame(covered, COVERAGE.schema, orient="row"),
     }
     settings = make_settings(
@@ -134,16 +140,102 @@ def test_a_suppliers_silence_grows_only_in_months_without_a_gap():
     ]
 
 
-def forecast(spend, gaps, quiet=()):
-    """Of the last month. `spend` is that of cards from January 2023, beside a ledger with 100 a month."""
+def invoiced(lag_days, lacking=(), months=7):
+    """Ten orders a month, each invoiced `lag_days` later, and two invoices that go round the marketplace."""
+    orders = []
+    for number in range(-1, months):
+        for day in range(20, 30):
+            placed = (FIRST + number).first_day + timedelta(day - 2)
+            is_there = number >= 0 and number not in lacking
+            matched = {"is_spend": False, "not_spend_reason": MATCHED} if is_there else {}
+            orders += [order(placed, item="pen")] * is_there
+            orders.append(order(placed + timedelta(lag_days), item="pen", source="invoices", **matched))
+        for day in (5, 25):
+            orders.append(
+                order((FIRST + number).first_day.replace(day=day), 7, item="pen", source="invoices")
+            )
+    return [row for row in orders if FIRST <= Month.of(row["month"]) < FIRST + months]
+
+
+@pytest.mark.parametrize(("lag_days", "unmatched"), [(0, [4]), (20, [4, 5])])
+def test_an_outside_source_has_a_gap_for_as_long_as_invoices_for_the_missing_orders_come(lag_days, unmatched):
+    found = run_steps([source_months], *core_tables(invoiced(lag_days, [4])))[SOURCE_MONTHS]
+    assert found.filter(gap="unmatched")["month"].to_list() == [(FIRST + one).first_day for one in unmatched]
+
+
+def test_invoices_that_may_be_for_missing_orders_went_round_nothing():
+    found = Found(off_marketplace.ANALYSIS, invoiced(20, [4]))
+    spend = (
+        found.tables[OFF_MARKETPLACE].filter(pl.col("month") > (FIRST + 2).first_day).sort("month", "reason")
+    )
+    assert spend.select(pl.col("month").dt.month(), "reason", "spend").rows() == [
+        (4, BYPASSED, 14),
+        (5, ORDERS_MISSING, 14),
+        (6, ORDERS_MISSING, 1014),
+        (7, BYPASSED, 7),
+        (7, ORDERS_MISSING, 7),
+    ]
+    assert found.findings["kind", "amount"].rows() == [("bypassed", 49)]
+
+
+def test_a_month_without_its_invoices_is_no_month_without_outside_spend():
+    orders = [row for row in invoiced(0) if row["source"] == "market" or row["month"] < (FIRST + 6).first_day]
+    notes = Found(off_marketplace.ANALYSIS, orders).tables[NOTES]
+    assert notes.filter(step="off_marketplace").sort("month")["state", "note"].row(-1) == (
+        "could not look",
+        "The orders of invoices seem to be missing for 2023-07.",
+    )
+
+
+def desk(lacking):
+    """Six buyers share 30 orders a month, until one of them takes over in the seventh."""
+    return [
+        order((FIRST + number).first_day, buyer=str(buyer))
+        for number in range(9)
+        for buyer, orders in enumerate([5] * 6 if number < 6 else [28, 2])
+        for _ in range(orders * (number not in lacking))
+    ]
+
+
+@pytest.mark.parametrize("lacking", [[], [4], [7], [8]])
+def test_a_gap_does_not_change_a_companys_pace(lacking):
+    found = Found(concentration.ANALYSIS, desk(lacking), through="2023-09")
+    last = found.tables[BUYER_CONCENTRATION].sort("month")
+    assert last["channelled", "volume_ratio", "dormant_buyers"].row(-1) == (True, 1, 4)
+
+
+def test_a_quarter_of_gaps_says_nothing_of_a_company():
+    found = Found(concentration.ANALYSIS, desk([6, 7, 8]), through="2023-09")
+    assert found.tables[BUYER_CONCENTRATION]["month"].max() == (FIRST + 7).first_day
+    assert (
+        found.tables[NOTES]["note"][-1]
+        == "The orders of market seem to be missing for the last three months."
+    )
+
+
+@pytest.mark.parametrize("basis", ["monthly", "total"])
+def test_a_gap_lowers_no_members_yearly_pace_and_silences_no_supplier(basis):
+    tables, months = core_tables(desk([4]))
+    tables = run_steps([trade, source_months, panels, class_rules], tables, months[:6])
+    inputs = inputs_of(class_rules, tables, months[5], FIRST, make_settings())
+    assert population_of(inputs, "buyer", basis)["orders_per_year"].to_list() == [60] * 6
+    assert "no gap since" in tables[NOTES].filter(topic="rules for supplier loss")["note"][-1]
+
+
+def forecast(spend, gaps, quiet=(), unmatched=None):
+    """Of the last month. `spend` is that of cards from January 2023, beside a ledger with 100 a month.
+
+    `unmatched` gives the ledger's months that are such gaps, with its spend in each.
+    """
+    unmatched = unmatched or {}
     rows = pl.DataFrame(
         {"month": (FIRST + number).first_day, "source": source, "spend": amount}
         | {
-            "gap": gaps.get(number) if source == "cards" else None,
+            "gap": gaps.get(number) if source == "cards" else "unmatched" if number in unmatched else None,
             "is_quiet": source == "cards" and number in quiet,
         }
         for number, cards in enumerate(spend)
-        for source, amount in {"cards": cards, "ledger": 100}.items()
+        for source, amount in {"cards": cards, "ledger": unmatched.get(number, 100)}.items()
     ).with_columns(
         pl.col("spend").cast(TRADE.schema["spend"]),
         pl.col("gap").cast(pl.String),
@@ -173,6 +265,11 @@ def test_a_first_off_season_is_not_filled(months, expected):
     *figures, note = forecast([50] * 3 + [0] * (months - 3), dict.fromkeys(range(3, months), "missing"))
     assert figures == pytest.approx(expected, abs=1)
     assert note.startswith("A long gap is taken for a pause, and counts as it was loaded: cards 2023-04, ")
+
+
+def test_late_invoices_for_a_gap_count_once_in_the_year_and_raise_no_forecast():
+    late = {4: 110, 5: 130, 6: 110}
+    assert forecast([50] * 4 + [0, 50, 50], {4: "missing"}, unmatched=late)[:3] == (150, 1050, 1800)
 
 
 def test_a_gap_in_the_fourth_month_leaves_a_forecast():

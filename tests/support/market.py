@@ -41,7 +41,7 @@ def order(
 def core_tables(orders, through=None):
     """And the months. An order has one line, a source covers all months from its first, and ids are names."""
     types = ORDER_LINES.schema | ORDERS.schema
-    names = dict.fromkeys(["dimensions", *(name for row in orders for name in row)])
+    names = dict.fromkeys(["dimensions", "not_spend_reason", *(name for row in orders for name in row)])
     rows = pl.DataFrame(orders, schema={name: types[name] for name in names})
     rows = rows.with_columns(
         order_id=pl.coalesce(pl.col("^order_id$"), pl.int_range(pl.len()).cast(pl.String)),

@@ -1,12 +1,12 @@
 """One purchase seen by two systems counts once: as the marketplace's order, not as its invoice."""
 
 from collections import Counter
-from datetime import timedelta
 
 import polars as pl
 
 from ...schemas.month import Month
 from ...schemas.settings.project import Settings
+from ...schemas.tables.core import MATCHED
 from .relations import Relation, Workspace, query
 from .shapes import MENTIONS
 
@@ -39,9 +39,7 @@ _MATCHES = pl.Schema({"invoice": pl.Int64(), "source": pl.String(), "order_id": 
 
 
 def months_in_reach(month: Month, settings: Settings) -> list[Month]:
-    """The earlier months whose orders an invoice of `month` may match."""
-    first = Month.of(month.first_day - timedelta(days=settings.matching.days_after))
-    return first.through(month - 1) if _has_both_channels(settings) else []
+    return settings.matching.reach(month) if _has_both_channels(settings) else []
 
 
 def with_matches(space: Workspace, orders: Relation, earlier: Relation, settings: Settings) -> Relation:
@@ -50,10 +48,10 @@ def with_matches(space: Workspace, orders: Relation, earlier: Relation, settings
         _matches(space, orders, earlier, settings) if _has_both_channels(settings) else _MATCHES.to_frame()
     )
     return query(
-        """
+        f"""
         SELECT
             o.* EXCLUDE (not_spend_reason), m.source AS matched_source, m.order_id AS matched_order_id,
-            coalesce(o.not_spend_reason, CASE WHEN m.invoice IS NOT NULL THEN 'matched invoice' END)
+            coalesce(o.not_spend_reason, CASE WHEN m.invoice IS NOT NULL THEN '{MATCHED}' END)
                 AS not_spend_reason,
             o.not_spend_reason IS NOT DISTINCT FROM 'cancelled' AS is_cancelled,
             o.not_spend_reason IS NULL AND m.invoice IS NULL AS is_spend,

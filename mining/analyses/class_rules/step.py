@@ -10,7 +10,7 @@ import polars as pl
 from ....schemas.month import Month
 from ....schemas.step import Outputs, Read, Topic, notes, step
 from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
-from ....schemas.tables.features import PANELS, SUPPLIER_MONTHLY
+from ....schemas.tables.features import MISSING, PANELS, SUPPLIER_MONTHLY
 from ...algorithms.rule_classifiers.conditions import Range, passing
 from ...algorithms.rule_classifiers.portraits import MIN_ROWS, portrait
 from ..segments.tables import SEGMENT_MEMBERS, SEGMENTS
@@ -122,12 +122,12 @@ def class_rules(
             reasons[topic_of(f"{entity} segments")] = f"There are no {entity} segments to explain."
         else:
             questions += _segment_questions(entity, population_of(panels, entity, "monthly"), of_entity)
-    if loss := _loss_question(history, month):
+    if loss := _loss_question(history, panels["sources_12m"], month):
         questions.append(loss)
     else:
         reasons[topic_of(SUPPLIER_LOSS)] = (
             f"It takes suppliers that by {month - QUIET_MONTHS} had {MIN_ORDERS} or more orders, one "
-            f"of them in the last {QUIET_MONTHS} months and in a current source, and there are none."
+            f"of them in the last {QUIET_MONTHS} months and in a source that has had no gap since, and there are none."
         )
     for question in questions:
         rules += (found := list(question.rules()))
@@ -149,12 +149,14 @@ def _segment_questions(entity: str, population: pl.DataFrame, members: pl.DataFr
     ]
 
 
-def _loss_question(history: pl.DataFrame, month: Month) -> Question | None:
+def _loss_question(history: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> Question | None:
     """Suppliers are described as they were before the quiet months, so no trait can give the outcome away."""
     active = history.filter(pl.col("supplier_id") != UNKNOWN, pl.col("orders_3m") > 0)
     before = active.filter(month=(month - QUIET_MONTHS).first_day)
-    # The suppliers of a source that has ended are out of sight, not silent.
+    # The suppliers of a source that has ended, or lacks one of those months, are out of sight, not silent.
+    gaps = coverage.filter(pl.col("month") > (month - QUIET_MONTHS).first_day, gap=MISSING)
     current = history.filter(pl.col("source") != ALL_SOURCES, month=month.first_day)
+    current = current.join(gaps, on="source", how="anti")
     then = (
         before.filter(pl.col("orders_total") >= MIN_ORDERS, source=ALL_SOURCES)
         .join(before.join(current, on="source", how="semi"), on="supplier_id", how="semi")

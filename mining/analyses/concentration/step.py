@@ -10,7 +10,9 @@ from ....schemas.month import Month
 from ....schemas.settings.concentration import ConcentrationSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNKNOWN
-from ....schemas.tables.core import COVERAGE, ORDERS
+from ....schemas.tables.core import ORDERS
+from ....schemas.tables.features import MISSING, SOURCE_MONTHS
+from ....schemas.wording import listed
 from ...algorithms.imports import special
 from ...features.ages import months_since
 from ...features.coverage import months_alike
@@ -26,6 +28,7 @@ CHANCE = 1e-4
 # A quarter in which this much more of the orders name no buyer would only look even.
 MORE_UNNAMED = 0.05
 
+_IT_TAKES = "It takes marketplace orders in this month, with a buyer column and a company column."
 _PAIR = ("company_id", "buyer_id")
 _IS_NAMED = pl.col("buyer_id") != UNKNOWN
 
@@ -34,12 +37,18 @@ _IS_NAMED = pl.col("buyer_id") != UNKNOWN
     reads={
         "orders": Read(
             ORDERS,
-            ("channel", "order_date", *_PAIR, "total"),
+            ("source", "channel", "order_date", *_PAIR, "total"),
             HISTORY_MONTHS,
             where="is_activity",
             coded=True,
         ),
-        "coverage": Read(COVERAGE, months=HISTORY_MONTHS, where="channel = 'marketplace'"),
+        "coverage": Read(
+            SOURCE_MONTHS,
+            ("month", "source", "gap"),
+            HISTORY_MONTHS,
+            where="channel = 'marketplace'",
+            coded=True,
+        ),
     },
     writes=[BUYER_CONCENTRATION, COMPANY_BUYERS],
     settings=["concentration"],
@@ -48,27 +57,24 @@ def buyer_concentration(
     month: Month, concentration: ConcentrationSettings, orders: pl.DataFrame, coverage: pl.DataFrame
 ) -> Outputs:
     covered = coverage["month"].unique()
-    orders = orders.filter(pl.col("company_id") != UNKNOWN, channel="marketplace")
-    if not orders.select(_IS_NAMED.any()).item() or month.first_day not in covered:
-        return notes(
-            {
-                CHANNELLING: "It takes marketplace orders in this month, with a buyer column and a company column."
-            }
-        )
-    lengths = covered.to_frame().group_by(quarter=_quarter(month, "month")).len("months")
-    quarters = orders.group_by(*_PAIR, quarter=_quarter(month, "order_date")).agg(
-        orders=pl.len().cast(pl.Int64),
-        spend=pl.col("total").sum(),
-        last_order_date=pl.col("order_date").max(),
+    coverage = coverage.with_columns(
+        quarter=_quarter(month, "month"), is_missing=pl.col("gap").eq_missing(MISSING)
     )
-    shares = _shares(quarters).join(lengths, on="quarter")
+    unseen = coverage.filter(quarter=0).filter(pl.all("is_missing").over("source"))["source"]
+    unseen = sorted(set(unseen))
+    lacks = {CHANNELLING: f"The orders of {listed(unseen)} seem to be missing for the last three months."}
+    orders = orders.filter(
+        pl.col("company_id") != UNKNOWN, ~pl.col("source").is_in(unseen), channel="marketplace"
+    )
+    if not orders.select(_IS_NAMED.any()).item() or month.first_day not in covered:
+        return notes(lacks if unseen else {CHANNELLING: _IT_TAKES})
+    quarters = _quarters(orders, coverage, month)
+    shares = _shares(quarters)
     # A person has another id in each system, so a quarter with other systems has other buyers.
     alike = months_alike(coverage, month)
     comparable = shares if alike == len(covered) else shares.filter(pl.col("quarter") < alike // 3)
     reference = _most_even(comparable, concentration)
-    buyers = _buyers(
-        quarters.filter(_IS_NAMED).join(lengths, on="quarter"), shares.filter(quarter=0), reference
-    )
+    buyers = _buyers(quarters.filter(_IS_NAMED), shares.filter(quarter=0), reference)
     companies = _companies(buyers, shares.filter(quarter=0), reference, month)
     reason = _reason(companies, _seasonal(shares, concentration), concentration)
     return {
@@ -77,12 +83,28 @@ def buyer_concentration(
             reason=reason.fill_null("a few buyers have taken over from their colleagues"),
         ),
         COMPANY_BUYERS: buyers.drop_nulls("role"),
-    }
+    } | notes({}, lacks if unseen else {})
 
 
 def _quarter(month: Month, column: str) -> pl.Expr:
     """0 for the three months that end with `month`, 1 for the three before."""
     return months_since(column, month) // 3
+
+
+def _quarters(orders: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.DataFrame:
+    """Each buyer's orders for each company, and their `pace` in the months that their source does not lack."""
+    lengths = coverage.group_by("quarter").agg(months=pl.n_unique("month"))
+    gaps = coverage.group_by("source", "quarter").agg(gaps=pl.sum("is_missing"))
+    known = (pl.col("months") - pl.col("gaps").fill_null(0)).clip(1)
+    return (
+        orders.group_by("source", *_PAIR, quarter=_quarter(month, "order_date"))
+        .agg(pl.max("order_date"), orders=pl.len().cast(pl.Int64), spend=pl.sum("total"))
+        .join(lengths, on="quarter")
+        .join(gaps, on=("source", "quarter"), how="left")
+        .with_columns(pace=pl.col("orders") / known)
+        .group_by(*_PAIR, "quarter")
+        .agg(pl.sum("orders", "spend", "pace"), last_order_date=pl.max("order_date"))
+    )
 
 
 def _shares(quarters: pl.DataFrame) -> pl.DataFrame:
@@ -101,6 +123,7 @@ def _shares(quarters: pl.DataFrame) -> pl.DataFrame:
         .agg(
             orders=orders.sum(),
             spend=pl.col("spend").sum(),
+            pace=pl.col("pace").sum(),
             top_orders=named.filter(pl.col("place") <= pl.col("top_buyers")).sum(),
             top_buyer_share=named.max() / orders.sum(),
             unnamed_share=1 - named.sum() / orders.sum(),
@@ -118,14 +141,14 @@ def _most_even(shares: pl.DataFrame, settings: ConcentrationSettings) -> pl.Data
         pl.col("buyers") >= settings.min_buyers,
     )
     # The most even quarter may have been a small pilot.
-    pace = pl.col("orders") / pl.col("months")
+    pace = pl.col("pace")
     earlier = earlier.with_columns(pace_before=pl.max_horizontal(pace, pace.median().over("company_id")))
     return earlier.sort("top_share", "quarter").unique("company_id", keep="first")
 
 
 def _buyers(quarters: pl.DataFrame, now: pl.DataFrame, reference: pl.DataFrame) -> pl.DataFrame:
     """Each company's buyers with their `role`, less those who have moved to another company."""
-    quarter, recent, pace = pl.col("quarter"), pl.col("orders_3m"), pl.col("orders") / pl.col("months")
+    quarter, recent, pace = pl.col("quarter"), pl.col("orders_3m"), pl.col("pace")
     buyers = (
         quarters.join(reference.select("company_id", reference="quarter"), on="company_id", how="left")
         .group_by(_PAIR)
@@ -161,7 +184,6 @@ def _companies(
         active_buyers=(pl.col("orders_3m") > 0).sum(),
         dormant_buyers=(pl.col("role") == "dormant").sum(),
     )
-    pace = pl.col("orders") / pl.col("months")
     before = reference.select(
         "company_id",
         "pace_before",
@@ -176,7 +198,7 @@ def _companies(
             pl.col("top_buyers", "top_orders").fill_null(0),
             orders_3m=pl.col("orders").fill_null(0),
             spend_3m=pl.col("spend").fill_null(0),
-            volume_ratio=pace.fill_null(0) / pl.col("pace_before"),
+            volume_ratio=pl.col("pace").fill_null(0) / pl.col("pace_before"),
         )
     )
 

@@ -1,13 +1,13 @@
 """Forecasts of spend in total, by company and by category, with the errors of the earlier ones."""
 
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 import numpy as np
 import polars as pl
 
 from ....schemas.month import Month
 from ....schemas.step import Outputs, Read, notes, step
-from ....schemas.tables.features import CLOSED, SOURCE_MONTHS, TRADE
+from ....schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, TRADE
 from ....schemas.tables.shared import MODEL_SCORES
 from ....schemas.wording import counted, listed
 from ...algorithms.forecasting import (
@@ -62,7 +62,8 @@ def forecasts(
         why = why if sources else f"No source covers {month} to its end."
         return {SPEND_SERIES: now} | notes({COMING_MONTHS: why, YEAR_END: why})
 
-    gaps, pauses = _gaps(coverage, sources, months)
+    missing = {Month.of(day) for day in coverage.filter(gap=MISSING)["month"]}
+    gaps, pauses = _gaps(coverage, sources, months, missing)
     estimated = sorted({row for rows in gaps.values() for row in rows})
     fiscal_year = (month + 1).fiscal(fiscal_year_start).year
     coming = (month + 1).through(month + YEAR)
@@ -75,6 +76,8 @@ def forecasts(
     monthly, yearly, scores = [], [], []
     for level in LEVELS:
         series, actual, history = _history(known.filter(level=level), months, gaps)
+        # Whatever is missing, what was loaded has been spent. But a later month's excess is the missing one's invoices.
+        history = np.where([[one in missing] for one in months], np.maximum(actual, history), history)
         backtest = Backtest(history, estimated)
         methods = np.where(backtest.repeats[-1], LAST_YEAR, backtest.method)
         series = series.with_columns(method=methods, is_active=backtest.is_active[-1])
@@ -83,6 +86,7 @@ def forecasts(
         )
         monthly.append(_with_forecast(grid, backtest.monthly(len(targets))))
         to_date, so_far = (spend[max(len(months) - gone, 0) :].sum(axis=0) for spend in (actual, history))
+        so_far = np.maximum(so_far, to_date)
         series = series.with_columns(spend_to_date=to_date.round(6), gap_estimate=(so_far - to_date).round(2))
         dated = _with_forecast(series, backtest.total(left), so_far)
         whole = _with_spend_of(elsewhere.filter(level=level), dated)
@@ -134,7 +138,9 @@ def _sources_left_out(month: Month, spent: pl.DataFrame, sources: list[str]) -> 
     )
 
 
-def _gaps(coverage: pl.DataFrame, sources: list[str], months: list[Month]) -> tuple[Gaps, Gaps]:
+def _gaps(
+    coverage: pl.DataFrame, sources: list[str], months: list[Month], missing: set[Month]
+) -> tuple[Gaps, Gaps]:
     """Those to estimate, and those in pauses. One that is quiet again a year later was an off-season."""
     gaps: Gaps = {}
     pauses: Gaps = {}
@@ -142,11 +148,12 @@ def _gaps(coverage: pl.DataFrame, sources: list[str], months: list[Month]) -> tu
         own = coverage.filter(source=source)
         quiet = {Month.of(day) for day in own.filter("is_quiet")["month"]}
         unknown = {Month.of(day) for day in own.drop_nulls("gap")["month"]}
-        runs = ({*first.through(first + (PAUSE_MONTHS - 1))} for first in unknown)
-        paused = {month for run in runs if run <= unknown for month in run}
-        for row, month in enumerate(months):
-            if month in unknown and month + YEAR not in quiet:
-                (pauses if month in paused else gaps).setdefault(source, []).append(row)
+        runs = (list(run) for is_unknown, run in groupby(months, unknown.__contains__) if is_unknown)
+        for run in runs:
+            # An outside source's gap outlasts the marketplace's that causes it.
+            kind = pauses if len(missing.intersection(run)) >= PAUSE_MONTHS else gaps
+            for month in (month for month in run if month + YEAR not in quiet):
+                kind.setdefault(source, []).append(month.since(months[0]))
     return gaps, pauses
 
 
@@ -181,8 +188,7 @@ def _history(rows: pl.DataFrame, months: list[Month], gaps: Gaps) -> tuple[pl.Da
         spend[own["row"].to_numpy() - first, own["column"].to_numpy()] = own["spend"].to_numpy()
         actual += spend
         history += filled(spend, gaps.get(source, []))
-    # Whatever is missing, what was loaded has been spent.
-    return series, actual, np.maximum(actual, history)
+    return series, actual, history
 
 
 def _with_forecast(rows: pl.DataFrame, forecast: Forecast, plus: Floats | float = 0) -> pl.DataFrame:

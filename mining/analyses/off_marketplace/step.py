@@ -1,14 +1,18 @@
 """Question 1: what is bought outside the marketplace, and why?"""
 
+from datetime import timedelta
+
 import polars as pl
 
 from ....schemas.month import Month
+from ....schemas.settings.matching import MatchingSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNKNOWN
-from ....schemas.tables.core import COVERAGE, ITEMS, ORDERS
-from ....schemas.tables.features import TRADE
+from ....schemas.tables.core import ITEMS, ORDERS
+from ....schemas.tables.features import MISSING, SOURCE_MONTHS, TRADE
 from ....schemas.tables.items import ITEM_MONTHLY, LINES
 from ....schemas.tables.suppliers import SUPPLIER_HISTORY
+from ....schemas.wording import listed
 from ..supplier_loss.gone import gone_suppliers
 from ..supplier_loss.tables import SUPPLIER_STATUS
 from . import tables
@@ -43,15 +47,17 @@ _AMOUNT = ("original_currency", "original_total")
         "lines": Read(LINES, (*_ORDER, "channel", "item_id", "amount")),
         "sold": Read(ITEM_MONTHLY, ("item_id",), months=12, where="on_marketplace"),
         "items": Read(ITEMS, ("item_id", "supplier_id", "description"), months=None),
-        "suppliers": Read(SUPPLIER_HISTORY, ("supplier_id",)),
+        "suppliers": Read(SUPPLIER_HISTORY, ("supplier_id", "source")),
         "statuses": Read(SUPPLIER_STATUS, ("month", "supplier_id", "status"), months=12),
         "trade": Read(TRADE, ("channel", *_PAIR, "lines", "spend"), months=12, coded=True),
-        "coverage": Read(COVERAGE, months=2),
+        "coverage": Read(SOURCE_MONTHS, ("month", "source", "channel", "gap"), months=13),
     },
     writes=[tables.OFF_MARKETPLACE, tables.OFF_MARKETPLACE_ORDERS],
+    settings=["matching"],
 )
 def off_marketplace(
     month: Month,
+    matching: MatchingSettings,
     orders: pl.DataFrame,
     earlier: pl.DataFrame,
     lines: pl.DataFrame,
@@ -71,6 +77,17 @@ def off_marketplace(
                 )
             }
         )
+    missing = coverage.filter(gap=MISSING)
+    undelivered = sorted(missing.filter(month=month.first_day, channel="outside")["source"])
+    covering = covering.filter(~pl.col("source").is_in(undelivered), channel="outside")
+    lacks = f"The orders of {listed(undelivered)} seem to be missing for {month}."
+    if covering.is_empty():
+        return notes({tables.OUTSIDE: lacks})
+    # An invoice may be for an order in a gap of its supplier's marketplace, up to `days_after` later.
+    doubted = missing.group_by("source").agg(
+        doubted_until=pl.max("month").dt.month_end() + timedelta(days=matching.days_after)
+    )
+    suppliers = suppliers.join(doubted, on="source", how="left").drop("source")
     ordered = trade.filter((pl.col("lines") > 0) | (pl.col("spend") > 0), channel="marketplace")
     users, sellers = (ordered[name].unique().cast(pl.String) for name in _PAIR)
     supplier = pl.col("supplier_id")
@@ -94,14 +111,10 @@ def off_marketplace(
         pl.col("spend").sum(), orders=pl.col("is_activity").sum()
     )
     outputs = {tables.OFF_MARKETPLACE: totals, tables.OFF_MARKETPLACE_ORDERS: explained}
+    limits = [lacks] if undelivered else []
     if coverage.filter(month=(month - 1).first_day, channel="marketplace").is_empty():
-        return outputs | notes(
-            {},
-            {
-                tables.OUTSIDE: "This is the marketplace's first month, so invoices for earlier orders count too."
-            },
-        )
-    return outputs
+        limits.append("This is the marketplace's first month, so invoices for earlier orders count too.")
+    return outputs | notes({}, {tables.OUTSIDE: " ".join(limits)} if limits else {})
 
 
 def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
@@ -181,6 +194,7 @@ def _reason(users: pl.Series | None, sellers: pl.Series) -> pl.Expr:
         tables.NEVER_THERE: pl.col("has_left").is_null(),
         tables.LEFT: pl.col("has_left"),
         tables.NOT_USED: pl.lit(False) if users is None else ~company.is_in(users.implode()),
+        tables.ORDERS_MISSING: pl.col("order_date") <= pl.col("doubted_until"),
         tables.ITEMS_UNKNOWN: pl.col("is_available").is_null(),
         tables.NOT_SOLD: ~pl.col("is_available"),
         tables.BYPASSED: pl.col("is_available"),

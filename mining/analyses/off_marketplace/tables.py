@@ -22,6 +22,7 @@ UNMATCHABLE = "no company or supplier to match on"
 NEVER_THERE = "supplier never on the marketplace"
 LEFT = "supplier left the marketplace"
 NOT_USED = "company does not use the marketplace"
+ORDERS_MISSING = "marketplace orders missing"
 ITEMS_UNKNOWN = "supplier on the marketplace, items unknown"
 NOT_SOLD = "item not sold on the marketplace"
 BYPASSED = "available on the marketplace but bypassed"
@@ -29,7 +30,7 @@ BYPASSED = "available on the marketplace but bypassed"
 _REASON = text(
     "reason",
     "The first that the evidence fits, which is not proof",
-    *(UNMATCHABLE, NEVER_THERE, LEFT, NOT_USED, ITEMS_UNKNOWN, NOT_SOLD, BYPASSED),
+    *(UNMATCHABLE, NEVER_THERE, LEFT, NOT_USED, ORDERS_MISSING, ITEMS_UNKNOWN, NOT_SOLD, BYPASSED),
 )
 
 OFF_MARKETPLACE = Table(

@@ -9,8 +9,7 @@ import polars as pl
 
 from ....schemas.step import Inputs, Read
 from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
-from ....schemas.tables.core import COVERAGE
-from ....schemas.tables.features import PANELS
+from ....schemas.tables.features import MISSING, PANELS, SOURCE_MONTHS
 
 WINDOW_MONTHS = 12
 TRAITS = {
@@ -29,8 +28,11 @@ PANEL_READS = {
         entity: Read(panel, (f"{entity}_id", "source", *_COLUMNS)),
         f"{entity}_months": Read(panel, (f"{entity}_id", "counterparties"), WINDOW_MONTHS, where=_IS_ACTIVE),
     }.items()
-} | {"sources": Read(COVERAGE, ("source",), None), "current_sources": Read(COVERAGE, ("source",))}
-"""Each entity's rows of the month, its active months in the window, and the sources so far and now."""
+} | {
+    f"sources_{period}": Read(SOURCE_MONTHS, ("month", "source", "gap"), months)
+    for period, months in {"now": 1, "12m": WINDOW_MONTHS, "total": None}.items()
+}
+"""Each entity's rows of the month and its active months in the window, and the sources' months in each period."""
 
 
 def population_of(panels: Inputs, entity: str, basis: str) -> pl.DataFrame:
@@ -39,15 +41,20 @@ def population_of(panels: Inputs, entity: str, basis: str) -> pl.DataFrame:
         panels[name].lazy().rename({f"{entity}_id": "entity_id"}) for name in (entity, f"{entity}_months")
     )
     now = now.with_columns(is_in_sight=_is_in_sight(panels))
-    seen = _months_seen(now, panels["sources"])
+    period = "total" if basis == "total" else "12m"
+    seen = _months_seen(now, panels["sources_total"])
+    lacking = _months_lacking(now, panels[f"sources_{period}"], period)
     now = now.filter(source=ALL_SOURCES).join(seen, on="entity_id", how="left")
     # Not its own tenure, by which a newcomer's one order would be twelve a year.
-    now = now.with_columns(months=pl.min_horizontal(pl.max("tenure_months") + 1, "months_seen"))
-    months = pl.col("months")
+    months = pl.min_horizontal(pl.max("tenure_months") + 1, "months_seen")
+    months = months if basis == "total" else months.clip(upper_bound=WINDOW_MONTHS)
+    now = now.join(lacking, on="entity_id", how="left").with_columns(
+        months=(months - pl.col("lacking").fill_null(0)).clip(1)
+    )
     if basis == "total":
-        rows = _traits(now, "total", months, pl.col("spend_total") / pl.col("orders_total"))
+        rows = _traits(now, period, pl.col("spend_total") / pl.col("orders_total"))
     else:
-        rows = _traits(now, "12m", months.clip(upper_bound=WINDOW_MONTHS), pl.col("typical_order_12m"))
+        rows = _traits(now, period, pl.col("typical_order_12m"))
         rows = rows.join(active.group_by("entity_id").mean(), on="entity_id")
     return rows.sort("entity_id").collect()
 
@@ -63,9 +70,17 @@ def _months_seen(now: pl.LazyFrame, coverage: pl.DataFrame) -> pl.LazyFrame:
     )
 
 
+def _months_lacking(now: pl.LazyFrame, coverage: pl.DataFrame, period: str) -> pl.LazyFrame:
+    """The gaps in a member's sources, weighted by its orders in each."""
+    gaps = coverage.lazy().group_by("source").agg(gaps=(pl.col("gap") == MISSING).sum())
+    orders = pl.col(f"orders_{period}")
+    own = now.filter(orders > 0).join(gaps, on="source").group_by("entity_id")
+    return own.agg(lacking=(orders * pl.col("gaps")).sum() / orders.sum())
+
+
 def _is_in_sight(panels: Inputs) -> pl.Expr:
     """Its last order is in a source that goes on. Only those have rows of their own."""
-    if panels["current_sources"].height == panels["sources"].n_unique():
+    if panels["sources_now"].height == panels["sources_total"]["source"].n_unique():
         return pl.lit(True)
     last = pl.col("last_order_date")
     return last.eq_missing(pl.when(pl.col("source") != ALL_SOURCES).then(last).max().over("entity_id"))
@@ -87,8 +102,8 @@ def with_ratios(population: pl.DataFrame, usual_order: float | None) -> pl.DataF
     )
 
 
-def _traits(now: pl.LazyFrame, period: str, months: pl.Expr, order_size: pl.Expr) -> pl.LazyFrame:
-    orders, spend = pl.col(f"orders_{period}"), pl.col(f"spend_{period}")
+def _traits(now: pl.LazyFrame, period: str, order_size: pl.Expr) -> pl.LazyFrame:
+    orders, spend, months = pl.col(f"orders_{period}"), pl.col(f"spend_{period}"), pl.col("months")
     return now.filter(orders > 0, pl.col("entity_id") != UNKNOWN).select(
         "entity_id",
         is_new=pl.col("tenure_months") == 0,

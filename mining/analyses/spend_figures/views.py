@@ -20,7 +20,7 @@ from ....schemas.view import (
     view,
 )
 from ....schemas.wording import counted, percent
-from .comparison import CLOSING, Comparison, column_of, moves_remark, name_of, offset_remark
+from .comparison import CLOSING, LATE, Comparison, column_of, moves_remark, name_of, offset_remark
 from .tables import CLASSES
 
 MONTHS_SHOWN = 24
@@ -100,17 +100,19 @@ def _change(results: Results, lag: int, total: dict[str, Any]) -> _Change:
 
 def _gaps(results: Results) -> str:
     """The gate only warns of these, since a source may really have been quiet."""
-    closed = sorted(results.sql(CLOSING)["source"])
+    left_out = (
+        f"The source {name} {words}, so changes leave it out."
+        for query, words in (
+            (CLOSING, "closed during the month"),
+            (LATE, "seems to have invoices for marketplace orders that are missing"),
+        )
+        for name in sorted(results.sql(query)["source"])
+    )
     missing = (
         f"Orders may be missing from {source} in {day:%B %Y}: {detail}."
         for day, source, detail in results.sql(_GAPS).iter_rows()
     )
-    return " ".join(
-        [
-            *(f"The source {name} closed during the month, so changes leave it out." for name in closed),
-            *missing,
-        ]
-    )
+    return " ".join([*left_out, *missing])
 
 
 def _largest_moves(results: Results, lag: int) -> Listing:
