@@ -17,6 +17,8 @@ USUAL_MONTHS = 6
 REGULAR_ORDERS = 5
 # The next export may hold a few late rows. They are bunched, whereas trade that has shrunk goes on all month.
 STRAY_SHARE, STRAY_DAYS = 0.1, 7
+# An export that was cut short has fewer orders on fewer days. Chance does not bunch as many as this.
+CUT_SHARE, CUT_FROM_ORDERS = 2 / 3, 30
 # A source's days are read without its first and last orders, which may be misdated.
 EDGE_SHARE = 0.1
 # Invoices for a marketplace's absent orders hardly move an outside source that is over twenty times as large.
@@ -49,12 +51,15 @@ def source_months(
     for row in rows:
         source, before = row["source"], past.get(row["source"], [])
         row |= _figures(orders.filter(source=source), before)
+        closes = last_months.get(source) == month
+        is_replaced = closes and handed_over > row["last_day"]
         if (source, month) in quiet_months:
             row["gap"] = None
-        elif last_months.get(source) == month and _is_early(max(row["last_day"], handed_over), before):
+        elif closes and _is_early(max(row["last_day"], handed_over), before):
             row["gap"] = CLOSED
         else:
-            row["gap"] = MISSING if row["is_quiet"] and not _was_quiet(month - 12, before) else None
+            is_missing = row["is_quiet"] and not is_replaced and not _was_quiet(month - 12, before)
+            row["gap"] = MISSING if is_missing else None
     usual = {source: _usual_spend(before) for source, before in past.items()}
     absent = sum(usual[row["source"]] for row in rows if row["gap"] and row["channel"] == "marketplace")
     lately = earlier.filter(pl.col("month").is_in([one.first_day for one in matching.reach(month)]))
@@ -67,13 +72,20 @@ def source_months(
 
 
 def _figures(orders: pl.DataFrame, before: list[Row]) -> Row:
-    first, last = _days(orders)
+    (first, last), usual = _days(orders), _usual_orders(before)
+    has_strays = last - first < STRAY_DAYS and orders.height < STRAY_SHARE * usual
+    is_cut = (
+        usual >= CUT_FROM_ORDERS
+        and orders.height < CUT_SHARE * usual
+        and last - first < CUT_SHARE * _usual_days(before)
+    )
     return {
         "orders": orders.height,
         "matched": orders.filter(not_spend_reason=MATCHED).height,
         "spend": orders.filter("is_spend")["total"].sum(),
+        "first_day": first,
         "last_day": last,
-        "is_quiet": last - first < STRAY_DAYS and orders.height < STRAY_SHARE * _usual_orders(before),
+        "is_quiet": has_strays or is_cut,
     }
 
 
@@ -111,6 +123,12 @@ def _usual_orders(before: list[Row]) -> float:
     usual = median(orders[-USUAL_MONTHS:])
     is_unbroken = len(orders) >= USUAL_MONTHS and all(orders)
     return usual if usual >= REGULAR_ORDERS or is_unbroken else 0
+
+
+def _usual_days(before: list[Row]) -> float:
+    """Zero for a source whose orders come in bunches."""
+    days = [then["last_day"] - then["first_day"] for then in before[-USUAL_MONTHS:] if not then["is_quiet"]]
+    return median(days) if days and min(days) >= 2 * STRAY_DAYS else 0
 
 
 def _usual_spend(before: list[Row]) -> float:

@@ -36,8 +36,11 @@ SOURCE_MONTHS = Table(
         count("orders", "Its orders, spend or not"),
         count("matched", "Those that are invoices for marketplace orders"),
         money("spend", "The total of those that are spend"),
-        count("last_day", "The day of the month by which nine in ten were placed; 0 without orders"),
-        flag("is_quiet", "It has no orders, or only strays, though it usually has some"),
+        count("first_day", "The day of the month by which one in ten were placed; 0 without orders"),
+        count("last_day", "The same for nine in ten"),
+        flag(
+            "is_quiet", "Unlike its usual months, it has no orders, only strays, or only about half a month's"
+        ),
         text(
             "gap",
             "Why its spend is unknown, or NULL if it is known",

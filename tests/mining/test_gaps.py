@@ -64,6 +64,12 @@ CASES = {
     "for half a year": ([FULL, *[NONE] * 6, FULL], {}, ["missing"] * 6),
     "late rows in the next export": ([FULL, [26, 28], FULL], {}, ["missing"]),
     "trade that has shrunk": ([FULL, [3, 14, 25], FULL], {}, []),
+    "an export taken on the 15th": ([FULL, FULL[:15] * 2, FULL], {}, ["missing"]),
+    "one that starts on the 15th, with a stray": ([FULL, [2, *FULL[14:28] * 2], FULL], {}, ["missing"]),
+    "a holiday from the 21st": ([FULL, FULL[:20] * 2, FULL], {}, []),
+    "a busy half month": ([FULL, FULL[:14] * 4, FULL], {}, []),
+    "payment runs on few days": ([[3, 25] * 20, [3, 9] * 20, [3] * 20], {}, []),
+    "half a month every year": ([FULL, FULL[:14] * 2, *[FULL] * 11, FULL[:14] * 2], {}, ["missing"]),
     "one order every month": ([*[ONE] * 6, NONE, ONE], {}, ["missing"]),
     "an order now and then": ([ONE, NONE, *[ONE] * 5, NONE], {}, []),
     "an off-season, but for the first": ([FULL, NONE, *[FULL] * 11, NONE], {}, ["missing"]),
@@ -183,7 +189,7 @@ def test_a_month_without_its_invoices_is_no_month_without_outside_spend():
     notes = Found(off_marketplace.ANALYSIS, orders).tables[NOTES]
     assert notes.filter(step="off_marketplace").sort("month")["state", "note"].row(-1) == (
         "could not look",
-        "The orders of invoices seem to be missing for 2023-07.",
+        "Orders of invoices seem to be missing for 2023-07.",
     )
 
 

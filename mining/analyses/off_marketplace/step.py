@@ -79,10 +79,7 @@ def off_marketplace(
         )
     missing = coverage.filter(gap=MISSING)
     undelivered = sorted(missing.filter(month=month.first_day, channel="outside")["source"])
-    covering = covering.filter(~pl.col("source").is_in(undelivered), channel="outside")
-    lacks = f"The orders of {listed(undelivered)} seem to be missing for {month}."
-    if covering.is_empty():
-        return notes({tables.OUTSIDE: lacks})
+    limits = [f"Orders of {listed(undelivered)} seem to be missing for {month}."] if undelivered else []
     # An invoice may be for an order in a gap of its supplier's marketplace, up to `days_after` later.
     doubted = missing.group_by("source").agg(
         doubted_until=pl.max("month").dt.month_end() + timedelta(days=matching.days_after)
@@ -111,7 +108,8 @@ def off_marketplace(
         pl.col("spend").sum(), orders=pl.col("is_activity").sum()
     )
     outputs = {tables.OFF_MARKETPLACE: totals, tables.OFF_MARKETPLACE_ORDERS: explained}
-    limits = [lacks] if undelivered else []
+    if limits and explained.is_empty():
+        return notes({tables.OUTSIDE: limits[0]})
     if coverage.filter(month=(month - 1).first_day, channel="marketplace").is_empty():
         limits.append("This is the marketplace's first month, so invoices for earlier orders count too.")
     return outputs | notes({}, {tables.OUTSIDE: " ".join(limits)} if limits else {})
