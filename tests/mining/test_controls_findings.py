@@ -65,6 +65,18 @@ def test_duplicate(found):
     assert finding["confidence"] == 0.9
 
 
+@pytest.mark.parametrize(
+    ("days", "words"),
+    [
+        ((2, 4), "DKK 600 twice: an order of 2024-04-04 repeats the amount of another within 2 days."),
+        ((2, 2, 2), "DKK 1,200 too much: 2 orders of 2024-04-02 repeat the amounts of others on the same day."),
+    ],
+)  # fmt: skip
+def test_orders_without_ids_go_by_their_dates(days, words):
+    orders = [order(f"2024-04-0{day}", 600, order_id=f"{place:016x}-1") for place, day in enumerate(days)]
+    assert Found(ANALYSIS, orders).findings["finding"].to_list() == [f"Co may have paid Acme {words}"]
+
+
 def test_lesser_evidence_is_less_sure_and_a_habit_is_no_finding(found):
     rows = found.findings.select("supplier_id", "confidence", "why").rows()
     causes = {supplier: (confidence, why.split(". ")[0]) for supplier, confidence, why in rows}

@@ -28,7 +28,7 @@ ALLOCATIONS = ("account", "cost_centre", "project", "location")
 _ORDER = ("source", "order_id")
 _PAIR = ("company_id", "supplier_id")
 # An order without an id gets a hash of its row, which is no invoice number.
-_GENERATED_ID = r"^[0-9a-f]{16}-\d+$"
+GENERATED_ID = r"^[0-9a-f]{16}-\d+$"
 _REFERENCE = pl.coalesce("stated", "number")
 _EARLIER = ("source", "order_id", "order_date", "buyer_id", "stated", "dimensions")
 
@@ -112,7 +112,7 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
         .with_columns(
             stated=pl.coalesce(map(_plain, stated)),
             # A second order under one exported number has the id `17#2`.
-            number=_plain(pl.col("order_id").str.replace(r"#\d+$", "").str.replace(_GENERATED_ID, "")),
+            number=_plain(pl.col("order_id").str.replace(r"#\d+$", "").str.replace(GENERATED_ID, "")),
         )
     )
     before = pl.col("place").shift()

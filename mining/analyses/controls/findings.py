@@ -21,6 +21,7 @@ from ....schemas.month import Month
 from ....schemas.step import Read
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.wording import listed
+from .duplicates import GENERATED_ID
 from .tables import DOUBLED, GRADES, LIKELY_DUPLICATES, MEDIUM, SPLIT_ORDERS, STRONG, WEAK
 
 # One buyer's two equal orders are as often two tickets, so only a reference makes a duplicate likely.
@@ -70,6 +71,8 @@ def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             orders=pl.len(),
             order_ids="order_id",
             earlier_order_ids="earlier_order_id",
+            dates=pl.col("order_date").unique().sort().cast(pl.String),
+            has_ids=~pl.col("order_id").str.contains(GENERATED_ID).any(),
             days=(pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days().max(),
             buyers=pl.col("buyer_id").unique(),
             references_differ=pl.col("is_same_reference").eq_missing(False).all(),
@@ -81,20 +84,17 @@ def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     for row in largest_first(unknown_as_null(pairs, "company_id"), "total"):
         payer = "{company_id:company}" if row["company_id"] else "You"
         shown = figures(row, "grade", "orders", "order_ids", "days") | {
-            "repeats": listed(row["order_ids"], _IDS_SHOWN),
+            "repeats": listed(row["order_ids" if row["has_ids"] else "dates"], _IDS_SHOWN),
             "originals": listed(row["earlier_order_ids"], _IDS_SHOWN),
         }
         if row["grade"] == MEDIUM and len(row["buyers"]) == 1:
             shown["buyer_id"] = row["buyers"][0]
-        which = (
-            "order {repeats} repeats the amount of order {originals}"
-            if row["orders"] == 1
-            else "orders {repeats} repeat the amounts of orders {originals}"
-        )
+        # One of three equal payments is not paid twice.
+        excess = "twice" if row["orders"] == 1 else "too much"
         yield Finding(
             DUPLICATE,
-            f"{payer} may have paid {{supplier_id:supplier}} {{amount:money}} twice: "
-            f"{which} {_when(row['days'])}.",
+            f"{payer} may have paid {{supplier_id:supplier}} {{amount:money}} {excess}: "
+            f"{_which(row)} {_when(row['days'])}.",
             row["amount"],
             shown,
             row["company_id"],
@@ -129,6 +129,15 @@ def _doubled_days(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             "once, a fault in the export is likelier than double payments.",
             confidence=SURE,
         )
+
+
+def _which(row: dict[str, Any]) -> str:
+    """Orders without ids go by their dates."""
+    if row["orders"] == 1:
+        with_ids = "order {repeats} repeats the amount of order {originals}"
+        return with_ids if row["has_ids"] else "an order of {repeats} repeats the amount of another"
+    with_ids = "orders {repeats} repeat the amounts of orders {originals}"
+    return with_ids if row["has_ids"] else "{orders:,} orders of {repeats} repeat the amounts of others"
 
 
 def _when(days: int) -> str:
