@@ -58,7 +58,8 @@ def run(
     """Load new files, then bring every month up to date.
 
     Args:
-        month: The last month to analyse, as YYYY-MM. By default, the last complete one.
+        month: The last month to analyse, as YYYY-MM. By default, the last complete one. Later months that were
+            analysed before are kept up to date too.
         dry_run: Say what would be loaded and computed, and change nothing.
         offline: Work from the archive alone, with no new file, no database and no Prefect.
     """

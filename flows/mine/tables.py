@@ -70,7 +70,7 @@ def chosen_columns(
     kept = [name for name in table.columns if name not in ignore]
     if ids := [name for name in kept if name not in named and _identifies(table[name])]:
         mined.sentences.append(
-            f"Left out {', '.join(ids)}, which only identify rows; --columns chooses others."
+            f"Left out what only identifies rows: {', '.join(ids)}. --columns chooses others."
         )
     return [name for name in kept if name not in ids]
 

@@ -34,7 +34,7 @@ def blobs(tmp_path):
 
 
 def test_cluster_finds_planted_groups_and_writes_labels_memberships_and_criteria(mine, blobs):
-    assert "Left out name" in mine("cluster", blobs, "--ignore", "planted")
+    assert "only identifies rows: name." in mine("cluster", blobs, "--ignore", "planted")
     rows = pl.read_csv("blobs-clusters.csv")
     assert adjusted_rand_score(rows["planted"], rows["cluster"]) == 1
     assert rows.select(pl.sum_horizontal("^membership_.*$")).to_numpy() == pytest.approx(1, abs=1e-5)

@@ -171,7 +171,7 @@ def test_a_lost_log_stops_the_upgrade_only_if_it_knew_more_than_the_warehouse(fo
     wrong.write_text("date,total,supplier\n2024-02-10,4321.00,Private\n")
     (never_unloaded / ".spendtide" / "archive" / sha256(wrong)).unlink()
     for _ in range(2):
-        with pytest.raises(JournalError, match="whether 1 file in its archive should count"):
+        with pytest.raises(JournalError, match="which files in its archive should count"):
             ingest(folder)
     wrong.unlink()
     (folder / ".spendtide" / "journal.jsonl").touch()

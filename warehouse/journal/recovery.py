@@ -5,7 +5,6 @@ import duckdb
 from ...schemas.errors import JournalError
 from ...schemas.project import Project
 from ...schemas.tables.meta import JOURNAL
-from ...schemas.wording import counted
 from ..database import FORMAT_VERSION, Connection, format_of, refuse_newer_format, surviving
 from ..migrations import first_entries
 from ..migrations.format_2 import OLD_LOG, refuse_later_log
@@ -51,10 +50,10 @@ def _refuse_lost_record(project: Project, journal: Journal) -> None:
     """Without it, unloaded files would load again, and those that have left the inbox would drop out."""
     if project.journal.exists() or (project.private / OLD_LOG).exists():
         return
-    if unknown := archived(project) - {delivery.sha256 for delivery in journal.deliveries.values()}:
+    if archived(project) - {delivery.sha256 for delivery in journal.deliveries.values()}:
         raise JournalError(
             f"{project.private} has neither {project.journal.name} nor, from Spendtide 0.1.0, {OLD_LOG}, so nothing "
-            f"says whether {counted(len(unknown), 'file')} in its archive should count. Restore the one that you had "
+            "says which files in its archive should count. Restore the one that you had "
             "from a backup. Or see that the inbox has every export that the warehouse lacks and none that you "
             f"unloaded, and create an empty file {project.journal}."
         )

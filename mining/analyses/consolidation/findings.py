@@ -159,7 +159,7 @@ def _gaps(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         why = (
             "The reference is the average paid for {reference_quantity:,.10g} units in the months before."
             if row["reference"] == OWN_REFERENCE
-            else "Other companies have lately bought {reference_quantity:,.10g} at that average."
+            else "Other companies have lately bought {reference_quantity:,.10g} units at that average."
         )
         yield Finding(
             DEAR,
