@@ -23,9 +23,6 @@ def archived(project: Project) -> set[str]:
 
 class Archive:
     def __init__(self, project: Project) -> None:
-        # So that an archive without a journal shows a loss, and not a first run that failed.
-        if not project.journal.exists():
-            project.journal.touch()
         self._folder = project.private / _FOLDER
         self._folder.mkdir(exist_ok=True)
 

@@ -31,6 +31,11 @@ class Journal:
             self.lines.append(next_line(self.lines, entry))
             self._apply(entry)
 
+    def begin(self) -> None:
+        """Before anything is archived, so that an archive without a journal shows a loss, and no failed first run."""
+        if not self._file.exists():
+            self._file.touch()
+
     def save(self) -> None:
         """Replaces the file whole, which no crash can tear, and which also mends a damaged one."""
         content = "".join(f"{line}\n" for line in self.lines).encode()

@@ -61,6 +61,7 @@ class Ingested:
 def ingest(project: Project, store: Store, progress: Progress, *, admit: bool = True) -> Ingested:
     """Without `admit`, the inbox only serves to repair the archive."""
     journal, archive, found = store.journal, Archive(project), inbox.scan_inbox(project)
+    journal.begin()
     archive.discard_drafts()
     found, offers = follow_settings(project, found, journal)
     if admit:
