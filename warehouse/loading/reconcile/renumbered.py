@@ -53,6 +53,8 @@ def _renumbered_pairs(posting: Posting) -> pl.DataFrame:
     """Those with each file that the new one has nearly all of, and mostly under other ids."""
     new, standing = posting.new, posting.books.standing
     near = standing.filter("has_id", pl.col("order_date").is_in(new["order_date"].unique().implode()))
+    if (~near["fingerprint"].is_in(new["fingerprint"].implode())).sum() < SEVERAL:
+        return near.clear()
     # An order that stands under its own id, in whichever file, is not another's under a new one.
     pairs = pair(new, near, [_WITH_ID, _WITHOUT_ID])
     equal, moved = pl.col("equal"), pl.col("moved")
