@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 import polars as pl
 
+from ..schemas.tables import shared
 from ..schemas.tables.columns import UNKNOWN
 from ..schemas.view import Bars, Block, Chart, Listing, Nothing, Place, Remark, Text, View, Words
 from ..schemas.wording import Wording
@@ -19,7 +20,7 @@ _SHORT_CELL = 20
 
 class Absence(StrEnum):
     NONE_FOUND = "none found"
-    COULD_NOT_LOOK = "could not look"
+    COULD_NOT_LOOK = shared.COULD_NOT_LOOK
 
 
 @dataclass(frozen=True)

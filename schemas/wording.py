@@ -1,5 +1,6 @@
 """Phrases that messages, findings and the report share."""
 
+import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from string import Formatter
@@ -8,8 +9,12 @@ from typing import Any
 _WHOLE_FROM = 100
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def plural(noun: str) -> str:
+    return re.sub(r"(?<![aeou])y$", "ie", noun) + "s"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else plural(noun)}"
 
 
 def in_money(amount: Decimal | float, currency: str) -> str:
@@ -45,7 +50,7 @@ class Wording:
     | `price` | an `amount` with its own `currency` | USD 0.0425 |
     | `percent`, `growth` | a share | 12% and +12% |
     | `sureness` | a confidence | likely |
-    | `count:company:companies` | a number; the plural may be left out | 3 companies |
+    | `count:company` | a number | 3 companies |
     | `buyer`, `company`, `supplier`, `item` | an id | its name |
     """
 
@@ -79,8 +84,8 @@ class Wording:
                 return ("−" if value < 0 else "+" if value else "") + percent(abs(value))
             case ["sureness"]:
                 return how_sure(value)
-            case ["count", *nouns]:
-                return counted(value, *nouns)
+            case ["count", noun]:
+                return counted(value, noun)
             case ["buyer" | "company" | "supplier" | "item" as entity]:
                 return self._name(entity, value)
             case _:

@@ -1,1 +1,1 @@
-"""One step for each result."""
+"""A package for each analysis, with its tables, steps, findings and views."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from ...schemas.spelling import spelling
 from ...schemas.step import Read
 from ...schemas.tables.core import SUPPLIERS
 
@@ -25,8 +26,6 @@ def _matches(suppliers: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
         + [suppliers.select("supplier_id", label="former_ids").explode("label")]
     )
     given = pl.DataFrame({"given": list(names)}, {"given": pl.String})
-    return given.join(labels, left_on=_plain("given"), right_on=_plain("label"), how="left")
-
-
-def _plain(column: str) -> pl.Expr:
-    return pl.col(column).str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    return given.join(
+        labels, left_on=spelling(pl.col("given")), right_on=spelling(pl.col("label")), how="left"
+    )

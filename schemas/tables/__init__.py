@@ -1,1 +1,1 @@
-"""Every table, declared once."""
+"""The tables that several packages or analyses share. An analysis declares its own."""

@@ -47,6 +47,14 @@ COMPANY_ID = Column("company_id", Type.TEXT, "The organisation that buys", refer
 SUPPLIER_ID = Column("supplier_id", Type.TEXT, "The organisation that sells", refers_to="core.suppliers")
 ITEM_ID = Column("item_id", Type.TEXT, "One supplier's item", refers_to="core.items")
 CATEGORY = text("category", f"The category of what is bought, or '{UNCLASSIFIED}'")
+CATEGORY_BASIS = text(
+    "category_basis", "Where the category comes from", "given", "rule", "learned", UNCLASSIFIED
+)
+LINE_NUMBER = count("line_number", "Its place in the order, counting from 1")
+CONTRACT = text("contract", "The contract's number or flag, as exported").optional()
+IS_ALLOCATED = flag(
+    "is_allocated", "The line had no price, so its amount is an equal share of the order's rest"
+)
 ENTITY = text("entity", "The kind of entity", *ENTITIES)
 ENTITY_ID = text("entity_id", "The id of the buyer, company or supplier")
 ORDERS = count("orders", "Orders, leaving out credits, cancellations and matched invoices")

@@ -4,15 +4,18 @@ from ..table import Column, Table, Type
 from .columns import (
     BUYER_ID,
     CATEGORY,
+    CATEGORY_BASIS,
     CHANNEL,
     COMPANY_ID,
+    CONTRACT,
+    IS_ALLOCATED,
     ITEM_ID,
+    LINE_NUMBER,
     MONTH,
     ORDER_DATE,
     ORDER_ID,
     SOURCE,
     SUPPLIER_ID,
-    UNCLASSIFIED,
     count,
     day,
     flag,
@@ -31,8 +34,10 @@ MATCHED = "matched invoice"
 
 _ORDER = (SOURCE, CHANNEL, ORDER_ID, ORDER_DATE, MONTH, BUYER_ID, COMPANY_ID, SUPPLIER_ID)
 _IS_SPEND = flag("is_spend", "Counts as spend; an order that does not has a not_spend_reason")
-_CONTRACT = text("contract", "The contract's number or flag, as exported").optional()
 _DIMENSIONS = text("dimensions", "The user's dimensions, as JSON: dimensions->>'cost_centre'").optional()
+_QUANTITY = Column(
+    "quantity", Type.DECIMAL, "Units bought, with the sign that the export gives", nullable=True
+)
 _FIRST_MONTH = day("first_month", "The month of its first order")
 
 ORDERS = Table(
@@ -61,7 +66,7 @@ ORDERS = Table(
         text("source_buyer", "The buyer's id in the export, or else its name").optional(),
         text("source_company", "The company's id in the export, or else its name").optional(),
         text("source_supplier", "The supplier's id in the export, or else its name").optional(),
-        _CONTRACT,
+        CONTRACT,
         _DIMENSIONS,
         LOAD_ID,
         ROW_NUMBER,
@@ -74,7 +79,7 @@ ORDER_LINES = Table(
     key=("source", "order_id", "line_number"),
     columns=(
         *_ORDER,
-        count("line_number", "Its place in the order, counting from 1"),
+        LINE_NUMBER,
         ITEM_ID.optional(),
         text("item_number", "The supplier's number for the item").optional(),
         text("description", "What was bought").optional(),
@@ -82,14 +87,14 @@ ORDER_LINES = Table(
         text(
             "category_basis", "Whether the export or the categories file gives the category", "given", "rule"
         ).optional(),
-        Column("quantity", Type.DECIMAL, "Units bought, with the sign that the export gives", nullable=True),
+        _QUANTITY,
         text("unit", "The unit of the quantity").optional(),
         money("unit_price", "The price of one unit").optional(),
         money("amount", "The line's value"),
-        flag("is_allocated", "The line had no price, so its amount is an equal share of the order's rest"),
+        IS_ALLOCATED,
         _IS_SPEND,
         flag("is_activity", "Counts as something bought: its order is activity, and it is not a return"),
-        _CONTRACT,
+        CONTRACT,
         flag(
             "is_off_contract", "It is on no contract; NULL where the source does not map `contract`"
         ).optional(),
@@ -231,12 +236,12 @@ SPEND_LINES = Table(
         ITEM_ID.optional(),
         text("item_name", "The item's name").optional(),
         text("description", "What was bought").optional(),
-        Column("quantity", Type.DECIMAL, "Units bought, with the sign that the export gives", nullable=True),
-        _CONTRACT,
+        _QUANTITY,
+        CONTRACT,
         text("category", "The category of what was bought").optional(),
         _PARENT.named("category_parent", _PARENT.meaning),
         _TOP_CATEGORY.optional(),
-        text("category_basis", "Where the category comes from", "given", "rule", "learned", UNCLASSIFIED),
+        CATEGORY_BASIS,
         share(
             "category_confidence", "How sure a learned category is: a margin, not a probability"
         ).optional(),

@@ -1,1 +1,1 @@
-"""From the inbox to `core`: the archive, staging, identity and the derivation in SQL."""
+"""From the inbox to `core`: staging, the replay of deliveries, identity and the derivation in SQL."""

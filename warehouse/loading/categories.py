@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
+from ...schemas.spelling import spelling
 from ...schemas.tables import core
 from ...schemas.tables.columns import UNCLASSIFIED
-from .identity.names import is_meant_as_written, spelling, wildcard_regex
+from .identity.names import is_meant_as_written, wildcard_regex
 from .relations import Relation, Workspace, query
 from .staging import Stage, empty_frames, files_of
 

@@ -4,10 +4,10 @@ from itertools import combinations
 
 import polars as pl
 
+from ...schemas.spelling import spelling
 from ...schemas.tables.core import CONTRACT_TERMS, CONTRACTS
 from ..store import Store
 from .categories import with_supplier_ids
-from .identity.names import spelling
 
 _CONDITIONS = ("supplier", "category", "item", "description")
 _IS_ITEM = pl.coalesce("item", "description").is_not_null()

@@ -15,13 +15,13 @@ from pathlib import Path
 import polars as pl
 
 from ...schemas.settings.project import Settings
+from ...schemas.spelling import spelling
 from ...schemas.tables import core
 from ..journal.entries import Booking
 from ..journal.journal import Journal
 from . import orders
 from .accounts import loads_of, masters_with_status, rejection_doubts
 from .categories import respelt_categories, with_supplier_ids
-from .identity.names import spelling
 from .identity.resolve import Resolved, resolve
 from .identity.spellings import spellings
 from .inverted_rates import inverted_rate_doubts

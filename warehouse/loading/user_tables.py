@@ -10,6 +10,7 @@ import polars as pl
 
 from ...schemas.errors import ExportError, SettingsError
 from ...schemas.project import Project
+from ...schemas.spelling import spelling
 from ...schemas.table import Type
 from ...schemas.tables.columns import ENTITIES, UNCLASSIFIED
 from ...schemas.tables.inputs import CATEGORY_FILE_COLUMNS
@@ -17,7 +18,6 @@ from ..reading.dates import parse_dates
 from ..reading.formats import read_sheets
 from ..reading.headers import Columns, column_names, locate, missing
 from ..reading.sheet import Sheet
-from .identity.names import spelling
 from .money import RATE
 
 _Parsed = TypeVar("_Parsed")

@@ -1,0 +1,1 @@
+"""From one file, or one query, to typed rows."""

@@ -11,6 +11,7 @@ from ....schemas.month import Month
 from ....schemas.step import Outputs, Read, Topic, notes, step
 from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
 from ....schemas.tables.features import MISSING, PANELS, SUPPLIER_MONTHLY
+from ....schemas.wording import plural
 from ...algorithms.rule_classifiers.conditions import Range, passing
 from ...algorithms.rule_classifiers.portraits import MIN_ROWS, portrait
 from ..segments.tables import SEGMENT_MEMBERS, SEGMENTS
@@ -84,19 +85,19 @@ class Question:
 
     def why_no_rules(self) -> str:
         count, total = int(self.members.sum()), len(self.members)
-        plural = "companies" if self.entity == "company" else f"{self.entity}s"
+        entities = plural(self.entity)
         is_loss = self.subject == SUPPLIER_LOSS
         if (fewest := min(count, total - count)) >= MIN_ROWS:
             those = "that were lost" if is_loss else "in this segment"
-            return f"No short rule sets the {count:,} of {total:,} {plural} {those} apart from the rest."
+            return f"No short rule sets the {count:,} of {total:,} {entities} {those} apart from the rest."
         was, are = ("was", "is") if fewest == 1 else ("were", "are")
         if fewest == count:
             state = f"{was} lost" if is_loss else f"{are} in this segment"
         else:
             state = f"{was} kept" if is_loss else f"{are} outside this segment"
         if not fewest:
-            return f"No {plural} {state}, so there is no pattern to show."
-        return f"Only {fewest:,} of {total:,} {plural} {state}, too few to show a pattern."
+            return f"No {entities} {state}, so there is no pattern to show."
+        return f"Only {fewest:,} of {total:,} {entities} {state}, too few to show a pattern."
 
 
 @step(

@@ -26,12 +26,12 @@ def few_buyers(results: Results) -> Section:
         return Section("No company has enough buyers and orders to tell.", [[Listing("Why not", _VERDICTS)]])
     if not counts["found"]:
         answer = Words(
-            "No sign of it was found at {examined:count:company:companies} with enough orders to tell.",
+            "No sign of it was found at {examined:count:company} with enough orders to tell.",
             **counts,
         )
         return Section(answer, [[Listing("Why not", _VERDICTS)]])
     answer = (
-        "At {found:,} of {examined:count:company:companies} with enough orders to tell, ordering has moved "
+        "At {found:,} of {examined:count:company} with enough orders to tell, ordering has moved "
         "to a few buyers while colleagues went quiet."
     )
     shares = {"Share before": "percent", "Share now": "percent"}

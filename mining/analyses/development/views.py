@@ -2,11 +2,10 @@
 
 from ....schemas.tables.columns import ENTITIES
 from ....schemas.view import Block, Listing, Nothing, Remark, Results, Section, view
-from ....schemas.wording import counted
+from ....schemas.wording import counted, plural
 from .comparisons import STEADY_CHANCE
 from .tables import GROWTH, MOVES, YEAR
 
-_PLURALS = {"buyer": "buyers", "company": "companies", "supplier": "suppliers"}
 _DEPENDENCE = Listing(
     "Dependence on one supplier",
     """
@@ -26,7 +25,7 @@ def changes(results: Results) -> Section:
         "SELECT entity, active, new FROM monthly_changes WHERE source = 'all' ORDER BY entity"
     )
     counts = [
-        counted(active, entity, _PLURALS[entity]) + (f" ({new:,} new)" if new else "")
+        counted(active, entity) + (f" ({new:,} new)" if new else "")
         for entity, active, new in totals.iter_rows()
         if active
     ]
@@ -59,7 +58,7 @@ def _growth(entity: str) -> Listing:
         WHERE comparison = '{YEAR}' AND entity = '{entity}' ORDER BY abs(c.change) DESC, c.entity_id"""
     nothing = Nothing(f"No named {entity}'s spend differs from last year's.", [GROWTH])
     return Listing(
-        f"Largest changes among {_PLURALS[entity]}, against a year before",
+        f"Largest changes among {plural(entity)}, against a year before",
         query,
         nothing,
         {"Change": "change"},
@@ -74,7 +73,7 @@ def _movers(entity: str) -> Listing:
         FROM movers WHERE entity = '{entity}' ORDER BY rank"""
     nothing = Nothing(f"No named {entity}'s spend differs from its usual.", [MOVES])
     return Listing(
-        f"Largest changes among {_PLURALS[entity]}, against their usual month",
+        f"Largest changes among {plural(entity)}, against their usual month",
         query,
         nothing,
         {"Change": "change"},

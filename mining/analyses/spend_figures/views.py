@@ -19,7 +19,7 @@ from ....schemas.view import (
     spend_axis,
     view,
 )
-from ....schemas.wording import counted, percent
+from ....schemas.wording import counted, percent, plural
 from .comparison import CLOSING, LATE, Comparison, column_of, moves_remark, name_of, offset_remark
 from .tables import CLASSES
 
@@ -38,7 +38,7 @@ _PARETO = f"""
         OR rank % greatest(count(*) OVER () // {_PARETO_POINTS}, 1) = 0
     UNION ALL SELECT 0, 0, false ORDER BY 1"""
 _LAST_YEAR = "results.spend_cube WHERE month BETWEEN this_month() - INTERVAL 11 MONTH AND this_month()"
-_PLURALS = {"company": "companies", "category": "categories", "supplier": "suppliers"}
+_PARTS = ("company", "category", "supplier")
 _LAGS = (12, 1)
 """The month is held against those so many before it."""
 _GAPS = f"""
@@ -120,7 +120,7 @@ def _largest_moves(results: Results, lag: int) -> Listing:
     breakdowns = " UNION ALL ".join(
         f"""SELECT {place} AS place, '{part.title()}' AS part, {name_of(part)} AS name, change
         FROM {Comparison(results.settings.last_months, 1, lag).changes_by(column_of(part))} t"""
-        for place, part in enumerate(_PLURALS)
+        for place, part in enumerate(_PARTS)
     )
     query = f"""
         SELECT part "By", first(name ORDER BY change DESC, name) FILTER (change > 0) "Largest rise",
@@ -153,7 +153,7 @@ def spend(results: Results) -> Section:
         )
         answer += f"{moves_remark(year)} {offset_remark(year, 'the year before')}".rstrip()
     months = year["months"] if year["change"] is not None else 0
-    counts = ", ".join(f"count(DISTINCT {column_of(part)}) AS {part}" for part in _PLURALS)
+    counts = ", ".join(f"count(DISTINCT {column_of(part)}) AS {part}" for part in _PARTS)
     parts = [
         part
         for part, count in results.row(f"SELECT {counts} FROM {_LAST_YEAR}").items()
@@ -180,7 +180,7 @@ def _largest(comparison: Comparison, part: str, period: str, months: int, is_who
         {f"LEFT JOIN {comparison.changes_by(column)} USING ({column})" * compares}
         ORDER BY spend DESC, {column}"""
     formats = {"Share": "percent", change: "change", "In percent": "growth"}
-    return Listing(f"Largest {_PLURALS[part]}, {period}", query, Nothing("There was no spend."), formats)
+    return Listing(f"Largest {plural(part)}, {period}", query, Nothing("There was no spend."), formats)
 
 
 def _period(results: Results) -> str:

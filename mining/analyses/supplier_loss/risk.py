@@ -69,9 +69,7 @@ THEMES = (
     ),
     Theme(
         ("companies_12m",),
-        lambda s: (
-            f"sold to {counted(s['companies_12m'], 'known company', 'known companies')} in the past year"
-        ),
+        lambda s: f"sold to {counted(s['companies_12m'], 'known company')} in the past year",
     ),
     Theme(
         ("buyer_loyalty",),

@@ -1,9 +1,9 @@
 """Suppliers that are lost, or about to be."""
 
 from ....schemas.view import Bars, Block, Headline, Listing, Nothing, Remark, Results, Section, Words, view
+from .findings import NEWS_MONTHS
 from .tables import ACTIVE, AT_RISK, LOST, MOVED, RISK, STATUS
 
-RECENT_MONTHS = 3
 RISKS_SHOWN = 6
 
 _COUNTS = f"""
@@ -15,7 +15,7 @@ _GONE = f"""
     SELECT supplier_id, successor_id, supplier_name "Supplier", explanation "What happened",
         successor_name "Successor", spend_at_stake "Spend in its last 12 months"
     FROM supplier_status
-    WHERE status IN ('{LOST}', '{MOVED}') AND status_since > this_month() - INTERVAL {RECENT_MONTHS} MONTH
+    WHERE status IN ('{LOST}', '{MOVED}') AND status_since > this_month() - INTERVAL {NEWS_MONTHS} MONTH
     ORDER BY spend_at_stake DESC, supplier_id"""
 
 
@@ -27,7 +27,7 @@ def suppliers(results: Results) -> Section:
     answer += ", {moved:,} moved off the marketplace" * bool(counts["moved"])
     answer += " and {at_risk:,} at risk." if counts["rated"] else "."
     gone = Listing(
-        f"Lost or moved in the last {RECENT_MONTHS} months",
+        f"Lost or moved in the last {NEWS_MONTHS} months",
         _GONE,
         Nothing("No supplier was lost or moved in that time."),
     )

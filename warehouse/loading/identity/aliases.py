@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from .names import is_meant_as_written, spelling, wildcard_regex
+from ....schemas.spelling import spelling
+from .names import is_meant_as_written, wildcard_regex
 
 
 def alias_of(aliases: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:

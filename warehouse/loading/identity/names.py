@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from ....schemas.spelling import spelling
 from .words import PROCESSORS
 
 # As they stand once dots and slashes are gone: A/S is "as". Only ever removed from the end of a name.
@@ -12,11 +13,6 @@ _LEGAL_FORMS = (
     "|ltd|ltda|nv|oy|oyj|plc|pte|pty|pvt|sa|sarl|sas|sl|srl"
 )
 _MIN_REGISTRATION_LENGTH = 5
-
-
-def spelling(name: pl.Expr) -> pl.Expr:
-    """Ignoring only case and spacing."""
-    return name.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
 
 
 def wildcard_regex(pattern: str) -> str:
