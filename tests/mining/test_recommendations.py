@@ -58,8 +58,8 @@ def run(rows, through=JANUARY, status=None, dormant="", items_with=None, **setti
     return run_steps([item_history, recommendations], tables, months, make_settings(recommendations=settings))
 
 
-def shown(tables, buyer="z", month=JANUARY):
-    return tables[RECOMMENDATIONS].filter(buyer_id=buyer, month=month.first_day)["item_id"].to_list()
+def shown(tables, month=JANUARY):
+    return tables[RECOMMENDATIONS].filter(buyer_id="z", month=month.first_day)["item_id"].to_list()
 
 
 def reasons(tables, buyer="z"):

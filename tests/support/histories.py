@@ -348,7 +348,6 @@ MANNERS = {tell.__name__: (tell, True, shapes) for tell, shapes in _WITH_IDS.ite
 @dataclass
 class History:
     manner: str
-    seed: int
     traits: str
     settings: str
     runs: list[list[dict[str, str]]]
@@ -401,7 +400,6 @@ def history(seed):
     at_once = len(names) == len(contents) == len(files) and chance.random() < 0.5
     return History(
         manner,
-        seed,
         traits=f"{shape}, {firm.size} a month, {load=}, {has_company=}, {at_once=}",
         settings="\n".join(settings) + "\n",
         runs=[files] if at_once else [[export] for export in files],

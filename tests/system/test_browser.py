@@ -56,7 +56,7 @@ def page(served):
         yield page
 
 
-def test_a_backfill_goes_from_the_form_to_artifacts_and_sql(served, page, tmp_path):
+def test_a_backfill_goes_from_the_form_to_artifacts_and_sql(served, page):
     first, last = map(str, served.months[:2])
     page.goto(f"{served.url}/v2/")
     page.locator("input[type=password]").fill(served.password)
@@ -71,7 +71,6 @@ def test_a_backfill_goes_from_the_form_to_artifacts_and_sql(served, page, tmp_pa
     page.get_by_role("textbox", name="to_month").fill(last)
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_text("Give a month as YYYY-MM").first).to_be_visible()
-    page.screenshot(path=tmp_path / "form.png")
     backfills = partial(served.find, "flow_runs", flows={"name": {"any_": ["backfill"]}})
     assert backfills() == []
 
@@ -89,7 +88,6 @@ def test_a_backfill_goes_from_the_form_to_artifacts_and_sql(served, page, tmp_pa
     page.get_by_role("tab", name="Artifacts").click()
     for title in ("Analysing months: 2 of 2", "month-gate", f"Segments in {last}", f"Top findings in {last}"):
         expect(page.get_by_text(title).first).to_be_visible()
-    page.screenshot(path=tmp_path / "run.png")
     rows = query(served.folder, "SELECT sum(rows_read)::BIGINT FROM meta.loads").item()
     artifacts = {artifact["key"]: artifact["id"] for artifact in served.of_run("artifacts", run["id"])}
     for key, text in (
@@ -101,7 +99,6 @@ def test_a_backfill_goes_from_the_form_to_artifacts_and_sql(served, page, tmp_pa
     ):
         page.goto(f"{served.url}/v2/artifacts/artifact/{artifacts[key]}")
         expect(page.get_by_text(text).first).to_be_visible()
-        page.screenshot(path=tmp_path / f"{key}.png")
 
     months = query(served.folder, "SELECT DISTINCT strftime(month, '%Y-%m') FROM results.segments ORDER BY 1")
     assert months.to_series().to_list() == [first, last]

@@ -103,7 +103,7 @@ def test_a_query_cannot_write(server, erp):
         ingest(erp.folder)
 
 
-def test_the_password_is_in_no_file_and_no_message(server, erp, monkeypatch):
+def test_the_password_is_in_no_file_and_no_message(server, erp):
     result = spendtide("run", "--no-prefect", cwd=erp.folder)
     assert result.returncode == 0, result.stderr
     # The server repeats the name of a database that it lacks.
