@@ -22,3 +22,9 @@ def xlsx(rows, edit=lambda book, sheet: None, left=0):
             sheet.write_row(index, left, row)
         edit(book, sheet)
     return content.getvalue()
+
+
+def parquet(frame):
+    content = io.BytesIO()
+    frame.write_parquet(content)
+    return content.getvalue()

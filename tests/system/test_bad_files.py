@@ -10,8 +10,8 @@ import zipfile
 
 import polars as pl
 import pytest
-import xlsxwriter
 from support.commands import command, environment, spendtide
+from support.sheets import parquet, xlsx
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 pytestmark = pytest.mark.system
@@ -22,23 +22,11 @@ HEADER = f"{STATEMENT_HEADER}\n".encode()
 ROW = b"2024-01-15,10.50,Acme\n"
 CSV = HEADER + ROW * 50
 TEN_MB = ROW * (10**7 // len(ROW) + 1)
-
-
-def workbook():
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content) as book:
-        book.add_worksheet().write_row(0, 0, STATEMENT_HEADER.split(","))
-    return content.getvalue()
-
-
-def parquet():
-    content = io.BytesIO()
-    pl.read_csv(CSV).write_parquet(content)
-    return content.getvalue()
+WORKBOOK = xlsx([STATEMENT_HEADER.split(",")])
 
 
 def oversized_workbook():
-    content = io.BytesIO(workbook())
+    content = io.BytesIO(WORKBOOK)
     with (
         zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         archive.open("xl/worksheets/sheet2.xml", "w") as part,
@@ -51,8 +39,8 @@ def oversized_workbook():
 BAD_FILES = {
     "cut.csv": (lambda: CSV[:-9], "cut off"),
     "cut.csv.gz": (lambda: gzip.compress(CSV)[:-12], "cut off"),
-    "cut.xlsx": (lambda: workbook()[:-500], "cut off"),
-    "cut.parquet": (lambda: parquet()[:-50], "cut off"),
+    "cut.xlsx": (lambda: WORKBOOK[:-500], "cut off"),
+    "cut.parquet": (lambda: parquet(pl.read_csv(CSV))[:-50], "cut off"),
     "empty.csv": (bytes, "empty"),
     "binary.csv": (lambda: random.Random(0).randbytes(10**6), "binary"),
     "huge.csv.gz": (lambda: gzip.compress(HEADER) + gzip.compress(TEN_MB) * 101, "limit is 1 GB"),

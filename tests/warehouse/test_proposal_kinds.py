@@ -1,20 +1,18 @@
 """A made-up file of each kind that finance systems export: mapped by `init`, and read with no edit."""
 
-import io
 import re
 import uuid
-import zipfile
 from decimal import Decimal
 
 import duckdb
 import polars as pl
 import pytest
-import xlsxwriter
 from spendtide.schemas.errors import SpendtideError
 from spendtide.schemas.project import Project
 from spendtide.warehouse.proposal.propose import make_project
 from spendtide.warehouse.reading.export import read_export
 from support.projects import answer, ingest, query
+from support.sheets import xlsx, zipped
 
 # The text, then the spend and the number of suppliers. `¶` ends a line.
 KINDS = {
@@ -336,27 +334,12 @@ def marked_up(row, cell):
     return "".join(row.format("".join(map(cell.format, cells))) for cells in GRID)
 
 
-def zipped():
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        archive.writestr("enero/compras.txt", marked_up("{}\n", "{};"))
-    return content.getvalue()
-
-
-def workbook(change):
-    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
-        sheet = book.add_worksheet()
-        for row, cells in enumerate(GRID):
-            sheet.write_row(row, 0, cells)
-        change(book, sheet)
-    return content.getvalue()
-
-
 def merged(column, value, other_cells):
     def change(book, sheet):
         sheet.write_row(3, 0, other_cells)
         sheet.merge_range(2, column, 3, column, value)
 
-    return workbook(change)
+    return xlsx(GRID, change)
 
 
 HTML = f"<html><body><h1>Compras</h1><table>{marked_up('<tr>{}</tr>', '<td>{}</td>')}</table></body></html>"
@@ -374,9 +357,9 @@ FORMATS = {
         f"<Table>{XML_ROWS}</Table></Worksheet></Workbook>",
         15,
     ),
-    "zip": (zipped(), 15),
+    "zip": (zipped({"enero/compras.txt": marked_up("{}\n", "{};")}), 15),
     "far formatted cell": (
-        workbook(lambda book, sheet: sheet.write_blank(900_000, 90, None, book.add_format({"bold": True}))),
+        xlsx(GRID, lambda book, sheet: sheet.write_blank(900_000, 90, None, book.add_format({"bold": True}))),
         15,
     ),
     "merged supplier": (merged(1, "Ash", [1, None, "2024-01-17"]), 16),
@@ -399,12 +382,12 @@ def test_parquet_with_unusual_types_is_read_unedited(tmp_path, extra):
 
 def test_formulas_that_were_never_calculated_are_refused(tmp_path):
     with pytest.raises(SpendtideError, match="never calculated"):
-        init(tmp_path, workbook(lambda _, sheet: sheet.write_column(1, 0, ["=2*5", "=1*5"])), "export.xlsx")
+        init(tmp_path, xlsx(GRID, lambda _, sheet: sheet.write_column(1, 0, ["=2*5", "=1*5"])), "export.xlsx")
 
 
 def test_a_currency_that_only_a_number_format_names_is_kept(tmp_path):
-    content = workbook(
-        lambda book, sheet: sheet.write(2, 0, 5, book.add_format({"num_format": "[$CHF] 0.00"}))
+    content = xlsx(
+        GRID, lambda book, sheet: sheet.write(2, 0, 5, book.add_format({"num_format": "[$CHF] 0.00"}))
     )
     source = init(tmp_path, content, "export.xlsx").settings.sources["export"]
     rows = read_export(tmp_path / "export.xlsx", "export.xlsx", "orders", source, "EUR").rows

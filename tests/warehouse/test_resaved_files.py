@@ -10,7 +10,6 @@ from decimal import Decimal
 
 import polars as pl
 import pytest
-import xlsxwriter
 from spendtide.schemas.errors import ExportError, SpendtideError
 from support.projects import answer, assert_same_tables, ingest, query, tables
 from support.sheets import xlsx
@@ -80,11 +79,7 @@ class Style:
             ]
             rows = [["Spend report"], [], *rows[:20], [], header, *rows[20:], total]
         if self.format == "xlsx":
-            with xlsxwriter.Workbook(path, {"default_date_format": "dd/mm/yy"}) as book:
-                sheet = book.add_worksheet()
-                for index, row in enumerate(rows):
-                    sheet.write_row(index, 0, row)
-            return None
+            return path.write_bytes(xlsx(rows))
         text = io.StringIO()
         writer = csv.writer(text, delimiter=self.separator, lineterminator=self.line_end)
         writer.writerows(map(self.spell, row) for row in rows)

@@ -1,6 +1,5 @@
 import gzip
 import io
-import zipfile
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -11,6 +10,7 @@ from spendtide.schemas.errors import ExportError
 from spendtide.schemas.settings.sources import SourceSettings
 from spendtide.warehouse.reading import limits
 from spendtide.warehouse.reading.export import read_export
+from support.sheets import parquet, zipped
 
 COLUMNS = {"order_date": "Date", "supplier_name": "Supplier", "total": "Amount"}
 HEADER = "Date,Supplier,Amount\n"
@@ -49,12 +49,6 @@ def workbook(hidden=(), **sheets):
                 sheet.write_row(index, 1, row)
                 if "#REF!" in row:
                     sheet.write_formula(index, 1 + row.index("#REF!"), "=A1", None, "#REF!")
-    return content.getvalue()
-
-
-def parquet(frame):
-    content = io.BytesIO()
-    frame.write_parquet(content)
     return content.getvalue()
 
 
@@ -122,10 +116,8 @@ def test_a_faulty_file_is_refused_with_its_name_and_the_cause(read, content, cau
 
 def test_the_size_limit_counts_bytes_after_decompression(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as parts:
-        parts.writestr("xl/sharedStrings.xml", " " * 20_000)
-    for content in (gzip.compress(CLEAN.encode() * 1000), archive.getvalue()):
+    archive = zipped({"xl/sharedStrings.xml": " " * 20_000})
+    for content in (gzip.compress(CLEAN.encode() * 1000), archive):
         with pytest.raises(ExportError, match="too large"):
             read(content)
 
