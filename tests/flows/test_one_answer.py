@@ -9,8 +9,8 @@ from spendtide.flows import runner
 from spendtide.flows.tracker import Tracker
 from spendtide.mining.catalogue import STEPS
 from spendtide.schemas.project import Project
-from support.projects import assert_same_tables, ingest, query, run, tables
-from support.simulated import bare_copy, deliver_through
+from support.projects import add_setting, assert_same_tables, discard_build, ingest, query, run, tables
+from support.simulated import bare_copy, correct_an_order, deliver_through
 
 pytestmark = pytest.mark.system
 
@@ -21,16 +21,9 @@ def long_copy(long_market, tmp_path):
 
 
 def rebuilt(folder):
-    (folder / ".spendtide" / "build.duckdb").unlink()
-    shutil.rmtree(folder / ".spendtide" / "staged")
+    discard_build(folder)
     run(folder)
     return tables(folder)
-
-
-def correct_an_order(folder, month):
-    [file] = (folder / "inbox").glob(f"POM_ORDER_HEADERS_{month}*")
-    order = pl.read_csv(file, infer_schema=False).head(1).with_columns(ORDER_TOTAL=pl.lit("98765.43"))
-    order.write_csv(folder / "inbox" / "POM_ORDER_HEADERS_correction.csv")
 
 
 def test_the_warehouse_holds_what_was_simulated(long_market):
@@ -113,8 +106,7 @@ def test_a_month_that_is_not_there_is_a_problem_but_the_others_are_published(mar
 
 
 def test_complete_through_takes_later_results_away(market, small_market):
-    settings = market / "spendtide.toml"
-    settings.write_text(f'complete_through = "{small_market.months[-2]}"\n{settings.read_text()}')
+    add_setting(market, f'complete_through = "{small_market.months[-2]}"')
     assert run(market).computed == {}
     newest = {rows["month"].max() for rows in tables(market, ("features", "results")).values() if rows.height}
     assert max(newest) == small_market.months[-2].first_day

@@ -1,15 +1,14 @@
 """The hospital's purchases outside its tenders, which rose from 35% of spend in 2022 to 76% in 2023."""
 
 import pytest
-from support.projects import example_project, query, run
+from support.projects import add_setting, example_project, query, run
 
 pytestmark = pytest.mark.reference
 
 
 def test_the_hospitals_rise_off_contract_ties_to_its_totals_and_leads_the_findings(reference_data, tmp_path):
     folder = example_project("hospital", reference_data, tmp_path)
-    settings = folder / "spendtide.toml"
-    settings.write_text('first_month = "2021-11"\n' + settings.read_text("utf-8"), "utf-8")
+    add_setting(folder, 'first_month = "2021-11"')
     assert run(folder).problem is None
 
     years = """

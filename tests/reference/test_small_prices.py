@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support.projects import query, run
+from support.projects import add_setting, query, run
 
 pytestmark = pytest.mark.reference
 
@@ -22,8 +22,7 @@ def small(reference_data, tmp_path):
 
 def test_reimbursements_are_not_priced_as_goods_and_a_misspelt_internal_supplier_is_said(small):
     folder = small("reimbursements")
-    settings = folder / "spendtide.toml"
-    settings.write_text('internal_suppliers = ["Employer C"]\n' + settings.read_text("utf-8"), "utf-8")
+    add_setting(folder, 'internal_suppliers = ["Employer C"]')
     assert "match no supplier's name, id or group: Employer C." in " ".join(run(folder).notices)
     assert query(folder, "SELECT suppliers, saving FROM latest.supplier_consolidation").rows() == [(2, None)]
     assert query(folder, "FROM results.price_variance").is_empty()

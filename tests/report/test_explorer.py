@@ -3,13 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from urllib.parse import parse_qsl, urlsplit
 
-import polars as pl
 import pytest
 from spendtide.report.explorer.periods import periods
 from spendtide.schemas.month import Month
 from support.exploring import amount, explored
 from support.projects import ingest, query, run
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
+from support.simulated import correct_an_order
 
 MARKUP = "<script>alert(1)</script> O'Hara & {{7*7}}"
 CARDS = """
@@ -217,9 +217,7 @@ def test_pages_follow_a_publish_and_never_mix_two(tmp_path):
 
 
 def test_findings_say_when_a_late_correction_has_outdated_them(analysed, market, small_market):
-    [file] = (market / "inbox").glob(f"POM_ORDER_HEADERS_{small_market.months[-1]}*")
-    order = pl.read_csv(file, infer_schema=False).head(1).with_columns(ORDER_TOTAL=pl.lit("98765.43"))
-    order.write_csv(market / "inbox" / "POM_ORDER_HEADERS_correction.csv")
+    correct_an_order(market, small_market.months[-1])
     ingest(market)
     with explored(market) as corrected:
         for address in ("/", "/findings", corrected.page("/findings").links("findings")[0], "/analyses"):

@@ -14,7 +14,7 @@ from spendtide.report.export import STALE_FILE, STALE_SHEET
 from spendtide.report.page import write_report
 from spendtide.schemas.month import Month
 from spendtide.schemas.project import Project
-from support.projects import ingest, run, unload
+from support.projects import discard_build, ingest, run, unload
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 pytestmark = pytest.mark.system
@@ -65,8 +65,7 @@ def rebuilt_reports(reported, tmp_path_factory):
     shop = Shop(shutil.copytree(reported, tmp_path_factory.mktemp("rebuilt") / "shop"), STATEMENTS)
     add_late_order(shop)
     ingest(shop.folder)
-    (shop.folder / ".spendtide" / "build.duckdb").unlink()
-    shutil.rmtree(shop.folder / ".spendtide" / "staged")
+    discard_build(shop.folder)
     shutil.rmtree(shop.folder / "reports")
     run(shop.folder, report=True)
     write_report(Project.open(shop.folder), Month(2024, 2))

@@ -54,6 +54,18 @@ def _empty_build():
         return Project.open(Path(folder)).build.read_bytes()
 
 
+def add_setting(folder, line):
+    """At the top of the file, where it falls under no table."""
+    settings = folder / "spendtide.toml"
+    settings.write_text(f"{line}\n{settings.read_text('utf-8')}", "utf-8")
+
+
+def discard_build(folder):
+    """The next run has only the journal and the archive to go by."""
+    (folder / ".spendtide" / "build.duckdb").unlink()
+    shutil.rmtree(folder / ".spendtide" / "staged")
+
+
 def run(folder, through=None, report=False, **request):
     """Runs the project without Prefect, and returns the summary."""
     month = through and Month.parse(through)

@@ -24,6 +24,11 @@ LINE_HEADER = "id,item,amount"
 STATEMENT_HEADER = "date,total,supplier"
 
 
+def payments(month, days=range(1, 21)):
+    """Rows for `STATEMENT_HEADER`, one a day."""
+    return [f"2024-{month:02}-{day:02},10,Shop {day}" for day in days]
+
+
 class Shop:
     def __init__(self, folder, sources=ORDERS_AND_LINES, settings=""):
         self.folder = folder

@@ -11,7 +11,7 @@ from spendtide.flows import runner
 from spendtide.flows.tracker import Tracker
 from spendtide.schemas.errors import ClusterError
 from spendtide.schemas.project import Project
-from support.projects import assert_same_tables, query, run, tables
+from support.projects import add_setting, assert_same_tables, query, run, tables
 from support.simulated import bare_copy, deliver_through
 
 pytestmark = pytest.mark.system
@@ -33,8 +33,7 @@ def local_cluster(workers, **options):
 
 
 def on_dask(folder, cluster):
-    settings = folder / "spendtide.toml"
-    settings.write_text(f"dask = {cluster}\n{settings.read_text()}")
+    add_setting(folder, f"dask = {cluster}")
     return folder
 
 

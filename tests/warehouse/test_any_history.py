@@ -4,7 +4,7 @@ import random
 import shutil
 
 import pytest
-from support.projects import answer, assert_same_tables, ingest, run, tables, unload
+from support.projects import answer, assert_same_tables, discard_build, ingest, run, tables, unload
 from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, Shop
 
 pytestmark = pytest.mark.system
@@ -84,7 +84,6 @@ def test_any_history_equals_its_replay_and_a_clean_rebuild(tmp_path, seed):
     assert shop.rows(f"SELECT {counts} FROM meta.loads") == [(size + 3, size, 1, 2) for size in loaded]
     run(tmp_path)
     lived = tables(tmp_path)
-    (tmp_path / ".spendtide" / "build.duckdb").unlink()
-    shutil.rmtree(tmp_path / ".spendtide" / "staged")
+    discard_build(tmp_path)
     run(tmp_path)
     assert_same_tables(lived, tables(tmp_path))

@@ -6,7 +6,15 @@ from spendtide.flows.pending import dry_run_copy, pending_work
 from spendtide.schemas.errors import ExportError, JournalError, SettingsError
 from spendtide.schemas.project import Project
 from support.projects import answer, ingest, run, unload
-from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
+from support.shop import (
+    LINE_HEADER,
+    ORDER_HEADER,
+    ORDERS_AND_LINES,
+    STATEMENT_HEADER,
+    STATEMENTS,
+    Shop,
+    payments,
+)
 
 TOTALS = "SELECT order_id, total FROM core.orders ORDER BY 1"
 COUNT_AND_SUM = "SELECT count(*), sum(total) FROM core.orders"
@@ -14,10 +22,6 @@ COUNT_AND_SUM = "SELECT count(*), sum(total) FROM core.orders"
 
 def order(number, total, day="2024-01-05"):
     return f"{number},{day},{total},ann,Co,Acme"
-
-
-def payments(month, days=range(1, 21)):
-    return [f"2024-{month:02}-{day:02},10,Shop {day}" for day in days]
 
 
 @pytest.fixture

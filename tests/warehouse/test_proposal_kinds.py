@@ -11,7 +11,7 @@ from spendtide.schemas.errors import SpendtideError
 from spendtide.schemas.project import Project
 from spendtide.warehouse.proposal.propose import make_project
 from spendtide.warehouse.reading.export import read_export
-from support.projects import answer, ingest, query
+from support.projects import add_setting, answer, ingest, query
 from support.sheets import xlsx, zipped
 
 # The text, then the spend and the number of suppliers. `¶` ends a line.
@@ -587,7 +587,6 @@ def test_what_only_a_later_file_has_is_read_rightly(tmp_path, header, first, lat
     project = tmp_path / "project"
     (project / "inbox/export 2.csv").write_text(f"Date,Vendor,{header}\n2024-02-15,Ash,{later}\n")
     (project / "rates.csv").write_text("currency,rate\nJPY,0.006\n")
-    settings = project / "spendtide.toml"
-    settings.write_text(f'rates = "rates.csv"\n{settings.read_text()}')
+    add_setting(project, 'rates = "rates.csv"')
     ingest(project)
     assert query(project, "SELECT sum(total) FROM core.orders WHERE is_spend").item() == spend

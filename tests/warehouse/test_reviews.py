@@ -6,7 +6,15 @@ import polars as pl
 import pytest
 from spendtide.schemas.errors import SettingsError
 from support.projects import answer, assert_same_tables, ingest, run, tables, unload
-from support.shop import LINE_HEADER, ORDER_HEADER, ORDERS_AND_LINES, STATEMENT_HEADER, STATEMENTS, Shop
+from support.shop import (
+    LINE_HEADER,
+    ORDER_HEADER,
+    ORDERS_AND_LINES,
+    STATEMENT_HEADER,
+    STATEMENTS,
+    Shop,
+    payments,
+)
 
 TOTAL = "SELECT coalesce(sum(total), 0) FROM core.orders WHERE is_spend"
 REVIEWS = "SELECT review_id, amount, is_blocking, choices, totals::DOUBLE[] FROM meta.reviews ORDER BY 1"
@@ -16,10 +24,6 @@ ID_HEADER = f"id,{STATEMENT_HEADER}"
 
 def loading(sources, mode):
     return sources.replace("files =", f'load = "{mode}"\nfiles =')
-
-
-def payments(month, days=range(1, 21)):
-    return [f"2024-{month:02}-{day:02},10,Shop {day}" for day in days]
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from spendtide.warehouse.journal.archive import sha256
 from spendtide.warehouse.journal.recovery import open_journal
 from support.commands import spendtide
 from support.forking import ingest_until
-from support.projects import assert_spend_ties, format_1_project, ingest, query, run, unload
+from support.projects import add_setting, assert_spend_ties, format_1_project, ingest, query, run, unload
 
 pytestmark = pytest.mark.system
 
@@ -71,7 +71,7 @@ def with_the_same_suppliers(old, folder):
     shutil.copytree(old, folder)
     shops = rows(old, "SELECT name FROM core.suppliers WHERE name LIKE '% Shop'")
     (folder / "aliases.csv").write_text("alias,name\n" + "".join(f"{name},{name}\n" for (name,) in shops))
-    (folder / "spendtide.toml").write_text('aliases = "aliases.csv"\n' + (old / "spendtide.toml").read_text())
+    add_setting(folder, 'aliases = "aliases.csv"')
     return folder
 
 
