@@ -2,9 +2,8 @@ import random
 from types import SimpleNamespace
 
 import pytest
-from spendtide.flows import runner
-from spendtide.flows.tracker import Tracker
 from spendtide.schemas.project import Project
+from support.projects import run
 from support.shop import LINE_HEADER, ORDER_HEADER, Shop
 
 NAMES = (
@@ -40,8 +39,8 @@ def awkward(tmp_path_factory):
     shop.write("steps/mine.sql", "SELECT supplier_id, sum(spend) AS paid FROM results.spend_cube GROUP BY 1")
     project = Project.open(shop.folder)
     deliver(shop, 1)
-    runner.run(project, runner.Request(report=False), Tracker())
+    run(shop.folder)
     deliver(shop, 2)
     shop.drop("orders9.csv", ORDER_HEADER, "late,2024-01-15,500,b1,Co,Acme")
-    assert runner.run(project, runner.Request(report=False), Tracker()).problem is None
+    assert run(shop.folder).problem is None
     return SimpleNamespace(project=project, shop=shop, names=NAMES)

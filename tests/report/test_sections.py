@@ -1,6 +1,5 @@
 """What sections say of hand-written orders."""
 
-from contextlib import closing
 from datetime import date
 
 import polars as pl
@@ -24,10 +23,8 @@ from spendtide.report.results import MonthResults
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.core import COVERAGE, ORDERS
 from spendtide.schemas.tables.meta import CHECKS
-from spendtide.warehouse.database import connect
-from spendtide.warehouse.ddl import declare
 from spendtide.warehouse.published import Published
-from support.findings import Found
+from support.findings import Found, database_of
 from support.market import core_tables, order
 from support.steps import make_settings, run_steps
 
@@ -45,27 +42,24 @@ def section(view, steps, orders, covered=True, checks=()):
 
 
 def drawn(view, tables, month):
-    with closing(connect()) as connection:
-        declare(connection, *tables)
-        for table, rows in tables.items():
-            connection.register("given", rows.select(n for n in rows.columns if n in table.column_names))
-            connection.execute(f"INSERT INTO {table.name} BY NAME FROM given")
+    with database_of(tables) as connection:
         return resolve(view, MonthResults(Published(connection), month, make_settings()))
 
 
 def test_a_source_that_starts_within_the_month_is_said_to_be_left_out_and_is_drawn():
     orders = [order("2024-01-10"), order("2024-02-10", 110), order("2024-02-20", 500, source="invoices")]
-    steps = [trade, panels, development, volumes, spend_figures]
-    assert section(summary, steps, orders, IN_MARKET).answer == (
+    assert section(summary, COMPARING, orders, IN_MARKET).answer == (
         "Spend was DKK 610. In sources that cover both months, that is DKK 10.00 (10%) more than in January 2024."
     )
-    chart = section(spend, steps, orders, IN_MARKET).blocks[0]
+    chart = section(spend, COMPARING, orders, IN_MARKET).blocks[0]
     assert sum(bar["spend"] for bar in chart.spec["data"]["values"]) == 710
 
 
 def test_a_source_that_closed_last_year_is_said_to_be_left_out():
-    days = [month.first_day for month in Month(2023, 1).through(Month(2024, 12))]
-    orders = [*(order(day) for day in days), *(order(day, 900, source="invoices") for day in days[:12])]
+    orders = [
+        *(order(day) for day in TWO_YEARS),
+        *(order(day, 900, source="invoices") for day in TWO_YEARS[:12]),
+    ]
     covered = IN_MARKET | (pl.col("month") < date(2024, 1, 1))
     shown = section(spend, [trade, volumes, spend_figures], orders, covered)
     assert shown.answer.startswith(

@@ -1,8 +1,7 @@
 """An analysis's findings on hand-written orders, with the orders behind them."""
 
-from contextlib import closing
+from contextlib import closing, contextmanager
 
-import polars as pl
 import pytest
 from spendtide.mining.catalogue import STEPS
 from spendtide.mining.findings.step import findings_step
@@ -13,6 +12,17 @@ from spendtide.warehouse.database import connect
 from spendtide.warehouse.ddl import declare, declare_finding_orders
 from support.market import core_tables
 from support.steps import make_settings, run_steps
+
+
+@contextmanager
+def database_of(tables):
+    """A connection to a database in memory that holds those frames."""
+    with closing(connect()) as connection:
+        declare(connection, *tables)
+        for table, rows in tables.items():
+            connection.register("given", rows.select(n for n in rows.columns if n in table.column_names))
+            connection.execute(f"INSERT INTO {table.name} BY NAME FROM given")
+        yield connection
 
 
 class Found:
@@ -43,13 +53,7 @@ class Found:
         finding = self.findings.filter(kind=kind).row(0, named=True)
         assert " ".join(filter(None, (finding["finding"], finding["why"]))) == sentence
         assert finding["action"] and finding["amount_means"]
-        with closing(connect()) as connection:
-            declare(connection, *self.tables)
-            for table, rows in self.tables.items():
-                connection.register(
-                    "given", rows.select(pl.col(n) for n in rows.columns if n in table.column_names)
-                )
-                connection.execute(f"INSERT INTO {table.name} BY NAME FROM given")
+        with database_of(self.tables) as connection:
             declare_finding_orders(connection, self.finders)
             behind = f"""
                 SELECT o.*, b.role, l.quantity, l.price FROM results.finding_orders b

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import socket
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psycopg
+from support.serving import free_port
 
 PROGRAMS = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=Path("/absent/initdb")).parent
 PASSWORD = "p@ss:w/rd %41#?&$x"
@@ -30,9 +30,7 @@ class Server:
 def postgres():
     # PostgreSQL refuses to run as root.
     user = "postgres" if os.geteuid() == 0 else None
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     with TemporaryDirectory() as folder:
 
         def call(program, *arguments):

@@ -56,7 +56,7 @@ def test_serve_runs_a_backfill_with_a_task_for_each_month_and_queues_20_more_mea
     assert newest(served) == second
 
     def tasks():
-        return {task["name"] for task in served.find("task_runs", flow_runs={"id": {"any_": [run["id"]]}})}
+        return {task["name"] for task in served.of_run("task_runs", run["id"])}
 
     assert eventually(lambda: {"ingest", f"analyse {first}", f"analyse {second}", "publish"} <= tasks())
 
@@ -205,7 +205,7 @@ def test_rules_are_mined_from_the_form(served):
         )
     )
     assert run["state_type"] == "COMPLETED"
-    [artifact] = served.find("artifacts", flow_runs={"id": {"any_": [run["id"]]}})
+    [artifact] = served.of_run("artifacts", run["id"])
     assert artifact["data"].count("\n| ") == 2 + 100 and "<b>" not in artifact["data"]
     [file] = (served.folder / "reports").glob("rules-*.csv")
     assert len(file.read_text().splitlines()) > 1 + 100

@@ -412,11 +412,16 @@ def test_a_doubt_is_a_question_and_nothing_loads(tmp_path, question):
         Project.open(tmp_path / "project")
 
 
-def test_a_question_is_answered_by_taking_the_marks_off(tmp_path):
-    proposal = init(tmp_path, DOUBTS["a percentage, a fraction or an amount"])
-    answered = re.sub(r"(?m)^# (?=(amount|unit_price) =)", "", proposal.text)
+def take_offer(tmp_path, proposal, *keys):
+    """Takes the comment marks off those settings, and loads."""
+    answered = re.sub(rf"(?m)^# (?=({'|'.join(keys)}) =)", "", proposal.text)
     (tmp_path / "project/spendtide.toml").write_text(answered, encoding="utf-8")
     ingest(tmp_path / "project")
+
+
+def test_a_question_is_answered_by_taking_the_marks_off(tmp_path):
+    proposal = init(tmp_path, DOUBTS["a percentage, a fraction or an amount"])
+    take_offer(tmp_path, proposal, "amount", "unit_price")
     assert query(tmp_path / "project", "SELECT sum(total) FROM core.orders").item() == 90
 
 
@@ -462,9 +467,7 @@ def test_an_invoice_number_that_cannot_be_the_id_is_kept_for_finding_duplicates(
 
 def test_a_repeated_total_counts_once_when_the_offer_is_taken(tmp_path):
     proposal = init(tmp_path, DOUBTS["share 'Invoice No'"] + "¶2024-01-15,Ash,1,10")
-    answered = re.sub(r"(?m)^# (?=(total|repeated) =)", "", proposal.text)
-    (tmp_path / "project/spendtide.toml").write_text(answered, encoding="utf-8")
-    ingest(tmp_path / "project")
+    take_offer(tmp_path, proposal, "total", "repeated")
     assert query(tmp_path / "project", "SELECT sum(total) FROM core.orders WHERE is_spend").item() == 20
 
 
@@ -505,9 +508,7 @@ def test_header_rows_among_their_lines_count_once_when_the_offer_is_taken(tmp_pa
         "L,2,2024-01-16,Ash,Nail,1,10¶H,3,2024-01-17,Ash,Tape,1,9¶L,3,2024-01-17,Ash,Tape,1,9"
     )
     proposal = init(tmp_path, text)
-    answered = re.sub(r"(?m)^# (?=(amount|split) =)", "", proposal.text)
-    (tmp_path / "project/spendtide.toml").write_text(answered, encoding="utf-8")
-    ingest(tmp_path / "project")
+    take_offer(tmp_path, proposal, "amount", "split")
     assert query(tmp_path / "project", "SELECT sum(amount) FROM core.spend").item() == 129
 
 
