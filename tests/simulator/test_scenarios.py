@@ -35,16 +35,6 @@ VIEWS = """
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("scenarios")
-
-
-@pytest.fixture(scope="module")
-def truth(folder):
-    return simulate(folder)
-
-
-@pytest.fixture(scope="module")
 def sql(folder, truth):
     with duckdb.connect() as connection:
         connection.execute(VIEWS.format(inbox=folder / "inbox"))

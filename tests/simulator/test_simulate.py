@@ -13,16 +13,6 @@ from spendtide.simulator import simulate
 MONEY = pl.Decimal(38, 2)
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("simulated")
-
-
-@pytest.fixture(scope="module")
-def truth(folder):
-    return simulate(folder)
-
-
 def read(folder, pattern):
     return pl.read_csv(folder / "inbox" / pattern, infer_schema=False)
 
