@@ -1,12 +1,14 @@
 """Writes the sections of docs/papers.md on CBA and LC."""
 
+import sys
+
 import numpy as np
-import polars as pl
-from harness import DATA, table, write_section
-from sklearn.model_selection import PredefinedSplit, cross_val_score
+from harness import DATA, ROOT, table, write_section
 from spendtide.mining.algorithms import CBAClassifier, LCClassifier
 
-SHUFFLES = 3
+sys.path.insert(0, str(ROOT / "tests"))
+from support.classification import SHUFFLES, load, ten_fold_accuracy
+
 # The paper's table 4.16, for CBA and LC.
 PAPER_ACCURACY = {
     "balloon": (100, 100),
@@ -28,28 +30,20 @@ PAPER_JOINS = {"balloon": (86, 44), "contact-lenses": (97, 74), "weather": (112,
 CLASSIFIERS = (CBAClassifier, LCClassifier)
 
 
-def load(name):
-    rows = pl.read_csv(DATA / f"classification/{name}.csv", infer_schema_length=None).drop(
-        "animal", strict=False
-    )
-    return rows[:, :-1], rows[:, -1].to_numpy()
-
-
-def ten_folds(y, seed):
-    """Stratified by dealing the rows out class by class; StratifiedKFold refuses weather's 14 rows."""
-    dealt = np.lexsort((np.random.default_rng(seed).random(len(y)), y))
-    return PredefinedSplit(np.argsort(dealt) % 10)
+def data_set(name):
+    return load(DATA / f"classification/{name}.csv")
 
 
 def accuracies(classifier, X, y):
     """On the training rows, then ten-fold for each shuffle."""
-    folds = (ten_folds(y, seed) for seed in range(SHUFFLES))
-    held_out = [cross_val_score(classifier(), X, y, cv=split, error_score="raise").mean() for split in folds]
+    held_out = [ten_fold_accuracy(classifier, X, y, seed) for seed in range(SHUFFLES)]
     return 100 * np.array([classifier().fit(X, y).score(X, y), *held_out])
 
 
 def accuracy_section():
-    measured = np.array([[accuracies(one, *load(name)) for one in CLASSIFIERS] for name in PAPER_ACCURACY])
+    measured = np.array(
+        [[accuracies(one, *data_set(name)) for one in CLASSIFIERS] for name in PAPER_ACCURACY]
+    )
     paper = np.array(list(PAPER_ACCURACY.values()))
     figures = np.stack([paper, measured[..., 0], measured[..., 1:].mean(axis=-1)], axis=-1).reshape(
         len(paper), -1
@@ -75,7 +69,7 @@ def join_section():
     rows = []
     for name, totals in PAPER_JOINS.items():
         for classifier, paper in zip(CLASSIFIERS, totals, strict=True):
-            joins = classifier().fit(*load(name)).joins_
+            joins = classifier().fit(*data_set(name)).joins_
             method = classifier.__name__.removesuffix("Classifier")
             ours = paper if sum(joins) == paper else f"**{sum(joins)}**"
             rows.append((name, method, paper, ours, " + ".join(map(str, joins))))

@@ -1,25 +1,11 @@
 """CBA and LC on the LC paper's data."""
 
 import numpy as np
-import polars as pl
 import pytest
-from sklearn.model_selection import PredefinedSplit, cross_val_score
 from spendtide.mining.algorithms import CBAClassifier, LCClassifier
+from support.classification import SHUFFLES, load, ten_fold_accuracy
 
 pytestmark = pytest.mark.reference
-
-SHUFFLES = 3
-
-
-def load(path):
-    rows = pl.read_csv(path, infer_schema_length=None).drop("animal", strict=False)
-    return rows[:, :-1], rows[:, -1].to_numpy()
-
-
-def ten_fold_accuracy(classifier, X, y, seed):
-    dealt = np.lexsort((np.random.default_rng(seed).random(len(y)), y))
-    stratified = PredefinedSplit(np.argsort(dealt) % 10)
-    return cross_val_score(classifier(), X, y, cv=stratified, error_score="raise").mean()
 
 
 @pytest.mark.parametrize(("classifier", "target"), [(CBAClassifier, 0.83), (LCClassifier, 0.80)])
