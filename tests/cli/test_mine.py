@@ -126,10 +126,10 @@ def test_a_slip_among_numbers_is_named(tmp_path):
             ["who", *map(str, range(2015, 2025))],
             1,
         ),
-        ("5.1,3.5,setosa\n4.9,3.0,setosa", None, 2),
+        ("5.1,3.5,setosa\n4.9,3.0,setosa", ["column 1", "column 2", "column 3"], 2),
         (",spend\nAcme,10\nBolt,20", ["row_id", "spend"], 2),
         ("1,2,3,4\n9,3,4,9", ["1", "2", "3", "4"], 1),
-        ("1,2,3\n3,4,9", None, 2),
+        ("1,2,3\n3,4,9", ["column 1", "column 2", "column 3"], 2),
         (",Spend by supplier\nname,amount\nAcme,5", ["name", "amount"], 1),
         (",name,amount,k\n,Acme,5,1", ["name", "amount", "k"], 1),
     ],
@@ -137,7 +137,7 @@ def test_a_slip_among_numbers_is_named(tmp_path):
 def test_the_header_is_told_from_the_data(tmp_path, text, columns, rows):
     (tmp_path / "t.csv").write_text(text)
     table = read_table(tmp_path / "t.csv")
-    assert table.height == rows and table.columns == (columns or table.columns)
+    assert table.height == rows and table.columns == columns
 
 
 def test_dates_and_parquets_types_are_kept(tmp_path):

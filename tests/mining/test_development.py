@@ -28,7 +28,7 @@ def test_a_holiday_moves_nobody_and_a_real_rise_stands_out():
 
 
 def test_nobody_is_new_and_nothing_grows_when_a_source_starts():
-    assert analysed(STEPS, regulars(4, 1))[MONTHLY_CHANGES]["new"].is_null().all()
+    assert set(analysed(STEPS, regulars(4, 1))[MONTHLY_CHANGES]["new"]) == {None}
     later = [order("2024-05-10", 9000, "S1", source="invoices"), order("2024-05-10", 30, "Newcomer")]
     results = analysed(STEPS, [*regulars(4, 1), *regulars(5, 1), *later])
     assert results[MONTHLY_CHANGES].filter(entity="supplier").select(

@@ -34,6 +34,11 @@ def test_a_story_is_told_once():
     assert [(row["finding_id"], row.get("part_of")) for row in rows] == [("a", None), ("c", None), ("b", "a")]
 
 
+def test_an_echo_is_part_of_its_story_however_large():
+    rows = ranked([finding("a", 9, stories=["x"], is_echo=True), finding("b", 1, stories=["x"])])
+    assert [(row["finding_id"], row.get("part_of")) for row in rows] == [("b", None), ("a", "b")]
+
+
 def test_a_marketplaces_findings_come_after_all_of_a_buyers():
     own = [finding(f"b{place}", 5 - place) for place in range(4)]
     assert order_of(finding("a", 900, is_aside=True), *own) == "b0 b1 b2 b3 a"

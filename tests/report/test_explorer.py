@@ -142,9 +142,14 @@ def test_at_each_level_the_parts_add_up_and_equal_sql_on_the_lines(analysed, sma
 
 
 def test_every_section_opens_and_so_does_the_first_link_of_each_table(analysed):
-    for section in analysed.page("/analyses").tree.xpath("//nav[@class='sections']/a/@href"):
-        for link in analysed.page(f"{section}&show=method").tree.xpath("//tbody/tr[1]//a/@href"):
-            assert analysed.page(link).total is not None
+    links = [
+        link
+        for section in analysed.page("/analyses").tree.xpath("//nav[@class='sections']/a/@href")
+        for link in analysed.page(f"{section}&show=method").tree.xpath("//tbody/tr[1]//a/@href")
+    ]
+    assert links
+    for link in links:
+        assert analysed.page(link).total.is_finite(), link
 
 
 def test_the_method_is_shown_only_when_asked_for(analysed):
