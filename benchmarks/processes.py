@@ -17,7 +17,7 @@ from spendtide.simulator import simulate
 SPENDTIDE = Path(sys.executable).with_name("spendtide")
 RELEASE, RELEASE_COMMIT = "0.1.0", "c746efc93e75c4b1cf0599e5454c01d09e34f504"
 THESIS_ORDERS, THESIS_MONTHS = 215_000, 15
-SEED = 2  # The tests and the profiles use others.
+SEED = 2
 
 
 class Process(NamedTuple):

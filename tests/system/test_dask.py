@@ -93,13 +93,13 @@ def test_a_cluster_without_workers_is_one_message(market, impatient):
         )
 
 
-def test_so_is_one_that_loses_them_all(market, impatient):
+def test_a_cluster_that_loses_all_its_workers_is_one_message(market, impatient):
     with local_cluster(1, processes=False, protocol="tcp") as cluster:
         folder = on_dask(market, f'"{cluster.scheduler_address}"')
         assert_fails_and_frees_the_lock(folder, "no workers", lambda: cluster.scale(0))
 
 
-def test_so_is_a_scheduler_that_is_killed(market, impatient):
+def test_a_scheduler_that_is_killed_is_one_message(market, impatient):
     with subprocess.Popen(
         [sys.executable, "-c", SERVE_CLUSTER], stdout=subprocess.PIPE, text=True
     ) as cluster:
