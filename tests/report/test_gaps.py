@@ -2,6 +2,8 @@
 
 import pytest
 from spendtide.mining.analyses.forecasts.views import coming_spend
+from spendtide.mining.analyses.off_marketplace.views import outside
+from spendtide.mining.analyses.spend_figures.views import summary
 from spendtide.report.company import pack, views
 from spendtide.report.resolved import resolve
 from spendtide.report.results import open_results
@@ -52,3 +54,32 @@ def test_the_month_in_which_the_last_source_closes_can_be_explored(project):
         assert explorer.page("/?period=2024-06").total == 300
     with open_results(project, None) as whole:
         assert whole.notes_on("forecasts")[0]["note"] == "No source covers 2024-06 to its end."
+
+
+CHANNELS = """
+[sources.market]
+orders.files = "inbox/market*"
+orders.columns = { order_date = "date", total = "total", supplier_name = "supplier" }
+[sources.invoices]
+channel = "outside"
+orders.files = "inbox/invoices*"
+orders.columns = { order_date = "date", total = "total", supplier_name = "supplier" }
+"""
+
+
+def test_invoices_for_orders_that_are_missing_are_not_called_outside_spend(tmp_path):
+    """Each order is invoiced in the next month, and the marketplace lacks April. Only the taxi is outside."""
+    shop = Shop(tmp_path, CHANNELS, 'accept_months = ["2024-04"]\ncomplete_through = "2024-05"')
+    orders = [(month, day, 100 * month + day) for month in range(1, 6) for day in (10, 14, 18, 22, 26)]
+    rows = (f"2024-0{month}-{day},{total},Acme" for month, day, total in orders if month != 4)
+    shop.drop("market.csv", "date,total,supplier", *rows)
+    rows = (f"2024-0{month + 1}-{day - 5:02},{total},Acme" for month, day, total in orders if month < 5)
+    taxis = (f"2024-0{month}-28,{70 + month},Taxi" for month in range(1, 6))
+    shop.drop("invoices.csv", "date,total,supplier", *rows, *taxis)
+    assert run(shop.folder).problem is None
+    with open_results(Project.open(shop.folder), Month(2024, 5)) as results:
+        assert resolve(outside, results).answer == (
+            "DKK 75.00 was spent this month with no marketplace order behind it. Another DKK 2,090 cannot be "
+            "judged, since it may be for marketplace orders that are missing."
+        )
+        assert "invoices seems to have invoices for marketplace orders" in resolve(summary, results).warning
