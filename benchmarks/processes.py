@@ -36,7 +36,7 @@ def measured(*command):
         said = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
-    return Process(time.perf_counter() - started, usage.ru_maxrss / 2**20, said)
+    return Process(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9, said)
 
 
 def ingest(folder, program=SPENDTIDE):

@@ -40,7 +40,11 @@ def timed_month(folder, month, names):
     process = subprocess.Popen([sys.executable, __file__, folder], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return float((folder / "seconds").read_text()), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
+    return (
+        float((folder / "seconds").read_text()),
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss * 1024 / 1e9,
+    )
 
 
 def ingest_with_stopwatch(folder):

@@ -31,4 +31,8 @@ resources = [
 ]
 destination = dlt.destinations.duckdb(str(scratch / "dlt.duckdb"))
 dlt.pipeline("orders", pipelines_dir=str(scratch / "dlt"), destination=destination).run(resources)
-print(json.dumps([time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20]))
+print(
+    json.dumps(
+        [time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9]
+    )
+)
