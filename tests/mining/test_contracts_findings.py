@@ -262,6 +262,7 @@ def test_a_refund_of_an_overcharge_before_the_period_is_not_listed(filed):
     )
     finding = found.findings.filter(kind="above_agreed_price").row(0, named=True)
     assert finding["amount"] == 250
+    assert found.tables[CONTRACT_USE].filter(month=date(2025, 1, 1))["overpaid_12m"].sum() == 250
     sentence = f"{finding['finding']} {finding['why']}"
     found.assert_finding(
         "above_agreed_price", sentence, "sum(total) - 10 * sum(quantity) FILTER (quantity > 0)"

@@ -7,7 +7,7 @@ from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.core import CONTRACT_TERMS, CONTRACTS
 from ....schemas.tables.items import LINES
 from ...features.discounts import NET_AMOUNT
-from .cover import against_contracts, with_refunds_capped
+from .cover import against_contracts, with_refunds_capped, without_old_refunds
 from .tables import CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_LINES, CONTRACT_USE, OFF_CONTRACT, TERMS
 
 _FILE = "a file that lists the contracts"
@@ -39,7 +39,8 @@ def contract_compliance(
 ) -> Outputs:
     if contracts.height:
         lines = with_refunds_capped(against_contracts(lines, contracts, terms), items)
-        return _totals(lines) | {CONTRACT_USE: _use(month, lines, contracts, earlier)}
+        use = _with_overpaid(_use(month, lines, contracts, earlier), lines, items)
+        return _totals(lines) | {CONTRACT_USE: use}
     silent = lines.filter(pl.col("is_off_contract").is_null())["source"].unique().sort()
     none = pl.lit(None, pl.String)
     lines = lines.drop_nulls("is_off_contract").with_columns(
@@ -80,3 +81,9 @@ def _use(month: Month, lines: pl.DataFrame, contracts: pl.DataFrame, earlier: pl
         counted_from=pl.col("month").min(),
     )
     return current.join(totals, on="contract")
+
+
+def _with_overpaid(use: pl.DataFrame, lines: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    year = without_old_refunds(pl.concat([items, lines.select(items.columns)], how="vertical_relaxed"))
+    overpaid = year.group_by("contract").agg(overpaid_12m=pl.sum("overpaid"))
+    return use.join(overpaid, on="contract", how="left").with_columns(pl.col("overpaid_12m").fill_null(0))

@@ -81,6 +81,7 @@ CONTRACT_USE = Table(
         money("ceiling", "The most that may be spent under it").optional(),
         money("spend", "Spent under it in the month"),
         money("spend_12m", "Spent under it in the last twelve months"),
+        money("overpaid_12m", "Paid above its agreed prices in those months, less what was refunded of that"),
         money("used", "Spent under it since counted_from"),
         day("counted_from", "Its first month that is analysed"),
     ),

@@ -32,10 +32,10 @@ _COMPANIES = f"""
     FROM results.contract_compliance JOIN core.companies USING (company_id) WHERE {_last(12)}
     GROUP BY 1, 2 HAVING "Off contract" > 0 ORDER BY 3 DESC, 1"""
 _CONTRACTS = f"""
-    WITH items AS (FROM results.contract_items WHERE {_last(12)})
     SELECT contract "Contract", end_date::VARCHAR "Ends", used "Used", ceiling "Ceiling",
-        (SELECT coalesce(sum(spend), 0) FROM items WHERE bypassed_contract = c.contract) "Bought elsewhere",
-        (SELECT coalesce(sum(overpaid), 0) FROM items WHERE items.contract = c.contract) "Above agreed prices"
+        (SELECT coalesce(sum(spend), 0) FROM results.contract_items
+            WHERE {_last(12)} AND bypassed_contract = c.contract) "Bought elsewhere",
+        overpaid_12m "Above agreed prices"
     FROM contract_use c ORDER BY end_date NULLS LAST, contract"""
 
 
