@@ -22,7 +22,7 @@ def simulate(
     """Writes spendtide.toml and inbox/ into `folder`, and returns what was planted there.
 
     About `orders` orders and invoices are written. Without `prices`, lines have no quantity
-    or unit price, as in the thesis; the trade is the same.
+    or unit price; the trade is the same.
     """
     _check_size(orders, months, seed)
     settings, inbox = folder / "spendtide.toml", folder / "inbox"

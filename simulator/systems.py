@@ -12,7 +12,7 @@ EPROCUREMENT = "eprocurement"
 SOURCES = (MARKETPLACE, EPROCUREMENT)
 
 MARKETPLACE_SHARE = 150 / 215
-"""Of all orders, as in the thesis."""
+"""Of all orders, as in Arnth-Jensen's thesis (2006)."""
 OUTSIDE_SHARE = 0.4 * (1 - MARKETPLACE_SHARE)
 """Purchases that only e-procurement sees. Its other invoices repeat marketplace orders."""
 MONTHLY_SHARES = {MARKETPLACE: MARKETPLACE_SHARE, EPROCUREMENT: 2 * OUTSIDE_SHARE}

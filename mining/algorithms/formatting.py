@@ -1,4 +1,4 @@
-"""The thesis's data formatting: a table of mixed columns, with gaps, becomes a matrix of numbers."""
+"""A table of mixed columns, with gaps, becomes a matrix of numbers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

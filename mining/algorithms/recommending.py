@@ -8,13 +8,12 @@ weights from its own items, times the item's trend.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import pairwise
 from operator import matmul
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .arrays import batches
 from .imports import linalg, sparse
 
 NEIGHBOURS = 40
@@ -82,7 +81,7 @@ def recommend(
     model = _Model(head, _ease(held[:, head], ridge), *tail_weights, boost, prior)
 
     found = []
-    for block in _blocks(len(head) + held[users] @ (np.diff(model.to_tail.indptr) + length)):
+    for block in batches(len(head) + held[users] @ (np.diff(model.to_tail.indptr) + length), BLOCK_CELLS):
         own = held[users[block]]
         user, item, score = _best(own, model, length)
         found.append((users[block][user], item, score, *_reasons(own[user], shared[item], holders)))
@@ -97,7 +96,9 @@ def _trend(holders: np.ndarray, recent: np.ndarray) -> np.ndarray:
 
 def _ease(held: sparse.csr_array, ridge: float) -> np.ndarray:
     by_user, by_item, sums = _for_counting(held)
-    gram = np.vstack([_dense_product(by_item[block], by_user) for block in _blocks(sums)], dtype=float)
+    gram = np.vstack(
+        [_dense_product(by_item[block], by_user) for block in batches(sums, BLOCK_CELLS)], dtype=float
+    )
     gram[np.diag_indices_from(gram)] += ridge
     # One triangle of the inverse, in two thirds of the time of `linalg.inv`.
     potri: Any = linalg.get_lapack_funcs("potri")
@@ -120,7 +121,7 @@ def _neighbours(
     by_user, by_item, sums = _for_counting(held[:, common])
     order = np.argsort(sums * DENSE_CELLS > len(common), kind="stable")
     kept, squares = [], np.zeros(len(holders))
-    for rows in (order[block] for block in _blocks(sums[order])):
+    for rows in (order[block] for block in batches(sums[order], BLOCK_CELLS)):
         multiply = _product_above_one if sums[rows].mean() * DENSE_CELLS > len(common) else matmul
         pairs = multiply(by_item[rows], by_user)
         # No row is empty, as `reduceat` requires: an item shares its users with itself.
@@ -244,8 +245,3 @@ def _top(group: np.ndarray, member: np.ndarray, value: np.ndarray, length: int) 
     room = length - np.bincount(group[above], minlength=len(sizes))
     place = np.arange(len(level)) - group[level].searchsorted(group[level])
     return np.concatenate([above, level[place < room[group[level]]]])
-
-
-def _blocks(work: np.ndarray) -> Iterator[slice]:
-    cuts = np.flatnonzero(np.diff(work.cumsum() // BLOCK_CELLS)) + 1
-    return (slice(start, stop) for start, stop in pairwise([0, *cuts, len(work)]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
+from .arrays import places_within
 from .imports import sparse
 
 NEIGHBOURS = 30
@@ -102,7 +103,7 @@ def _nearest(vectors: sparse.csr_array, parts: sparse.csr_array, terms: sparse.c
         bar = np.sort(best, axis=0)[-NEIGHBOURS:][0].clip(np.finfo(np.float32).tiny)
         cells = np.flatnonzero(likeness >= bar)
         others, rows = np.divmod(cells[np.argsort(-likeness.take(cells), kind="stable")], own.shape[0])
-        place = _places_within(rows)
+        place = places_within(rows)
         is_near = place < NEIGHBOURS
         nearest[block][rows[is_near], place[is_near]] = others[is_near]
     return nearest
@@ -117,19 +118,11 @@ def _grams(vectors: sparse.csr_array, members: np.ndarray) -> np.ndarray:
     starts = np.flatnonzero(np.diff(group + len(members) * by_term.col, prepend=-1))
     holders = np.diff(starts, append=len(group))
     is_shared = holders > 1
-    columns = np.repeat(_places_within(group[starts[is_shared]]), holders[is_shared])
+    columns = np.repeat(places_within(group[starts[is_shared]]), holders[is_shared])
     kept = np.repeat(is_shared, holders)
     dense = np.zeros((*members.shape, columns.max(initial=0) + 1))
     dense[group[kept], place[kept], columns] = by_term.data[kept]
     return np.where(np.eye(members.shape[1]), 1, dense @ dense.mT)
-
-
-def _places_within(groups: np.ndarray) -> np.ndarray:
-    """0, 1, 2... for the entries of each group, in their order."""
-    order = groups.argsort(kind="stable")
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order)) - groups[order].searchsorted(groups[order])
-    return places
 
 
 def _blocks(rows: int) -> list[slice]:

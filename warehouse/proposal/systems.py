@@ -11,8 +11,8 @@ from .groups import Group
 from .vocabulary import MASTERS, ROW_IDS, term
 
 _SHARED_IDS = 0.5
-# The thesis's two systems, by a header that only each has.
-_THESIS = {"purchaseratedate": "marketplace", "sendercvrno": "eprocurement"}
+# Two known systems, by a header that only each has.
+_KNOWN = {"purchaseratedate": "marketplace", "sendercvrno": "eprocurement"}
 
 
 @dataclass
@@ -138,7 +138,7 @@ def _share(ids: set[str], among: set[str]) -> float:
 
 
 def _name(group: Group, systems: list[System]) -> str:
-    known = (_THESIS.get(term(header)) for header in group.files[0].columns.values())
+    known = (_KNOWN.get(term(header)) for header in group.files[0].columns.values())
     word = re.search(r"[a-z]{2,}", group.names[0].lower().split(".")[0])
     stem = next(filter(None, known), word[0] if word else "purchases")
     taken = {"all", *(system.name for system in systems)}

@@ -12,6 +12,7 @@ from itertools import chain
 
 import numpy as np
 
+from ..arrays import batches
 from ..imports import sparse
 
 Found = tuple[np.ndarray, np.ndarray]
@@ -33,7 +34,7 @@ def search(holders: sparse.csc_array, min_count: int, max_length: int) -> Iterat
         return
     occurrences = _Occurrences.of(holders)
     work = np.add.reduceat(occurrences.later, holders.indptr[:-1], dtype=np.int64)
-    for batch in _batches(work + items[::-1] // PAIR_TABLE_SHARE):
+    for batch in batches(work + items[::-1] // PAIR_TABLE_SHARE, BATCH_CELLS):
         yield from _starting_with(items[batch], occurrences, min_count, max_length)
 
 
@@ -115,7 +116,7 @@ def _accompanied(
     if sets.shape[1] == max_length:
         return
     choices = stops - starts
-    for batch in _batches(choices):
+    for batch in batches(choices, BATCH_CELLS):
         added = _runs(starts[batch], choices[batch])
         if len(added):
             rows = np.repeat(np.arange(batch.start, batch.stop), choices[batch])
@@ -130,7 +131,7 @@ def _extend(
     """Joins each set with its later siblings: those that differ only in the last item."""
     rows = np.arange(len(sets))
     siblings = np.cumsum(np.bincount(parent))[parent] - rows - 1
-    for batch in _batches(siblings * bits.shape[1]):
+    for batch in batches(siblings * bits.shape[1], BATCH_CELLS):
         left, right = np.repeat(rows[batch], siblings[batch]), _runs(rows[batch] + 1, siblings[batch])
         shared = bits.take(right, axis=0)
         shared &= bits[batch].repeat(siblings[batch], axis=0)
@@ -143,15 +144,6 @@ def _extend(
         yield longer, counts[kept]
         if longer.shape[1] < max_length and len(kept) > 1:
             yield from _extend(longer, shared, left - left[0], min_count, max_length)
-
-
-def _batches(work: np.ndarray) -> Iterator[slice]:
-    """Neighbours whose `work` adds up to about `BATCH_CELLS`."""
-    done, start = np.cumsum(work), 0
-    while start < len(work):
-        stop = int(done.searchsorted(done[start] + BATCH_CELLS, side="right"))
-        yield slice(start, stop)
-        start = stop
 
 
 def _runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from ..arrays import places_within
 from .bitsets import covers, sizes
 
 # An iteration's limits. Past them only the itemsets with most leverage are joined.
@@ -92,7 +93,7 @@ def _joined(itemsets: np.ndarray, merit: np.ndarray, budget: int) -> tuple[np.nd
     itemsets, family = itemsets[kept], family[kept]
     later = np.searchsorted(family, family, side="right") - np.arange(len(family)) - 1
     left = np.repeat(np.arange(len(family)), later)
-    right = left + 1 + _places_within(left)
+    right = left + 1 + places_within(left)
     return np.column_stack([itemsets[left], itemsets[right, -1]]), bool(kept.all())
 
 
@@ -100,15 +101,10 @@ def _affordable(family: np.ndarray, merit: np.ndarray, budget: int) -> np.ndarra
     """Admits itemsets best first. Each costs one join with every better member of its family."""
     best_first = np.argsort(-merit, kind="stable")
     cost = np.empty_like(family)
-    cost[np.lexsort((-merit, family))] = _places_within(family)
+    cost[np.lexsort((-merit, family))] = places_within(family)
     kept = np.empty(len(family), dtype=bool)
     kept[best_first] = cost[best_first].cumsum() <= budget
     return kept
-
-
-def _places_within(runs: np.ndarray) -> np.ndarray:
-    """0, 1, 2... along each run of equal values in a sorted array."""
-    return np.arange(len(runs)) - np.searchsorted(runs, runs)
 
 
 def _ranked(levels: list[tuple[np.ndarray, np.ndarray]], joins: list[int], is_exhaustive: bool) -> Candidates:
