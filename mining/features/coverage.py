@@ -5,7 +5,11 @@ from itertools import count
 import polars as pl
 
 from ...schemas.month import Month
+from ...schemas.tables.features import MISSING
 from .ages import months_since
+
+LACKING = pl.when(pl.col("gap") == MISSING).then(1 - pl.col("present")).otherwise(0)
+"""The part of a row of `source_months` that a rate must not be spread over."""
 
 
 def months_alike(coverage: pl.DataFrame, month: Month) -> int:

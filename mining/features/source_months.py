@@ -58,15 +58,17 @@ def source_months(
         elif closes and _is_early(max(row["last_day"], handed_over), before):
             row["gap"] = CLOSED
         else:
-            is_missing = row["is_quiet"] and not is_replaced and not _was_quiet(month - 12, before)
+            is_missing = row["present"] < 1 and not is_replaced and not _was_as_quiet(row, month - 12, before)
             row["gap"] = MISSING if is_missing else None
     usual = {source: _usual_spend(before) for source, before in past.items()}
     absent = sum(usual[row["source"]] for row in rows if row["gap"] and row["channel"] == "marketplace")
     lately = earlier.filter(pl.col("month").is_in([one.first_day for one in matching.reach(month)]))
-    follows_gap = not lately.filter(channel="marketplace", gap=MISSING).is_empty()
+    absent_lately = sum(
+        usual[source] for source in lately.filter(channel="marketplace", gap=MISSING)["source"]
+    )
     for row in (row for row in rows if row["channel"] == "outside" and not row["gap"]):
-        has_late_invoices = follows_gap and _matches_less(row, past.get(row["source"], []))
-        if has_late_invoices or absent > UNMATCHED_SHARE * usual.get(row["source"], 0):
+        least = UNMATCHED_SHARE * usual.get(row["source"], 0)
+        if absent > least or (absent_lately > least and _matches_less(row, past.get(row["source"], []))):
             row["gap"] = UNMATCHED
     return {SOURCE_MONTHS: pl.DataFrame(rows, SOURCE_MONTHS.schema)}
 
@@ -74,18 +76,15 @@ def source_months(
 def _figures(orders: pl.DataFrame, before: list[Row]) -> Row:
     (first, last), usual = _days(orders), _usual_orders(before)
     has_strays = last - first < STRAY_DAYS and orders.height < STRAY_SHARE * usual
-    is_cut = (
-        usual >= CUT_FROM_ORDERS
-        and orders.height < CUT_SHARE * usual
-        and last - first < CUT_SHARE * _usual_days(before)
-    )
+    days = (last - first) / usual_days if (usual_days := _usual_days(before)) else 1
+    is_cut = usual >= CUT_FROM_ORDERS and orders.height < CUT_SHARE * usual and days < CUT_SHARE
     return {
         "orders": orders.height,
         "matched": orders.filter(not_spend_reason=MATCHED).height,
         "spend": orders.filter("is_spend")["total"].sum(),
         "first_day": first,
         "last_day": last,
-        "is_quiet": has_strays or is_cut,
+        "present": 0 if has_strays else days if is_cut else 1,
     }
 
 
@@ -103,8 +102,12 @@ def _is_early(last_day: int, before: list[Row]) -> bool:
     return bool(usual) and last_day < median(usual) - LONG_WEEKEND_DAYS
 
 
-def _was_quiet(month: Month, before: list[Row]) -> bool:
-    return any(then["is_quiet"] or not then["orders"] for then in before if then["month"] == month.first_day)
+def _was_as_quiet(row: Row, month: Month, before: list[Row]) -> bool:
+    """Half a month then does not explain an empty one now."""
+    same = (then for then in before if then["month"] == month.first_day)
+    return any(
+        not then["orders"] or not then["present"] or (then["present"] < 1 and row["present"]) for then in same
+    )
 
 
 def _days(orders: pl.DataFrame) -> tuple[int, int]:
@@ -116,7 +119,7 @@ def _days(orders: pl.DataFrame) -> tuple[int, int]:
 def _usual_orders(before: list[Row]) -> float:
     """Zero for a source that may well have none. Those before a gap still hold, however long it lasts."""
     orders = [row["orders"] for row in before]
-    while orders and not orders[-1] and before[len(orders) - 1]["is_quiet"]:
+    while orders and not orders[-1] and not before[len(orders) - 1]["present"]:
         orders.pop()
     if not orders:
         return 0
@@ -127,7 +130,7 @@ def _usual_orders(before: list[Row]) -> float:
 
 def _usual_days(before: list[Row]) -> float:
     """Zero for a source whose orders come in bunches."""
-    days = [then["last_day"] - then["first_day"] for then in before[-USUAL_MONTHS:] if not then["is_quiet"]]
+    days = [then["last_day"] - then["first_day"] for then in before[-USUAL_MONTHS:] if then["present"] == 1]
     return median(days) if days and min(days) >= 2 * STRAY_DAYS else 0
 
 

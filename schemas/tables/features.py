@@ -14,7 +14,6 @@ from .columns import (
     SUPPLIER_ID,
     count,
     day,
-    flag,
     money,
     number,
     share,
@@ -38,8 +37,10 @@ SOURCE_MONTHS = Table(
         money("spend", "The total of those that are spend"),
         count("first_day", "The day of the month by which one in ten were placed; 0 without orders"),
         count("last_day", "The same for nine in ten"),
-        flag(
-            "is_quiet", "Unlike its usual months, it has no orders, only strays, or only about half a month's"
+        share(
+            "present",
+            "How much of a usual month it has: 0 if its orders are absent or only strays, the share of the usual "
+            "days if they are cut short, and otherwise 1",
         ),
         text(
             "gap",

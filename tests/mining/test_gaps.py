@@ -8,6 +8,7 @@ import pytest
 from spendtide.mining.algorithms.forecasting import Backtest
 from spendtide.mining.analyses import concentration, development, off_marketplace
 from spendtide.mining.analyses.class_rules.step import class_rules
+from spendtide.mining.analyses.concentration.step import buyer_concentration
 from spendtide.mining.analyses.concentration.tables import BUYER_CONCENTRATION
 from spendtide.mining.analyses.development.step import development as movers
 from spendtide.mining.analyses.development.tables import MOVERS, SPEND_CHANGES
@@ -22,6 +23,7 @@ from spendtide.mining.features.trade import trade
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.core import COVERAGE, MATCHED, ORDERS
 from spendtide.schemas.tables.features import SOURCE_MONTHS, SUPPLIER_MONTHLY, TRADE
+from spendtide.schemas.tables.findings import FINDINGS
 from spendtide.schemas.tables.shared import NOTES
 from spendtide.schemas.tables.suppliers import SUPPLIER_HISTORY
 from support.findings import Found
@@ -70,6 +72,7 @@ CASES = {
     "a busy half month": ([FULL, FULL[:14] * 4, FULL], {}, []),
     "payment runs on few days": ([[3, 25] * 20, [3, 9] * 20, [3] * 20], {}, []),
     "half a month every year": ([FULL, FULL[:14] * 2, *[FULL] * 11, FULL[:14] * 2], {}, ["missing"]),
+    "half a month, and none a year later": ([FULL, FULL[:14] * 2, *[FULL] * 11, NONE], {}, ["missing"] * 2),
     "one order every month": ([*[ONE] * 6, NONE, ONE], {}, ["missing"]),
     "an order now and then": ([ONE, NONE, *[ONE] * 5, NONE], {}, []),
     "an off-season, but for the first": ([FULL, NONE, *[FULL] * 11, NONE], {}, ["missing"]),
@@ -181,7 +184,37 @@ def test_invoices_that_may_be_for_missing_orders_went_round_nothing():
         (7, BYPASSED, 7),
         (7, ORDERS_MISSING, 7),
     ]
-    assert found.findings["kind", "amount"].rows() == [("bypassed", 49)]
+    assert found.findings["kind", "amount", "at_stake"].rows() == [("bypassed", 49, 12 * 14)]
+    assert found.findings["why"][0].endswith(
+        "Another DKK 1,035 cannot be judged, since marketplace orders are missing."
+    )
+    assert found.tables[FINDINGS].filter(month=(FIRST + 5).first_day)["finding", "status"].rows() == [
+        ("Co went round the marketplace for DKK 42.00 of items sold there in 5 months.", "continuing")
+    ]
+
+
+def test_a_gap_revives_no_finding_that_had_ended():
+    orders = [row for row in invoiced(0, [4]) if row["total"] != 7 or row["month"] < (FIRST + 3).first_day]
+    findings = Found(off_marketplace.ANALYSIS, orders).tables[FINDINGS]
+    assert findings["month"].max() == (FIRST + 2).first_day
+
+
+def reasons_in(number, orders):
+    spend = Found(off_marketplace.ANALYSIS, orders).tables[OFF_MARKETPLACE]
+    return dict(spend.filter(month=(FIRST + number).first_day)["reason", "spend"].rows())
+
+
+def test_a_gap_counts_though_the_supplier_goes_on_in_another_marketplace():
+    other = [order((FIRST + number).first_day, 5, item="pen", source="new market") for number in range(7)]
+    assert reasons_in(4, invoiced(0, [4]) + other) == {ORDERS_MISSING: 1014}
+
+
+def test_a_gap_sets_aside_no_invoices_that_dwarf_the_suppliers_orders():
+    large = [order((FIRST + number).first_day, 50_000, item="pen", source="invoices") for number in range(7)]
+    orders = invoiced(20, [4]) + large
+    assert reasons_in(5, orders) == {BYPASSED: 51_014}
+    gaps = run_steps([source_months], *core_tables(orders))[SOURCE_MONTHS].drop_nulls("gap")
+    assert gaps["source"].to_list() == ["market"]
 
 
 def test_a_month_without_its_invoices_is_no_month_without_outside_spend():
@@ -208,6 +241,22 @@ def test_a_gap_does_not_change_a_companys_pace(lacking):
     found = Found(concentration.ANALYSIS, desk(lacking), through="2023-09")
     last = found.tables[BUYER_CONCENTRATION].sort("month")
     assert last["channelled", "volume_ratio", "dormant_buyers"].row(-1) == (True, 1, 4)
+
+
+def test_a_month_that_is_cut_short_counts_as_its_part_of_a_month():
+    """Six buyers order every day, and May ends after the 14th."""
+    orders = [
+        order((FIRST + number).first_day.replace(day=day), buyer=str(buyer))
+        for number in range(6)
+        for day in range(1, 15 if number == 4 else 29)
+        for buyer in range(6)
+    ]
+    steps = [trade, source_months, panels, class_rules, buyer_concentration]
+    tables = run_steps(steps, *core_tables(orders))
+    assert tables[BUYER_CONCENTRATION].sort("month")["volume_ratio"][-1] == pytest.approx(1, abs=0.02)
+    inputs = inputs_of(class_rules, tables, FIRST + 5, FIRST, make_settings())
+    paces = population_of(inputs, "buyer", "monthly")["orders_per_year"]
+    assert paces.to_list() == pytest.approx([12 * 28] * 6, rel=0.02)
 
 
 def test_a_quarter_of_gaps_says_nothing_of_a_company():
@@ -238,14 +287,16 @@ def forecast(spend, gaps, quiet=(), unmatched=None):
         {"month": (FIRST + number).first_day, "source": source, "spend": amount}
         | {
             "gap": gaps.get(number) if source == "cards" else "unmatched" if number in unmatched else None,
-            "is_quiet": source == "cards" and number in quiet,
+            "present": float(source != "cards" or number not in quiet),
         }
         for number, cards in enumerate(spend)
         for source, amount in {"cards": cards, "ledger": unmatched.get(number, 100)}.items()
     ).with_columns(
         pl.col("spend").cast(TRADE.schema["spend"]),
         pl.col("gap").cast(pl.String),
-        channel=pl.lit("marketplace"),
+        channel=pl.col("source").replace(
+            {"cards": "marketplace", "ledger": "outside" if unmatched else "marketplace"}
+        ),
         company_id="source",
         category="source",
     )
@@ -276,6 +327,16 @@ def test_a_first_off_season_is_not_filled(months, expected):
 def test_late_invoices_for_a_gap_count_once_in_the_year_and_raise_no_forecast():
     late = {4: 110, 5: 130, 6: 110}
     assert forecast([50] * 4 + [0, 50, 50], {4: "missing"}, unmatched=late)[:3] == (150, 1050, 1800)
+
+
+def test_three_gaps_apart_are_no_pause_in_the_source_that_has_their_invoices():
+    spend, gaps = [50] * 4 + [0, 50] * 3, dict.fromkeys((4, 6, 8), "missing")
+    assert forecast(spend, gaps, unmatched=dict.fromkeys(range(4, 10), 125))[:3] == (150, 1500, 1800)
+
+
+def test_late_invoices_count_once_though_their_month_has_a_gap_too():
+    spend, gaps = [50] * 4 + [0, 45, 50], dict.fromkeys((4, 5), "missing")
+    assert forecast(spend, gaps, unmatched={4: 100, 5: 150, 6: 105})[:3] == (150, 1050, 1800)
 
 
 def test_a_gap_in_the_fourth_month_leaves_a_forecast():

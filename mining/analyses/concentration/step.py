@@ -15,7 +15,7 @@ from ....schemas.tables.features import MISSING, SOURCE_MONTHS
 from ....schemas.wording import listed
 from ...algorithms.imports import special
 from ...features.ages import months_since
-from ...features.coverage import months_alike
+from ...features.coverage import LACKING, months_alike
 from .tables import BUYER_CONCENTRATION, CHANNELLING, COMPANY_BUYERS, NO_REFERENCE, TOO_FEW_ORDERS, UNNAMED
 
 HISTORY_MONTHS = 24
@@ -44,7 +44,7 @@ _IS_NAMED = pl.col("buyer_id") != UNKNOWN
         ),
         "coverage": Read(
             SOURCE_MONTHS,
-            ("month", "source", "gap"),
+            ("month", "source", "gap", "present"),
             HISTORY_MONTHS,
             where="channel = 'marketplace'",
             coded=True,
@@ -57,10 +57,10 @@ def buyer_concentration(
     month: Month, concentration: ConcentrationSettings, orders: pl.DataFrame, coverage: pl.DataFrame
 ) -> Outputs:
     covered = coverage["month"].unique()
-    coverage = coverage.with_columns(
-        quarter=_quarter(month, "month"), is_missing=pl.col("gap").eq_missing(MISSING)
-    )
-    unseen = coverage.filter(quarter=0).filter(pl.all("is_missing").over("source"))["source"]
+    coverage = coverage.with_columns(quarter=_quarter(month, "month"))
+    unseen = coverage.filter(quarter=0).filter(pl.col("gap").eq_missing(MISSING).all().over("source"))[
+        "source"
+    ]
     unseen = sorted(set(unseen))
     lacks = {CHANNELLING: f"The orders of {listed(unseen)} seem to be missing for the last three months."}
     orders = orders.filter(
@@ -92,9 +92,9 @@ def _quarter(month: Month, column: str) -> pl.Expr:
 
 
 def _quarters(orders: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.DataFrame:
-    """Each buyer's orders for each company, and their `pace` in the months that their source does not lack."""
+    """Each buyer's orders for each company, and their `pace` in the time that their source does not lack."""
     lengths = coverage.group_by("quarter").agg(months=pl.n_unique("month"))
-    gaps = coverage.group_by("source", "quarter").agg(gaps=pl.sum("is_missing"))
+    gaps = coverage.group_by("source", "quarter").agg(gaps=LACKING.sum())
     known = (pl.col("months") - pl.col("gaps").fill_null(0)).clip(1)
     return (
         orders.group_by("source", *_PAIR, quarter=_quarter(month, "order_date"))

@@ -62,8 +62,8 @@ def forecasts(
         why = why if sources else f"No source covers {month} to its end."
         return {SPEND_SERIES: now} | notes({COMING_MONTHS: why, YEAR_END: why})
 
-    missing = {Month.of(day) for day in coverage.filter(gap=MISSING)["month"]}
-    gaps, pauses = _gaps(coverage, sources, months, missing)
+    starts = {run[0] for run in _runs(coverage.filter(gap=MISSING), months)}
+    gaps, pauses = _gaps(coverage, sources, months)
     estimated = sorted({row for rows in gaps.values() for row in rows})
     fiscal_year = (month + 1).fiscal(fiscal_year_start).year
     coming = (month + 1).through(month + YEAR)
@@ -77,7 +77,7 @@ def forecasts(
     for level in LEVELS:
         series, actual, history = _history(known.filter(level=level), months, gaps)
         # Whatever is missing, what was loaded has been spent. But a later month's excess is the missing one's invoices.
-        history = np.where([[one in missing] for one in months], np.maximum(actual, history), history)
+        history = np.where([[one in starts] for one in months], np.maximum(actual, history), history)
         backtest = Backtest(history, estimated)
         methods = np.where(backtest.repeats[-1], LAST_YEAR, backtest.method)
         series = series.with_columns(method=methods, is_active=backtest.is_active[-1])
@@ -138,23 +138,37 @@ def _sources_left_out(month: Month, spent: pl.DataFrame, sources: list[str]) -> 
     )
 
 
-def _gaps(
-    coverage: pl.DataFrame, sources: list[str], months: list[Month], missing: set[Month]
-) -> tuple[Gaps, Gaps]:
-    """Those to estimate, and those in pauses. One that is quiet again a year later was an off-season."""
+def _gaps(coverage: pl.DataFrame, sources: list[str], months: list[Month]) -> tuple[Gaps, Gaps]:
+    """Those to estimate, and those in pauses. One whose month is excused a year later was an off-season."""
     gaps: Gaps = {}
     pauses: Gaps = {}
+    is_missing = pl.col("gap").eq_missing(MISSING)
+    paused = {
+        source: {
+            month
+            for run in _runs(coverage.filter(is_missing, source=source), months)
+            if len(run) >= PAUSE_MONTHS
+            for month in run
+        }
+        for source in sources
+    }
+    marketplaces = set(coverage.filter(channel="marketplace")["source"]) & set(sources)
     for source in sources:
         own = coverage.filter(source=source)
-        quiet = {Month.of(day) for day in own.filter("is_quiet")["month"]}
-        unknown = {Month.of(day) for day in own.drop_nulls("gap")["month"]}
-        runs = (list(run) for is_unknown, run in groupby(months, unknown.__contains__) if is_unknown)
-        for run in runs:
-            # An outside source's gap outlasts the marketplace's that causes it.
-            kind = pauses if len(missing.intersection(run)) >= PAUSE_MONTHS else gaps
-            for month in (month for month in run if month + YEAR not in quiet):
+        excused = {Month.of(day) for day in own.filter(pl.col("present") < 1, ~is_missing)["month"]}
+        # An outside source's gap outlasts the marketplace's that causes it.
+        causes = [source] if source in marketplaces else [source, *marketplaces]
+        for run in _runs(own.drop_nulls("gap"), months):
+            kind = pauses if any(paused[cause].intersection(run) for cause in causes) else gaps
+            for month in (month for month in run if month + YEAR not in excused):
                 kind.setdefault(source, []).append(month.since(months[0]))
     return gaps, pauses
+
+
+def _runs(rows: pl.DataFrame, months: list[Month]) -> list[list[Month]]:
+    """Those of `months` that have a row, in unbroken runs."""
+    marked = {Month.of(day) for day in rows["month"]}
+    return [list(run) for is_marked, run in groupby(months, marked.__contains__) if is_marked]
 
 
 def _named(words: str, gaps: Gaps, months: list[Month]) -> str:

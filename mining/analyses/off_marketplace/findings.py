@@ -1,7 +1,7 @@
 """Who goes round the marketplace, and which suppliers are paid outside it."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -21,6 +21,7 @@ from ....schemas.month import Month
 from ....schemas.step import Read
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.core import COVERAGE
+from ...features.ages import months_since
 from ...features.coverage import months_alike
 from ...findings.amounts import before_credits, in_a_year
 from . import tables
@@ -32,6 +33,10 @@ class _Case(NamedTuple):
     """Who can act on it."""
     words: str
     confidence: float
+
+    @property
+    def other(self) -> str:
+        return "supplier" if self.entity == "company" else "company"
 
 
 def _case(name: str, entity: str, words: str, action: str, confidence: float) -> _Case:
@@ -104,35 +109,68 @@ def _outside(
         )
         in_period = pl.concat(part.lazy().select(_SPENT) for part in (by_reason[reason,], left_out))
         in_period = in_period.filter(pl.col("month") >= start)
-        own = f"{case.entity}_id"
-        other = "supplier" if case.entity == "company" else "company"
-        pairs = in_period.group_by(own, other_id=f"{other}_id")
-        totals = (
-            pairs.agg(pl.col("spend").sum(), now=pl.col("spend").filter(month=month.first_day).sum())
-            .sort(-pl.col("spend"), "other_id")
-            .group_by(own)
-            .agg(pl.sum("spend", "now"), largest=pl.first("other_id"), most=pl.first("spend"))
+        doubted = rows.filter(
+            pl.col("month") >= start, reason in _MAY_BE_ORDERED, reason=tables.ORDERS_MISSING
         )
-        way = "went to" if other == "supplier" else "was paid by"
-        for row in largest_first(unknown_as_null(totals.filter(pl.col("now") > 0).collect(), own), "spend"):
-            now = " after credits, and {now:money}" if row["now"] > row["amount"] else ", {now:money} of it"
-            latest = f" in {{months:count:month}}{now}" * (row["now"] != row["amount"])
-            part = "All of it" if row["most"] == row["amount"] else "The largest part, {most:money},"
-            who = f"{{{own}:{case.entity}}}" if row[own] else "You"
-            why = f"{part} {way} {{largest:{other}}}{before_credits(row['most'], row['amount'])}."
-            yield Finding(
-                case.kind,
-                f"{who} {case.words}{latest} this month.",
-                row["amount"],
-                figures(row, "now", "largest", "most") | {"months": months, "reason": reason},
-                first_month=month - (months - 1),
-                why="" if row["largest"] == UNKNOWN else why,
-                confidence=case.confidence if after_first or reason not in _MAY_BE_ORDERED else POSSIBLE,
-                at_stake=in_a_year(row["amount"], months),
-                # What goes round the marketplace is missing from it.
-                stories=[("less", case.entity, row[own])] if reason == tables.BYPASSED and row[own] else (),
-                **figures(row, own),
-            )
+        confidence = case.confidence if after_first or reason not in _MAY_BE_ORDERED else POSSIBLE
+        for row in largest_first(_totals(case, in_period, doubted.lazy(), month), "spend"):
+            yield _finding(case, row | {"months": months, "reason": reason}, month, confidence)
+
+
+def _totals(case: _Case, spent: pl.LazyFrame, doubted: pl.LazyFrame, month: Month) -> pl.DataFrame:
+    """Of those who had such spend when it could last be judged. `in_doubted` is its part in doubted months."""
+    own, spend, age = f"{case.entity}_id", pl.col("spend"), months_since("month", month)
+    doubts = doubted.group_by(own, "month").agg(doubted=spend.sum())
+    monthly = spent.group_by(own, "month").agg(spend.sum())
+    monthly = monthly.join(doubts, on=(own, "month"), how="full", coalesce=True)
+    is_doubted, latest = pl.col("doubted").is_not_null(), age.filter(spend > 0).min()
+    current = monthly.group_by(own).agg(
+        pl.sum("doubted"),
+        now=spend.filter(age == 0).sum(),
+        in_doubted=spend.filter(is_doubted).sum(),
+        doubted_months=is_doubted.sum(),
+        is_current=(is_doubted & (age < latest)).sum() == latest,
+    )
+    totals = (
+        spent.group_by(own, other_id=f"{case.other}_id")
+        .agg(spend.sum())
+        .sort(-spend, "other_id")
+        .group_by(own)
+        .agg(spend.sum(), largest=pl.first("other_id"), most=pl.first("spend"))
+        .join(current.filter("is_current"), on=own)
+    )
+    return unknown_as_null(totals.collect(), own)
+
+
+def _finding(case: _Case, row: dict[str, Any], month: Month, confidence: float) -> Finding:
+    own, amount, months = f"{case.entity}_id", row["amount"], row["months"]
+    now = " after credits, and {now:money}" if row["now"] > amount else ", {now:money} of it"
+    when = " in {months:count:month}"
+    if row["now"] > 0:
+        when = f"{when}{now}" * (row["now"] != amount) + " this month"
+    who = f"{{{own}:{case.entity}}}" if row[own] else "You"
+    part = "All of it" if row["most"] == amount else "The largest part, {most:money},"
+    way = "went to" if case.other == "supplier" else "was paid by"
+    why = [f"{part} {way} {{largest:{case.other}}}{before_credits(row['most'], amount)}."]
+    why, shown = why * (row["largest"] != UNKNOWN), figures(row, "now", "largest", "most", "months", "reason")
+    at_stake = in_a_year(amount, months)
+    if row["doubted"]:
+        why.append("Another {doubted:money} cannot be judged, since marketplace orders are missing.")
+        shown |= figures(row, "doubted")
+        at_stake = max(at_stake, in_a_year(amount - row["in_doubted"], months - row["doubted_months"]))
+    return Finding(
+        case.kind,
+        f"{who} {case.words}{when}.",
+        amount,
+        shown,
+        first_month=month - (months - 1),
+        why=" ".join(why),
+        confidence=confidence,
+        at_stake=at_stake,
+        # What goes round the marketplace is missing from it.
+        stories=[("less", case.entity, row[own])] if row["reason"] == tables.BYPASSED and row[own] else (),
+        **figures(row, own),
+    )
 
 
 FINDERS = [

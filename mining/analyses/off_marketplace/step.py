@@ -13,6 +13,7 @@ from ....schemas.tables.features import MISSING, SOURCE_MONTHS, TRADE
 from ....schemas.tables.items import ITEM_MONTHLY, LINES
 from ....schemas.tables.suppliers import SUPPLIER_HISTORY
 from ....schemas.wording import listed
+from ...features.source_months import UNMATCHED_SHARE
 from ..supplier_loss.gone import gone_suppliers
 from ..supplier_loss.tables import SUPPLIER_STATUS
 from . import tables
@@ -47,9 +48,9 @@ _AMOUNT = ("original_currency", "original_total")
         "lines": Read(LINES, (*_ORDER, "channel", "item_id", "amount")),
         "sold": Read(ITEM_MONTHLY, ("item_id",), months=12, where="on_marketplace"),
         "items": Read(ITEMS, ("item_id", "supplier_id", "description"), months=None),
-        "suppliers": Read(SUPPLIER_HISTORY, ("supplier_id", "source")),
+        "suppliers": Read(SUPPLIER_HISTORY, ("supplier_id",)),
         "statuses": Read(SUPPLIER_STATUS, ("month", "supplier_id", "status"), months=12),
-        "trade": Read(TRADE, ("channel", *_PAIR, "lines", "spend"), months=12, coded=True),
+        "trade": Read(TRADE, ("month", "source", "channel", *_PAIR, "lines", "spend"), months=12, coded=True),
         "coverage": Read(SOURCE_MONTHS, ("month", "source", "channel", "gap"), months=13),
     },
     writes=[tables.OFF_MARKETPLACE, tables.OFF_MARKETPLACE_ORDERS],
@@ -80,11 +81,8 @@ def off_marketplace(
     missing = coverage.filter(gap=MISSING)
     undelivered = sorted(missing.filter(month=month.first_day, channel="outside")["source"])
     limits = [f"Orders of {listed(undelivered)} seem to be missing for {month}."] if undelivered else []
-    # An invoice may be for an order in a gap of its supplier's marketplace, up to `days_after` later.
-    doubted = missing.group_by("source").agg(
-        doubted_until=pl.max("month").dt.month_end() + timedelta(days=matching.days_after)
-    )
-    suppliers = suppliers.join(doubted, on="source", how="left").drop("source")
+    doubted = _doubted(missing, trade, month, matching)
+    suppliers = suppliers.join(doubted, on="supplier_id", how="left")
     ordered = trade.filter((pl.col("lines") > 0) | (pl.col("spend") > 0), channel="marketplace")
     users, sellers = (ordered[name].unique().cast(pl.String) for name in _PAIR)
     supplier = pl.col("supplier_id")
@@ -110,9 +108,34 @@ def off_marketplace(
     outputs = {tables.OFF_MARKETPLACE: totals, tables.OFF_MARKETPLACE_ORDERS: explained}
     if limits and explained.is_empty():
         return notes({tables.OUTSIDE: limits[0]})
+    if tables.ORDERS_MISSING in totals["reason"]:
+        limits.append(
+            "If the marketplace really had no orders in its gap, list that month in `quiet_months`."
+        )
     if coverage.filter(month=(month - 1).first_day, channel="marketplace").is_empty():
         limits.append("This is the marketplace's first month, so invoices for earlier orders count too.")
     return outputs | notes({}, {tables.OUTSIDE: " ".join(limits)} if limits else {})
+
+
+def _doubted(
+    missing: pl.DataFrame, trade: pl.DataFrame, month: Month, matching: MatchingSettings
+) -> pl.DataFrame:
+    """Until when each supplier's invoices may be for orders in a gap, unless it usually sells too little there."""
+    gaps = missing.filter(channel="marketplace").group_by("source")
+    gaps = gaps.agg(doubted_until=pl.max("month").dt.month_end() + timedelta(days=matching.days_after))
+    if (gaps := gaps.filter(pl.col("doubted_until") >= month.first_day)).is_empty():
+        return gaps.rename({"source": "supplier_id"})
+    spend = pl.col("spend").cast(pl.Float64)
+    trade = trade.cast(dict.fromkeys(("source", "supplier_id"), pl.String))
+    usual = trade.group_by("source", "supplier_id").agg(usual=spend.sum() / pl.n_unique("month"))
+    outside = trade.filter(month=month.first_day, channel="outside").group_by("supplier_id").agg(spend.sum())
+    return (
+        usual.join(gaps, on="source")
+        .join(outside, on="supplier_id")
+        .filter(pl.col("usual") > UNMATCHED_SHARE * spend)
+        .group_by("supplier_id")
+        .agg(pl.max("doubted_until"))
+    )
 
 
 def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:

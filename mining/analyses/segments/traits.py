@@ -9,7 +9,8 @@ import polars as pl
 
 from ....schemas.step import Inputs, Read
 from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
-from ....schemas.tables.features import MISSING, PANELS, SOURCE_MONTHS
+from ....schemas.tables.features import PANELS, SOURCE_MONTHS
+from ...features.coverage import LACKING
 
 WINDOW_MONTHS = 12
 TRAITS = {
@@ -29,7 +30,7 @@ PANEL_READS = {
         f"{entity}_months": Read(panel, (f"{entity}_id", "counterparties"), WINDOW_MONTHS, where=_IS_ACTIVE),
     }.items()
 } | {
-    f"sources_{period}": Read(SOURCE_MONTHS, ("month", "source", "gap"), months)
+    f"sources_{period}": Read(SOURCE_MONTHS, ("month", "source", "gap", "present"), months)
     for period, months in {"now": 1, "12m": WINDOW_MONTHS, "total": None}.items()
 }
 """Each entity's rows of the month and its active months in the window, and the sources' months in each period."""
@@ -72,7 +73,7 @@ def _months_seen(now: pl.LazyFrame, coverage: pl.DataFrame) -> pl.LazyFrame:
 
 def _months_lacking(now: pl.LazyFrame, coverage: pl.DataFrame, period: str) -> pl.LazyFrame:
     """The gaps in a member's sources, weighted by its orders in each."""
-    gaps = coverage.lazy().group_by("source").agg(gaps=(pl.col("gap") == MISSING).sum())
+    gaps = coverage.lazy().group_by("source").agg(gaps=LACKING.sum())
     orders = pl.col(f"orders_{period}")
     own = now.filter(orders > 0).join(gaps, on="source").group_by("entity_id")
     return own.agg(lacking=(orders * pl.col("gaps")).sum() / orders.sum())
