@@ -64,8 +64,9 @@ class Books:
         return replace(self, retired=[*self.retired], corrected={*self.corrected})
 
     def everything(self) -> pl.DataFrame:
+        """Only what stands is in order: sorting would copy the retired, which may be a hundred times as many."""
         parts = [
-            self.standing.with_columns(stands=True),
+            self.standing.sort("version").with_columns(stands=True),
             *(rows.with_columns(stands=False) for rows in self.retired),
         ]
         return pl.concat(parts)

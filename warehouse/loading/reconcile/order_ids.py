@@ -23,5 +23,5 @@ def with_order_ids(versions: pl.DataFrame) -> pl.DataFrame:
         turn = occurrence(pl.col("key"))
         given = unnamed.with_columns(turn=turn).join(free.with_columns(turn=turn), on=["key", "turn"])
         named = pl.concat([named, given.select(named.columns)])
-    labelled = versions.join(named.drop("key"), on="order", how="left", maintain_order="left")
-    return labelled.with_columns(order_id=pl.coalesce("order_id", "key"))
+    ids = versions.select("order").join(named, on="order", how="left", maintain_order="left")["order_id"]
+    return versions.with_columns(order_id=pl.coalesce(ids, "key"))

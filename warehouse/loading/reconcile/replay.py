@@ -134,7 +134,7 @@ class _Replay:
             else:
                 self.left_out.add(delivery.load_id)
         self.corrected |= books.corrected
-        return books.everything().sort("version")
+        return books.everything()
 
 
 def _rejected_ids(stage: Stage) -> pl.Series:
@@ -178,7 +178,8 @@ def _with_value_of_lines(headers: pl.DataFrame, baskets: pl.DataFrame) -> pl.Dat
 def _statuses(versions: pl.DataFrame) -> pl.DataFrame:
     exported = pl.col("exported_key")
     unusual = ~pl.col("stands") | pl.col("is_known") | pl.col("is_overlap") | (pl.col("order_id") != exported)
-    return versions.filter(unusual).select("version", "stands", "is_known", "is_overlap", "order_id")
+    columns = ("version", "stands", "is_known", "is_overlap", "order_id")
+    return versions.select(pl.col(columns).filter(unusual))
 
 
 def _pieces(versions: pl.DataFrame, stages: Sequence[Stage], dimensions: list[str]) -> pl.DataFrame:
