@@ -58,10 +58,8 @@ def buyer_concentration(
 ) -> Outputs:
     covered = coverage["month"].unique()
     coverage = coverage.with_columns(quarter=_quarter(month, "month"))
-    unseen = coverage.filter(quarter=0).filter(pl.col("gap").eq_missing(MISSING).all().over("source"))[
-        "source"
-    ]
-    unseen = sorted(set(unseen))
+    is_unseen = pl.col("gap").eq_missing(MISSING).all().over("source")
+    unseen = sorted(set(coverage.filter(quarter=0).filter(is_unseen)["source"]))
     lacks = {CHANNELLING: f"The orders of {listed(unseen)} seem to be missing for the last three months."}
     orders = orders.filter(
         pl.col("company_id") != UNKNOWN, ~pl.col("source").is_in(unseen), channel="marketplace"

@@ -154,7 +154,7 @@ def _finding(case: _Case, row: dict[str, Any], month: Month, confidence: float) 
     why = [f"{part} {way} {{largest:{case.other}}}{before_credits(row['most'], amount)}."]
     why, shown = why * (row["largest"] != UNKNOWN), figures(row, "now", "largest", "most", "months", "reason")
     at_stake = in_a_year(amount, months)
-    if row["doubted"]:
+    if row["doubted"] > 0:
         why.append("Another {doubted:money} cannot be judged, since marketplace orders are missing.")
         shown |= figures(row, "doubted")
         at_stake = max(at_stake, in_a_year(amount - row["in_doubted"], months - row["doubted_months"]))
