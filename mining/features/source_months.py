@@ -63,9 +63,8 @@ def source_months(
     usual = {source: _usual_spend(before) for source, before in past.items()}
     absent = sum(usual[row["source"]] for row in rows if row["gap"] and row["channel"] == "marketplace")
     lately = earlier.filter(pl.col("month").is_in([one.first_day for one in matching.reach(month)]))
-    absent_lately = sum(
-        usual[source] for source in lately.filter(channel="marketplace", gap=MISSING)["source"]
-    )
+    lacked = lately.filter(channel="marketplace", gap=MISSING)["source"].unique().sort()
+    absent_lately = sum(usual[source] for source in lacked)
     for row in (row for row in rows if row["channel"] == "outside" and not row["gap"]):
         least = UNMATCHED_SHARE * usual.get(row["source"], 0)
         if absent > least or (absent_lately > least and _matches_less(row, past.get(row["source"], []))):

@@ -14,7 +14,12 @@ from spendtide.mining.analyses.development.step import development as movers
 from spendtide.mining.analyses.development.tables import MOVERS, SPEND_CHANGES
 from spendtide.mining.analyses.forecasts.step import forecasts
 from spendtide.mining.analyses.forecasts.tables import FISCAL_YEAR_FORECASTS, FORECASTS, SPEND_SERIES
-from spendtide.mining.analyses.off_marketplace.tables import BYPASSED, OFF_MARKETPLACE, ORDERS_MISSING
+from spendtide.mining.analyses.off_marketplace.tables import (
+    BYPASSED,
+    NOT_USED,
+    OFF_MARKETPLACE,
+    ORDERS_MISSING,
+)
 from spendtide.mining.analyses.segments.traits import population_of
 from spendtide.mining.features.panels import panels
 from spendtide.mining.features.source_months import source_months
@@ -193,6 +198,16 @@ def test_invoices_that_may_be_for_missing_orders_went_round_nothing():
     ]
 
 
+@pytest.mark.parametrize(("invoiced_in", "credited_in"), [(3, 4), (3, 5), (2, 3)])
+def test_a_cancelled_invoice_puts_nothing_at_stake_around_a_gap(invoiced_in, credited_in):
+    cancelled = [
+        order((FIRST + number).first_day, total, item="pen", source="invoices")
+        for number, total in {invoiced_in: 50_000, credited_in: -50_000}.items()
+    ]
+    findings = Found(off_marketplace.ANALYSIS, invoiced(20, [4]) + cancelled).findings
+    assert findings["amount", "at_stake"].rows() == [(49, 12 * 14)]
+
+
 def test_a_gap_revives_no_finding_that_had_ended():
     orders = [row for row in invoiced(0, [4]) if row["total"] != 7 or row["month"] < (FIRST + 3).first_day]
     findings = Found(off_marketplace.ANALYSIS, orders).tables[FINDINGS]
@@ -215,6 +230,30 @@ def test_a_gap_sets_aside_no_invoices_that_dwarf_the_suppliers_orders():
     assert reasons_in(5, orders) == {BYPASSED: 51_014}
     gaps = run_steps([source_months], *core_tables(orders))[SOURCE_MONTHS].drop_nulls("gap")
     assert gaps["source"].to_list() == ["market"]
+
+
+def test_a_credit_makes_large_invoices_no_more_doubtful():
+    totals = [*enumerate([50_000] * 4 + [49_000]), (4, -50_000)]
+    large = [
+        order((FIRST + number).first_day, total, item="pen", source="invoices") for number, total in totals
+    ]
+    assert reasons_in(4, invoiced(0, [4]) + large) == {BYPASSED: 1014 + 49_000 - 50_000}
+
+
+def test_another_companys_large_invoices_do_not_lift_a_doubt():
+    large = [
+        order((FIRST + number).first_day, 50_000, company="Sister", item="pen", source="invoices")
+        for number in range(7)
+    ]
+    assert reasons_in(4, invoiced(0, [4]) + large) == {ORDERS_MISSING: 1014, NOT_USED: 50_000}
+
+
+def test_a_small_marketplace_grows_no_larger_by_lacking_two_months():
+    large = [
+        order((FIRST + number).first_day, 30_000, supplier="Elm", source="invoices") for number in range(8)
+    ]
+    gaps = run_steps([source_months], *core_tables(invoiced(20, [4, 5], 8) + large))[SOURCE_MONTHS]
+    assert gaps.drop_nulls("gap")["source"].to_list() == ["market"] * 2
 
 
 def test_a_month_without_its_invoices_is_no_month_without_outside_spend():
@@ -257,6 +296,18 @@ def test_a_month_that_is_cut_short_counts_as_its_part_of_a_month():
     inputs = inputs_of(class_rules, tables, FIRST + 5, FIRST, make_settings())
     paces = population_of(inputs, "buyer", "monthly")["orders_per_year"]
     assert paces.to_list() == pytest.approx([12 * 28] * 6, rel=0.02)
+
+
+def test_half_a_month_gives_the_pace_of_a_quarter_that_has_no_more():
+    orders = [
+        order((FIRST + number).first_day.replace(day=day), buyer=str(buyer))
+        for number, days in enumerate([28] * 3 + [0, 0, 14] + [28] * 3)
+        for day in range(1, days + 1)
+        for buyer in range(6)
+    ]
+    last = run_steps([source_months, buyer_concentration], *core_tables(orders))[BUYER_CONCENTRATION]
+    ratios = last.filter(pl.col("month") > (FIRST + 5).first_day)["volume_ratio"]
+    assert ratios.to_list() == pytest.approx([1] * 3, abs=0.05)
 
 
 def test_a_quarter_of_gaps_says_nothing_of_a_company():
@@ -337,6 +388,32 @@ def test_three_gaps_apart_are_no_pause_in_the_source_that_has_their_invoices():
 def test_late_invoices_count_once_though_their_month_has_a_gap_too():
     spend, gaps = [50] * 4 + [0, 45, 50], dict.fromkeys((4, 5), "missing")
     assert forecast(spend, gaps, unmatched={4: 100, 5: 150, 6: 105})[:3] == (150, 1050, 1800)
+
+
+def daily(source, total, days):
+    """An order on each of a month's first `days`, from January 2023."""
+    return [
+        order((FIRST + number).first_day.replace(day=day), total, source=source)
+        for number, last in enumerate(days)
+        for day in [*range(1, last + 1)] * 2
+    ]
+
+
+def gap_estimate(orders):
+    years = run_steps([trade, source_months, forecasts], *core_tables(orders))[FISCAL_YEAR_FORECASTS]
+    return years.filter(level="total").sort("month")["gap_estimate"][-1]
+
+
+def test_a_ledgers_lost_month_is_estimated_while_a_small_marketplace_pauses():
+    orders = daily("market", 1, [28] * 4 + [0] * 3 + [28]) + daily("invoices", 1000, [28] * 6 + [0, 28])
+    assert gap_estimate(orders) == 56_000
+
+
+@pytest.mark.parametrize("lost", [3, 4, 5])
+def test_a_large_order_in_one_sources_gap_does_not_stand_for_anothers(lost):
+    orders = daily("market", 100, [28 * (number != lost) for number in range(7)])
+    orders += daily("new market", 100, [28] * 5 + [14, 28])
+    assert gap_estimate([*orders, order("2023-06-10", 30_000, source="new market")]) == 5_600
 
 
 def test_a_gap_in_the_fourth_month_leaves_a_forecast():

@@ -27,6 +27,8 @@ DORMANT_PACE = 0.25
 CHANCE = 1e-4
 # A quarter in which this much more of the orders name no buyer would only look even.
 MORE_UNNAMED = 0.05
+# Orders are spread over a week at least, since a few late rows may be all that a quarter has.
+LEAST_MONTHS = 0.25
 
 _IT_TAKES = "It takes marketplace orders in this month, with a buyer column and a company column."
 _PAIR = ("company_id", "buyer_id")
@@ -93,7 +95,7 @@ def _quarters(orders: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.
     """Each buyer's orders for each company, and their `pace` in the time that their source does not lack."""
     lengths = coverage.group_by("quarter").agg(months=pl.n_unique("month"))
     gaps = coverage.group_by("source", "quarter").agg(gaps=LACKING.sum())
-    known = (pl.col("months") - pl.col("gaps").fill_null(0)).clip(1)
+    known = (pl.col("months") - pl.col("gaps").fill_null(0)).clip(LEAST_MONTHS)
     return (
         orders.group_by("source", *_PAIR, quarter=_quarter(month, "order_date"))
         .agg(pl.max("order_date"), orders=pl.len().cast(pl.Int64), spend=pl.sum("total"))

@@ -7,7 +7,7 @@ import polars as pl
 
 from ....schemas.month import Month
 from ....schemas.step import Outputs, Read, notes, step
-from ....schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, TRADE
+from ....schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, TRADE, UNMATCHED
 from ....schemas.tables.shared import MODEL_SCORES
 from ....schemas.wording import counted, listed
 from ...algorithms.forecasting import (
@@ -62,7 +62,8 @@ def forecasts(
         why = why if sources else f"No source covers {month} to its end."
         return {SPEND_SERIES: now} | notes({COMING_MONTHS: why, YEAR_END: why})
 
-    starts = {run[0] for run in _runs(coverage.filter(gap=MISSING), months)}
+    starts = [run[0] for run in _runs(coverage.filter(gap=UNMATCHED), months)]
+    missing = {source: _places(coverage.filter(source=source, gap=MISSING), months) for source in sources}
     gaps, pauses = _gaps(coverage, sources, months)
     estimated = sorted({row for rows in gaps.values() for row in rows})
     fiscal_year = (month + 1).fiscal(fiscal_year_start).year
@@ -75,9 +76,9 @@ def forecasts(
 
     monthly, yearly, scores = [], [], []
     for level in LEVELS:
-        series, actual, history = _history(known.filter(level=level), months, gaps)
-        # Whatever is missing, what was loaded has been spent. But a later month's excess is the missing one's invoices.
-        history = np.where([[one in starts] for one in months], np.maximum(actual, history), history)
+        series, actual, history = _history(known.filter(level=level), months, gaps, missing)
+        # An outside source's excess has been spent too, but in later months it is the missing orders' invoices.
+        history[starts] = np.maximum(actual, history)[starts]
         backtest = Backtest(history, estimated)
         methods = np.where(backtest.repeats[-1], LAST_YEAR, backtest.method)
         series = series.with_columns(method=methods, is_active=backtest.is_active[-1])
@@ -142,33 +143,34 @@ def _gaps(coverage: pl.DataFrame, sources: list[str], months: list[Month]) -> tu
     """Those to estimate, and those in pauses. One whose month is excused a year later was an off-season."""
     gaps: Gaps = {}
     pauses: Gaps = {}
-    is_missing = pl.col("gap").eq_missing(MISSING)
-    paused = {
-        source: {
-            month
-            for run in _runs(coverage.filter(is_missing, source=source), months)
-            if len(run) >= PAUSE_MONTHS
-            for month in run
-        }
-        for source in sources
-    }
     marketplaces = set(coverage.filter(channel="marketplace")["source"]) & set(sources)
+    idle = {row for source in marketplaces for row in _paused(coverage.filter(source=source), months)}
     for source in sources:
         own = coverage.filter(source=source)
-        excused = {Month.of(day) for day in own.filter(pl.col("present") < 1, ~is_missing)["month"]}
-        # An outside source's gap outlasts the marketplace's that causes it.
-        causes = [source] if source in marketplaces else [source, *marketplaces]
+        excused = _places(own.filter(pl.col("present") < 1, pl.col("gap").ne_missing(MISSING)), months)
+        paused, unmatched = _paused(own, months), _places(own.filter(gap=UNMATCHED), months)
         for run in _runs(own.drop_nulls("gap"), months):
-            kind = pauses if any(paused[cause].intersection(run) for cause in causes) else gaps
-            for month in (month for month in run if month + YEAR not in excused):
-                kind.setdefault(source, []).append(month.since(months[0]))
+            for row in (row for row in run if row + YEAR not in excused):
+                # An outside source's gap outlasts the marketplace's that causes it.
+                is_pause = not idle.isdisjoint(run) if row in unmatched else row in paused
+                (pauses if is_pause else gaps).setdefault(source, []).append(row)
     return gaps, pauses
 
 
-def _runs(rows: pl.DataFrame, months: list[Month]) -> list[list[Month]]:
-    """Those of `months` that have a row, in unbroken runs."""
-    marked = {Month.of(day) for day in rows["month"]}
-    return [list(run) for is_marked, run in groupby(months, marked.__contains__) if is_marked]
+def _paused(own: pl.DataFrame, months: list[Month]) -> list[int]:
+    return [row for run in _runs(own.filter(gap=MISSING), months) if len(run) >= PAUSE_MONTHS for row in run]
+
+
+def _places(rows: pl.DataFrame, months: list[Month]) -> list[int]:
+    """Of those of `months` that have a row."""
+    marked = set(rows["month"])
+    return [place for place, month in enumerate(months) if month.first_day in marked]
+
+
+def _runs(rows: pl.DataFrame, months: list[Month]) -> list[list[int]]:
+    """Those places in unbroken runs."""
+    runs = groupby(range(len(months)), _places(rows, months).__contains__)
+    return [list(run) for is_marked, run in runs if is_marked]
 
 
 def _named(words: str, gaps: Gaps, months: list[Month]) -> str:
@@ -182,7 +184,9 @@ def _named(words: str, gaps: Gaps, months: list[Month]) -> str:
     return f"{words}: {listed(recent)}." if recent else ""
 
 
-def _history(rows: pl.DataFrame, months: list[Month], gaps: Gaps) -> tuple[pl.DataFrame, Floats, Floats]:
+def _history(
+    rows: pl.DataFrame, months: list[Month], gaps: Gaps, missing: Gaps
+) -> tuple[pl.DataFrame, Floats, Floats]:
     """The series, and their spend with a row a month and a column each: as loaded, and with the gaps filled."""
     cells = (
         rows.group_by(*SERIES, "month", pl.when(pl.col("source").is_in(list(gaps))).then("source"))
@@ -200,8 +204,11 @@ def _history(rows: pl.DataFrame, months: list[Month], gaps: Gaps) -> tuple[pl.Da
     for (source,), own in cells.sort("source").group_by("source", maintain_order=True):
         spend = np.zeros(actual.shape)
         spend[own["row"].to_numpy() - first, own["column"].to_numpy()] = own["spend"].to_numpy()
+        estimate, lacking = filled(spend, gaps.get(source, [])), missing.get(source, [])
+        # Whatever is missing, what was loaded has been spent.
+        estimate[lacking] = np.maximum(spend, estimate)[lacking]
         actual += spend
-        history += filled(spend, gaps.get(source, []))
+        history += estimate
     return series, actual, history
 
 

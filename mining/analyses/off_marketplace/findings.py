@@ -103,12 +103,8 @@ def _outside(
             continue
         months = min(known, max(after_first, 1)) if reason in _MAY_BE_ORDERED else known
         start = (month - (months - 1)).first_day
-        # A credit is left out with its invoice.
-        left_out = credits.filter(pl.col("invoice_month") < start, reason=reason).with_columns(
-            -pl.col("spend")
-        )
-        in_period = pl.concat(part.lazy().select(_SPENT) for part in (by_reason[reason,], left_out))
-        in_period = in_period.filter(pl.col("month") >= start)
+        spent = _by_invoice_month(by_reason[reason,], credits.filter(reason=reason))
+        in_period = spent.filter(pl.col("invoice_month") >= start)
         doubted = rows.filter(
             pl.col("month") >= start, reason in _MAY_BE_ORDERED, reason=tables.ORDERS_MISSING
         )
@@ -117,17 +113,28 @@ def _outside(
             yield _finding(case, row | {"months": months, "reason": reason}, month, confidence)
 
 
+def _by_invoice_month(rows: pl.DataFrame, credits: pl.DataFrame) -> pl.LazyFrame:
+    """Parts each month's spend by its `invoice_month`, so that a credit is left out with its invoice."""
+    own = (
+        part.lazy().select(*_SPENT, invoice_month="month")
+        for part in (rows, credits.with_columns(-pl.col("spend")))
+    )
+    return pl.concat([*own, credits.lazy().select(*_SPENT, "invoice_month")])
+
+
 def _totals(case: _Case, spent: pl.LazyFrame, doubted: pl.LazyFrame, month: Month) -> pl.DataFrame:
     """Of those who had such spend when it could last be judged. `in_doubted` is its part in doubted months."""
     own, spend, age = f"{case.entity}_id", pl.col("spend"), months_since("month", month)
     doubts = doubted.group_by(own, "month").agg(doubted=spend.sum())
+    invoiced = spent.group_by(own, month="invoice_month").agg(invoiced=spend.sum())
+    doubts = doubts.join(invoiced, on=(own, "month"), how="left")
     monthly = spent.group_by(own, "month").agg(spend.sum())
     monthly = monthly.join(doubts, on=(own, "month"), how="full", coalesce=True)
     is_doubted, latest = pl.col("doubted").is_not_null(), age.filter(spend > 0).min()
     current = monthly.group_by(own).agg(
         pl.sum("doubted"),
         now=spend.filter(age == 0).sum(),
-        in_doubted=spend.filter(is_doubted).sum(),
+        in_doubted=pl.col("invoiced").clip(0).sum(),
         doubted_months=is_doubted.sum(),
         is_current=(is_doubted & (age < latest)).sum() == latest,
     )

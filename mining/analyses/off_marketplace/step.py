@@ -81,8 +81,6 @@ def off_marketplace(
     missing = coverage.filter(gap=MISSING)
     undelivered = sorted(missing.filter(month=month.first_day, channel="outside")["source"])
     limits = [f"Orders of {listed(undelivered)} seem to be missing for {month}."] if undelivered else []
-    doubted = _doubted(missing, trade, month, matching)
-    suppliers = suppliers.join(doubted, on="supplier_id", how="left")
     ordered = trade.filter((pl.col("lines") > 0) | (pl.col("spend") > 0), channel="marketplace")
     users, sellers = (ordered[name].unique().cast(pl.String) for name in _PAIR)
     supplier = pl.col("supplier_id")
@@ -90,9 +88,10 @@ def off_marketplace(
     # Invoices are matched by company only where both channels name one.
     names_companies = (users != UNKNOWN).any() and (orders["company_id"] != UNKNOWN).any()
     orders = orders.join(_reissued(orders), on=_ORDER, how="anti")
+    current = orders.filter("is_spend", pl.col("order_date") >= month.first_day)
     explained = (
-        orders.filter("is_spend", pl.col("order_date") >= month.first_day)
-        .join(covering, on="source", how="semi")
+        current.join(covering, on="source", how="semi")
+        .join(_doubted(current, missing, trade, month, matching), on=_PAIR, how="left")
         .join(suppliers.with_columns(has_left=has_left), on="supplier_id", how="left")
         .join(_availability(lines, sold, items), on=_ORDER, how="left")
         .with_columns(
@@ -118,24 +117,29 @@ def off_marketplace(
 
 
 def _doubted(
-    missing: pl.DataFrame, trade: pl.DataFrame, month: Month, matching: MatchingSettings
+    outside: pl.DataFrame,
+    missing: pl.DataFrame,
+    trade: pl.DataFrame,
+    month: Month,
+    matching: MatchingSettings,
 ) -> pl.DataFrame:
-    """Until when each supplier's invoices may be for orders in a gap, unless it usually sells too little there."""
+    """Until when a supplier's invoices to a company may be for orders in a gap.
+
+    They may not if they dwarf what it usually sells there, both in all and to that company.
+    """
     gaps = missing.filter(channel="marketplace").group_by("source")
     gaps = gaps.agg(doubted_until=pl.max("month").dt.month_end() + timedelta(days=matching.days_after))
-    if (gaps := gaps.filter(pl.col("doubted_until") >= month.first_day)).is_empty():
-        return gaps.rename({"source": "supplier_id"})
-    spend = pl.col("spend").cast(pl.Float64)
-    trade = trade.cast(dict.fromkeys(("source", "supplier_id"), pl.String))
-    usual = trade.group_by("source", "supplier_id").agg(usual=spend.sum() / pl.n_unique("month"))
-    outside = trade.filter(month=month.first_day, channel="outside").group_by("supplier_id").agg(spend.sum())
-    return (
-        usual.join(gaps, on="source")
-        .join(outside, on="supplier_id")
-        .filter(pl.col("usual") > UNMATCHED_SHARE * spend)
-        .group_by("supplier_id")
-        .agg(pl.max("doubted_until"))
+    gaps = gaps.filter(pl.col("doubted_until") >= month.first_day)
+    sold = trade.filter(pl.col("source").is_in(gaps["source"].to_list()))
+    sold = sold.cast(dict.fromkeys(("source", *_PAIR), pl.String) | {"spend": pl.Float64})
+    invoiced = outside.group_by(_PAIR).agg(pl.col("total").cast(pl.Float64).clip(0).sum())
+    doubts = (
+        invoiced.with_columns(pl.sum("total").over(key))
+        .join(sold.group_by("source", *key).agg(usual=pl.sum("spend") / pl.n_unique("month")), on=key)
+        .filter(pl.col("usual") > UNMATCHED_SHARE * pl.col("total"))
+        for key in (("supplier_id",), _PAIR)
     )
+    return pl.concat(doubts).join(gaps, on="source").group_by(_PAIR).agg(pl.max("doubted_until"))
 
 
 def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
