@@ -416,6 +416,29 @@ def test_a_large_order_in_one_sources_gap_does_not_stand_for_anothers(lost):
     assert gap_estimate([*orders, order("2023-06-10", 30_000, source="new market")]) == 5_600
 
 
+def test_late_invoices_count_once_though_the_ledger_lacks_the_marketplaces_month_too():
+    orders = daily("market", 100, [28] * 5 + [0, 28]) + daily("invoices", 1, [28] * 5 + [0, 28])
+    late = order("2023-07-10", 4_000, source="invoices")
+    matched = [
+        order(row["order_date"], source="invoices", is_spend=False, not_spend_reason=MATCHED)
+        for row in orders
+        if row["source"] == "market" and row["month"] < (FIRST + 5).first_day
+    ]
+    assert gap_estimate([*orders, *matched, late]) == 5_656 - 4_000
+
+
+def test_late_invoices_count_once_though_their_own_export_is_cut_short():
+    orders = daily("market", 100, [28] * 5 + [0, 28]) + daily("invoices", 1, [28] * 6 + [14])
+    late = order("2023-07-10", 4_000, source="invoices")
+    assert gap_estimate([*orders, late]) == 5_600 + 28 - 4_000
+
+
+def test_a_large_order_in_one_ledgers_gap_does_not_stand_for_anothers():
+    orders = daily("market", 100, [28] * 7) + daily("invoices", 1, [28] * 5 + [14, 28])
+    orders += [row | {"source": "cards"} for row in daily("invoices", 100, [28] * 5 + [0, 28])]
+    assert gap_estimate([*orders, order("2023-06-10", 30_000, source="invoices")]) == 5_600
+
+
 def test_a_gap_in_the_fourth_month_leaves_a_forecast():
     assert forecast([50, 50, 50, 0], {3: "missing"})[:3] == (150, 550, 1800)
 

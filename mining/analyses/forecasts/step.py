@@ -62,8 +62,8 @@ def forecasts(
         why = why if sources else f"No source covers {month} to its end."
         return {SPEND_SERIES: now} | notes({COMING_MONTHS: why, YEAR_END: why})
 
-    starts = [run[0] for run in _runs(coverage.filter(gap=UNMATCHED), months)]
-    missing = {source: _places(coverage.filter(source=source, gap=MISSING), months) for source in sources}
+    starts = [run[0] for run in _runs(coverage.drop_nulls("gap").filter(channel="outside"), months)]
+    short = {source: _short(coverage, source, months) for source in sources}
     gaps, pauses = _gaps(coverage, sources, months)
     estimated = sorted({row for rows in gaps.values() for row in rows})
     fiscal_year = (month + 1).fiscal(fiscal_year_start).year
@@ -76,7 +76,7 @@ def forecasts(
 
     monthly, yearly, scores = [], [], []
     for level in LEVELS:
-        series, actual, history = _history(known.filter(level=level), months, gaps, missing)
+        series, actual, history = _history(known.filter(level=level), months, gaps, short)
         # An outside source's excess has been spent too, but in later months it is the missing orders' invoices.
         history[starts] = np.maximum(actual, history)[starts]
         backtest = Backtest(history, estimated)
@@ -157,6 +157,17 @@ def _gaps(coverage: pl.DataFrame, sources: list[str], months: list[Month]) -> tu
     return gaps, pauses
 
 
+def _short(coverage: pl.DataFrame, source: str, months: list[Month]) -> list[int]:
+    """The gaps in which all that was loaded is spend, since none of it can be an invoice for a missing order."""
+    own = coverage.filter(source=source)
+    missing = _places(own.filter(gap=MISSING), months)
+    if own["channel"][0] == "marketplace":
+        return missing
+    lost = set(_places(coverage.filter(channel="marketplace", gap=MISSING), months))
+    apart = (run for run in _runs(own.drop_nulls("gap"), months) if lost.isdisjoint(run))
+    return [row for run in apart for row in run if row in missing]
+
+
 def _paused(own: pl.DataFrame, months: list[Month]) -> list[int]:
     return [row for run in _runs(own.filter(gap=MISSING), months) if len(run) >= PAUSE_MONTHS for row in run]
 
@@ -185,7 +196,7 @@ def _named(words: str, gaps: Gaps, months: list[Month]) -> str:
 
 
 def _history(
-    rows: pl.DataFrame, months: list[Month], gaps: Gaps, missing: Gaps
+    rows: pl.DataFrame, months: list[Month], gaps: Gaps, short: Gaps
 ) -> tuple[pl.DataFrame, Floats, Floats]:
     """The series, and their spend with a row a month and a column each: as loaded, and with the gaps filled."""
     cells = (
@@ -204,8 +215,7 @@ def _history(
     for (source,), own in cells.sort("source").group_by("source", maintain_order=True):
         spend = np.zeros(actual.shape)
         spend[own["row"].to_numpy() - first, own["column"].to_numpy()] = own["spend"].to_numpy()
-        estimate, lacking = filled(spend, gaps.get(source, [])), missing.get(source, [])
-        # Whatever is missing, what was loaded has been spent.
+        estimate, lacking = filled(spend, gaps.get(source, [])), short.get(source, [])
         estimate[lacking] = np.maximum(spend, estimate)[lacking]
         actual += spend
         history += estimate
