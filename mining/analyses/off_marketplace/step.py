@@ -131,7 +131,7 @@ def _doubted(
     gaps = gaps.agg(doubted_until=pl.max("month").dt.month_end() + timedelta(days=matching.days_after))
     gaps = gaps.filter(pl.col("doubted_until") >= month.first_day)
     sold = trade.filter(pl.col("source").is_in(gaps["source"].to_list()))
-    sold = sold.cast(dict.fromkeys(("source", *_PAIR), pl.String) | {"spend": pl.Float64})
+    sold = sold.with_columns(pl.col("source", *_PAIR).cast(pl.String), pl.col("spend").cast(pl.Float64))
     invoiced = outside.group_by(_PAIR).agg(pl.col("total").cast(pl.Float64).clip(0).sum())
     doubts = (
         invoiced.with_columns(pl.sum("total").over(key))
