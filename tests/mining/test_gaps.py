@@ -433,6 +433,25 @@ def test_late_invoices_count_once_though_their_own_export_is_cut_short():
     assert gap_estimate([*orders, late]) == 5_600 + 28 - 4_000
 
 
+@pytest.mark.parametrize("invoiced", ["2023-06-10", "2023-07-10"])
+@pytest.mark.parametrize("pause", [range(3, 8), range(4, 7), range(5, 8)])
+@pytest.mark.parametrize("total", [1, 50])
+def test_a_lost_month_and_its_invoices_count_once_while_another_marketplace_pauses(total, pause, invoiced):
+    orders = daily("market", 100, [28 * (number != 5) for number in range(9)]) + daily(
+        "invoices", 10, [28] * 9
+    )
+    orders += daily("new market", total, [28 * (number not in pause) for number in range(9)])
+    assert gap_estimate([*orders, order(invoiced, 5_600, source="invoices")]) == 0
+
+
+def test_trade_that_moves_outside_in_a_pause_stays_in_the_forecast_though_a_small_marketplace_has_a_gap():
+    orders = daily("market", 100, [28] * 5 + [0] * 3) + daily("invoices", 10, [28] * 8)
+    orders += daily("invoices", 100, [0] * 5 + [28] * 3)
+    orders += daily("new market", 1, [28 * (number != 5) for number in range(8)])
+    made = run_steps([trade, source_months, forecasts], *core_tables(orders))[FORECASTS]
+    assert made.filter(level="total").sort("month")["spend"][-1] == 56 * 111
+
+
 def test_a_large_order_in_one_ledgers_gap_does_not_stand_for_anothers():
     orders = daily("market", 100, [28] * 7) + daily("invoices", 1, [28] * 5 + [14, 28])
     orders += [row | {"source": "cards"} for row in daily("invoices", 100, [28] * 5 + [0, 28])]

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from ....schemas.month import Month
+from ....schemas.settings.matching import MatchingSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, TRADE, UNMATCHED
 from ....schemas.tables.shared import MODEL_SCORES
@@ -42,10 +43,15 @@ _GROUPS = {"total": [], "company": ["company_id"], "category": ["category"]}
         "coverage": Read(SOURCE_MONTHS, months=HISTORY_MONTHS),
     },
     writes=[SPEND_SERIES, FORECASTS, FISCAL_YEAR_FORECASTS, MODEL_SCORES],
-    settings=["fiscal_year_start"],
+    settings=["fiscal_year_start", "matching"],
 )
 def forecasts(
-    month: Month, fiscal_year_start: int, trade: pl.DataFrame, earlier: pl.DataFrame, coverage: pl.DataFrame
+    month: Month,
+    fiscal_year_start: int,
+    matching: MatchingSettings,
+    trade: pl.DataFrame,
+    earlier: pl.DataFrame,
+    coverage: pl.DataFrame,
 ) -> Outputs:
     now = SPEND_SERIES.conform(_series(trade))
     coverage = coverage.remove(gap=CLOSED)
@@ -64,7 +70,7 @@ def forecasts(
 
     starts = [run[0] for run in _runs(coverage.drop_nulls("gap").filter(channel="outside"), months)]
     short = {source: _short(coverage, source, months) for source in sources}
-    gaps, pauses = _gaps(coverage, sources, months)
+    gaps, pauses = _gaps(coverage, sources, months, matching)
     estimated = sorted({row for rows in gaps.values() for row in rows})
     fiscal_year = (month + 1).fiscal(fiscal_year_start).year
     coming = (month + 1).through(month + YEAR)
@@ -139,12 +145,17 @@ def _sources_left_out(month: Month, spent: pl.DataFrame, sources: list[str]) -> 
     )
 
 
-def _gaps(coverage: pl.DataFrame, sources: list[str], months: list[Month]) -> tuple[Gaps, Gaps]:
+def _gaps(
+    coverage: pl.DataFrame, sources: list[str], months: list[Month], matching: MatchingSettings
+) -> tuple[Gaps, Gaps]:
     """Those to estimate, and those in pauses. One whose month is excused a year later was an off-season."""
     gaps: Gaps = {}
     pauses: Gaps = {}
-    marketplaces = set(coverage.filter(channel="marketplace")["source"]) & set(sources)
-    idle = {row for source in marketplaces for row in _paused(coverage.filter(source=source), months)}
+    idle, lost = _absent(coverage.filter(pl.col("source").is_in(sources), channel="marketplace"), months)
+    # Invoices for the orders that an estimate stands in for must not count as loaded too.
+    awaited = [
+        lost[max(row - len(matching.reach(month)), 0) : row + 1].sum() for row, month in enumerate(months)
+    ]
     for source in sources:
         own = coverage.filter(source=source)
         excused = _places(own.filter(pl.col("present") < 1, pl.col("gap").ne_missing(MISSING)), months)
@@ -152,9 +163,22 @@ def _gaps(coverage: pl.DataFrame, sources: list[str], months: list[Month]) -> tu
         for run in _runs(own.drop_nulls("gap"), months):
             for row in (row for row in run if row + YEAR not in excused):
                 # An outside source's gap outlasts the marketplace's that causes it.
-                is_pause = not idle.isdisjoint(run) if row in unmatched else row in paused
+                is_pause = idle[run].max() > awaited[row] if row in unmatched else row in paused
                 (pauses if is_pause else gaps).setdefault(source, []).append(row)
     return gaps, pauses
+
+
+def _absent(marketplaces: pl.DataFrame, months: list[Month]) -> tuple[Floats, Floats]:
+    """For each month, the usual spend of those that pause in it, and of those that have a shorter gap."""
+    idle, lost = np.zeros((2, len(months)))
+    for own in marketplaces.sort("source").partition_by("source"):
+        usual = (
+            own.filter(pl.col("gap").is_null()).select(pl.col("spend").abs().cast(pl.Float64).mean()).item()
+        )
+        paused = _paused(own, months)
+        for row in _places(own.filter(gap=MISSING), months):
+            (idle if row in paused else lost)[row] += usual or 0
+    return idle, lost
 
 
 def _short(coverage: pl.DataFrame, source: str, months: list[Month]) -> list[int]:
