@@ -437,9 +437,8 @@ def test_late_invoices_count_once_though_their_own_export_is_cut_short():
 @pytest.mark.parametrize("pause", [range(3, 8), range(4, 7), range(5, 8)])
 @pytest.mark.parametrize("total", [1, 50])
 def test_a_lost_month_and_its_invoices_count_once_while_another_marketplace_pauses(total, pause, invoiced):
-    orders = daily("market", 100, [28 * (number != 5) for number in range(9)]) + daily(
-        "invoices", 10, [28] * 9
-    )
+    orders = daily("market", 100, [28 * (number != 5) for number in range(9)])
+    orders += daily("invoices", 10, [28] * 9)
     orders += daily("new market", total, [28 * (number not in pause) for number in range(9)])
     assert gap_estimate([*orders, order(invoiced, 5_600, source="invoices")]) == 0
 

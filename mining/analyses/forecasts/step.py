@@ -1,6 +1,6 @@
 """Forecasts of spend in total, by company and by category, with the errors of the earlier ones."""
 
-from itertools import groupby, takewhile
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -8,7 +8,7 @@ import polars as pl
 from ....schemas.month import Month
 from ....schemas.settings.matching import MatchingSettings
 from ....schemas.step import Outputs, Read, notes, step
-from ....schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, TRADE, UNMATCHED
+from ....schemas.tables.features import CLOSED, SOURCE_MONTHS, TRADE
 from ....schemas.tables.shared import MODEL_SCORES
 from ....schemas.wording import counted, listed
 from ...algorithms.forecasting import (
@@ -23,15 +23,11 @@ from ...algorithms.forecasting import (
     filled,
 )
 from ...features.coverage import comparable_with
+from .gaps import Gaps, gaps_and_pauses, outside_gap_starts, short_gaps
 from .tables import COMING_MONTHS, FISCAL_YEAR_FORECASTS, FORECASTS, LEVELS, SERIES, SPEND_SERIES, YEAR_END
 
 MODEL = "forecasts"
 HISTORY_MONTHS, MONTHS_AHEAD = 48, 3
-# This many gaps in a row are more likely an off-season or a pause than lost files.
-PAUSE_MONTHS = 3
-
-Gaps = dict[str, list[int]]
-"""For each source that has any, their places among the months."""
 
 _GROUPS = {"total": [], "company": ["company_id"], "category": ["category"]}
 
@@ -68,9 +64,9 @@ def forecasts(
         why = why if sources else f"No source covers {month} to its end."
         return {SPEND_SERIES: now} | notes({COMING_MONTHS: why, YEAR_END: why})
 
-    starts = [run[0] for run in _runs(coverage.drop_nulls("gap").filter(channel="outside"), months)]
-    short = {source: _short(coverage, source, months) for source in sources}
-    gaps, pauses = _gaps(coverage, sources, months, matching)
+    starts = outside_gap_starts(coverage, months)
+    short = {source: short_gaps(coverage, source, months) for source in sources}
+    gaps, pauses = gaps_and_pauses(coverage, sources, months, matching)
     estimated = sorted({row for rows in gaps.values() for row in rows})
     fiscal_year = (month + 1).fiscal(fiscal_year_start).year
     coming = (month + 1).through(month + YEAR)
@@ -143,69 +139,6 @@ def _sources_left_out(month: Month, spent: pl.DataFrame, sources: list[str]) -> 
     return (
         f"The coming months leave out {listed(others)}, whose data does not cover {month}." if others else ""
     )
-
-
-def _gaps(
-    coverage: pl.DataFrame, sources: list[str], months: list[Month], matching: MatchingSettings
-) -> tuple[Gaps, Gaps]:
-    """Those to estimate, and those in pauses. One whose month is excused a year later was an off-season."""
-    gaps: Gaps = {}
-    pauses: Gaps = {}
-    idle, lost = _absent(coverage.filter(pl.col("source").is_in(sources), channel="marketplace"), months)
-    # Invoices for the orders that an estimate stands in for must not count as loaded too.
-    awaited = [
-        lost[max(row - len(matching.reach(month)), 0) : row + 1].sum() for row, month in enumerate(months)
-    ]
-    for source in sources:
-        own = coverage.filter(source=source)
-        excused = _places(own.filter(pl.col("present") < 1, pl.col("gap").ne_missing(MISSING)), months)
-        paused, unmatched = _paused(own, months), _places(own.filter(gap=UNMATCHED), months)
-        for run in _runs(own.drop_nulls("gap"), months):
-            for row in (row for row in run if row + YEAR not in excused):
-                # An outside source's gap outlasts the marketplace's that causes it.
-                is_pause = idle[run].max() > awaited[row] if row in unmatched else row in paused
-                (pauses if is_pause else gaps).setdefault(source, []).append(row)
-    return gaps, pauses
-
-
-def _absent(marketplaces: pl.DataFrame, months: list[Month]) -> tuple[Floats, Floats]:
-    """For each month, the usual spend of those that pause in it, and of those that have a shorter gap."""
-    idle, lost = np.zeros((2, len(months)))
-    for own in marketplaces.sort("source").partition_by("source"):
-        usual = (
-            own.filter(pl.col("gap").is_null()).select(pl.col("spend").abs().cast(pl.Float64).mean()).item()
-        )
-        paused = _paused(own, months)
-        for row in _places(own.filter(gap=MISSING), months):
-            (idle if row in paused else lost)[row] += usual or 0
-    return idle, lost
-
-
-def _short(coverage: pl.DataFrame, source: str, months: list[Month]) -> list[int]:
-    """The gaps in which all that was loaded is spend, since none of it can be an invoice for a missing order."""
-    own = coverage.filter(source=source)
-    missing = _places(own.filter(gap=MISSING), months)
-    if own["channel"][0] == "marketplace":
-        return missing
-    lost = set(_places(coverage.filter(channel="marketplace", gap=MISSING), months))
-    apart = (run for run in _runs(own.drop_nulls("gap"), months) if lost.isdisjoint(run))
-    return [row for run in apart for row in run if row in missing]
-
-
-def _paused(own: pl.DataFrame, months: list[Month]) -> list[int]:
-    return [row for run in _runs(own.filter(gap=MISSING), months) if len(run) >= PAUSE_MONTHS for row in run]
-
-
-def _places(rows: pl.DataFrame, months: list[Month]) -> list[int]:
-    """Of those of `months` that have a row."""
-    marked = set(rows["month"])
-    return [place for place, month in enumerate(months) if month.first_day in marked]
-
-
-def _runs(rows: pl.DataFrame, months: list[Month]) -> list[list[int]]:
-    """Those places in unbroken runs."""
-    runs = groupby(range(len(months)), _places(rows, months).__contains__)
-    return [list(run) for is_marked, run in runs if is_marked]
 
 
 def _named(words: str, gaps: Gaps, months: list[Month]) -> str:
