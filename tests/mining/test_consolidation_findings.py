@@ -41,7 +41,7 @@ def found():
 def test_a_saving_names_its_real_window_and_is_doubted_on_one_source(found):
     finding = found.assert_finding(
         "saving",
-        "Co would have paid DKK 300 less for Office over 2 months by buying 1 article from Cheap. "
+        "At current prices, Co would pay DKK 300 less for 2 months of Office by buying 1 article from Cheap. "
         "“Copy paper A4” costs DKK 50.00 from Dear against DKK 40.00. "
         "Most of the saving rests on prices that no other supplier comes near, so check the terms.",
         "sum(total) FILTER (role = 'subject') "

@@ -60,7 +60,7 @@ def _standing(period: str) -> str:
 
 SAVING = Kind(
     "saving",
-    "What the purchases would have cost less",
+    "What the same quantities would cost less at current prices",
     "Move these articles to {target_supplier_id:supplier}, or ask the others to match its prices.",
     lines_where(
         f"""o.company_id = f.company_id AND o.buying_group = (f.figures->>'category') AND {_PRICED}""",
@@ -115,8 +115,8 @@ def _savings(
         )
     )
     template = (
-        "{company_id:company} would have paid {amount:money} less for {category} over {months:count:month} "
-        "by buying {articles:count:article} from {target_supplier_id:supplier}."
+        "At current prices, {company_id:company} would pay {amount:money} less for {months:count:month} of "
+        "{category} by buying {articles:count:article} from {target_supplier_id:supplier}."
     )
     for row in largest_first(rows.join(evidence.filter("is_worthwhile"), on=GROUP), "saving"):
         why = "The largest part is “{description}”, at" if row["articles"] > 1 else "“{description}” costs"
