@@ -1,6 +1,7 @@
 """Gaps: months that lie within a source's coverage, though much of their orders seem to be absent."""
 
 from collections.abc import Mapping
+from itertools import count, takewhile
 from statistics import median
 from typing import Any
 
@@ -19,6 +20,8 @@ REGULAR_ORDERS = 5
 STRAY_SHARE, STRAY_DAYS = 0.1, 7
 # An export that was cut short has fewer orders on fewer days. Chance does not bunch as many as this.
 CUT_SHARE, CUT_FROM_ORDERS = 2 / 3, 30
+# An off-season may begin this much later than the year before.
+SEASON_SHIFT_MONTHS = 1
 # A source's days are read without its first and last orders, which may be misdated.
 EDGE_SHARE = 0.1
 # Invoices for a marketplace's absent orders hardly move an outside source that is over twenty times as large.
@@ -31,7 +34,7 @@ Row = dict[str, Any]
     reads={
         "orders": Read(ORDERS, ("source", "order_date", "total", "is_spend", "not_spend_reason"), coded=True),
         "coverage": Read(COVERAGE),
-        "earlier": Read(SOURCE_MONTHS, months=12, before=True),
+        "earlier": Read(SOURCE_MONTHS, months=12 + USUAL_MONTHS, before=True),
     },
     writes=[SOURCE_MONTHS],
     settings=["last_months", "quiet_months", "matching"],
@@ -45,7 +48,8 @@ def source_months(
     coverage: pl.DataFrame,
     earlier: pl.DataFrame,
 ) -> Outputs:
-    rows, past = coverage.to_dicts(), earlier.sort("month").rows_by_key("source", named=True)
+    year = earlier.filter(pl.col("month") >= (month - 12).first_day)
+    rows, past = coverage.to_dicts(), year.sort("month").rows_by_key("source", named=True)
     # A source that starts as another closes has the rest of the month.
     _, handed_over = _days(orders.filter(~pl.col("source").is_in(list(past))))
     for row in rows:
@@ -58,11 +62,13 @@ def source_months(
         elif closes and _is_early(max(row["last_day"], handed_over), before):
             row["gap"] = CLOSED
         else:
-            is_missing = row["present"] < 1 and not is_replaced and not _was_as_quiet(row, month - 12, before)
+            is_missing = row["present"] < 1 and not (
+                is_replaced or _is_off_season(row, month, earlier.filter(source=source))
+            )
             row["gap"] = MISSING if is_missing else None
     usual = {source: _usual_spend(before) for source, before in past.items()}
     absent = sum(usual[row["source"]] for row in rows if row["gap"] and row["channel"] == "marketplace")
-    lately = earlier.filter(pl.col("month").is_in([one.first_day for one in matching.reach(month)]))
+    lately = year.filter(pl.col("month").is_in([one.first_day for one in matching.reach(month)]))
     lacked = lately.filter(channel="marketplace", gap=MISSING)["source"].unique().sort()
     absent_lately = sum(usual[source] for source in lacked)
     for row in (row for row in rows if row["channel"] == "outside" and not row["gap"]):
@@ -101,12 +107,19 @@ def _is_early(last_day: int, before: list[Row]) -> bool:
     return bool(usual) and last_day < median(usual) - LONG_WEEKEND_DAYS
 
 
-def _was_as_quiet(row: Row, month: Month, before: list[Row]) -> bool:
-    """Half a month then does not explain an empty one now."""
-    same = (then for then in before if then["month"] == month.first_day)
-    return any(
-        not then["orders"] or not then["present"] or (then["present"] < 1 and row["present"]) for then in same
-    )
+def _is_off_season(row: Row, month: Month, earlier: pl.DataFrame) -> bool:
+    """Whether it was as quiet a year before. Half a month then does not explain an empty one now.
+
+    Nor does a long gap then, whose earlier months have since proved busy.
+    """
+    months = {Month.of(then["month"]): then for then in earlier.to_dicts()}
+    if not (then := months.get(month - 12)):
+        return False
+    lacking = {own for own, figures in months.items() if figures["gap"] == MISSING}
+    busy = {own for own, figures in months.items() if figures["orders"] and figures["present"] == 1}
+    gap = takewhile(lacking.__contains__, (month - back for back in count(12)))
+    was_quiet = not then["orders"] or not then["present"] or (then["present"] < 1 and row["present"] > 0)
+    return was_quiet and sum(own + 12 in busy for own in gap) <= SEASON_SHIFT_MONTHS
 
 
 def _days(orders: pl.DataFrame) -> tuple[int, int]:
