@@ -166,6 +166,18 @@ def test_a_loss_has_a_reason_only_on_clear_evidence(market, supplier, reason, su
     assert (lost["status"], lost["loss_reason"], lost["successor_id"]) == ("lost", reason, successor)
 
 
+@pytest.mark.parametrize(("early_total", "reason"), [(10, "customers_left"), (1000, None)])
+def test_a_small_last_customer_that_left_does_not_explain_a_slow_suppliers_loss(early_total, reason):
+    rows = [
+        *on("slow", "2023-01-05", "2023-04-05", "2023-07-05", total=early_total),
+        *on("slow", "2023-10-05", company="gone"),
+        *on("steady", *weekly("2023-01-01", "2024-12-31")),
+    ]
+    lost = row(analyse(rows, marketplace=months("2023-01", "2024-12")), "slow")
+    assert lost["status_since"] >= date(2024, 7, 1)
+    assert (lost["status"], lost["loss_reason"]) == ("lost", reason)
+
+
 def test_a_successor_is_remembered_after_the_evidence_is_out_of_view():
     rows = on("old", *FIRST_HALF, category="fuel") + on("new", *SECOND_HALF, category="fuel")
     tables = analyse(

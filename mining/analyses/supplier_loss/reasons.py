@@ -23,7 +23,7 @@ def with_reasons(
     is_lost, in_view = pl.col("status") == LOST, pl.col("last_age") + MONTHS_BEFORE <= EVIDENCE_MONTHS
     is_weighed = in_view | (pl.col("status_since") == month.first_day)
     lost = suppliers.filter(is_lost, is_weighed).select(
-        pl.col("supplier_id").cast(pl.Categorical), "last_age", "order_days"
+        pl.col("supplier_id").cast(pl.Categorical), "last_age", "order_days", "spend_at_stake"
     )
     anywhere = (
         trade.lazy()
@@ -58,7 +58,12 @@ def with_reasons(
 
 
 def _departures(own: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
-    """Whether every company that bought from the supplier has itself stopped ordering."""
+    """Whether every company that bought from the supplier has itself stopped ordering.
+
+    A slow supplier is lost late, when the customers that had most of its last year may be out of view.
+    """
     silences = trade.group_by("company_id").agg(silence=pl.min("age"))
     has_left = (pl.col("silence") >= CUSTOMER_SILENCE_MONTHS) & (pl.col("company_id") != UNKNOWN)
-    return own.join(silences, on="company_id").group_by("supplier_id").agg(customers_left=has_left.all())
+    is_in_view = 2 * pl.sum("spend") >= pl.first("spend_at_stake")
+    customers = own.join(silences, on="company_id").group_by("supplier_id")
+    return customers.agg(customers_left=has_left.all() & is_in_view)
