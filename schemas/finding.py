@@ -35,6 +35,8 @@ class Kind:
     """The reverse."""
     is_of_supplier: bool = False
     """A supplier has one at most, which stays the same finding whichever company it names."""
+    internal_action: str = ""
+    """What to do instead, if the supplier is part of the user's own organisation."""
 
 
 @dataclass(frozen=True)

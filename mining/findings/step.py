@@ -89,7 +89,7 @@ def _gather(
                     "details": finder.read.table.name,
                     "is_aside": finding.kind.for_marketplace if is_buyer else finding.kind.for_buyer,
                 }
-                rows.append(_row(finding, month, wording) | listing)
+                rows.append(_row(finding, month, wording, finding.supplier_id in internal) | listing)
     listed = pl.DataFrame(ranked(rows), schema=FINDINGS.schema)
     events = [kind.name for finder in finders for kind in finder.kinds if kind.is_event]
     ended = previous.filter(~pl.col("kind").is_in(events)).join(listed, on="finding_id", how="anti")
@@ -105,14 +105,15 @@ def _ids(finding: Finding, month: Month, former_ids: dict[str, list[str]]) -> It
         yield from [f"{lasting}-{month}", lasting] if finding.kind.is_event else [lasting]
 
 
-def _row(finding: Finding, month: Month, wording: Wording) -> Row:
+def _row(finding: Finding, month: Month, wording: Wording, is_internal: bool) -> Row:
     figures = _as_json(finding.figures)
     amount, at_stake = (
         None if value is None else round(Decimal(str(value)), 6)
         for value in (finding.amount, finding.at_stake)
     )
     subject = {"amount": amount, "company_id": finding.company_id, "supplier_id": finding.supplier_id}
-    templates = {"finding": finding.template, "why": finding.why, "action": finding.kind.action}
+    action = (is_internal and finding.kind.internal_action) or finding.kind.action
+    templates = {"finding": finding.template, "why": finding.why, "action": action}
     values = json.loads(figures) | subject
     return {
         **subject,

@@ -275,6 +275,39 @@ def test_an_internal_supplier_is_neither_new_nor_one_to_agree_terms_with():
     assert kinds.isdisjoint(Found(development.ANALYSIS, orders, internal_suppliers=["stores"]).kinds)
 
 
+def test_nobody_is_told_to_tender_for_an_internal_suppliers_growth():
+    orders = monthly("Stores", [100] * 12 + [200] * 6)
+    growth = Found(development.ANALYSIS, orders, internal_suppliers=["stores"]).findings
+    assert (
+        growth.filter(kind="growth", supplier_id="Stores")["action"].item()
+        == "Ask whether the demand will last."
+    )
+
+
+def test_growth_says_if_the_trade_has_stopped():
+    orders = [*monthly("Ended", [100] * 12 + [400] * 5 + [0]), *monthly("Going", [100] * 12 + [400] * 6)]
+    growth = Found(development.ANALYSIS, orders).findings.filter(kind="growth").drop_nulls("supplier_id")
+    told = growth.select("supplier_id", "confidence", pl.col("why").str.extract(r"no spend after ([\d-]+)"))
+    assert sorted(told.rows()) == [("Ended", 0.25, "2024-05"), ("Going", 0.6, None)]
+
+
+def test_a_usual_that_allows_for_the_season_is_told_with_the_mean():
+    orders = [
+        row for n in range(12) for own in ([100] * 10, [100] * 9 + [0]) * 2 for row in monthly(f"S{n}", own)
+    ]
+    found = Found(development.ANALYSIS, [*orders, *monthly("S3", [5000], category="Tools")])
+    rise = found.findings.filter(kind="rise", supplier_id="S3").row(0, named=True)
+    # Three orders against four.
+    assert "was DKK 5,200 this month against a usual DKK 300," in rise["finding"]
+    assert rise["why"].endswith("Its mean was DKK 400; the usual allows for fewer orders all round.")
+
+
+@pytest.mark.parametrize(("earlier", "is_new"), [([900] * 6, True), ([900, *[0] * 5], False)])
+def test_missing_months_are_no_history_that_makes_a_supplier_new(earlier, is_new):
+    orders = [*monthly("Regular", [*earlier, 900, 900]) * 5, *monthly("Nova", [300] * 2)]
+    assert ("new_supplier" in Found(development.ANALYSIS, orders).kinds) == is_new
+
+
 def test_a_company_and_a_supplier_with_the_same_id_are_two_stories():
     spiking = [50] * 17 + [450]
     shops = [row for name in "abc" for row in monthly(name, [total // 3 for total in spiking], "17")]

@@ -10,7 +10,7 @@ from ....schemas.month import Month
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.table import Type
 from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
-from ....schemas.tables.features import SOURCE_MONTHS, SUPPLIER_MONTHLY
+from ....schemas.tables.features import MISSING, SOURCE_MONTHS, SUPPLIER_MONTHLY
 from ....schemas.wording import listed
 from ...features.coverage import comparable_with, without_gaps
 from .breakdown import is_left_out, monthly_spend, own_rows, pair_spend, parts, totals
@@ -33,8 +33,8 @@ REGULAR_MONTHS = 9
 NEAR_ZERO = 0.25
 # A company without spend in this many months at the start of a period had not yet opened.
 OPENING_MONTHS = 3
-# Until a source has this much history, a first order is only the first that was seen. A lone one may come yearly.
-KNOWN_MONTHS, KNOWN_MONTHS_IF_LONE = 6, 12
+# Until a source has this much history, a first order is only the first that was seen.
+KNOWN_MONTHS = 6
 
 Covered = dict[str, set[Month]]
 Gaps = list[tuple[str, Month]]
@@ -88,7 +88,7 @@ def spend_changes(
     chosen = [
         *(_against_last_year(monthly, moved, in_year, present, left_out, month, length) if length else ()),
         *_against_usual(movers, _by_source(without_gaps(alike)), present, gaps, month, LARGE * float(year)),
-        *_new_suppliers(suppliers, monthly, _by_source(coverage), month),
+        *_new_suppliers(suppliers, monthly, coverage, month),
     ]
     outputs = (
         notes({}, {GROWTH: not_compared(left_out)} if left_out else {})
@@ -186,10 +186,12 @@ def _against_last_year(
     monthly = monthly.remove(is_left_out(left_out))
     is_now = pl.col("month") >= first.first_day
     is_earlier = pl.col("month").is_between(periods["earlier_first"], periods["earlier_last"])
-    change = pl.col("change")
+    change, ended = pl.col("change"), pl.col("ended")
     largest = (
         _yearly_changes(monthly.filter(is_now | is_earlier, pl.col("source").is_in(sources)), is_now)
-        .with_columns(whole=pl.sum("now").over("entity"))
+        .with_columns(
+            whole=pl.sum("now").over("entity"), silent_after=pl.when(ended < ended.max()).then(ended)
+        )
         .join(moved.collect(), on=_ENTITY, how="left")
         .filter(change != 0, pl.col("entity_id") != UNKNOWN)
         .remove(is_mostly_moved())
@@ -265,9 +267,10 @@ def _against_usual(
 
 
 def _new_suppliers(
-    suppliers: pl.DataFrame, monthly: pl.DataFrame, covered: Covered, month: Month
+    suppliers: pl.DataFrame, monthly: pl.DataFrame, coverage: pl.DataFrame, month: Month
 ) -> Iterator[Comparison]:
     spend, day = pl.col("spend_12m"), pl.col("month")
+    covered, observed = _by_source(coverage), _by_source(coverage.filter(pl.col("gap").ne_missing(MISSING)))
     unnamed = monthly.filter(entity="supplier", entity_id=UNKNOWN)
     large = (
         # Only the row for all sources remembers an order in a source that has since closed.
@@ -284,8 +287,10 @@ def _new_suppliers(
         first = Month.of(row["first_order_date"])
         by_source = zip(row["source"], row["parts"], strict=True)
         paid = monthly.filter(pl.col("spend") > 0, entity="supplier", entity_id=row["supplier_id"])
-        known = first - (KNOWN_MONTHS if paid["month"].n_unique() > 1 else KNOWN_MONTHS_IF_LONE)
-        seen = sum(part for source, part in by_source if known in covered[source])
+        is_lone = paid["month"].n_unique() <= 1
+        seen = sum(
+            part for source, part in by_source if _was_watched(observed.get(source, set()), first, is_lone)
+        )
         # It has no spend in the months before, but whoever it replaces has.
         earlier = (first - (month.since(first) + 1)).through(first - 1)
         since_then, since = (
@@ -300,3 +305,10 @@ def _new_suppliers(
                 | _periods(covered, list(covered), first, earlier)
                 | {"left_out": [], "is_notable": True}
             )
+
+
+def _was_watched(observed: set[Month], first: Month, is_lone: bool) -> bool:
+    """Whether a source would have shown orders before `first`. A lone payment may come yearly."""
+    return sum(month < first for month in observed) >= KNOWN_MONTHS and (
+        not is_lone or first - 12 in observed
+    )

@@ -74,6 +74,7 @@ GROWTH = Kind(
     "Spend above the same months a year before",
     "Ask whether the demand will last, and if so negotiate or tender for the larger volume.",
     _YEARS,
+    internal_action="Ask whether the demand will last.",
 )
 DECLINE = Kind(
     "decline",
@@ -140,7 +141,7 @@ def _story(row: Row, entity: str, own_id: str) -> tuple[str, ...]:
 
 def _change(row: Row, cause: Cause, month: Month) -> Finding:
     first, has_grown, why = Month.of(row["first_month"]), row["change"] > 0, cause.why
-    months = month.since(first) + 1
+    months, more = month.since(first) + 1, {}
     if row["comparison"] == YEAR:
         kind, way, side = (GROWTH, "grew", "up") if has_grown else (DECLINE, "fell", "down")
         less_gaps = ", counting only months that can be compared" * bool(row["left_out"])
@@ -153,6 +154,9 @@ def _change(row: Row, cause: Cause, month: Month) -> Finding:
         )
         # What is no longer spent cannot be saved again.
         at_stake = in_a_year(row["amount"] * (1 if has_grown else CONTESTABLE), months)
+        if has_grown and row["silent_after"]:
+            why += " It has had no spend after {silent_after}, so check that the trade goes on."
+            confidence, more = POSSIBLE, {"silent_after": str(Month.of(row["silent_after"]))}
     elif row["comparison"] == USUAL:
         kind, side = (RISE, "above") if has_grown else (FALL, "below")
         template = (
@@ -160,6 +164,10 @@ def _change(row: Row, cause: Cause, month: Month) -> Finding:
             f"far {side} any of the months just before."
         )
         confidence, at_stake, first = LIKELY, None, Month.of(row["earlier_first"])
+        if row["mean_spend"] != row["earlier_spend"]:
+            season = "fewer" if row["earlier_spend"] < row["mean_spend"] else "more"
+            why += f" Its mean was {{mean_spend:money}}; the usual allows for {season} orders all round."
+            more = figures(row, "mean_spend")
     else:
         kind, confidence, at_stake = NEW_SUPPLIER, LIKELY, None
         template = (
@@ -171,17 +179,16 @@ def _change(row: Row, cause: Cause, month: Month) -> Finding:
             confidence, at_stake = POSSIBLE, row["amount"] * CONTESTABLE
     if not row["has_all_sources"]:
         why += " Sources that do not cover both periods are left out."
-    gaps = {}
     if row["left_out"]:
         why += f" {not_compared(row['left_out'])}"
-        gaps = figures(row, "left_out")
+        more |= figures(row, "left_out")
     return Finding(
         kind,
         template,
         row["amount"],
         figures(row, *_SHOWN)
         | cause.figures
-        | gaps
+        | more
         | {"months": months, "since": str(Month.of(row["first_month"]))},
         first_month=first,
         why=why.strip(),

@@ -125,12 +125,14 @@ def _movers(
         .join(spans.lazy(), on="source")
         .with_columns(season=_season())
     )
+    mean = pl.col("recent_spend") / pl.col("usual_months")
     entities = by_source.group_by("entity_id").agg(
         pl.col("spend", "orders").sum(),
         pl.col("active_months", "earlier_months").max(),
         pl.min("usual_from"),
         lowest_spend=pl.col("lowest").sum().round(2),
-        usual_spend=(pl.col("recent_spend") / pl.col("usual_months") * pl.col("season")).sum().round(2),
+        mean_spend=mean.sum().round(2),
+        usual_spend=(mean * pl.col("season")).sum().round(2),
         highest=(pl.col("highest") * pl.col("season").clip(1)).sum(),
         lowest=(pl.col("lowest") * pl.col("season").clip(None, 1)).sum(),
     )

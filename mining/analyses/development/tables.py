@@ -60,9 +60,10 @@ MOVERS = Table(
         ENTITY_ID,
         SPEND.named("spend", "Its spend this month, in sources that have earlier months"),
         day("usual_from", "The first of up to six earlier months that its main sources cover").optional(),
+        money("mean_spend", "Its mean over those months"),
         money(
             "usual_spend",
-            "Its mean over those months, times the season: the median of its regular peers' orders against their "
+            "That mean, times the season: the median of its regular peers' orders against their "
             "usual, if there are ten of them, and as far as its own orders follow",
         ),
         money("change", "Spend less the usual"),
@@ -129,12 +130,14 @@ SPEND_CHANGES = Table(
         ),
         SPEND.named("spend", "Its spend in the period"),
         money("earlier_spend", "Its spend in the same months a year before, or its usual spend"),
+        money("mean_spend", "Against the usual, its mean month without the season").optional(),
         money("change", "Spend less the earlier"),
         ORDERS,
         number("earlier_orders", "The orders behind earlier_spend"),
         count("months_up", "Months above the same month a year before").optional(),
         count("months_down", "Months below it").optional(),
         share("chance", "Of so many months going its way by luck: a one-sided sign test").optional(),
+        day("silent_after", "Against a year before, its last month with spend if others went on").optional(),
         flag("is_notable", "The change is large and clear enough to be a finding"),
         text("counterpart_id", "Who had the trade before it or took it over, as after a rename").optional(),
     ),

@@ -73,7 +73,7 @@ def _movers(entity: str) -> Listing:
         FROM movers WHERE entity = '{entity}' ORDER BY rank"""
     nothing = Nothing(f"No named {entity}'s spend differs from its usual.", [MOVES])
     return Listing(
-        f"Largest changes among {plural(entity)}, against their usual month",
+        f"Largest changes among {plural(entity)}, against their usual month at this season",
         query,
         nothing,
         {"Change": "change"},
