@@ -113,13 +113,15 @@ def test_a_supplier_at_risk():
     [
         (
             [22, 6, 1, 1],
-            "At Co, the busiest 2 buyers placed 93% of the last three months' orders, up from 33%; all those orders "
-            "came to DKK 9,000. 4 colleagues went quiet, while its volume held up.",
+            "At Co, the busiest 2 buyers placed 93% of the last three months' orders, up from 33% in the three to "
+            "2024-06; all those orders came to DKK 9,000. 4 colleagues went quiet since then, while its volume "
+            "held up.",
         ),
         (
             [30],
-            "At Co, 1 buyer placed 100% of the last three months' orders, up from 33% for the busiest 2; all those "
-            "orders came to DKK 9,000. 5 colleagues went quiet, while its volume held up.",
+            "At Co, 1 buyer placed 100% of the last three months' orders, up from 33% for the busiest 2 in the "
+            "three to 2024-06; all those orders came to DKK 9,000. 5 colleagues went quiet since then, while its "
+            "volume held up.",
         ),
     ],
 )

@@ -25,16 +25,18 @@ def _channelled(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             who, before = "{active_buyers:count:buyer}", " for the busiest {top_buyers}"
         template = (
             f"At {{company_id:company}}, {who} placed {{top_share:.0%}} of the last three months' orders, "
-            f"up from {{top_share_before:.0%}}{before}; all those orders came to {{amount:money}}."
+            f"up from {{top_share_before:.0%}}{before} in the three to {{reference_month}}; "
+            "all those orders came to {amount:money}."
         )
         yield Finding(
             CHANNELLED,
             template,
             row["amount"],
-            figures(row, "active_buyers", "top_buyers", "top_share", "top_share_before", "dormant_buyers"),
+            figures(row, "active_buyers", "top_buyers", "top_share", "top_share_before", "dormant_buyers")
+            | {"reference_month": str(Month.of(row["reference_month"]))},
             row["company_id"],
             first_month=month - 2,
-            why="{dormant_buyers:count:colleague} went quiet, while its volume held up.",
+            why="{dormant_buyers:count:colleague} went quiet since then, while its volume held up.",
             confidence=SURE,
             # Only the share that changed hands depends on the few.
             at_stake=4 * float(row["amount"]) * (row["top_share"] - row["top_share_before"]),

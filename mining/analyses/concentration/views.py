@@ -8,8 +8,8 @@ _CHANNELLED = """
     SELECT company_id, company_name "Company",
         (SELECT string_agg(buyer_name, ', ' ORDER BY b.orders_3m DESC, buyer_id) FROM top_and_dormant_buyers b
         WHERE b.company_id = c.company_id AND role = 'top') "Top buyers",
-        top_share_before "Share before", top_share "Share now", dormant_buyers "Buyers gone quiet",
-        spend_3m "Spend in 3 months"
+        strftime(reference_month, '%Y-%m') "Against the quarter to", top_share_before "Share then",
+        top_share "Share now", dormant_buyers "Buyers gone quiet", spend_3m "Spend in 3 months"
     FROM buyer_concentration c WHERE channelled ORDER BY spend_3m DESC, company_id"""
 _COUNTS = """
     SELECT count(*) companies, count(*) FILTER (reason NOT IN (?, ?, ?)) examined,
@@ -34,6 +34,6 @@ def few_buyers(results: Results) -> Section:
         "At {found:,} of {examined:count:company} with enough orders to tell, ordering has moved "
         "to a few buyers while colleagues went quiet."
     )
-    shares = {"Share before": "percent", "Share now": "percent"}
+    shares = {"Share then": "percent", "Share now": "percent"}
     listing = Listing("Companies, and their top buyers' share of orders", _CHANNELLED, formats=shares)
     return Section(Words(answer, **counts), [[listing]])
