@@ -55,7 +55,10 @@ ORDERS = Table(
             "Why it is not spend: cancelled, void, declined, draft, card hold, balance, card repayment, top-up, "
             f"{MATCHED}, or the user's own reason",
         ).optional(),
-        flag("is_activity", "Counts as an order placed: it is spend, and not a credit"),
+        flag(
+            "is_activity",
+            "Counts as an order placed: it is spend, and neither a credit nor returns of no value",
+        ),
         flag("is_cancelled", "Its not_spend_reason is 'cancelled'"),
         flag("is_overlap", "It has no id, and an earlier file holds an equal row; both are kept"),
         text("matched_source", "The source of the marketplace order that this is the invoice of").optional(),

@@ -82,6 +82,18 @@ def test_a_doubtful_rate_is_refused(tmp_path, rows, message):
         shop.deliver("orders.csv", ORDER_HEADER, "1,2024-01-05,100,a,Co,A")
 
 
+def test_a_write_off_is_no_order_placed_but_a_free_sample_is(tmp_path):
+    sources = """
+        [sources.shop.lines]
+        files = "inbox/*"
+        columns = { order_id = "id", order_date = "date", quantity = "units", unit_price = "price" }"""
+    shop = Shop(tmp_path, sources)
+    rows = ("damaged,2024-01-05,-4,0", "sample,2024-01-05,1,0", "swap,2024-01-05,1,9", "swap,2024-01-05,-1,9")
+    shop.deliver("lines.csv", "id,date,units,price", *rows)
+    flags = shop.rows("SELECT order_id, is_activity FROM core.orders ORDER BY ALL")
+    assert flags == [("damaged", False), ("sample", True), ("swap", True)]
+
+
 def test_credits_are_spend_but_not_activity_and_cancelled_orders_are_neither(tmp_path):
     shop = Shop(tmp_path, f'[sources.shop]\ncancelled_statuses = ["Annulleret"]\n{ORDERS_AND_LINES}')
     rows = ("1,2024-01-05,100,a,Co,A,sendt", "2,2024-01-05,-30,a,Co,A,", "3,2024-01-05,50,a,Co,A,ANNULLERET")

@@ -174,12 +174,15 @@ def resolved(
     )
 
 
-def with_remainders(orders: Relation, lines: Relation) -> Relation:
+def with_line_totals(orders: Relation, lines: Relation) -> Relation:
+    """Only its lines show that an order of no value is a return or a write-off."""
     return query(
         """
-        SELECT orders.*, coalesce(lines, 0) AS lines, total - coalesce(accounted, 0) AS remainder
+        SELECT orders.* REPLACE (is_activity AND (total <> 0 OR buys IS NOT false) AS is_activity),
+            coalesce(lines, 0) AS lines, total - coalesce(accounted, 0) AS remainder
         FROM orders LEFT JOIN (
-            SELECT source, order_id, count(*) AS lines, sum(amount) AS accounted FROM written GROUP BY ALL
+            SELECT source, order_id, count(*) AS lines, sum(amount) AS accounted, bool_or(is_activity) AS buys
+            FROM written GROUP BY ALL
         ) USING (source, order_id)""",
         orders=orders,
         written=lines,

@@ -17,12 +17,12 @@ from .derive import Derived
 from .lines import lines_of, new_items
 from .matching import months_in_reach, with_matches
 from .money import refuse_lines_in_other_currencies
-from .orders import with_remainders
+from .orders import with_line_totals
 from .progress import Progress
 from .relations import Relation, Workspace, query, workspace
 from .staging import ROWS_PER_LOAD, Stage, empty_frames, files_of
 
-VERSION = 5
+VERSION = 6
 # Months are written together up to about this many orders. A larger month is written alone.
 BATCH_ORDERS = 500_000
 # A month is restated when these change. A column that a later release adds restates nothing.
@@ -164,7 +164,7 @@ def _write(
         lines = lines_of(orders, staged, derived.pieces, derived.masters, derived.sources)
         lines = with_usual_spellings(space, lines, derived.respelt_categories)
         _insert(space, core.ORDER_LINES, with_categories(space, lines, derived.category_rules), months)
-        _insert(space, core.ORDERS, with_remainders(orders, _stored(core.ORDER_LINES, months)), months)
+        _insert(space, core.ORDERS, with_line_totals(orders, _stored(core.ORDER_LINES, months)), months)
 
 
 def _insert(space: Workspace, table: Table, rows: Relation, months: Sequence[Month]) -> None:
