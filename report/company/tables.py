@@ -143,8 +143,8 @@ ALLOWED = (
     ),
     Allowed(
         "results.price_changes",
-        f"month company_id supplier_id {_ARTICLE} first_month quantity price lowest_price earlier_quantity "
-        "earlier_price is_repeated price_effect quantity_effect",
+        f"month company_id supplier_id {_ARTICLE} first_month last_day quantity price lowest_price "
+        "latest_price earlier_quantity earlier_price is_repeated price_effect quantity_effect",
     ),
     Allowed(
         "results.realised_savings",

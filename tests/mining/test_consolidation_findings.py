@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 from spendtide.mining.analyses.consolidation import ANALYSIS
 from spendtide.mining.analyses.consolidation.realised import realised_savings
-from spendtide.mining.analyses.consolidation.tables import PRICE_CHANGES, REALISED_SAVINGS
+from spendtide.mining.analyses.consolidation.tables import PRICE_CHANGES, PRICE_VARIANCE, REALISED_SAVINGS
 from spendtide.schemas.month import Month
 from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.core import ORDER_LINES
@@ -205,6 +205,40 @@ def test_neither_a_cheap_lot_last_year_nor_a_bill_for_more_hours_is_price_creep(
         for day, total in bills.items()
     ]
     assert Found(ANALYSIS, staff).kinds == []
+
+
+@pytest.mark.parametrize(
+    ("price", "units", "at_stake", "has_ended"),
+    [(13, 10, 4 * 300, False), (10, 10, 240, True), (10, 1, 4 * 240, False)],
+)
+def test_a_rise_that_has_been_taken_back_puts_no_year_at_stake(price, units, at_stake, has_ended):
+    risen = [*bought("2023-01", "Acme", 10, 30), *bought("2024-01", "Acme", 13, 20)]
+    closed = [row | {"company_id": "Closed"} for row in risen]
+    found = Found(ANALYSIS, [*risen, *closed, *bought("2024-02", "Acme", price, units)])
+    creep = found.findings.filter(kind="price_creep").row(0, named=True)
+    assert (creep["at_stake"], creep["why"].endswith("back at last year's price.")) == (at_stake, has_ended)
+
+
+def test_a_shift_to_a_variant_that_others_bought_all_along_is_no_creep():
+    def lot(day, price, units, company):
+        return order(day, price * units, company=company, item=PAPER, quantity=Decimal(units))
+
+    then = [
+        lot("2023-01-05", 65, 30, "Co"),
+        lot("2023-01-09", 82, 5, "Co"),
+        lot("2023-01-20", 82, 5, "Other"),
+    ]
+    now = [lot("2024-01-05", 82, 25, "Co"), lot("2024-01-20", 82, 5, "Other")]
+    assert "price_creep" not in Found(ANALYSIS, [*then, *now]).kinds
+
+
+def test_a_few_odd_prices_do_not_make_a_bulk_price_an_outlier():
+    others = [row | {"company_id": f"Company {n}"} for n in range(4) for row in bought("2024-01", "Acme", 8)]
+    odd = [row for price in (15, 16, 17) for row in bought("2024-01", "Acme", price, 2)]
+    found = Found(ANALYSIS, [*others, *odd, *bought("2024-01", "Acme", 4, 250)])
+    assert found.findings.filter(company_id="Co").is_empty()
+    # 192 for twelve units and 2,000 for five hundred, against 8 each.
+    assert found.tables[PRICE_VARIANCE].filter(company_id="Co")["variance"].item() == 2192 - 512 * 8
 
 
 def test_the_same_purchases_as_before_realise_nothing():

@@ -19,7 +19,7 @@ WITH asked AS (
         AND supplier_id NOT IN (SELECT supplier_id FROM core.suppliers WHERE name = 'SCMS from RDC')
         AND month <= this_month AND month > this_month - to_months(months)
 ), usual AS (
-    SELECT median(DISTINCT price) AS usual FROM seen
+    SELECT median(price) AS usual FROM (SELECT DISTINCT month, company_id, buyer_id, supplier_id, price FROM seen)
 ), lines AS (
     FROM seen, usual WHERE price BETWEEN usual / 3 AND usual * 3
 )

@@ -9,6 +9,7 @@ import polars as pl
 from ....schemas.finding import (
     IN_PERIOD,
     LIKELY,
+    POSSIBLE,
     SURE,
     Finder,
     Finding,
@@ -36,6 +37,8 @@ from .tables import (
 
 # Smaller gaps between prices, and smaller rises in a year, are ordinary.
 PRICE_GAP, PRICE_RISE = 1.1, 1.05
+UNCHANGED = 1.01
+"""A rise has ended once the price is back at this many times last year's."""
 MARKET_COMPANIES = 3
 """What this many pay this month, and none much less, is the market's new price."""
 LEAST_SAVING = 0.02
@@ -181,6 +184,8 @@ def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     quantity = pl.col("quantity")
     # An average that was low through one cheap lot, or another mix of variants, makes no rise.
     is_higher = pl.col("price") > pl.coalesce("earlier_top_price", "earlier_price")
+    risen_until = pl.when(pl.col("price_effect") > 0).then(pl.col("last_day").dt.month_start())
+    is_back = (pl.col("latest_price") <= UNCHANGED * pl.col("earlier_price")).fill_null(False)
     articles = rows.group_by("supplier_id", *GOODS, "first_month").agg(
         FIRST_DESCRIPTION,
         pl.sum("quantity", "earlier_quantity", "price_effect", "quantity_effect"),
@@ -191,6 +196,7 @@ def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         is_repeated=pl.col("is_repeated").any() | (pl.len() > 1),
         is_higher=2 * pl.col("price_effect").filter(is_higher).sum() > pl.sum("price_effect"),
         is_steady=(pl.col("lowest_price") > pl.col("earlier_price")).all(),
+        has_ended=is_back.filter(risen_until == risen_until.max()).all(),
     )
     rise = pl.col("price").cast(pl.Float64) / pl.col("earlier_price").cast(pl.Float64)
     risen = articles.filter("is_repeated", "is_higher", rise >= PRICE_RISE).with_columns(rise=rise - 1)
@@ -208,6 +214,10 @@ def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             if row["quantity"] != row["earlier_quantity"]
             else "Those who bought it in both periods took the same quantity."
         )
+        confidence, at_stake = SURE if row["is_steady"] else LIKELY, in_a_year(row["amount"], months)
+        if row["has_ended"]:
+            why += " The latest purchases were back at last year's price."
+            confidence, at_stake = POSSIBLE, row["amount"]
         quantities = {name: float(row[name]) for name in ("quantity", "earlier_quantity")}
         yield Finding(
             CREEP,
@@ -221,8 +231,8 @@ def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             about=tuple(row[name] for name in GOODS),
             first_month=Month.of(row["first_month"]),
             why=why,
-            confidence=SURE if row["is_steady"] else LIKELY,
-            at_stake=in_a_year(row["amount"], months),
+            confidence=confidence,
+            at_stake=at_stake,
             stories=[("price", row["article"])],
         )
 

@@ -5,12 +5,10 @@ from typing import NamedTuple
 import polars as pl
 
 from ....schemas.tables.columns import UNKNOWN
-from .prices import DAYS, GROUP, comparable, median_prices
+from .prices import DAYS, GROUP, TELLING_PART, comparable, median_prices
 
 OFFER = ("supplier_id", "goods")
 AVERAGE = pl.sum("worth") / pl.sum("quantity")
-# One day's purchases tell of a new price if they are one in this many of the recent units.
-_TELLING = 10
 
 
 class Market(NamedTuple):
@@ -55,7 +53,7 @@ def price_list(recent: pl.LazyFrame, key: tuple[str, ...], name: str) -> pl.Lazy
     repeated = worth.sum() / pl.when(pl.col("is_repeated").any()).then(quantity.sum())
     is_latest = pl.col("last_day") >= pl.col("end").dt.month_start()
     latest, since, units = (pl.when("is_latest").then(c) for c in ("unit_worth", "first_day", "quantity"))
-    is_telling = (since.min() < pl.max("last_day")) | (_TELLING * units.sum() >= pl.sum("quantity"))
+    is_telling = (since.min() < pl.max("last_day")) | (TELLING_PART * units.sum() >= pl.sum("quantity"))
     return (
         recent.with_columns(
             cheapest_day=pl.col("first_day").min_by(price).over(key), end=pl.max("last_day").over(key)

@@ -14,6 +14,8 @@ FIRST_DESCRIPTION = pl.col("description").min()
 IS_PRICED = pl.col("is_activity") & (pl.col("price") > 0)
 FEWEST_BILLS = 4
 """What has this many prices, each seldom paid for more than one unit, is billed by the job and has no unit price."""
+TELLING_PART = 10
+"""The last purchases tell of a new price if they are one in this many of the recent units."""
 DAYS = (pl.min("first_day"), pl.max("last_day"))
 
 
@@ -32,11 +34,15 @@ def among(name: str, rows: pl.DataFrame) -> pl.Expr:
 
 
 def median_prices(priced: pl.LazyFrame) -> pl.LazyFrame:
-    """Token prices and slips lie far from the median of the prices seen. `goods` numbers GOODS."""
-    units = pl.col("quantity")
-    prices = priced.group_by(*GOODS, pl.col("price").cast(pl.Float64)).agg(units.sum().cast(pl.Float64))
+    """Token prices and slips lie far from the median purchase. `goods` numbers GOODS.
+
+    Units carry no weight, or one order of single tablets would outvote all those of boxes.
+    """
+    units, price = pl.col("quantity"), pl.col("price")
+    prices = priced.group_by(*GOODS, price.cast(pl.Float64)).agg(units.sum().cast(pl.Float64), times=pl.len())
+    median = price.repeat_by("times").explode().median()
     are_bills = (pl.len() >= FEWEST_BILLS) & (units.min() == 1) & (units.mean() <= 1 + 1 / FEWEST_BILLS)
-    medians = prices.drop_nulls().group_by(GOODS).agg(median_price=pl.median("price"), are_bills=are_bills)
+    medians = prices.drop_nulls().group_by(GOODS).agg(median_price=median, are_bills=are_bills)
     medians = medians.remove("are_bills").drop("are_bills")
     return medians.collect(engine="streaming").with_row_index("goods").lazy()
 

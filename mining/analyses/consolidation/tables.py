@@ -181,14 +181,18 @@ PRICE_CHANGES = Table(
         UNIT,
         CURRENCY,
         day("first_month", "The first of the recent months"),
+        day("last_day", "Its last purchase").optional(),
         QUANTITY.named("quantity", "Units bought, less those months' returns at the same price"),
         replace(PRICE, meaning="The price paid, weighted by quantity"),
         PRICE.named("lowest_price", "The lowest price paid"),
+        PRICE.named(
+            "latest_price", "The highest of its last month with a purchase, if that had a tenth of the units"
+        ).optional(),
         QUANTITY.named("earlier_quantity", "The same for those months of last year"),
         PRICE.named("earlier_price", "The price paid then"),
         PRICE.named(
             "earlier_top_price",
-            "The highest price that was then paid on several days, for min_volume_share of the units",
+            "The highest that it then paid for min_volume_share of its units, and the supplier charged on several days",
         ).optional(),
         flag("is_repeated", "It was bought on several days in both periods"),
         money("price_effect", "(price - earlier_price) x quantity, at this year's rates"),

@@ -14,6 +14,7 @@ from .prices import (
     DAYS,
     FIRST_DESCRIPTION,
     GOODS,
+    TELLING_PART,
     backed,
     comparable,
     is_external,
@@ -145,14 +146,16 @@ def _changes(now: pl.LazyFrame, then: pl.LazyFrame, settings: ConsolidationSetti
     now, then = (comparable(rows, medians, settings.max_price_ratio) for rows in (now, then))
     units = pl.col("quantity").cast(pl.Float64)
     is_common = units >= settings.min_volume_share * units.sum()
+    has_recurred = (pl.min("first_day") < pl.max("last_day")).over("goods", "supplier_id", "price")
     earlier = (
         then.group_by(*_KEY, "price")
         .agg(*_TOTALS, *DAYS)
+        .with_columns(has_recurred=has_recurred)
         .group_by(_KEY)
         .agg(
             pl.sum("quantity", "value"),
             *DAYS,
-            earlier_top_price=pl.when(_IS_REPEATED, is_common).then("price").max(),
+            earlier_top_price=pl.when("has_recurred", is_common).then("price").max(),
         )
         .select(
             *_KEY,
@@ -168,6 +171,7 @@ def _changes(now: pl.LazyFrame, then: pl.LazyFrame, settings: ConsolidationSetti
     return (
         _paid(now, medians)
         .join(earlier, on=_KEY)
+        .join(_latest(now), on=_KEY, how="left")
         .filter(
             value > 0,
             backed("earlier_quantity", settings.min_volume_share),
@@ -179,6 +183,15 @@ def _changes(now: pl.LazyFrame, then: pl.LazyFrame, settings: ConsolidationSetti
             quantity_effect=(at_old_price - pl.col("earlier_quantity") * old_price) * paid / value,
         )
     )
+
+
+def _latest(priced: pl.LazyFrame) -> pl.DataFrame:
+    """One small order does not show that a price has come down."""
+    units = pl.col("quantity")
+    months = priced.filter(units > 0).group_by(*_KEY, "month").agg(units.sum(), pl.max("price"))
+    is_telling = TELLING_PART * units.max_by("month") >= units.sum()
+    latest = months.group_by(_KEY).agg(latest_price=pl.when(is_telling).then(pl.col("price").max_by("month")))
+    return latest.collect(engine="streaming")
 
 
 def _paid(priced: pl.LazyFrame, medians: pl.LazyFrame) -> pl.DataFrame:
