@@ -85,6 +85,8 @@ class Finder:
 
 def largest_first(rows: pl.DataFrame, amount: str | pl.Expr) -> Iterator[dict[str, Any]]:
     """The rows with some `amount`, which each gets under that name. Unknown entities are left out."""
+    if rows.is_empty():
+        return iter(())
     ids = [name for name in rows.columns if name.endswith("_id")]
     known = rows.filter(pl.col(name).ne_missing(UNKNOWN) for name in ids) if ids else rows
     ranked = known.with_columns(amount=amount).filter(pl.col("amount") > 0)

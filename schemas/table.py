@@ -64,6 +64,9 @@ class Table:
     partition: str = "month"
     """The month column by which rows are replaced, hashed and handed to steps."""
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @property
     def column_names(self) -> list[str]:
         return [column.name for column in self.columns]
@@ -84,13 +87,19 @@ class Table:
         """The declared columns, in order and of the declared types. Nullable ones may be left out."""
         if frame.is_empty():
             return self.empty()
-        return frame.select(_conformed(column, column.name in frame.columns) for column in self.columns)
+        return frame.select(_conforming(self, frozenset(frame.columns)))
 
 
 @cache
 def _empty(table: Table) -> pl.DataFrame:
     """polars takes milliseconds to build one, and a run asks for many."""
     return pl.DataFrame(schema=table.schema)
+
+
+@cache
+def _conforming(table: Table, given: frozenset[str]) -> list[pl.Expr]:
+    """Building the expressions takes twice as long as running them on a small frame."""
+    return [_conformed(column, column.name in given) for column in table.columns]
 
 
 def _conformed(column: Column, present: bool) -> pl.Expr:

@@ -74,18 +74,21 @@ def _is_finite(data: "pa.PolarsData") -> pl.LazyFrame:
 
 
 @cache
-def _screen(table: Table) -> pl.Expr:
-    given = [pl.col(column.name).is_not_null() for column in table.columns if not column.nullable]
-    checked = [holds.fill_null(True) for column in table.columns for _, holds in _checks(column)]
-    return pl.all_horizontal(True, *given, *checked).all()
+def _screen(table: Table) -> list[pl.Expr]:
+    """One flag for each check. Joined into one expression, they take polars four times as long to plan."""
+    checked = (holds for column in table.columns for _, holds in _checks(column))
+    return [holds.all().alias(str(place)) for place, holds in enumerate(checked)]
 
 
 def _passes_screen(table: Table, rows: pl.DataFrame) -> bool:
     """Test the whole schema in one query. pandera runs several for each column, too slow for every frame."""
-    if not rows.select(_screen(table)).item():
+    nulls = zip(table.columns, rows.null_count().row(0), strict=True)
+    if any(count and not column.nullable for column, count in nulls):
+        return False
+    if (screen := _screen(table)) and not all(rows.select(screen).row(0)):
         return False
     # Distinct hashes prove that the keys are distinct, at a fraction of the cost of comparing them.
-    return not table.key or rows.select(table.key).hash_rows().n_unique() == rows.height
+    return not table.key or rows[list(table.key)].hash_rows().n_unique() == rows.height
 
 
 def _describe(table: Table, rows: pl.DataFrame, cases: pl.DataFrame) -> str:

@@ -22,6 +22,10 @@ MOST_BYTES = 150_000_000
 SPILLED_BYTES = 3_000_000
 # polars' own estimate leaves out the 16 bytes that point to each text.
 _WIDTHS = {pl.String: 24, pl.List: 48, pl.Decimal: 16, pl.Categorical: 4, pl.Date: 4, pl.Boolean: 1}
+_COPIES = {
+    pl.String(): pl.col(pl.String) + "",
+    pl.List(pl.String): pl.col(pl.List(pl.String)).list.eval(pl.element() + ""),
+}
 
 Window = Callable[[Read, Month], tuple[Month, Month]]
 """The first and last month that a read takes, for the month that is analysed."""
@@ -135,7 +139,8 @@ class MonthCache:
 
 def _with_own_text(rows: pl.DataFrame) -> pl.DataFrame:
     """A step's text points into its inputs, which a few rows would otherwise keep alive for months."""
-    return rows.with_columns(pl.col(pl.String) + "", pl.col(pl.List(pl.String)).list.eval(pl.element() + ""))
+    copies = [copy for dtype, copy in _COPIES.items() if rows.height and dtype in rows.dtypes]
+    return rows.with_columns(copies) if copies else rows
 
 
 @contextmanager

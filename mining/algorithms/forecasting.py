@@ -73,7 +73,7 @@ class Backtest:
         self.is_active = in_year @ (history > 0) > 0
         """By origin and series: it was above zero in the year to then."""
         year_mean = in_year @ history / in_year.sum(axis=1, keepdims=True)
-        lumps, surprises = _lumps(history, (1,)), _lumps(history, (1, YEAR))
+        lumps, surprises = _lumps(history)
         seasonal = np.array([_seasonal(history[: origin + 1], surprises[: origin + 1]) for origin in origins])
         smoothed = _blended(history - lumps) + (in_year @ lumps).clip(0) / YEAR
         self._next = np.array([smoothed, seasonal[:, :, 0], history, year_mean])
@@ -152,19 +152,19 @@ def filled(history: Floats, gaps: Sequence[int]) -> Floats:
     return history
 
 
-def _lumps(history: Floats, lags: tuple[int, ...]) -> Floats:
-    """The excess of each month that is far above both a steady year before it and the months `lags` back."""
-    lumps = np.zeros(history.shape)
+def _lumps(history: Floats) -> Floats:
+    """The excess of each month that is far above both a steady year before it and the last month.
+
+    It comes twice, and the second time also above the same month of last year.
+    """
+    low, median = np.zeros(history.shape), np.zeros(history.shape)
     for month in range(FEWEST_MONTHS - 1, len(history)):
-        low, median = np.quantile(history[max(month - YEAR, 0) : month], [0.25, 0.5], axis=0)
-        usual = np.max([median, *(history[month - lag] for lag in lags if lag <= month)], axis=0)
-        # A credit that large most likely takes one back.
-        excess = np.select(
-            [history[month] > _LUMP * usual, history[month] < (2 - _LUMP) * median],
-            [history[month] - usual, history[month] - median],
-        )
-        lumps[month] = excess * (2 * low > median)
-    return lumps
+        low[month], median[month] = np.quantile(history[max(month - YEAR, 0) : month], [0.25, 0.5], axis=0)
+    usual = np.array([np.maximum(median, np.roll(history, 1, axis=0))] * 2)
+    usual[1, YEAR:] = np.maximum(usual[1, YEAR:], history[:-YEAR])
+    # A credit that large most likely takes one back.
+    credit = np.where(history < (2 - _LUMP) * median, history - median, 0)
+    return np.where(history > _LUMP * usual, history - usual, credit) * (2 * low > median)
 
 
 def _misses(forecasts: Floats, history: Floats) -> Floats:
