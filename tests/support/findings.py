@@ -1,8 +1,10 @@
 """An analysis's findings on hand-written orders, with the orders behind them."""
 
 from contextlib import closing, contextmanager
+from functools import cached_property, partial
 
 import pytest
+from spendtide.flows.scheduler import prerequisites
 from spendtide.mining.catalogue import STEPS
 from spendtide.mining.findings.step import findings_step
 from spendtide.schemas.tables.core import ORDERS
@@ -30,16 +32,41 @@ class Found:
 
     def __init__(self, analysis, orders, through=None, tables=None, **settings):
         self.finders = analysis.finders
-        core, months = core_tables(orders, through)
+        core, self._months = core_tables(orders, through)
         last = findings_step(self.finders)
         needed = [last]
         for step in reversed(STEPS):
             reads = (read for user in needed for read in user.reads.values() if not read.before)
             if any(read.table in step.writes and read.table not in (tables or ()) for read in reads):
                 needed.append(step)
-        steps = needed[::-1]
-        self.tables = run_steps(steps, core | (tables or {}), months, make_settings(**settings))
-        self.findings = self.tables[FINDINGS].filter(month=months[-1].first_day)
+        self._steps, self._settings = needed[::-1], make_settings(**settings)
+        self._run = partial(run_steps, self._steps, core | (tables or {}), self._months, self._settings)
+
+    @cached_property
+    def tables(self):
+        """Of every month."""
+        return self._run()
+
+    @property
+    def findings(self):
+        """The last month's, as if no earlier one had any."""
+        return self._behind_findings[FINDINGS]
+
+    @cached_property
+    def _behind_findings(self):
+        """Most steps need not run for the earlier months."""
+        steps, months = self._steps, self._months
+
+        def window(read, month):
+            return read.window(month, months[0], self._settings)
+
+        last = len(steps) - 1
+        wanted = {(months[-1], last)}
+        for count in range(len(months), 0, -1):
+            for job, before in reversed(prerequisites(steps, months[:count], window).items()):
+                if job in wanted:
+                    wanted |= {(month, place) for month, place in before if place != last}
+        return self._run(lambda step, month: step not in steps or (month, steps.index(step)) in wanted)
 
     @property
     def kinds(self):
@@ -53,7 +80,7 @@ class Found:
         finding = self.findings.filter(kind=kind).row(0, named=True)
         assert " ".join(filter(None, (finding["finding"], finding["why"]))) == sentence
         assert finding["action"] and finding["amount_means"]
-        with database_of(self.tables) as connection:
+        with database_of(self._behind_findings) as connection:
             declare_finding_orders(connection, self.finders)
             behind = f"""
                 SELECT o.*, b.role, l.quantity, l.price FROM results.finding_orders b

@@ -64,7 +64,7 @@ def without_any_gap(coverage):
 
 
 @pl.Config(engine_affinity="in-memory", apply_on_context_enter=True)  # As in a run.
-def run_steps(steps, tables, months, settings=None):
+def run_steps(steps, tables, months, settings=None, is_wanted=lambda step, month: True):
     """`tables` maps Table to frame, and a frame needs only the columns read. Returns it with the outputs."""
     tables, settings = {NOTES: NOTES.empty()} | tables, settings or make_settings()
     if ORDER_LINES in tables:
@@ -74,7 +74,7 @@ def run_steps(steps, tables, months, settings=None):
     if COVERAGE in tables and SOURCE_MONTHS not in tables and source_months not in steps:
         tables[SOURCE_MONTHS] = without_any_gap(tables[COVERAGE])
     for month in months:
-        for step in steps:
+        for step in (step for step in steps if is_wanted(step, month)):
             inputs = inputs_of(step, tables, month, months[0], settings)
             for table, rows in step.compute(month, settings, inputs).items():
                 tables[table] = pl.concat([tables.get(table, table.empty()), rows])
