@@ -166,10 +166,10 @@ def test_a_loss_has_a_reason_only_on_clear_evidence(market, supplier, reason, su
     assert (lost["status"], lost["loss_reason"], lost["successor_id"]) == ("lost", reason, successor)
 
 
-@pytest.mark.parametrize(("early_total", "reason"), [(10, "customers_left"), (1000, None)])
-def test_a_small_last_customer_that_left_does_not_explain_a_slow_suppliers_loss(early_total, reason):
+@pytest.mark.parametrize(("early_customer", "reason"), [("also gone", "customers_left"), ("town", None)])
+def test_a_loss_is_put_down_to_its_customers_only_if_all_of_its_last_year_have_left(early_customer, reason):
     rows = [
-        *on("slow", "2023-01-05", "2023-04-05", "2023-07-05", total=early_total),
+        *on("slow", "2023-01-05", "2023-04-05", "2023-07-05", company=early_customer),
         *on("slow", "2023-10-05", company="gone"),
         *on("steady", *weekly("2023-01-01", "2024-12-31")),
     ]

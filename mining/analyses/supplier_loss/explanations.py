@@ -19,7 +19,7 @@ from .tables import (
 )
 
 _REASONS = {
-    CUSTOMERS_LEFT: "; every company that bought from it has stopped ordering altogether",
+    CUSTOMERS_LEFT: "; every company that bought from it in its last year has stopped ordering altogether",
     TAKEN_OVER: "; another supplier has taken the trade over",
     POSSIBLY_RENAMED: "; another supplier has taken its place, and may be the same one under another name",
     SHORT_LIVED: "; all its orders fell within three months, as for one project or one season",

@@ -16,14 +16,14 @@ _FINDINGS = ("loss_reason", "successor_id", "successor_share")
 
 
 def with_reasons(
-    month: Month, suppliers: pl.DataFrame, trade: pl.DataFrame, names: pl.DataFrame
+    month: Month, suppliers: pl.DataFrame, trade: pl.DataFrame, customers: pl.DataFrame, names: pl.DataFrame
 ) -> pl.DataFrame:
     """Evidence is weighed anew while the months before the last order are in view, and then kept."""
     suppliers = suppliers.with_columns(last_age=months_since("last_order_date", month))
     is_lost, in_view = pl.col("status") == LOST, pl.col("last_age") + MONTHS_BEFORE <= EVIDENCE_MONTHS
     is_weighed = in_view | (pl.col("status_since") == month.first_day)
     lost = suppliers.filter(is_lost, is_weighed).select(
-        pl.col("supplier_id").cast(pl.Categorical), "last_age", "order_days", "spend_at_stake"
+        pl.col("supplier_id").cast(pl.Categorical), "last_age", "order_days"
     )
     anywhere = (
         trade.lazy()
@@ -42,7 +42,7 @@ def with_reasons(
         pl.when(pl.col("successor_id").is_not_null()).then(pl.lit(TAKEN_OVER)),
         pl.when(lifetime < SHORT_LIFE_DAYS).then(pl.lit(SHORT_LIVED)),
     )
-    departures = _departures(own, anywhere)
+    departures = _departures(month, customers.join(lost, on="supplier_id"), anywhere)
     own = own.join(departures.filter("customers_left"), "supplier_id", how="anti")
     successors = successors_of(own, trade, names)
     departures, successors = (rows.cast({pl.Categorical: pl.String}) for rows in (departures, successors))
@@ -57,13 +57,12 @@ def with_reasons(
     )
 
 
-def _departures(own: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
-    """Whether every company that bought from the supplier has itself stopped ordering.
-
-    A slow supplier is lost late, when the customers that had most of its last year may be out of view.
-    """
+def _departures(month: Month, customers: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
+    """Whether every company that bought from the supplier in its last year has itself stopped ordering."""
+    in_last_year = months_since("month", month) < pl.col("last_age") + EVIDENCE_MONTHS
+    customers = customers.filter(in_last_year, pl.col("lines") > 0, channel="marketplace")
     silences = trade.group_by("company_id").agg(silence=pl.min("age"))
-    has_left = (pl.col("silence") >= CUSTOMER_SILENCE_MONTHS) & (pl.col("company_id") != UNKNOWN)
-    is_in_view = 2 * pl.sum("spend") >= pl.first("spend_at_stake")
-    customers = own.join(silences, on="company_id").group_by("supplier_id")
-    return customers.agg(customers_left=has_left.all() & is_in_view)
+    is_silent = pl.col("silence").fill_null(EVIDENCE_MONTHS) >= CUSTOMER_SILENCE_MONTHS
+    has_left = is_silent & (pl.col("company_id") != UNKNOWN)
+    customers = customers.join(silences, on="company_id", how="left")
+    return customers.group_by("supplier_id").agg(customers_left=has_left.all())

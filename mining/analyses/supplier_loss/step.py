@@ -51,6 +51,9 @@ def _horizon_months(settings: Settings) -> int:
             months=EVIDENCE_MONTHS,
             coded=True,
         ),
+        "customers": Read(
+            TRADE, ("month", "channel", "company_id", "supplier_id", "lines"), 2 * EVIDENCE_MONTHS, coded=True
+        ),
         "names": SUPPLIER_NAMES,
         "earlier": Read(
             SUPPLIER_STATUS,
@@ -70,6 +73,7 @@ def supplier_status(
     coverage: pl.DataFrame,
     invoices: pl.DataFrame,
     trade: pl.DataFrame,
+    customers: pl.DataFrame,
     names: pl.DataFrame,
     earlier: pl.DataFrame,
 ) -> Outputs:
@@ -89,7 +93,7 @@ def supplier_status(
     ):
         suppliers = suppliers.join(facts, on="supplier_id", how="left")
     suppliers = with_status(month, suppliers, outside_is_covered, supplier_loss)
-    suppliers = with_reasons(month, suppliers, trade, names)
+    suppliers = with_reasons(month, suppliers, trade, customers, names)
     return {
         SUPPLIER_STATUS: suppliers.with_columns(
             explanation=explanation(month, "outside" in coverage["channel"]),
