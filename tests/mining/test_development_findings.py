@@ -285,10 +285,15 @@ def test_nobody_is_told_to_tender_for_an_internal_suppliers_growth():
 
 
 def test_growth_says_if_the_trade_has_stopped():
-    orders = [*monthly("Ended", [100] * 12 + [400] * 5 + [0]), *monthly("Going", [100] * 12 + [400] * 6)]
+    orders = [
+        *monthly("Ended", [100] * 12 + [400] * 5 + [0]),
+        *monthly("Going", [100] * 12 + [400] * 6),
+        *monthly("Moved", [100] * 12 + [400] * 5 + [0]),
+        *monthly("Moved", [400], source="new market"),
+    ]
     growth = Found(development.ANALYSIS, orders).findings.filter(kind="growth").drop_nulls("supplier_id")
     told = growth.select("supplier_id", "confidence", pl.col("why").str.extract(r"no spend after ([\d-]+)"))
-    assert sorted(told.rows()) == [("Ended", 0.25, "2024-05"), ("Going", 0.6, None)]
+    assert sorted(told.rows()) == [("Ended", 0.25, "2024-05"), ("Going", 0.6, None), ("Moved", 0.25, None)]
 
 
 def test_a_usual_that_allows_for_the_season_is_told_with_the_mean():

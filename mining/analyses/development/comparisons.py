@@ -46,7 +46,9 @@ _COMPARISON = SPEND_CHANGES.schema | {
     "usual_spend": Type.DECIMAL.polars,
 }
 _ENTITY = ("entity", "entity_id")
-_FROM_ORDERS = ("month", "spend", "earlier_spend", "change", "orders", "earlier_orders", "counterpart_id")
+_FROM_ORDERS = (
+    "month", "spend", "earlier_spend", "change", "orders", "earlier_orders", "counterpart_id", "silent_after"
+)  # fmt: skip
 
 
 @step(
@@ -105,7 +107,15 @@ def spend_changes(
     own = own_rows(compared, comparable, volumes)
     changes = totals(compared, own)
     changes = changes.join(counterparts(changes, own, comparable, monthly, month), on="place", how="left")
+    changes = changes.join(_silent(monthly, coverage, month), on=_ENTITY, how="left")
     return outputs | {SPEND_CHANGES: changes, CHANGE_PARTS: parts(changes, own)}
+
+
+def _silent(monthly: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.DataFrame:
+    """Those without spend this month in any source, unless a gap may hide it."""
+    is_whole = coverage.filter(month=month.first_day, gap=MISSING).is_empty()
+    last = monthly.filter(pl.col("spend") > 0).group_by(_ENTITY).agg(silent_after=pl.max("month"))
+    return last.filter(pl.col("silent_after") < month.first_day, is_whole)
 
 
 def _by_source(coverage: pl.DataFrame) -> Covered:
@@ -186,12 +196,10 @@ def _against_last_year(
     monthly = monthly.remove(is_left_out(left_out))
     is_now = pl.col("month") >= first.first_day
     is_earlier = pl.col("month").is_between(periods["earlier_first"], periods["earlier_last"])
-    change, ended = pl.col("change"), pl.col("ended")
+    change = pl.col("change")
     largest = (
         _yearly_changes(monthly.filter(is_now | is_earlier, pl.col("source").is_in(sources)), is_now)
-        .with_columns(
-            whole=pl.sum("now").over("entity"), silent_after=pl.when(ended < ended.max()).then(ended)
-        )
+        .with_columns(whole=pl.sum("now").over("entity"))
         .join(moved.collect(), on=_ENTITY, how="left")
         .filter(change != 0, pl.col("entity_id") != UNKNOWN)
         .remove(is_mostly_moved())
@@ -309,6 +317,5 @@ def _new_suppliers(
 
 def _was_watched(observed: set[Month], first: Month, is_lone: bool) -> bool:
     """Whether a source would have shown orders before `first`. A lone payment may come yearly."""
-    return sum(month < first for month in observed) >= KNOWN_MONTHS and (
-        not is_lone or first - 12 in observed
-    )
+    has_history = sum(month < first for month in observed) >= KNOWN_MONTHS
+    return has_history and (not is_lone or first - 12 in observed)

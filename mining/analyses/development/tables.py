@@ -137,7 +137,9 @@ SPEND_CHANGES = Table(
         count("months_up", "Months above the same month a year before").optional(),
         count("months_down", "Months below it").optional(),
         share("chance", "Of so many months going its way by luck: a one-sided sign test").optional(),
-        day("silent_after", "Against a year before, its last month with spend if others went on").optional(),
+        day(
+            "silent_after", "Its last month with spend, if it has none in this one and no source is missing"
+        ).optional(),
         flag("is_notable", "The change is large and clear enough to be a finding"),
         text("counterpart_id", "Who had the trade before it or took it over, as after a rename").optional(),
     ),
