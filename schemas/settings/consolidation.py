@@ -17,8 +17,8 @@ class ConsolidationSettings(Section):
     min_volume_share: float = Field(default=0.1, ge=0, le=1)
     """How much must have been bought at a benchmark price, as a share of the quantity it is applied to."""
     max_price_ratio: float = Field(default=3, gt=1)
-    """A price this many times off its benchmark, or off the median of its article's rows in `features.purchases`, is
-    left out, as a gift or another pack."""
+    """A price this many times off its benchmark or its article's median is left out, as a gift or another pack. That
+    median is the middle of three: by distinct price, by row of `features.purchases`, and by money."""
 
     @model_validator(mode="after")
     def _recent_within_window(self) -> Self:

@@ -219,6 +219,29 @@ def test_a_rise_that_has_been_taken_back_puts_no_year_at_stake(price, units, at_
     assert (creep["at_stake"], creep["why"].endswith("back at last year's price.")) == (at_stake, has_ended)
 
 
+def test_a_tiny_buyer_neither_ends_a_rise_nor_excuses_it():
+    rush = order("2023-01-09", 13 * 30, item=PAPER, quantity=Decimal(30))
+    big = [*bought("2023-01", "Acme", 10, 100), rush, *bought("2024-01", "Acme", 13, 100)]
+    tiny = [
+        order(day, price, company="Tiny", item=PAPER, quantity=Decimal(1))
+        for day, price in {"2023-01-05": 10, "2023-01-20": 13, "2024-01-05": 16, "2024-02-05": 10}.items()
+    ]
+    creep = Found(ANALYSIS, [*big, *tiny]).findings.filter(kind="price_creep").row(0, named=True)
+    assert creep["at_stake"] == 4 * creep["amount"]
+
+
+@pytest.mark.parametrize(("price", "units", "buyers"), [("0.01", 1, 4), ("10", 2, 4), ("5000", 20, 1)])
+def test_neither_samples_nor_singles_nor_a_slip_outvote_the_real_prices(price, units, buyers):
+    odd = [
+        order(
+            "2024-01-09", Decimal(price) * units, "Shop", buyer=f"b{n}", item=PAPER, quantity=Decimal(units)
+        )
+        for n in range(buyers)
+    ]
+    saving = Found(ANALYSIS, [*DEAR_AND_CHEAP, *odd]).findings.filter(kind="saving")
+    assert saving["amount"].to_list() == [20 * (50 - 40)]
+
+
 def test_a_shift_to_a_variant_that_others_bought_all_along_is_no_creep():
     def lot(day, price, units, company):
         return order(day, price * units, company=company, item=PAPER, quantity=Decimal(units))

@@ -19,7 +19,12 @@ WITH asked AS (
         AND supplier_id NOT IN (SELECT supplier_id FROM core.suppliers WHERE name = 'SCMS from RDC')
         AND month <= this_month AND month > this_month - to_months(months)
 ), usual AS (
-    SELECT median(price) AS usual FROM (SELECT DISTINCT month, company_id, buyer_id, supplier_id, price FROM seen)
+    SELECT list_median([
+        (SELECT median(DISTINCT price) FROM seen),
+        (SELECT quantile_disc(price, 0.5)
+        FROM (SELECT DISTINCT month, company_id, buyer_id, supplier_id, price FROM seen)),
+        (SELECT min(price) FROM (FROM seen QUALIFY 2 * sum(amount) OVER (ORDER BY price) >= sum(amount) OVER ()))
+    ]) AS usual
 ), lines AS (
     FROM seen, usual WHERE price BETWEEN usual / 3 AND usual * 3
 )

@@ -25,7 +25,7 @@ from ....schemas.tables.columns import UNKNOWN
 from ...features.credits import CORRECTION_RATIO
 from ...findings.amounts import in_a_year
 from ..supplier_loss.tables import LOST, SUPPLIER_STATUS
-from .prices import FIRST_DESCRIPTION, GOODS, GROUP
+from .prices import FIRST_DESCRIPTION, GOODS, GROUP, TELLING_PART
 from .tables import (
     CONSOLIDATION_ITEMS,
     OWN_PRICE,
@@ -185,6 +185,7 @@ def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
     # An average that was low through one cheap lot, or another mix of variants, makes no rise.
     is_higher = pl.col("price") > pl.coalesce("earlier_top_price", "earlier_price")
     risen_until = pl.when(pl.col("price_effect") > 0).then(pl.col("last_day").dt.month_start())
+    is_latest = risen_until == risen_until.max()
     is_back = (pl.col("latest_price") <= UNCHANGED * pl.col("earlier_price")).fill_null(False)
     articles = rows.group_by("supplier_id", *GOODS, "first_month").agg(
         FIRST_DESCRIPTION,
@@ -196,7 +197,8 @@ def _creep(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
         is_repeated=pl.col("is_repeated").any() | (pl.len() > 1),
         is_higher=2 * pl.col("price_effect").filter(is_higher).sum() > pl.sum("price_effect"),
         is_steady=(pl.col("lowest_price") > pl.col("earlier_price")).all(),
-        has_ended=is_back.filter(risen_until == risen_until.max()).all(),
+        has_ended=is_back.filter(is_latest).all()
+        & (TELLING_PART * quantity.filter(is_latest).sum() >= quantity.sum()),
     )
     rise = pl.col("price").cast(pl.Float64) / pl.col("earlier_price").cast(pl.Float64)
     risen = articles.filter("is_repeated", "is_higher", rise >= PRICE_RISE).with_columns(rise=rise - 1)

@@ -34,17 +34,31 @@ def among(name: str, rows: pl.DataFrame) -> pl.Expr:
 
 
 def median_prices(priced: pl.LazyFrame) -> pl.LazyFrame:
-    """Token prices and slips lie far from the median purchase. `goods` numbers GOODS.
+    """Token prices and slips lie far from the usual price. `goods` numbers GOODS.
 
-    Units carry no weight, or one order of single tablets would outvote all those of boxes.
+    It is the middle one of three medians. That of the prices seen goes astray with a few odd ones, that of the
+    purchases with many samples, and that of the money with one slip.
     """
     units, price = pl.col("quantity"), pl.col("price")
     prices = priced.group_by(*GOODS, price.cast(pl.Float64)).agg(units.sum().cast(pl.Float64), times=pl.len())
-    median = price.repeat_by("times").explode().median()
+    by_purchase, by_money = (
+        price.filter(2 * weight.cum_sum() >= weight.sum()).first()
+        for weight in (pl.col("times"), price * units.clip(0))
+    )
+    median = price.median().clip(
+        pl.min_horizontal(by_purchase, by_money), pl.max_horizontal(by_purchase, by_money)
+    )
     are_bills = (pl.len() >= FEWEST_BILLS) & (units.min() == 1) & (units.mean() <= 1 + 1 / FEWEST_BILLS)
-    medians = prices.drop_nulls().group_by(GOODS).agg(median_price=median, are_bills=are_bills)
+    medians = (
+        prices.drop_nulls()
+        .collect(engine="streaming")
+        .lazy()
+        .sort("price")
+        .group_by(GOODS)
+        .agg(median_price=median, are_bills=are_bills)
+    )
     medians = medians.remove("are_bills").drop("are_bills")
-    return medians.collect(engine="streaming").with_row_index("goods").lazy()
+    return medians.collect().with_row_index("goods").lazy()
 
 
 def comparable(priced: pl.LazyFrame, medians: pl.LazyFrame, max_ratio: float) -> pl.LazyFrame:

@@ -192,7 +192,8 @@ PRICE_CHANGES = Table(
         PRICE.named("earlier_price", "The price paid then"),
         PRICE.named(
             "earlier_top_price",
-            "The highest that it then paid for min_volume_share of its units, and the supplier charged on several days",
+            "The highest that it then paid for min_volume_share of its units, either on several days or while others "
+            "bought as many at that price",
         ).optional(),
         flag("is_repeated", "It was bought on several days in both periods"),
         money("price_effect", "(price - earlier_price) x quantity, at this year's rates"),

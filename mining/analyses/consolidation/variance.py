@@ -146,7 +146,7 @@ def _changes(now: pl.LazyFrame, then: pl.LazyFrame, settings: ConsolidationSetti
     now, then = (comparable(rows, medians, settings.max_price_ratio) for rows in (now, then))
     units = pl.col("quantity").cast(pl.Float64)
     is_common = units >= settings.min_volume_share * units.sum()
-    has_recurred = (pl.min("first_day") < pl.max("last_day")).over("goods", "supplier_id", "price")
+    has_recurred = _IS_REPEATED | (units.sum() >= 2 * units).over("goods", "supplier_id", "price")
     earlier = (
         then.group_by(*_KEY, "price")
         .agg(*_TOTALS, *DAYS)
