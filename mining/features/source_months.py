@@ -34,7 +34,7 @@ Row = dict[str, Any]
     reads={
         "orders": Read(ORDERS, ("source", "order_date", "total", "is_spend", "not_spend_reason"), coded=True),
         "coverage": Read(COVERAGE),
-        "earlier": Read(SOURCE_MONTHS, months=12 + USUAL_MONTHS, before=True),
+        "earlier": Read(SOURCE_MONTHS, months=24, before=True),
     },
     writes=[SOURCE_MONTHS],
     settings=["last_months", "quiet_months", "matching"],
@@ -116,7 +116,8 @@ def _is_off_season(row: Row, month: Month, earlier: pl.DataFrame) -> bool:
     if not (then := months.get(month - 12)):
         return False
     lacking = {own for own, figures in months.items() if figures["gap"] == MISSING}
-    busy = {own for own, figures in months.items() if figures["orders"] and figures["present"] == 1}
+    half = earlier.select(pl.col("orders").replace(0, None).mean() / 2).item() or 1
+    busy = {own for own, figures in months.items() if figures["orders"] >= half}
     gap = takewhile(lacking.__contains__, (month - back for back in count(12)))
     was_quiet = not then["orders"] or not then["present"] or (then["present"] < 1 and row["present"] > 0)
     return was_quiet and sum(own + 12 in busy for own in gap) <= SEASON_SHIFT_MONTHS

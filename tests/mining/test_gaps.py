@@ -84,6 +84,8 @@ CASES = {
     "a long off-season": ([FULL, *[NONE] * 4, *[FULL] * 8, *[NONE] * 4], {}, ["missing"] * 4),
     "one that begins a month later": ([FULL, *[NONE] * 4, *[FULL] * 9, *[NONE] * 3], {}, ["missing"] * 4),
     "lost, a year after a long gap": ([FULL, *[NONE] * 4, *[FULL] * 10, NONE, NONE], {}, ["missing"] * 6),
+    "for most of it": ([FULL, *[NONE] * 11, *[FULL] * 3, *[NONE] * 9], {}, ["missing"] * 20),
+    "a trickle at its start": ([FULL, *[NONE] * 4, *[FULL] * 8, [3, 25], [3, 25], NONE], {}, ["missing"] * 4),
     "an off-season of a source that has grown": ([ONE, NONE, *[FULL] * 11, NONE], {}, []),
     "closed on the 14th": ([FULL, FULL[:14]], {"closes": True}, ["closed"]),
     "with a late invoice": ([FULL, [*FULL[:14], 28]], {"closes": True}, ["closed"]),
