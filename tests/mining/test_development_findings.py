@@ -290,10 +290,17 @@ def test_growth_says_if_the_trade_has_stopped():
         *monthly("Going", [100] * 12 + [400] * 6),
         *monthly("Moved", [100] * 12 + [400] * 5 + [0]),
         *monthly("Moved", [400], source="new market"),
+        *monthly("Credited", [100] * 12 + [400] * 6),
+        *monthly("Credited", [-450]),
     ]
     growth = Found(development.ANALYSIS, orders).findings.filter(kind="growth").drop_nulls("supplier_id")
     told = growth.select("supplier_id", "confidence", pl.col("why").str.extract(r"no spend after ([\d-]+)"))
-    assert sorted(told.rows()) == [("Ended", 0.25, "2024-05"), ("Going", 0.6, None), ("Moved", 0.25, None)]
+    assert sorted(told.rows()) == [
+        ("Credited", 0.25, None),
+        ("Ended", 0.25, "2024-05"),
+        ("Going", 0.6, None),
+        ("Moved", 0.25, None),
+    ]
 
 
 def test_a_usual_that_allows_for_the_season_is_told_with_the_mean():

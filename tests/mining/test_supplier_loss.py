@@ -178,6 +178,16 @@ def test_a_loss_is_put_down_to_its_customers_only_if_all_of_its_last_year_have_l
     assert (lost["status"], lost["loss_reason"]) == ("lost", reason)
 
 
+def test_customers_who_are_out_of_view_are_not_said_to_have_left():
+    rows = [
+        *on("slow", "2022-01-05", "2022-08-05"),
+        *on("slow", "2023-03-05", company="gone"),
+        *on("steady", *weekly("2022-01-01", "2024-12-31")),
+    ]
+    lost = row(analyse(rows, marketplace=months("2022-01", "2024-12")), "slow")
+    assert (lost["status"], lost["loss_reason"]) == ("lost", None)
+
+
 def test_a_successor_is_remembered_after_the_evidence_is_out_of_view():
     rows = on("old", *FIRST_HALF, category="fuel") + on("new", *SECOND_HALF, category="fuel")
     tables = analyse(

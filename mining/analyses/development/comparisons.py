@@ -114,7 +114,7 @@ def spend_changes(
 def _silent(monthly: pl.DataFrame, coverage: pl.DataFrame, month: Month) -> pl.DataFrame:
     """Those without spend this month in any source, unless a gap may hide it."""
     is_whole = coverage.filter(month=month.first_day, gap=MISSING).is_empty()
-    last = monthly.filter(pl.col("spend") > 0).group_by(_ENTITY).agg(silent_after=pl.max("month"))
+    last = monthly.filter(pl.col("spend") != 0).group_by(_ENTITY).agg(silent_after=pl.max("month"))
     return last.filter(pl.col("silent_after") < month.first_day, is_whole)
 
 

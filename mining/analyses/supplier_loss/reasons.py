@@ -60,7 +60,8 @@ def with_reasons(
 def _departures(month: Month, customers: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
     """Whether every company that bought from the supplier in its last year has itself stopped ordering."""
     in_last_year = months_since("month", month) < pl.col("last_age") + EVIDENCE_MONTHS
-    customers = customers.filter(in_last_year, pl.col("lines") > 0, channel="marketplace")
+    is_in_view = pl.col("last_age") <= EVIDENCE_MONTHS
+    customers = customers.filter(is_in_view, in_last_year, pl.col("lines") > 0, channel="marketplace")
     silences = trade.group_by("company_id").agg(silence=pl.min("age"))
     is_silent = pl.col("silence").fill_null(EVIDENCE_MONTHS) >= CUSTOMER_SILENCE_MONTHS
     has_left = is_silent & (pl.col("company_id") != UNKNOWN)
