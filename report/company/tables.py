@@ -104,7 +104,8 @@ ALLOWED = (
     Allowed(
         "results.likely_duplicates",
         "month source order_id order_date company_id buyer_id supplier_id total "
-        "earlier_source earlier_order_id earlier_order_date earlier_buyer_id is_same_reference is_same_buyer grade",
+        "earlier_source earlier_order_id earlier_order_date earlier_buyer_id is_same_reference is_same_buyer "
+        "is_overlap grade",
     ),
     Allowed(
         "results.split_orders",

@@ -154,6 +154,52 @@ def test_repeats_and_credits_are_matched_in_the_currency_paid():
     assert Found(ANALYSIS, orders).findings.select("supplier_id", "amount").rows() == [("Rate moved", 700)]
 
 
+@pytest.mark.parametrize(
+    ("rows", "owed"),
+    [
+        ([(1, 900, "10"), (11, -900, "10"), (11, 900, "11"), (14, 900, "11")], [900]),
+        ([(9, 900, "10"), (11, -900, "10"), (11, 900, "11"), (14, 900, "11")], [900]),
+        ([(9, 900, "10"), (9, 900, "11"), (11, 900, "12"), (12, -900, "11")], [900]),
+        ([(4, 500, "30"), (5, 500, "30"), (8, 500, "30"), (20, -1000, "30")], []),
+        ([(4, 500, "30"), (5, 500, "30"), (8, 500, "30"), (20, -1000, "CN-1")], []),
+        ([(4, 800, "40"), (6, 800, "40"), (18, -500, "40"), (19, -300, "40")], []),
+        ([(4, 800, "40"), (6, 800, "40"), (18, -500, "40")], [800]),
+        ([(4, 800, "40"), (6, 800, "40"), (18, -800, "CN-1")], []),
+        ([(4, 800, "40"), (6, 800, "40"), (18, -900, "CN-1")], [800]),
+        ([(4, 800, "40"), (6, 800, "40"), (18, -8000, "40")], [800]),
+        ([(4, 800, "40"), (6, 800, "40"), (4, 1600, "40"), (18, -1600, "40")], [800]),
+    ],
+    ids=[
+        "rebilled twice",
+        "rebilled at once, twice",
+        "one credit for two repeats",
+        "two at once",
+        "two at once, unnamed",
+        "in parts",
+        "in part",
+        "under its own number",
+        "another amount",
+        "more than all",
+        "another line of the invoice",
+    ],
+)
+def test_a_credit_cancels_the_repeats_that_it_is_for(rows, owed):
+    orders = [invoice(f"2024-04-{day:02}", total, "Acme", f"X{number}") for day, total, number in rows]
+    assert Found(ANALYSIS, orders).findings["amount"].to_list() == owed
+
+
+def test_a_row_that_two_files_hold_is_weak_and_says_so():
+    ids = {"4be0c01a44b2ec50-1": False, "4be0c01a44b2ec50-1#2": True}
+    orders = [order("2024-04-01", 600, order_id=own, is_overlap=is_again) for own, is_again in ids.items()]
+    sentence = (
+        "Co may have paid Acme DKK 600 twice: an order of 2024-04-01 repeats the amount of another on the same day. "
+        "An earlier file holds the same, so the exports may only overlap. "
+        "No credit had cancelled the repeat by the end of April 2024."
+    )
+    amount = "sum(total) FILTER (role = 'subject')"
+    assert Found(ANALYSIS, orders).assert_finding("duplicate", sentence, amount)["confidence"] == 0.25
+
+
 def test_an_order_that_was_refunded_is_no_part_of_a_split():
     cases = {"Charged again": [(1, 600), (2, -600), (3, 600)], "Old refund": [(1, -600), (2, 600), (3, 700)]}
     orders = [order(f"2024-04-0{day}", total, name) for name in cases for day, total in cases[name]]
@@ -182,6 +228,11 @@ def splits_of(orders):
 )
 def test_each_standing_order_is_in_one_split(orders, totals):
     assert splits_of([order(f"2024-{day}", total) for day, own in orders.items() for total in own]) == totals
+
+
+def test_a_doubled_days_copies_are_no_part_of_a_split():
+    day = [order("2024-04-02", 600, f"Shop {n}") for n in range(10)] + [order("2024-04-02", 550, "Shop 0")]
+    assert splits_of(day * 2) == [1150]
 
 
 def test_orders_for_two_companies_are_no_split():

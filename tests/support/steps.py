@@ -55,7 +55,7 @@ def _completed(tables):
         "original_total": "total" if "total" in orders else 1,
         "original_currency": pl.lit("DKK"),
     }
-    return {ORDER_LINES: own, ORDERS: filled(orders, ORDERS, is_spend=True, **money)}
+    return {ORDER_LINES: own, ORDERS: filled(orders, ORDERS, is_spend=True, is_overlap=False, **money)}
 
 
 def without_any_gap(coverage):

@@ -4,12 +4,10 @@ import polars as pl
 
 from ....schemas.month import Month
 from ....schemas.tables.columns import UNKNOWN
+from .credits import uncredited
+from .likeness import IN_TIME, ORDER, PRICE, REFERENCE, SAME, dimension, plain, with_references
 from .tables import DOUBLED, HABIT, MEDIUM, STRONG, WEAK
 
-# The amount as invoiced, since two days' exchange rates would make equal amounts differ.
-_PRICE = ("supplier_id", "original_currency", "original_total")
-SAME = ("company_id", *_PRICE)
-IN_TIME = ("order_date", "source", "order_id")
 # The same order on this many days of a year is a standing one.
 RECURRING_DAYS = 3
 # An invoice with more equal orders in a row, or beside another with several, collects deliveries.
@@ -25,42 +23,34 @@ DOUBLED_SUPPLIERS = 10
 # The dimensions over which one invoice may be divided.
 ALLOCATIONS = ("account", "cost_centre", "project", "location")
 
-_ORDER = ("source", "order_id")
 _PAIR = ("company_id", "supplier_id")
-# An order without an id gets a hash of its row, which is no invoice number.
-GENERATED_ID = r"^[0-9a-f]{16}-\d+$"
-_REFERENCE = pl.coalesce("stated", "number")
-_EARLIER = ("source", "order_id", "order_date", "buyer_id", "stated", "dimensions")
+_EARLIER = ("source", "order_id", "order_date", "buyer_id", "stated", "number", "dimensions")
 
 
 def graded_duplicates(
     month: Month,
     orders: pl.DataFrame,
+    copies: pl.DataFrame,
     invoiced: pl.DataFrame,
     year: pl.DataFrame,
     flagged: pl.DataFrame,
     days: int,
 ) -> pl.DataFrame:
-    """The month's repeats among `orders`. `flagged` are those of earlier months.
+    """The month's repeats among `orders`, and its doubled days' `copies`. `flagged` are those of earlier months.
 
     The invoices of marketplace orders are not among `orders`, but one that is keyed again repeats the `invoiced`.
     """
-    equal = orders.filter(pl.len().over(SAME) > 1, pl.col("total") != 0).sort(IN_TIME)
-    copies = _copies(equal, orders)
-    others = equal.join(copies, on=_ORDER, how="anti", maintain_order="left")
     is_now = pl.col("order_date") >= month.first_day
-    repeats = pl.concat(
-        [_invoiced_again(orders, invoiced, days), _repeats(others.filter(is_now.any().over(SAME)), days)]
-    )
-    repeats = repeats.join(copies, on=_ORDER, how="anti", maintain_order="left").unique(_ORDER, keep="first")
-    repeats = _uncredited(repeats.sort(IN_TIME), orders)
+    equal = orders.filter(pl.len().over(SAME) > 1).filter(is_now.any().over(SAME)).sort(IN_TIME)
+    repeats = pl.concat([_invoiced_again(orders, invoiced, days), _repeats(equal, days)])
+    repeats = uncredited(repeats.unique(ORDER, keep="first").sort(IN_TIME), orders, invoiced)
     repeats = pl.concat([repeats, copies], how="diagonal").filter(is_now)
     is_alike = pl.col("original_total").is_in(repeats["original_total"].implode())
     alike = year.filter(is_alike).cast({pl.Categorical: pl.String})
     habits = flagged.filter(pl.col("grade") != DOUBLED).group_by(_PAIR).agg(months=pl.n_unique("month"))
     evidence = (
         repeats.join(alike.group_by(SAME).agg(days=pl.n_unique("order_date")), on=SAME, how="left")
-        .join(alike.group_by(_PRICE).len("like_orders"), on=_PRICE, how="left")
+        .join(alike.group_by(PRICE).len("like_orders"), on=PRICE, how="left")
         .join(habits, on=_PAIR, how="left")
         .filter(pl.col("is_copy") | pl.col("is_billed_once") | (pl.col("days") < RECURRING_DAYS))
         .with_columns(pl.col("like_orders").fill_null(0))
@@ -72,20 +62,21 @@ def graded_duplicates(
     ).with_columns(
         grade=pl.when("is_copy")
         .then(pl.lit(DOUBLED))
-        .when("is_same_reference", ~pl.col("is_shared"))
+        .when("is_same_reference", ~pl.any_horizontal("is_shared", "is_overlap"))
         .then(pl.lit(STRONG))
         .when(is_habit)
         .then(pl.lit(HABIT))
-        .when(pl.col("is_same_buyer") & pl.col("is_same_reference").is_null())
+        .when("is_same_buyer", pl.col("is_same_reference").is_null(), ~pl.col("is_overlap"))
         .then(pl.lit(MEDIUM))
         .otherwise(pl.lit(WEAK))
     )
 
 
-def _copies(equal: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
-    """Every second of identical orders on a doubled day, credits too."""
+def apart_from_copies(orders: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The orders that stand, and the copies: every second of identical orders on a doubled day, credits too."""
     day = ("source", "order_date")
     twin = (*day, "buyer_id", *SAME)
+    equal = orders.filter(pl.len().over(twin) > 1, pl.col("total") != 0).sort(IN_TIME)
     copies = equal.with_columns(
         pl.col("source", "order_date", "buyer_id").name.prefix("earlier_"),
         earlier_order_id=pl.col("order_id").shift().over(twin),
@@ -97,30 +88,22 @@ def _copies(equal: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
         .join(orders.group_by(day).len(), on=day)
         .filter(2 * pl.col("twins") > pl.col("len"), pl.col("suppliers") >= DOUBLED_SUPPLIERS)
     )
-    return copies.join(doubled, on=day, how="semi")
+    copies = copies.join(doubled, on=day, how="semi")
+    return orders.join(copies, on=ORDER, how="anti"), copies
 
 
 def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     """Each with the last equal order under its reference, or else the last equal one within `days`."""
-    stated = [_dimension(name) for name in ("invoice", "reference")]
     is_booked_apart = pl.any_horizontal(
-        _dimension(name) != _dimension(name, "earlier_dimensions") for name in ALLOCATIONS
+        dimension(name) != dimension(name, "earlier_dimensions") for name in ALLOCATIONS
     )
-    equal = (
-        orders.lazy()
-        .filter(pl.col("total") > 0)
-        .with_columns(
-            stated=pl.coalesce(map(_plain, stated)),
-            # A second order under one exported number has the id `17#2`.
-            number=_plain(pl.col("order_id").str.replace(r"#\d+$", "").str.replace(GENERATED_ID, "")),
-        )
-    )
+    equal = with_references(orders.filter(pl.col("total") > 0)).lazy()
     before = pl.col("place").shift()
     by_reference = pl.coalesce(
         pl.when(pl.col(name).is_not_null()).then(before.over(*SAME, name)) for name in ("stated", "number")
     )
     gap = (pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days()
-    is_close, is_same_invoice = gap <= days, _plain(stated[0]) == pl.col("earlier_stated")
+    is_close, is_same_invoice = gap <= days, plain(dimension("invoice")) == pl.col("earlier_stated")
     in_a_row = (pl.col("order_date").diff().dt.total_days() > days).fill_null(False).cum_sum()
     steps = pl.col("step")
     # Equal steps, or the same number of weeks give or take a day, as when a holiday puts a payment off.
@@ -128,13 +111,13 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     is_weekly = (weeks.min() == weeks.max()) & ((steps - 7 * weeks).abs().max() <= 1) & (weeks.min() > 0)
     is_even = (steps.count() > 1) & (steps.min() > 0) & ((steps.min() == steps.max()) | is_weekly)
     return (
-        equal.pipe(_with_collective_invoices, "is_collective", in_a_row.over(*SAME, _REFERENCE))
+        equal.pipe(_with_collective_invoices, "is_collective", in_a_row.over(*SAME, REFERENCE))
         .pipe(_with_collective_invoices, "is_standing", pl.lit(0))
-        .with_columns(step=pl.col("order_date").diff().dt.total_days().over(*SAME, _REFERENCE))
+        .with_columns(step=pl.col("order_date").diff().dt.total_days().over(*SAME, REFERENCE))
         .with_columns(
             # A number that has come back after a month is a standing one, however early the next payment.
-            is_standing=pl.col("is_standing") | (steps.max().over(*SAME, _REFERENCE) > EARLY_DAYS),
-            is_instalment=(is_even.over(*SAME, _REFERENCE) & _REFERENCE.is_not_null()).fill_null(False),
+            is_standing=pl.col("is_standing") | (steps.max().over(*SAME, REFERENCE) > EARLY_DAYS),
+            is_instalment=(is_even.over(*SAME, REFERENCE) & REFERENCE.is_not_null()).fill_null(False),
         )
         .with_row_index("place")
         .with_columns(earlier=by_reference)
@@ -160,17 +143,13 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     )
 
 
-def _dimension(name: str, column: str = "dimensions") -> pl.Expr:
-    return pl.col(column).str.json_path_match(f"$.{name}")
-
-
 def _with_collective_invoices(orders: pl.LazyFrame, name: str, run: pl.Expr) -> pl.LazyFrame:
     """Marks as `name` the equal orders whose invoice or reference seems to cover several deliveries in one `run`."""
-    bill, sharing = pl.struct(_REFERENCE, "run"), pl.col("sharing")
+    bill, sharing = pl.struct(REFERENCE, "run"), pl.col("sharing")
     is_habit = bill.filter(sharing > 1).n_unique().over(SAME) > 1
     return (
         orders.with_columns(run=run)
-        .with_columns(sharing=_REFERENCE.count().over(*SAME, bill))
+        .with_columns(sharing=REFERENCE.count().over(*SAME, bill))
         .with_columns(((sharing > MOST_PAYMENTS) | is_habit).alias(name))
     )
 
@@ -178,29 +157,4 @@ def _with_collective_invoices(orders: pl.LazyFrame, name: str, run: pl.Expr) -> 
 def _invoiced_again(orders: pl.DataFrame, invoiced: pl.DataFrame, days: int) -> pl.DataFrame:
     again = orders.join(invoiced, on=("source", *SAME), how="semi")
     both = pl.concat([invoiced.join(again, on=("source", *SAME), how="semi"), again])
-    return _repeats(both.sort("order_date", maintain_order=True), days).join(again, on=_ORDER, how="semi")
-
-
-def _plain(reference: pl.Expr) -> pl.Expr:
-    """`INV-0017` and `inv 17` are one reference. Without a digit from 1 to 9, as in `n/a`, it is none."""
-    bare = reference.str.to_lowercase().str.replace_all(r"[\W_]", "").str.replace(r"^(inv(oice)?)?0*", "")
-    return pl.when(bare.str.contains("[1-9]")).then(bare)
-
-
-def credits_among(orders: pl.DataFrame) -> pl.DataFrame:
-    """Turned round, so that each is the `SAME` as an order that it cancels."""
-    return orders.filter(pl.col("total") < 0).with_columns(-pl.col("original_total"))
-
-
-def _uncredited(repeats: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
-    """A credit of the same amount puts one repeat right, unless it came before the orders."""
-    firsts = repeats.group_by(SAME).agg(since=pl.min("earlier_order_date"))
-    credits = (
-        credits_among(orders)
-        .join(firsts, on=SAME)
-        .filter(pl.col("order_date") >= pl.col("since"))
-        .group_by(SAME)
-        .len("credits")
-    )
-    counted = repeats.join(credits, on=SAME, how="left", maintain_order="left")
-    return counted.filter(pl.int_range(pl.len()).over(SAME) >= pl.col("credits").fill_null(0))
+    return _repeats(both.sort("order_date", maintain_order=True), days).join(again, on=ORDER, how="semi")

@@ -21,7 +21,7 @@ from ....schemas.month import Month
 from ....schemas.step import Read
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.wording import listed
-from .duplicates import GENERATED_ID
+from .likeness import GENERATED_ID
 from .tables import DOUBLED, GRADES, LIKELY_DUPLICATES, MEDIUM, SPLIT_ORDERS, STRONG, WEAK
 
 # One buyer's two equal orders are as often two tickets, so only a reference makes a duplicate likely.
@@ -74,6 +74,7 @@ def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             dates=pl.col("order_date").unique().sort().cast(pl.String),
             has_ids=~pl.col("order_id").str.contains(GENERATED_ID).any(),
             days=(pl.col("order_date") - pl.col("earlier_order_date")).dt.total_days().max(),
+            are_overlaps=pl.col("is_overlap").all(),
             buyers=pl.col("buyer_id").unique(),
             references_differ=pl.col("is_same_reference").eq_missing(False).all(),
             are_shared=pl.col("is_same_reference").eq_missing(True).all(),
@@ -150,6 +151,8 @@ def _evidence(row: dict[str, Any]) -> str:
     if row["grade"] == MEDIUM:
         who = "{buyer_id:buyer}" if len(row["buyers"]) == 1 else "The same buyer"
         return f"{who} placed both{' each time' * (row['orders'] > 1)}, and such repeats are not a habit."
+    if row["are_overlaps"]:
+        return "An earlier file holds the same, so the exports may only overlap."
     if row["are_shared"]:
         how = "evenly spaced" if row["days"] else "booked differently"
         return f"The reference is the same but they are {how}, so these may be parts of one invoice."

@@ -8,7 +8,8 @@ import polars as pl
 
 from ....schemas.month import Month
 from ....schemas.tables.columns import UNKNOWN
-from .duplicates import IN_TIME, SAME, credits_among
+from .credits import unrefunded
+from .likeness import IN_TIME, ORDER
 
 _SPLITTER = ("source", "company_id", "buyer_id", "supplier_id")
 
@@ -20,9 +21,9 @@ def split_orders(
     day, total = pl.col("order_date"), pl.col("total")
     taken = earlier.explode("order_ids").rename({"order_ids": "order_id"})
     small = (
-        _unrefunded(orders)
+        unrefunded(orders)
         .filter(pl.col("buyer_id") != UNKNOWN, total <= limit, day >= month.first_day - timedelta(days))
-        .join(taken, on=("source", "order_id"), how="anti")
+        .join(taken, on=ORDER, how="anti")
         .filter(total.sum().over(_SPLITTER) > limit)
         .sort(*_SPLITTER, *IN_TIME)
     )
@@ -50,15 +51,3 @@ def _runs(places: list[int], totals: list[Decimal], limit: Decimal, days: int) -
         else:
             firsts += [None] * (bisect_right(places, places[first], first) - first)
     return firsts
-
-
-def _unrefunded(orders: pl.DataFrame) -> pl.DataFrame:
-    """Each credit cancels the last equal order before it that still stands."""
-    bought = orders.filter(pl.col("total") > 0)
-    credits = credits_among(orders)
-    events = pl.concat([bought.join(credits, on=SAME, how="semi"), credits])
-    standing = pl.when(pl.col("total") > 0).then(1).otherwise(-1).cum_sum()
-    refunded = events.sort("order_date", pl.col("total") < 0, "source", "order_id").filter(
-        (standing.cum_min(reverse=True) < standing).over(SAME)
-    )
-    return bought.join(refunded, on=("source", "order_id"), how="anti")

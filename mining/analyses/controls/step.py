@@ -9,11 +9,12 @@ from ....schemas.settings.controls import ControlSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.core import ORDERS
-from .duplicates import SAME, graded_duplicates
+from .duplicates import apart_from_copies, graded_duplicates
+from .likeness import SAME
 from .splits import split_orders
 from .tables import DUPLICATES, LIKELY_DUPLICATES, SPLIT_ORDERS, SPLITS
 
-_COLUMNS = ("source", "order_id", "order_date", "buyer_id", "dimensions", "total", *SAME)
+_COLUMNS = ("source", "order_id", "order_date", "buyer_id", "dimensions", "is_overlap", "total", *SAME)
 
 
 @step(
@@ -39,10 +40,9 @@ def order_controls(
     split: pl.DataFrame,
 ) -> Outputs:
     now = recent.filter(pl.col("order_date") >= month.first_day)
-    orders = recent.filter(pl.col("supplier_id") != UNKNOWN)
-    outputs = {
-        LIKELY_DUPLICATES: graded_duplicates(month, orders, invoiced, year, flagged, controls.duplicate_days)
-    }
+    orders, copies = apart_from_copies(recent.filter(pl.col("supplier_id") != UNKNOWN))
+    duplicates = graded_duplicates(month, orders, copies, invoiced, year, flagged, controls.duplicate_days)
+    outputs = {LIKELY_DUPLICATES: duplicates}
     unanswered, limited = {}, {}
     needs = {DUPLICATES: ["supplier"], SPLITS: ["buyer", "supplier"]}
     if controls.approval_limit is None:

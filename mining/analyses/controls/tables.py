@@ -43,6 +43,7 @@ LIKELY_DUPLICATES = Table(
             "leading zeros and an INV prefix; NULL if that is not known",
         ).optional(),
         flag("is_same_buyer", "One buyer placed both; NULL if either names none").optional(),
+        flag("is_overlap", "It has no id, and an earlier file holds an equal row"),
         count("like_orders", "The supplier's orders of this amount in twelve months, from any company"),
         text("grade", "The evidence that the two are one purchase", *GRADES),
     ),
