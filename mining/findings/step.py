@@ -21,7 +21,7 @@ from .ranking import Row, ranked
 # Below this share of a year's spend, a finding is not worth a manager's time.
 TRIVIAL = Decimal("0.00001")
 # Nobody vets their own organisation, or agrees terms with it.
-EXTERNAL_KINDS = ("new_supplier", "small_orders", "no_contract")
+EXTERNAL_KINDS = ("new_supplier", "small_orders")
 
 _as_json = json.JSONEncoder(default=str, ensure_ascii=False).encode
 

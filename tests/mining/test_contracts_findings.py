@@ -80,6 +80,10 @@ def test_without_field_or_file_it_says_what_would_let_it_look():
 
 @pytest.fixture(scope="module")
 def filed():
+    return under_contracts()
+
+
+def under_contracts(through=None, **settings):
     def contract(name, start, end=None, ceiling=None):
         dates = {"start_date": start, "end_date": end, "first_month": JANUARY}
         return {"contract": name, "ceiling": ceiling, "is_renewed": False} | dates
@@ -117,7 +121,7 @@ def filed():
         CONTRACTS: CONTRACTS.conform(pl.DataFrame(listed)),
         CONTRACT_TERMS: CONTRACT_TERMS.conform(terms),
     }
-    return Found(contracts.ANALYSIS, orders, tables=tables)
+    return Found(contracts.ANALYSIS, orders, through, tables, **settings)
 
 
 def test_the_file_decides_what_is_on_contract(filed):
@@ -133,6 +137,21 @@ def test_buying_elsewhere(filed):
         "Bolt had DKK 300 of it.",
         "sum(total)",
     )
+
+
+def test_an_internal_supplier_is_neither_off_contract_nor_a_bypass_but_uses_its_own_contract():
+    found = under_contracts(internal_suppliers=["Bolt", "Hire"])
+    amounts = dict(found.findings.select("kind", "amount").iter_rows())
+    assert (amounts["contract_bypassed"], amounts["off_contract"], amounts["contract_ceiling"]) == (
+        200,
+        240,
+        900,
+    )
+
+
+@pytest.mark.parametrize(("month", "is_found"), [("2024-03", True), ("2024-04", False), ("2024-05", False)])
+def test_no_orders_are_sent_to_a_contract_that_has_ended(month, is_found):
+    assert ("contract_bypassed" in under_contracts(month).kinds) == is_found
 
 
 def test_prices_above_the_agreed_are_net_of_returns_and_in_the_same_unit(filed):
@@ -271,7 +290,7 @@ def test_a_refund_of_an_overcharge_before_the_period_is_not_listed(filed):
 
 def test_an_internal_supplier_needs_no_contract():
     orders = [order(date(2024, number, 10), is_off_contract=True) for number in range(1, 7)]
-    assert Found(contracts.ANALYSIS, orders, internal_suppliers=["Acme"]).kinds == ["off_contract"]
+    assert Found(contracts.ANALYSIS, orders, internal_suppliers=["Acme"]).kinds == []
 
 
 def test_a_source_that_comes_to_be_judged_is_no_rise():

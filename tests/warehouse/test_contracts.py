@@ -80,6 +80,7 @@ def test_a_successor_must_cover_the_same_and_goods_are_reserved_before_their_sup
         *(f"Open,Dorn,,{old},,,", f"Price list,Dorn,,{new},D1,,5"),
         *(f"Pens,Elm,Pens,{old},E1,,1", f"Pens again,Fir,Pens,{new},F1,,1"),
         *(f"Dell,Dell,,{old},,,", "One cable,Dell,,2023-02-01,2026-01-01,,K1,,5"),
+        *(f"Drugs,Abbot,Drugs,{old},,,", "Second source,Auro,Drugs,2023-05-01,2026-01-01,,,,"),
     )
     shop.deliver("lines.csv", "date,supplier,item,text,category,amount", "2024-01-10,Rogue,P1,Pad,Paper,10")
     assert shop.rows("SELECT contract FROM core.contracts WHERE is_renewed ORDER BY 1") == [
@@ -109,6 +110,10 @@ def test_a_successor_must_cover_the_same_and_goods_are_reserved_before_their_sup
         ([HEADER, "A,Acme,,2024-01-01,,5,,,", "A,Bolt,,,,6,,,"], "row 3 gives its contract another ceiling"),
         ([HEADER, "A,Acme,,2024-01-01,,,,,5"], "row 2 has a price, but no item"),
         ([HEADER, "A,Acme,,2024-01-01,,,x,,5", "A,Acme,,,,,X,,6"], "row 3 gives a second price"),
+        (
+            [f"{HEADER},currency", "A,Acme,,2024-01-01,,900,x,,5,SEK"],
+            "row 2 has a ceiling beside another currency",
+        ),
     ],
 )
 def test_a_faulty_file_is_refused(tmp_path, rows, fault):

@@ -13,8 +13,8 @@ _CONDITIONS = ("supplier", "category", "item", "description")
 _IS_ITEM = pl.coalesce("item", "description").is_not_null()
 # A successor may start this long after a contract's end.
 _RENEWAL_GAP = pl.duration(days=31)
-# One that covers only part of it must also start no sooner than this before its end.
-_EARLY_START = pl.duration(days=92)
+# One with another supplier, or for only part of it, must also start no sooner than this before its end.
+_IS_TIMELY = pl.col("start_next") >= pl.col("end") - pl.duration(days=92)
 
 # For a column of the file: each `name` that it may hold, the value that this stands for, and since when.
 _KNOWN = {
@@ -32,12 +32,12 @@ def write_contracts(store: Store, rows: pl.DataFrame, supplier_names: pl.DataFra
     rows = rows.with_columns(first_month=pl.col("start").dt.month_start())
     # A row without any condition only states its contract's dates and ceiling.
     covering = rows.filter(pl.any_horizontal(pl.col(_CONDITIONS).is_not_null()))
-    terms, unknown, renewed = covering, [], _renewed(covering)
+    terms, unknown, renewed = covering, [], covering["contract"]
     if covering.height:
         terms, unknown = _terms(store, covering, supplier_names)
         # A successor may name the same suppliers by their group, and the same categories by their parent.
         resolved = terms.filter(~pl.col("is_reserved")).with_columns(supplier="supplier_id")
-        renewed = pl.concat([renewed, _renewed(resolved)])
+        renewed = pl.concat([_renewed(covering), _renewed(resolved)])
         terms = terms.rename(
             {"item": "item_id"} | {name: f"agreed_{name}" for name in ("price", "currency", "unit")}
         )
@@ -58,9 +58,10 @@ def _renewed(rows: pl.DataFrame) -> pl.Series:
         for count in range(len(_CONDITIONS))
         for dropped in combinations(_CONDITIONS, count)
     )
-    covered = _taken_over(widened, pl.concat([rows, _for_any_supplier(rows)]), _CONDITIONS)
+    covered = _taken_over(widened, rows, _CONDITIONS)["row"]
+    moved = _taken_over(widened, _for_any_supplier(rows), _CONDITIONS).filter(_IS_TIMELY)["row"]
     is_taken = pl.col("row").is_in(
-        pl.concat([covered["row"], _taken_by_price_lists(rows, widened)]).implode()
+        pl.concat([covered, moved, _taken_by_price_lists(rows, widened)]).implode()
     )
     is_renewed = is_taken.filter(~_IS_ITEM).all() & (2 * (is_taken & _IS_ITEM).sum() >= _IS_ITEM.sum())
     return rows.group_by("contract").agg(is_renewed=is_renewed).filter("is_renewed")["contract"]
@@ -71,12 +72,11 @@ def _taken_by_price_lists(rows: pl.DataFrame, widened: pl.DataFrame) -> pl.Serie
     lists = _blanked(
         rows.filter(_IS_ITEM, pl.coalesce("supplier", "category").is_not_null()), ("item", "description")
     )
-    is_timely = pl.col("start_next") >= pl.col("end") - _EARLY_START
     whole = widened.join(rows.filter(~_IS_ITEM), on="row", how="semi")
-    whole = _taken_over(whole, pl.concat([lists, _for_any_supplier(lists)]), _CONDITIONS).filter(is_timely)
+    whole = _taken_over(whole, pl.concat([lists, _for_any_supplier(lists)]), _CONDITIONS).filter(_IS_TIMELY)
     scope = ("contract", "supplier", "category")
     moved = _taken_over(lists.drop_nulls("category").unique(scope), lists, ("category",))
-    moved = moved.filter(is_timely, pl.col("supplier") != pl.col("supplier_next"))
+    moved = moved.filter(_IS_TIMELY, pl.col("supplier") != pl.col("supplier_next"))
     return pl.concat([whole["row"], lists.join(moved, on=scope, how="semi")["row"]])
 
 

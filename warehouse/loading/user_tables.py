@@ -251,7 +251,7 @@ def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
         _refuse(rows, pl.col(name) != stated, f"gives its contract another {name} than an earlier row does")
         rows = rows.with_columns(stated)
     price, own_currency = pl.col("price"), pl.col("currency").fill_null(currency)
-    conditions = ("supplier", "category", "item", "description")
+    conditions, is_foreign = ("supplier", "category", "item", "description"), own_currency != currency
     first_price = price.drop_nulls().first().over("contract", *conditions, "unit", own_currency)
     faults = {
         "needs a start": pl.col("start").is_null(),
@@ -262,8 +262,9 @@ def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
         & pl.coalesce("item", "description").is_null(),
         "gives a second price for the same item": price != first_price,
         "needs a three-letter currency": ~own_currency.str.contains("^[A-Z]{3}$"),
-        f"has a currency but no price; a ceiling is in {currency}": price.is_null()
-        & (own_currency != currency),
+        f"has a currency but no price; a ceiling is in {currency}": price.is_null() & is_foreign,
+        f"has a ceiling beside another currency; give it in {currency}, on a row of its own": is_foreign
+        & pl.lit(values["ceiling"].is_not_null()),
     }
     for fault, is_wrong in faults.items():
         _refuse(rows, is_wrong, fault)

@@ -62,8 +62,10 @@ CEILING = Kind(
 )
 
 
-def _breaches(items: pl.DataFrame, month: Month) -> Iterator[Finding]:
-    elsewhere = items.drop_nulls("bypassed_contract").with_columns(contract="bypassed_contract")
+def _breaches(items: pl.DataFrame, month: Month, contracts: pl.DataFrame) -> Iterator[Finding]:
+    # No order can move to a contract that has ended.
+    running = contracts.filter((months_since("end_date", month) < 0).fill_null(True))
+    elsewhere = items.with_columns(contract="bypassed_contract").join(running, on="contract", how="semi")
     for row in _by_contract(elsewhere, "off_contract_spend", "supplier_id", month):
         words = (
             f"{{amount:money}} went to other suppliers in {last(row['months'])}, "
@@ -185,6 +187,8 @@ def _confidence_of_ceiling(row: dict[str, Any], pace: Decimal) -> float | None:
 FINDERS = [
     off_contract.FINDER,
     uncovered.FINDER,
-    Finder(Read(CONTRACT_ITEMS, months=12), _breaches, [BYPASSED, OVERPAID]),
+    Finder(
+        Read(CONTRACT_ITEMS, months=12), _breaches, [BYPASSED, OVERPAID], {"contracts": Read(CONTRACT_USE)}
+    ),
     Finder(Read(CONTRACT_USE), _limits, [ENDING, CEILING]),
 ]

@@ -7,6 +7,7 @@ from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.core import CONTRACT_TERMS, CONTRACTS
 from ....schemas.tables.items import LINES
 from ...features.discounts import NET_AMOUNT
+from ...features.internal import SUPPLIER_NAMES, internal_ids
 from .cover import against_contracts, with_refunds_capped, without_old_refunds
 from .tables import CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_LINES, CONTRACT_USE, OFF_CONTRACT, TERMS
 
@@ -26,26 +27,33 @@ _NO_TERMS = (
         "terms": Read(CONTRACT_TERMS, months=None),
         "earlier": Read(CONTRACT_USE, ("month", "contract", "spend"), months=None, before=True),
         "items": Read(CONTRACT_ITEMS, ("month", "contract", "item_id", "overpaid"), months=11, before=True),
+        "suppliers": SUPPLIER_NAMES,
     },
     writes=[CONTRACT_LINES, CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_USE],
+    settings=["internal_suppliers"],
 )
 def contract_compliance(
     month: Month,
+    internal_suppliers: tuple[str, ...],
     lines: pl.DataFrame,
     contracts: pl.DataFrame,
     terms: pl.DataFrame,
     earlier: pl.DataFrame,
     items: pl.DataFrame,
+    suppliers: pl.DataFrame,
 ) -> Outputs:
+    # What an organisation buys from itself needs no contract.
+    is_exempt = pl.col("is_off_contract") & pl.col("supplier_id").is_in(
+        internal_ids(suppliers, internal_suppliers)
+    )
     if contracts.height:
-        lines = with_refunds_capped(against_contracts(lines, contracts, terms), items)
+        lines = with_refunds_capped(against_contracts(lines, contracts, terms).remove(is_exempt), items)
         use = _with_overpaid(_use(month, lines, contracts, earlier), lines, items)
         return _totals(lines) | {CONTRACT_USE: use}
     silent = lines.filter(pl.col("is_off_contract").is_null())["source"].unique().sort()
     none = pl.lit(None, pl.String)
-    lines = lines.drop_nulls("is_off_contract").with_columns(
-        contract=none, bypassed_contract=none, overpaid=0
-    )
+    lines = lines.drop_nulls("is_off_contract").remove(is_exempt)
+    lines = lines.with_columns(contract=none, bypassed_contract=none, overpaid=0)
     if lines.is_empty():
         return notes({OFF_CONTRACT: _NOTHING_SAYS, TERMS: _NO_TERMS})
     left_out = f"Sources without a contract column are left out: {', '.join(silent)}."
