@@ -8,7 +8,7 @@ from support.projects import ingest, query, run
 from support.shop import STATEMENT_HEADER, STATEMENTS, Shop
 
 RECIPES = [text for _, _, text in blocks((ROOT / "docs" / "cookbook.md").read_text("utf-8"))]
-RECIPES = [text for text in RECIPES if text.startswith("SELECT")]
+RECIPES = [text for text in RECIPES if text.startswith(("SELECT", "WITH"))]
 NOW = "(SELECT max(month) FROM core.coverage)"
 IN_WINDOW = f"month > {NOW} - INTERVAL 12 MONTH"
 
@@ -44,8 +44,7 @@ def test_departments_against_last_year(recipe, sql, long_market):
     last = long_market.truth.last_month
     expected = sql(f"""
         SELECT name, sum(total) FILTER (year(order_date) = {last.year}),
-            sum(total) FILTER (year(order_date) = {last.year - 1} AND month(order_date) <= {last.number}),
-            sum(total) FILTER (year(order_date) = {last.year - 1})
+            sum(total) FILTER (year(order_date) = {last.year - 1} AND month(order_date) <= {last.number})
         FROM core.orders JOIN core.companies USING (company_id) WHERE is_spend GROUP BY ALL ORDER BY ALL""")
     found = recipe("core.spend", "fiscal_year")
     assert found["compared_this_year"].equals(found["year_to_date"])
@@ -61,7 +60,24 @@ def test_a_last_year_that_starts_part_way_is_compared_in_its_whole_months(tmp_pa
     shop.drop("a.csv", STATEMENT_HEADER, *(f"{day},10,Acme" for day in days[14:]))
     ingest(tmp_path)
     [text] = [text for text in RECIPES if "fiscal_year" in text]
-    assert [row[1:] for row in shop.rows(text)] == [(6 * 280, 3 * 280, 3 * 280, None)]
+    assert [row[1:] for row in shop.rows(text)] == [(6 * 280, 3 * 280, 3 * 280)]
+
+
+@pytest.mark.parametrize(("lacking", "year_to_date"), [("2024-04", 3100), ("2023-02", 4000)])
+def test_a_month_that_one_source_lacks_makes_no_change_on_last_year(tmp_path, lacking, year_to_date):
+    sources = {"cards": 10, "ledger": 90}
+    shop = Shop(
+        tmp_path, "".join(STATEMENTS.replace("cards", s).replace("inbox/", f"inbox/{s}") for s in sources)
+    )
+    for source, amount in sources.items():
+        months = [
+            m for m in Month(2023, 1).through(Month(2024, 4)) if (source, str(m)) != ("ledger", lacking)
+        ]
+        rows = (f"{month}-{day:02},{amount},Acme" for month in months for day in range(1, 29, 3))
+        shop.drop(f"{source}.csv", STATEMENT_HEADER, *rows)
+    ingest(tmp_path)
+    [text] = [text for text in RECIPES if "fiscal_year" in text]
+    assert [row[1:] for row in shop.rows(text)] == [(year_to_date, 3100, 3100)]
 
 
 def test_a_parent_has_its_suppliers_spend_and_a_supplier_without_one_its_own(tmp_path):
