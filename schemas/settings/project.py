@@ -46,8 +46,8 @@ class Settings(Section):
     """The `finding_id` of each finding that you do not want to see again."""
     internal_suppliers: tuple[str, ...] = ()
     """The names, ids or groups of suppliers that are part of your organisation. Their spend counts, but their prices
-    make no saving, price gap or price creep, and they are no `new_supplier`, `small_orders` or `no_contract` finding.
-    A run names entries that match nothing."""
+    make no saving, price gap or price creep. They are in no segment, never off contract, and no `new_supplier` or
+    `small_orders` finding. A run names entries that match nothing."""
     aliases: str | None = None
     """A CSV or Excel file that joins buyers, companies or suppliers, or keeps them apart."""
     rates: str | None = None

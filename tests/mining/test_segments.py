@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score, r2_score
 from spendtide.mining.algorithms.clustering.gaussians import Gaussians
 from spendtide.mining.algorithms.clustering.methods import METHODS
 from spendtide.mining.algorithms.clustering.prototypes import Prototypes
+from spendtide.mining.analyses.segments.advice import advice
 from spendtide.mining.analyses.segments.model import Scaling, Segmenter, centre_rows
 from spendtide.mining.analyses.segments.naming import lasting_names, names_hold
 from spendtide.mining.analyses.segments.rows import moves, transitions
@@ -26,6 +27,7 @@ from spendtide.mining.analyses.segments.tables import (
 from spendtide.mining.analyses.segments.traits import population_of
 from spendtide.mining.analyses.segments.words import PACES, SIZES, SPENDS, Name, parsed, segment_id
 from spendtide.mining.features.panels import panels
+from spendtide.mining.features.source_months import source_months
 from spendtide.mining.features.trade import trade
 from spendtide.schemas.month import Month
 from spendtide.schemas.settings.project import Settings
@@ -34,7 +36,7 @@ from spendtide.schemas.tables.columns import UNKNOWN
 from spendtide.schemas.tables.core import COVERAGE
 from spendtide.schemas.tables.features import BUYER_MONTHLY
 from spendtide.schemas.tables.shared import MODEL_SCORES, NOTES
-from support.market import core_tables, order
+from support.market import analysed, core_tables, order
 from support.steps import inputs_of, make_settings, run_steps
 
 JANUARY = Month(2024, 1)
@@ -349,10 +351,9 @@ def test_an_empty_range_of_segments_is_refused():
 
 def test_the_members_of_a_source_that_has_ended_have_not_fallen_quiet():
     orders = [
-        order("2024-01-10", buyer="silent"),
-        order("2024-01-10", buyer="moved"),
+        *[order("2024-01-10", buyer="silent"), order("2024-01-10", buyer="moved")] * 5,
         order("2024-02-10", buyer="moved", source="invoices"),
-        order("2024-02-10", buyer="out of sight", source="invoices"),
+        *[order("2024-02-10", buyer="out of sight", source="invoices")] * 5,
         order("2024-06-10", buyer="active"),
     ]
     tables, months = core_tables(orders)
@@ -362,6 +363,35 @@ def test_the_members_of_a_source_that_has_ended_have_not_fallen_quiet():
     tables = run_steps([trade, panels], tables, months)
     inputs = inputs_of(segments, tables, months[-1], months[0], make_settings())
     assert population_of(inputs, "buyer", "monthly").filter("is_quiet")["entity_id"].to_list() == ["silent"]
+
+
+@pytest.mark.parametrize(("others_go_on", "quiet"), [(True, ["monthly"]), (False, [])])
+def test_a_silence_is_quiet_only_where_orders_were_due_outside_a_gap(others_go_on, quiet):
+    months = JANUARY.through(JANUARY + 11)
+    orders = [order(month.first_day, buyer="monthly") for month in months[:9]]
+    orders += [order(month.first_day, buyer="twice a year") for month in months[2:9:6]]
+    orders += [order(f"{m}-{day:02}") for m in months[: 12 if others_go_on else 9] for day in range(1, 29, 3)]
+    tables, months = core_tables(orders, "2024-12")
+    tables = run_steps([source_months, trade, panels], tables, months)
+    inputs = inputs_of(segments, tables, months[-1], months[0], make_settings())
+    assert population_of(inputs, "buyer", "monthly").filter("is_quiet")["entity_id"].to_list() == quiet
+
+
+def test_an_internal_supplier_is_in_no_segment_and_dwarfs_nobody():
+    orders = [order("2024-01-10", 1.1**n, f"Shop {n}") for n in range(40)]
+    orders += [order("2024-01-10", 500, "Large"), order("2024-01-10", 100_000, "Own depot")]
+    members = analysed([trade, panels, segments], orders, internal_suppliers=["Own depot"])[SEGMENT_MEMBERS]
+    assert members.filter(basis="monthly", segment_id="top-spend")["entity_id"].to_list() == ["Large"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("mixed spend", "Ask for quotes"), ("low spend", "Consolidate: steer")]
+)
+def test_advice_for_the_smallest_goes_only_to_a_segment_that_is_named_so(name, words):
+    members = pl.DataFrame({"spend_ratio": [0.1, 0.1, 0.9], "spend_per_year": [1, 1, 9]}).with_columns(
+        name=pl.lit(name), orders_per_year=2, size_ratio=20, is_quiet=False
+    )
+    assert members.select(advice("supplier")).item().startswith(words)
 
 
 def test_a_source_that_starts_late_gives_its_members_their_true_rate():

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from .words import GIANT, PACES, SIZES, SPENDS
+from .words import GIANT, LOW, MINIMAL, PACES, SIZES, SPENDS
 
 _FOR_SUPPLIERS = {
     "top": "Negotiate with each one: a small discount here outweighs a large one elsewhere.",
@@ -29,6 +29,8 @@ def advice(entity: str) -> pl.Expr:
     spend, pace, size = (pl.median(one) for one in ("spend_ratio", "orders_per_year", "size_ratio"))
     money = pl.col("spend_per_year")
     is_mid, is_high = (spend >= word.median[1] for word in SPENDS[1:3])
+    # Where a few members hold much more than the median one, the name says so.
+    is_mid |= ~pl.first("name").str.contains(f"^({MINIMAL.text}|{LOW.text})")
     is_regular, is_large = pace >= PACES[2].median[0], size >= SIZES[2].median[0]
     cases = {
         "top": spend >= GIANT,

@@ -11,6 +11,7 @@ from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.table import Table
 from ....schemas.tables.features import PANELS
 from ....schemas.tables.shared import MODEL_SCORES
+from ...features.internal import SUPPLIER_NAMES, internal_ids
 from .fitting import (
     InseparableError,
     fit_clusters,
@@ -44,6 +45,7 @@ from .words import GIANT, TOP_SPEND, segment_id
         "centres": Read(SEGMENT_CENTRES, before=True),
         "validity": Read(CLUSTER_VALIDITY, before=True),
         "members": Read(SEGMENT_MEMBERS, ("entity", "basis", "entity_id", "segment_id"), before=True),
+        "suppliers": SUPPLIER_NAMES,
     },
     writes=(
         SEGMENTS,
@@ -54,21 +56,24 @@ from .words import GIANT, TOP_SPEND, segment_id
         SEGMENT_CENTRES,
         MODEL_SCORES,
     ),
-    settings=("segments",),
+    settings=("segments", "internal_suppliers"),
 )
 def segments(
     month: Month,
     segments: SegmentSettings,
+    internal_suppliers: tuple[str, ...],
     models: pl.DataFrame,
     centres: pl.DataFrame,
     validity: pl.DataFrame,
     members: pl.DataFrame,
+    suppliers: pl.DataFrame,
     **panels: pl.DataFrame,
 ) -> Outputs:
     parts: dict[Table, list[pl.LazyFrame]] = defaultdict(list)
-    reasons = {}
+    reasons, is_internal = {}, pl.col("entity_id").is_in(internal_ids(suppliers, internal_suppliers))
     for basis in TRAITS:
         populations = {entity: population_of(panels, entity, basis) for entity in PANELS}
+        populations["supplier"] = populations["supplier"].remove(is_internal)
         usual = usual_order(populations.values())
         for entity, population in populations.items():
             job = Segmentation(month, entity, basis, *_giants_apart(population, usual, segments), segments)

@@ -13,6 +13,8 @@ from ....schemas.tables.features import PANELS, SOURCE_MONTHS
 from ...features.coverage import LACKING
 
 WINDOW_MONTHS = 12
+# Chance leaves three months empty one time in twenty, where this many orders were due in them.
+QUIET_ORDERS = 3
 TRAITS = {
     "monthly": ("spend_per_year", "orders_per_year", "order_size", "lines_per_order", "counterparties"),
     "total": ("spend_per_year", "orders_per_year", "order_size", "lines_per_order"),
@@ -31,7 +33,7 @@ PANEL_READS = {
     }.items()
 } | {
     f"sources_{period}": Read(SOURCE_MONTHS, ("month", "source", "gap", "present"), months)
-    for period, months in {"now": 1, "12m": WINDOW_MONTHS, "total": None}.items()
+    for period, months in {"now": 1, "3m": 3, "12m": WINDOW_MONTHS, "total": None}.items()
 }
 """Each entity's rows of the month and its active months in the window, and the sources' months in each period."""
 
@@ -45,12 +47,14 @@ def population_of(panels: Inputs, entity: str, basis: str) -> pl.DataFrame:
     period = "total" if basis == "total" else "12m"
     seen = _months_seen(now, panels["sources_total"])
     lacking = _months_lacking(now, panels[f"sources_{period}"], period)
+    lately = _months_lacking(now, panels["sources_3m"], period).rename({"lacking": "lacking_3m"})
     now = now.filter(source=ALL_SOURCES).join(seen, on="entity_id", how="left")
     # Not its own tenure, by which a newcomer's one order would be twelve a year.
     months = pl.min_horizontal(pl.max("tenure_months") + 1, "months_seen")
     months = months if basis == "total" else months.clip(upper_bound=WINDOW_MONTHS)
-    now = now.join(lacking, on="entity_id", how="left").with_columns(
-        months=(months - pl.col("lacking").fill_null(0)).clip(1)
+    now = now.join(lacking, on="entity_id", how="left").join(lately, on="entity_id", how="left")
+    now = now.with_columns(
+        months=(months - pl.col("lacking").fill_null(0)).clip(1), lately=3 - pl.col("lacking_3m").fill_null(0)
     )
     if basis == "total":
         rows = _traits(now, period, pl.col("spend_total") / pl.col("orders_total"))
@@ -105,10 +109,11 @@ def with_ratios(population: pl.DataFrame, usual_order: float | None) -> pl.DataF
 
 def _traits(now: pl.LazyFrame, period: str, order_size: pl.Expr) -> pl.LazyFrame:
     orders, spend, months = pl.col(f"orders_{period}"), pl.col(f"spend_{period}"), pl.col("months")
+    due = orders * pl.col("lately") / (months - pl.col("lately")).clip(1)
     return now.filter(orders > 0, pl.col("entity_id") != UNKNOWN).select(
         "entity_id",
         is_new=pl.col("tenure_months") == 0,
-        is_quiet=(pl.col("orders_3m") == 0) & pl.col("is_in_sight"),
+        is_quiet=(pl.col("orders_3m") == 0) & pl.col("is_in_sight") & (due >= QUIET_ORDERS),
         orders=orders,
         spend=spend,
         orders_per_year=12 * orders / months,
