@@ -153,18 +153,21 @@ def filled(history: Floats, gaps: Sequence[int]) -> Floats:
 
 
 def _lumps(history: Floats) -> Floats:
-    """The excess of each month that is far above both a steady year before it and the last month.
+    """The excess of each month that is far above a steady year and the last month, or above all of an uneven year.
 
     It comes twice, and the second time also above the same month of last year.
     """
-    low, median = np.zeros(history.shape), np.zeros(history.shape)
+    low, median, peak, active = (np.zeros(history.shape) for _ in range(4))
     for month in range(FEWEST_MONTHS - 1, len(history)):
-        low[month], median[month] = np.quantile(history[max(month - YEAR, 0) : month], [0.25, 0.5], axis=0)
-    usual = np.array([np.maximum(median, np.roll(history, 1, axis=0))] * 2)
+        year = history[max(month - YEAR, 0) : month]
+        low[month], median[month], peak[month] = np.quantile(year, [0.25, 0.5, 1], axis=0)
+        active[month] = (year > 0).sum(axis=0)
+    is_steady = 2 * low > median
+    usual = np.array([np.where(is_steady, np.maximum(median, np.roll(history, 1, axis=0)), peak)] * 2)
     usual[1, YEAR:] = np.maximum(usual[1, YEAR:], history[:-YEAR])
     # A credit that large most likely takes one back.
-    credit = np.where(history < (2 - _LUMP) * median, history - median, 0)
-    return np.where(history > _LUMP * usual, history - usual, credit) * (2 * low > median)
+    credit = np.where(history < (2 - _LUMP) * median, history - median, 0) * is_steady
+    return np.where((history > _LUMP * usual) & (active >= FEWEST_MONTHS - 1), history - usual, credit)
 
 
 def _misses(forecasts: Floats, history: Floats) -> Floats:

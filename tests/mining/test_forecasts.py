@@ -111,6 +111,11 @@ def test_a_drifting_series_is_followed_and_a_lumpy_one_beside_it_is_averaged():
     assert made.value[0] == pytest.approx([100, 50], abs=8)
 
 
+def test_one_large_month_of_an_uneven_series_is_spread_over_a_year():
+    history = np.array([100, 0, 0, 120, 0, 90, 0, 12_120], dtype=float)[:, None]
+    assert Backtest(history).monthly(1).value.item() == pytest.approx(1000 + 60, abs=60)
+
+
 def test_the_backtest_takes_month_effects_only_where_there_are_some():
     noise = np.random.default_rng(0).normal(100, 5, (47, 20))
     seasonal = Backtest(noise * np.where(np.arange(47) % 12 == 11, 4, 1)[:, None])
