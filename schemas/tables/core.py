@@ -83,7 +83,7 @@ ORDER_LINES = Table(
     columns=(
         *_ORDER,
         LINE_NUMBER,
-        ITEM_ID.optional(),
+        ITEM_ID.named("item_id", "One supplier's item; NULL for a write-off").optional(),
         text("item_number", "The supplier's number for the item").optional(),
         text("description", "What was bought").optional(),
         CATEGORY,
@@ -142,7 +142,9 @@ ITEMS = Table(
         ITEM_ID,
         SUPPLIER_ID,
         text("item_number", "The supplier's number for it").optional(),
-        text("description", "Its commonest description in its first month").optional(),
+        text(
+            "description", "Its commonest description in its first month, if possible from a paid line"
+        ).optional(),
         text("name", "Its description, or else its number"),
         _FIRST_MONTH,
     ),

@@ -94,6 +94,26 @@ def test_a_write_off_is_no_order_placed_but_a_free_sample_is(tmp_path):
     assert flags == [("damaged", False), ("sample", True), ("swap", True)]
 
 
+def test_a_remark_on_stock_does_not_name_an_item(tmp_path):
+    sources = """
+        [sources.shop.lines]
+        files = "inbox/*"
+        columns = { order_date = "date", item_number = "no", description = "text", quantity = "n", amount = "sum" }"""
+    shop = Shop(tmp_path, sources)
+    rows = (
+        "2024-01-05,1,Damaged,-4,0",
+        "2024-02-05,1,Board,1,9",
+        "2024-02-06,2,Vase,1,9",
+        "2024-02-07,3,Sample,1,0",
+    )
+    shop.deliver("lines.csv", "date,no,text,n,sum", *rows, *["2024-02-01,2,Found,5,0"] * 2)
+    assert shop.rows("SELECT name FROM core.items ORDER BY item_number") == [
+        ("Board",),
+        ("Vase",),
+        ("Sample",),
+    ]
+
+
 def test_credits_are_spend_but_not_activity_and_cancelled_orders_are_neither(tmp_path):
     shop = Shop(tmp_path, f'[sources.shop]\ncancelled_statuses = ["Annulleret"]\n{ORDERS_AND_LINES}')
     rows = ("1,2024-01-05,100,a,Co,A,sendt", "2,2024-01-05,-30,a,Co,A,", "3,2024-01-05,50,a,Co,A,ANNULLERET")

@@ -23,7 +23,8 @@ def new_items(since: date) -> Relation:
             GROUP BY item_id
         ),
         wordings AS (
-            SELECT item_id, month, supplier_id, item_number, description, count(*) AS uses
+            SELECT item_id, month, supplier_id, item_number, description, count(*) AS uses,
+                bool_or(amount > 0) AS is_paid
             FROM core.order_lines SEMI JOIN debuts USING (item_id, month)
             WHERE month >= '{since}'
             GROUP BY ALL
@@ -32,7 +33,8 @@ def new_items(since: date) -> Relation:
         SELECT *, coalesce(description, item_number) AS name, month AS first_month
         FROM wordings
         QUALIFY rank() OVER (
-            PARTITION BY item_id ORDER BY description IS NULL, uses DESC, description, item_number, supplier_id
+            PARTITION BY item_id
+            ORDER BY description IS NULL, is_paid DESC, uses DESC, description, item_number, supplier_id
         ) = 1
         ORDER BY item_id""")
 
@@ -99,7 +101,9 @@ def _finished(lines: Relation, masters: Relation, sources: Relation) -> Relation
             d.source, d.channel, d.order_id, d.order_date, month, d.buyer_id, d.company_id, d.supplier_id,
             line_number,
             -- Without a supplier, an item number means something only within its source.
-            CASE WHEN d.supplier_id = '(unknown)' THEN d.source || ':' ELSE '' END
+            -- A write-off's description is a remark, which must not become the item's name.
+            CASE WHEN d.amount = 0 AND d.quantity < 0 THEN NULL
+                WHEN d.supplier_id = '(unknown)' THEN d.source || ':' ELSE '' END
                 || d.supplier_id || '/' || coalesce(d.item_number, lower(d.description)) AS item_id,
             d.item_number,
             d.description,
