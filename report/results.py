@@ -54,6 +54,10 @@ class MonthResults:
             )
         )
 
+    @property
+    def is_pack(self) -> bool:
+        return self.company is not None
+
     def turn_to(self, month: Month) -> None:
         self.month = month
         # A view often reads the rows of a block to choose its words, before they are read to be shown.

@@ -120,6 +120,11 @@ class Results(Protocol):
     month: Month
     settings: Settings
 
+    @property
+    def is_pack(self) -> bool:
+        """It holds one company's own rows, and no others."""
+        ...
+
     def sql(self, query: str, *params: Any) -> pl.DataFrame: ...
 
     def row(self, query: str, *params: Any) -> dict[str, Any]:

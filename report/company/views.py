@@ -25,7 +25,8 @@ from ...schemas.view import (
 from ...schemas.wording import counted
 
 _IN_YEAR = "month > this_month() - INTERVAL 12 MONTH"
-_LINES = "(SELECT *, '' AS company_id, amount AS spend, coalesce(category, 'Not itemised') AS kind FROM core.spend)"
+_KIND = "coalesce(category, if(line_number IS NULL, 'Not itemised', 'Unclassified'))"
+_LINES = f"(SELECT *, '' AS company_id, amount AS spend, {_KIND} AS kind FROM core.spend)"
 _SPEND = f"""
     SELECT coalesce(sum(amount) FILTER (month = this_month()), 0) AS spend, coalesce(sum(amount), 0) AS year_spend
     FROM core.spend WHERE {_IN_YEAR}"""

@@ -69,7 +69,7 @@ def reasons(tables, buyer="z"):
 def test_what_goes_with_a_buyers_own_items_comes_before_what_is_merely_popular():
     tables = run(PRINTING + bought("defghi", "Coffee"))
     assert list(reasons(tables).items()) == [
-        ("Toner", "bought with “Printer” by 3 buyers"),
+        ("Toner", "bought by 3 buyers of “Printer”"),
         ("Coffee", "bought by 6 buyers in the last 30 days"),
     ]
     best = tables[RECOMMENDATIONS].filter(buyer_id="z", rank=1)
@@ -101,7 +101,7 @@ def test_a_standing_order_counts_as_one_buyer():
 
 def test_items_of_different_suppliers_and_months_still_go_together():
     rows = bought("abcz", "Printer") + bought("abc", "Toner", day=date(2024, 2, 9))
-    assert reasons(run(rows, FEBRUARY)) == {"Toner": "bought with “Printer” by 3 buyers"}
+    assert reasons(run(rows, FEBRUARY)) == {"Toner": "bought by 3 buyers of “Printer”"}
 
 
 def test_unknown_and_dormant_buyers_get_no_list_and_the_unknown_are_no_witness():

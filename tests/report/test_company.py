@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import polars as pl
 import pytest
+from spendtide.mining.analyses.consolidation.views import savings
 from spendtide.report.company import pack
 from spendtide.report.company.choice import find_company, report_path
 from spendtide.report.company.findings import _spoken_figures
@@ -79,6 +80,22 @@ def test_a_forecast_says_that_it_leaves_out_a_source_that_has_ended(shared_buyer
             INSERT INTO results.forecasts (month, target_month, spend, low, high)
             VALUES ('2024-02-01', '2024-03-01', 2, 1, 3)""")
         assert resolve(forecast, results).answer.endswith("leave out sources that do not cover this one.")
+
+
+def test_lines_without_a_category_are_told_from_spend_without_lines(shared_buyer):
+    with open_results(shared_buyer, None) as whole, pack.narrowed(whole, "northby") as results:
+        results.sql("INSERT INTO core.spend (month, line_number, amount) VALUES ('2024-02-01', 1, 5)")
+        [categories] = spend.section(results).rows[-1]
+        assert results.sql(categories.query)["Category", "Spend"].rows() == [
+            ("Not itemised", 925),
+            ("Unclassified", 5),
+        ]
+
+
+def test_a_pack_does_not_say_that_a_saving_which_it_may_withhold_was_not_found(shared_buyer):
+    with open_results(shared_buyer, None) as whole, pack.narrowed(whole, "northby") as results:
+        assert savings.section(whole).answer.none_found.startswith("No saving was found")
+        assert savings.section(results).answer.none_found.startswith("No saving can be shown")
 
 
 def test_the_commands_leave_out_users_tables_file_names_and_a_shared_buyers_other_orders(

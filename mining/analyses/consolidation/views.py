@@ -64,9 +64,12 @@ def savings(results: Results) -> Section:
         )
         rows += [[Remark("Follow-through", line)], [Listing("Savings found earlier", _REALISED, most=5)]]
     if not (saving := results.sql("SELECT sum(saving) FROM supplier_consolidation").item()):
-        return Section(
-            Nothing("No saving was found on articles whose prices compare.", [CONSOLIDATION, SAVING]), rows
+        none = (
+            "No saving can be shown. Prices that rest on too few other companies are left out."
+            if results.is_pack
+            else "No saving was found on articles whose prices compare."
         )
+        return Section(Nothing(none, [CONSOLIDATION, SAVING]), rows)
     answer = (
         "Moving purchases to a cheaper supplier already in use could save {saving:money} on "
         "purchases over {window}."

@@ -48,7 +48,7 @@ def ranked_lists(
 def _reason(min_buyers: int) -> pl.Expr:
     return (
         pl.when(pl.col("because_item_id").is_not_null())
-        .then(pl.format("bought with “{}” by {} buyers", "because_name", "shared_buyers"))
+        .then(pl.format("bought by {} buyers of “{}”", "shared_buyers", "because_name"))
         .when(pl.col("recent_buyers") >= min_buyers)
         .then(pl.format(f"bought by {{}} buyers in the last {RECENT_DAYS} days", "recent_buyers"))
         .otherwise(pl.format("bought by {} buyers", "buyers"))
