@@ -153,21 +153,24 @@ def filled(history: Floats, gaps: Sequence[int]) -> Floats:
 
 
 def _lumps(history: Floats) -> Floats:
-    """The excess of each month that is far above a steady year and the last month, or above all of an uneven year.
+    """The excess of each month that is far above both the last one and the usual of the year before it.
 
     It comes twice, and the second time also above the same month of last year.
     """
-    low, median, peak, active = (np.zeros(history.shape) for _ in range(4))
+    lumps = np.zeros((2, *history.shape))
     for month in range(FEWEST_MONTHS - 1, len(history)):
-        year = history[max(month - YEAR, 0) : month]
-        low[month], median[month], peak[month] = np.quantile(year, [0.25, 0.5, 1], axis=0)
-        active[month] = (year > 0).sum(axis=0)
-    is_steady = 2 * low > median
-    usual = np.array([np.where(is_steady, np.maximum(median, np.roll(history, 1, axis=0)), peak)] * 2)
-    usual[1, YEAR:] = np.maximum(usual[1, YEAR:], history[:-YEAR])
-    # A credit that large most likely takes one back.
-    credit = np.where(history < (2 - _LUMP) * median, history - median, 0) * is_steady
-    return np.where((history > _LUMP * usual) & (active >= FEWEST_MONTHS - 1), history - usual, credit)
+        spend, year = history[month], slice(max(month - YEAR, 0), month)
+        low, median = np.quantile(history[year], [0.25, 0.5], axis=0)
+        # An uneven series has no usual month, so its highest ordinary one stands in.
+        usual = np.where(2 * low > median, median, (history[year] - lumps[0, year]).max(axis=0))
+        bar = np.array([np.maximum(usual, history[month - 1])] * 2)
+        if month >= YEAR:
+            bar[1] = np.maximum(bar[1], history[month - YEAR])
+        # A credit that large most likely takes one back.
+        credit = np.where(spend < (2 - _LUMP) * usual, spend - usual, 0)
+        is_known = (history[year] > 0).sum(axis=0) >= FEWEST_MONTHS - 1
+        lumps[:, month] = np.where(spend > _LUMP * bar, spend - bar, credit) * is_known
+    return lumps
 
 
 def _misses(forecasts: Floats, history: Floats) -> Floats:

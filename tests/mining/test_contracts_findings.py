@@ -83,7 +83,7 @@ def filed():
     return under_contracts()
 
 
-def under_contracts(through=None, **settings):
+def under_contracts(through=None, has_top_up=False, **settings):
     def contract(name, start, end=None, ceiling=None):
         dates = {"start_date": start, "end_date": end, "first_month": JANUARY}
         return {"contract": name, "ceiling": ceiling, "is_renewed": False} | dates
@@ -91,6 +91,7 @@ def under_contracts(through=None, **settings):
     listed = [
         contract("Office", date(2024, 1, 5), date(2024, 4, 30)),
         contract("Vans", JANUARY, ceiling=1000),
+        *[contract("Top-up", date(2024, 1, 8), date(2024, 2, 15))] * has_top_up,
     ]
     terms = pl.DataFrame(
         [
@@ -98,6 +99,7 @@ def under_contracts(through=None, **settings):
             ("Office", "Acme", None, "Acme/Pens", 10, "box"),
             ("Office", None, "Paper", None, None, None),
             ("Vans", "Hire", None, None, None, None),
+            ("Top-up", None, "Paper", None, None, None),
         ],
         schema=["contract", "supplier_id", "category", "item_id", "agreed_price", "agreed_unit"],
         orient="row",
@@ -152,6 +154,10 @@ def test_an_internal_supplier_is_neither_off_contract_nor_a_bypass_but_uses_its_
 @pytest.mark.parametrize(("month", "is_found"), [("2024-03", True), ("2024-04", False), ("2024-05", False)])
 def test_no_orders_are_sent_to_a_contract_that_has_ended(month, is_found):
     assert ("contract_bypassed" in under_contracts(month).kinds) == is_found
+
+
+def test_a_short_contract_that_has_ended_takes_no_bypass_from_one_that_runs():
+    assert under_contracts(has_top_up=True).findings.filter(kind="contract_bypassed")["amount"].item() == 500
 
 
 def test_prices_above_the_agreed_are_net_of_returns_and_in_the_same_unit(filed):
@@ -290,7 +296,8 @@ def test_a_refund_of_an_overcharge_before_the_period_is_not_listed(filed):
 
 def test_an_internal_supplier_needs_no_contract():
     orders = [order(date(2024, number, 10), is_off_contract=True) for number in range(1, 7)]
-    assert Found(contracts.ANALYSIS, orders, internal_suppliers=["Acme"]).kinds == []
+    found = Found(contracts.ANALYSIS, orders, internal_suppliers=["Acme"])
+    assert found.kinds == [] and found.tables[NOTES].filter(topic="off-contract spend").is_empty()
 
 
 def test_a_source_that_comes_to_be_judged_is_no_rise():

@@ -154,38 +154,39 @@ def test_repeats_and_credits_are_matched_in_the_currency_paid():
     assert Found(ANALYSIS, orders).findings.select("supplier_id", "amount").rows() == [("Rate moved", 700)]
 
 
-@pytest.mark.parametrize(
-    ("rows", "owed"),
-    [
-        ([(1, 900, "10"), (11, -900, "10"), (11, 900, "11"), (14, 900, "11")], [900]),
-        ([(9, 900, "10"), (11, -900, "10"), (11, 900, "11"), (14, 900, "11")], [900]),
-        ([(9, 900, "10"), (9, 900, "11"), (11, 900, "12"), (12, -900, "11")], [900]),
-        ([(4, 500, "30"), (5, 500, "30"), (8, 500, "30"), (20, -1000, "30")], []),
-        ([(4, 500, "30"), (5, 500, "30"), (8, 500, "30"), (20, -1000, "CN-1")], []),
-        ([(4, 800, "40"), (6, 800, "40"), (18, -500, "40"), (19, -300, "40")], []),
-        ([(4, 800, "40"), (6, 800, "40"), (18, -500, "40")], [800]),
-        ([(4, 800, "40"), (6, 800, "40"), (18, -800, "CN-1")], []),
-        ([(4, 800, "40"), (6, 800, "40"), (18, -900, "CN-1")], [800]),
-        ([(4, 800, "40"), (6, 800, "40"), (18, -8000, "40")], [800]),
-        ([(4, 800, "40"), (6, 800, "40"), (4, 1600, "40"), (18, -1600, "40")], [800]),
-    ],
-    ids=[
-        "rebilled twice",
-        "rebilled at once, twice",
-        "one credit for two repeats",
-        "two at once",
-        "two at once, unnamed",
-        "in parts",
-        "in part",
-        "under its own number",
-        "another amount",
-        "more than all",
-        "another line of the invoice",
-    ],
-)
-def test_a_credit_cancels_the_repeats_that_it_is_for(rows, owed):
-    orders = [invoice(f"2024-04-{day:02}", total, "Acme", f"X{number}") for day, total, number in rows]
-    assert Found(ANALYSIS, orders).findings["amount"].to_list() == owed
+TWICE = [(4, 800, 40), (6, 800, 40)]
+TWO_LINES_TWICE = [(4, 500, 40), (4, 300, 40), (6, 500, 40), (6, 300, 40)]
+THRICE = [(4, 500, 30), (5, 500, 30), (8, 500, 30)]
+# Each order's day, total and invoice, and what is then still repeated.
+CREDITED = {
+    "rebilled twice": ([(1, 900, 10), (11, -900, 10), (11, 900, 11), (14, 900, 11)], 900),
+    "rebilled at once, twice": ([(9, 900, 10), (11, -900, 10), (11, 900, 11), (14, 900, 11)], 900),
+    "both credited, and rebilled": ([*TWICE, (6, -800, 40), (6, -800, 40), (6, 800, 41)], 0),
+    "one of three credited": ([(9, 900, 10), (9, 900, 11), (11, 900, 12), (12, -900, 11)], 900),
+    "two of three credited": ([(9, 900, 10), (9, 900, 11), (9, 900, 12), (12, -900, 10), (12, -900, 11)], 0),
+    "two at once": ([*THRICE, (1, 1000, 7), (20, -1000, 30)], 0),
+    "two at once, unnamed": ([*THRICE, (20, -1000, "CN1")], 0),
+    "for one of two amounts": ([*THRICE, *[(5, 250, 2)] * 3, (20, -500, "CN1")], 1000),
+    "in parts": ([*TWICE, (1, 300, 7), (18, -500, 40), (19, -300, 40)], 0),
+    "in part": ([*TWICE, (18, -500, 40)], 800),
+    "under its own number": ([*TWICE, (18, -800, "CN1")], 0),
+    "another amount": ([*TWICE, (18, -900, 40)], 800),
+    "more than all": ([*TWICE, (18, -8000, 40)], 800),
+    "another line of the invoice": ([*TWICE, (4, 1600, 40), (18, -1600, 40)], 800),
+    "a whole invoice": ([*TWO_LINES_TWICE, (18, -800, 40)], 0),
+    "more than either line": ([*TWO_LINES_TWICE, (18, -700, 40)], 800),
+}
+
+
+def test_a_credit_cancels_the_repeats_that_it_is_for():
+    orders = [
+        invoice(f"2024-04-{day:02}", total, case, f"X{number}")
+        for case, (rows, _) in CREDITED.items()
+        for day, total, number in rows
+    ]
+    findings = Found(ANALYSIS, orders).findings
+    owed = {case: findings.filter(supplier_id=case)["amount"].sum() for case in CREDITED}
+    assert owed == {case: amount for case, (_, amount) in CREDITED.items()}
 
 
 def test_a_row_that_two_files_hold_is_weak_and_says_so():

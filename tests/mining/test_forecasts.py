@@ -111,9 +111,10 @@ def test_a_drifting_series_is_followed_and_a_lumpy_one_beside_it_is_averaged():
     assert made.value[0] == pytest.approx([100, 50], abs=8)
 
 
-def test_one_large_month_of_an_uneven_series_is_spread_over_a_year():
-    history = np.array([100, 0, 0, 120, 0, 90, 0, 12_120], dtype=float)[:, None]
-    assert Backtest(history).monthly(1).value.item() == pytest.approx(1000 + 60, abs=60)
+@pytest.mark.parametrize(("later", "monthly"), [([], 1000), ([-12_000], 0), ([0, 0, 12_120], 2000)])
+def test_the_large_months_of_an_uneven_series_are_spread_over_a_year(later, monthly):
+    history = np.array([100, 0, 0, 120, 0, 90, 0, 12_120, *later], dtype=float)[:, None]
+    assert monthly < Backtest(history).monthly(1).value.item() < monthly + 120
 
 
 def test_the_backtest_takes_month_effects_only_where_there_are_some():

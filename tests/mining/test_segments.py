@@ -365,10 +365,11 @@ def test_the_members_of_a_source_that_has_ended_have_not_fallen_quiet():
     assert population_of(inputs, "buyer", "monthly").filter("is_quiet")["entity_id"].to_list() == ["silent"]
 
 
-@pytest.mark.parametrize(("others_go_on", "quiet"), [(True, ["monthly"]), (False, [])])
+@pytest.mark.parametrize(("others_go_on", "quiet"), [(True, ["long gone", "monthly"]), (False, [])])
 def test_a_silence_is_quiet_only_where_orders_were_due_outside_a_gap(others_go_on, quiet):
     months = JANUARY.through(JANUARY + 11)
     orders = [order(month.first_day, buyer="monthly") for month in months[:9]]
+    orders += [order(month.first_day, buyer="long gone") for month in months[2:6]]
     orders += [order(month.first_day, buyer="twice a year") for month in months[2:9:6]]
     orders += [order(f"{m}-{day:02}") for m in months[: 12 if others_go_on else 9] for day in range(1, 29, 3)]
     tables, months = core_tables(orders, "2024-12")

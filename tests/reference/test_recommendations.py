@@ -70,7 +70,7 @@ def test_every_reason_is_borne_out_by_the_order_lines(example):
     for row in rows.iter_rows(named=True):
         because = buyers[row["because_item_id"]]
         assert row["buyer_id"] in because
-        assert row["reason"].endswith(f"by {len(because & buyers[row['item_id']])} buyers")
+        assert row["reason"].startswith(f"bought by {len(because & buyers[row['item_id']])} buyers of")
 
 
 def test_no_postage_fee_or_adjustment_is_recommended(example):

@@ -130,6 +130,14 @@ def test_a_ceiling_may_have_its_thousands_marked(tmp_path, ceiling):
     assert read_user_tables(Project.open(shop.folder)).contracts["ceiling"].item() == 1_250_000
 
 
+def test_a_ceiling_that_a_row_gives_in_the_projects_currency_may_stand_on_all(tmp_path):
+    shop = Shop(tmp_path, SOURCE, 'contracts = "contracts.csv"')
+    shop.write(
+        "contracts.csv", f"{HEADER},currency", "A,Acme,,2024-01-01,,900,x,,5,SEK", "A,Acme,,,,900,y,,6,"
+    )
+    assert read_user_tables(Project.open(shop.folder)).contracts["ceiling"].to_list() == [900, 900]
+
+
 def test_a_successor_may_name_a_parent_or_a_pattern_and_a_price_for_anyone_renews_nothing(tmp_path):
     shop = Shop(tmp_path, SOURCE, 'contracts = "contracts.csv"\ncategories = "categories.csv"')
     shop.write("categories.csv", "category,parent", "Paper,Office")

@@ -32,7 +32,7 @@ def write_contracts(store: Store, rows: pl.DataFrame, supplier_names: pl.DataFra
     rows = rows.with_columns(first_month=pl.col("start").dt.month_start())
     # A row without any condition only states its contract's dates and ceiling.
     covering = rows.filter(pl.any_horizontal(pl.col(_CONDITIONS).is_not_null()))
-    terms, unknown, renewed = covering, [], covering["contract"]
+    terms, unknown, renewed = covering, [], pl.Series(dtype=pl.String)
     if covering.height:
         terms, unknown = _terms(store, covering, supplier_names)
         # A successor may name the same suppliers by their group, and the same categories by their parent.

@@ -100,9 +100,9 @@ def _finished(lines: Relation, masters: Relation, sources: Relation) -> Relation
         SELECT
             d.source, d.channel, d.order_id, d.order_date, month, d.buyer_id, d.company_id, d.supplier_id,
             line_number,
-            -- Without a supplier, an item number means something only within its source.
             -- A write-off's description is a remark, which must not become the item's name.
             CASE WHEN d.amount = 0 AND d.quantity < 0 THEN NULL
+                -- Without a supplier, an item number means something only within its source.
                 WHEN d.supplier_id = '(unknown)' THEN d.source || ':' ELSE '' END
                 || d.supplier_id || '/' || coalesce(d.item_number, lower(d.description)) AS item_id,
             d.item_number,

@@ -252,6 +252,7 @@ def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
         rows = rows.with_columns(stated)
     price, own_currency = pl.col("price"), pl.col("currency").fill_null(currency)
     conditions, is_foreign = ("supplier", "category", "item", "description"), own_currency != currency
+    states_ceiling = pl.col("_row").is_in(cells.drop_nulls("ceiling")["_row"].implode())
     first_price = price.drop_nulls().first().over("contract", *conditions, "unit", own_currency)
     faults = {
         "needs a start": pl.col("start").is_null(),
@@ -263,8 +264,8 @@ def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
         "gives a second price for the same item": price != first_price,
         "needs a three-letter currency": ~own_currency.str.contains("^[A-Z]{3}$"),
         f"has a currency but no price; a ceiling is in {currency}": price.is_null() & is_foreign,
-        f"has a ceiling beside another currency; give it in {currency}, on a row of its own": is_foreign
-        & pl.lit(values["ceiling"].is_not_null()),
+        f"has a ceiling beside another currency; give it in {currency}, on a row of its own": states_ceiling
+        & is_foreign.filter(states_ceiling).all().over("contract"),
     }
     for fault, is_wrong in faults.items():
         _refuse(rows, is_wrong, fault)

@@ -1,5 +1,7 @@
 """Holds order lines against the contracts file."""
 
+from datetime import date
+
 import polars as pl
 
 from ....schemas.tables.columns import UNKNOWN
@@ -90,7 +92,10 @@ def _bypassed(lines: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:
     fits = _fits(
         loose.drop("contract", "agreed_price"), terms.drop("supplier_id"), ("category", "description")
     )
-    return _best(fits).select("line", bypassed_contract="contract")
+    # Orders can move only to a contract that still runs.
+    end = pl.col("end_date").fill_null(date.max)
+    lasting = fits.filter(end == end.max().over("line"))
+    return _best(lasting).select("line", bypassed_contract="contract")
 
 
 def _fits(lines: pl.DataFrame, terms: pl.DataFrame, conditions: tuple[str, ...]) -> pl.DataFrame:

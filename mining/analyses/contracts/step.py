@@ -52,12 +52,14 @@ def contract_compliance(
         return _totals(lines) | {CONTRACT_USE: use}
     silent = lines.filter(pl.col("is_off_contract").is_null())["source"].unique().sort()
     none = pl.lit(None, pl.String)
-    lines = lines.drop_nulls("is_off_contract").remove(is_exempt)
-    lines = lines.with_columns(contract=none, bypassed_contract=none, overpaid=0)
+    lines = lines.drop_nulls("is_off_contract").with_columns(
+        contract=none, bypassed_contract=none, overpaid=0
+    )
     if lines.is_empty():
         return notes({OFF_CONTRACT: _NOTHING_SAYS, TERMS: _NO_TERMS})
     left_out = f"Sources without a contract column are left out: {', '.join(silent)}."
-    return _totals(lines) | notes({TERMS: _NO_TERMS}, {OFF_CONTRACT: left_out} if len(silent) else None)
+    limits = {OFF_CONTRACT: left_out} if len(silent) else None
+    return _totals(lines.remove(is_exempt)) | notes({TERMS: _NO_TERMS}, limits)
 
 
 def _totals(lines: pl.DataFrame) -> Outputs:

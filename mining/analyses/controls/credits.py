@@ -1,12 +1,20 @@
 """Which orders and repeats the credits have cancelled."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date
+from decimal import Decimal
+from itertools import islice
+from operator import itemgetter
+from typing import Any
+
 import polars as pl
 
-from .likeness import ORDER, REFERENCE, SAME, with_references
+from .likeness import IN_TIME, ORDER, SAME, with_references
 
 _ACCOUNT = ("company_id", "supplier_id", "original_currency")
-_BILL = (*_ACCOUNT, "bill")
-_NO_BILL = pl.lit("")
+
+Row = dict[str, Any]
 
 
 def unrefunded(orders: pl.DataFrame) -> pl.DataFrame:
@@ -22,44 +30,69 @@ def unrefunded(orders: pl.DataFrame) -> pl.DataFrame:
 
 
 def uncredited(repeats: pl.DataFrame, orders: pl.DataFrame, invoiced: pl.DataFrame) -> pl.DataFrame:
-    """A credit that names a known `bill` is for its repeats alone. Any other may put any repeat right."""
+    """`repeats` are in the order of time, each with its `reference` and `earlier_reference`."""
     credits = _credits(orders).join(repeats, on=_ACCOUNT, how="semi")
     if credits.is_empty():
         return repeats
     bought = pl.concat([orders, invoiced]).filter(pl.col("total") > 0).join(credits, on=_ACCOUNT, how="semi")
-    bought, credits = (with_references(rows).with_columns(bill=REFERENCE) for rows in (bought, credits))
-    credits = (
-        credits.join(bought.select(*_BILL, is_named=True).unique(), on=_BILL, how="left")
-        .join(bought.select(*SAME, refunds=True).unique(), on=SAME, how="left")
-        .with_columns(pl.when("is_named").then("bill").otherwise(_NO_BILL))
+    known = with_references(bought).select(*SAME, "reference").unique().rows_by_key(_ACCOUNT)
+    due = (
+        repeats.with_row_index("row").join(credits, on=_ACCOUNT, how="semi").rows_by_key(_ACCOUNT, named=True)
     )
-    for bill in (REFERENCE, pl.coalesce("earlier_stated", "earlier_number"), _NO_BILL):
-        before = repeats.with_columns(bill=bill)
-        repeats = _beyond(before, credits)
-        # A credit serves only once.
-        credits = credits.join(before.join(repeats, on=ORDER, how="anti"), on=_BILL, how="anti")
-    return repeats.drop("bill")
+    in_turn = with_references(credits).sort(IN_TIME).select(*SAME, "order_date", "reference")
+    cancelled = []
+    for account, own in in_turn.rows_by_key(_ACCOUNT).items():
+        ledger = _Ledger(due[account], known[account])
+        cancelled += [row for credit in own for row in ledger.credit(*credit)]
+    return repeats.remove(pl.int_range(pl.len()).is_in(cancelled))
 
 
-def _beyond(repeats: pl.DataFrame, credits: pl.DataFrame) -> pl.DataFrame:
-    """The repeats that the later credits of their `bill` do not come to.
+class _Ledger:
+    """One account's repeats that stand. A credit that names an invoice is for the repeats beside that one alone."""
 
-    A credit that `refunds` no single order may be for several of them or, if it names their bill, for any part.
-    """
-    key, amount, credit = (*SAME, "bill"), pl.col("original_total"), pl.col("original_total_credit")
-    sets = repeats.group_by(key).agg(since=pl.min("earlier_order_date"), orders=pl.len() + 1)
-    may_fit = pl.col("refunds").is_null() & (credit <= pl.col("orders") * amount)
-    credited = (
-        sets.join(credits, on=_BILL, suffix="_credit")
-        .filter(
-            pl.col("order_date") >= pl.col("since"),
-            (credit == amount) | (may_fit & ((credit % amount == 0) | (pl.col("bill") != _NO_BILL))),
-        )
-        .group_by(key)
-        .agg(credited=credit.sum())
+    def __init__(self, repeats: list[Row], orders: Iterable[tuple[Decimal, str | None]]) -> None:
+        self._standing: dict[Decimal, list[Row]] = defaultdict(list)
+        self._since: dict[str | None, dict[Decimal, date]] = defaultdict(dict)
+        self._amounts: dict[str | None, set[Decimal]] = defaultdict(set)
+        self._parts: dict[str | None, Decimal] = defaultdict(Decimal)
+        for row in sorted(repeats, key=itemgetter("earlier_order_date", "row")):
+            self._standing[row["original_total"]].append(row)
+            for bill in (row["reference"], row["earlier_reference"], None):
+                self._since[bill].setdefault(row["original_total"], row["earlier_order_date"])
+        for amount, reference in orders:
+            self._amounts[reference].add(amount)
+            self._amounts[None].add(amount)
+
+    def credit(self, amount: Decimal, day: date, reference: str | None) -> list[int]:
+        """The `row` of each repeat that it cancels."""
+        bill = reference if reference in self._amounts else None
+        due = {own: len(self._standing[own]) for own, since in self._since[bill].items() if since <= day}
+        if amount in due:
+            return self._cancel(amount, 1, bill)
+        if amount in self._amounts[bill]:
+            return []
+        counts = _coming_to(total := self._parts[bill] + amount, due)
+        self._parts[bill] = total if bill and not counts else Decimal()
+        return [row for own, count in counts.items() for row in self._cancel(own, count, bill)]
+
+    def _cancel(self, amount: Decimal, count: int, bill: str | None) -> list[int]:
+        rows = self._standing[amount]
+        if bill:
+            rows.sort(key=lambda row: (row["reference"] != bill, row["earlier_reference"] != bill))
+        self._standing[amount] = rows[count:]
+        return [row["row"] for row in rows[:count]]
+
+
+def _coming_to(total: Decimal, due: dict[Decimal, int]) -> dict[Decimal, int]:
+    """How many repeats of each amount make up `total`: all, or some of one. Their originals may be in it too."""
+    due = {amount: count for amount, count in sorted(due.items(), reverse=True) if count}
+    repeats = sum(amount * count for amount, count in due.items())
+    if total in (repeats, repeats + sum(due)):
+        return due
+    fitting = (
+        amount for amount, count in due.items() if total % amount == 0 and total <= (count + 1) * amount
     )
-    counted = repeats.join(credited, on=key, how="left", maintain_order="left")
-    return counted.filter(amount.cum_sum().over(key) > pl.col("credited").fill_null(0)).drop("credited")
+    return {amount: int(total // amount) for amount in islice(fitting, 1)}
 
 
 def _credits(orders: pl.DataFrame) -> pl.DataFrame:

@@ -5,7 +5,7 @@ import polars as pl
 from ....schemas.month import Month
 from ....schemas.tables.columns import UNKNOWN
 from .credits import uncredited
-from .likeness import IN_TIME, ORDER, PRICE, REFERENCE, SAME, dimension, plain, with_references
+from .likeness import IN_TIME, ORDER, PRICE, SAME, dimension, plain, with_references
 from .tables import DOUBLED, HABIT, MEDIUM, STRONG, WEAK
 
 # The same order on this many days of a year is a standing one.
@@ -24,7 +24,8 @@ DOUBLED_SUPPLIERS = 10
 ALLOCATIONS = ("account", "cost_centre", "project", "location")
 
 _PAIR = ("company_id", "supplier_id")
-_EARLIER = ("source", "order_id", "order_date", "buyer_id", "stated", "number", "dimensions")
+_REFERENCE = pl.col("reference")
+_EARLIER = ("source", "order_id", "order_date", "buyer_id", "stated", "reference", "dimensions")
 
 
 def graded_duplicates(
@@ -111,13 +112,13 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
     is_weekly = (weeks.min() == weeks.max()) & ((steps - 7 * weeks).abs().max() <= 1) & (weeks.min() > 0)
     is_even = (steps.count() > 1) & (steps.min() > 0) & ((steps.min() == steps.max()) | is_weekly)
     return (
-        equal.pipe(_with_collective_invoices, "is_collective", in_a_row.over(*SAME, REFERENCE))
+        equal.pipe(_with_collective_invoices, "is_collective", in_a_row.over(*SAME, _REFERENCE))
         .pipe(_with_collective_invoices, "is_standing", pl.lit(0))
-        .with_columns(step=pl.col("order_date").diff().dt.total_days().over(*SAME, REFERENCE))
+        .with_columns(step=pl.col("order_date").diff().dt.total_days().over(*SAME, _REFERENCE))
         .with_columns(
             # A number that has come back after a month is a standing one, however early the next payment.
-            is_standing=pl.col("is_standing") | (steps.max().over(*SAME, REFERENCE) > EARLY_DAYS),
-            is_instalment=(is_even.over(*SAME, REFERENCE) & REFERENCE.is_not_null()).fill_null(False),
+            is_standing=pl.col("is_standing") | (steps.max().over(*SAME, _REFERENCE) > EARLY_DAYS),
+            is_instalment=(is_even.over(*SAME, _REFERENCE) & _REFERENCE.is_not_null()).fill_null(False),
         )
         .with_row_index("place")
         .with_columns(earlier=by_reference)
@@ -145,11 +146,11 @@ def _repeats(orders: pl.DataFrame, days: int) -> pl.DataFrame:
 
 def _with_collective_invoices(orders: pl.LazyFrame, name: str, run: pl.Expr) -> pl.LazyFrame:
     """Marks as `name` the equal orders whose invoice or reference seems to cover several deliveries in one `run`."""
-    bill, sharing = pl.struct(REFERENCE, "run"), pl.col("sharing")
+    bill, sharing = pl.struct(_REFERENCE, "run"), pl.col("sharing")
     is_habit = bill.filter(sharing > 1).n_unique().over(SAME) > 1
     return (
         orders.with_columns(run=run)
-        .with_columns(sharing=REFERENCE.count().over(*SAME, bill))
+        .with_columns(sharing=_REFERENCE.count().over(*SAME, bill))
         .with_columns(((sharing > MOST_PAYMENTS) | is_habit).alias(name))
     )
 

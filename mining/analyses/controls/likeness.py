@@ -9,7 +9,6 @@ PRICE = ("supplier_id", "original_currency", "original_total")
 SAME = ("company_id", *PRICE)
 # An order without an id gets a hash of its row, which is no invoice number.
 GENERATED_ID = r"^[0-9a-f]{16}-\d+(#\d+)?$"
-REFERENCE = pl.coalesce("stated", "number")
 
 
 def with_references(orders: pl.DataFrame) -> pl.DataFrame:
@@ -17,7 +16,7 @@ def with_references(orders: pl.DataFrame) -> pl.DataFrame:
         stated=pl.coalesce(plain(dimension(name)) for name in ("invoice", "reference")),
         # A second order under one exported number has the id `17#2`.
         number=plain(pl.col("order_id").str.replace(GENERATED_ID, "").str.replace(r"#\d+$", "")),
-    )
+    ).with_columns(reference=pl.coalesce("stated", "number"))
 
 
 def dimension(name: str, column: str = "dimensions") -> pl.Expr:

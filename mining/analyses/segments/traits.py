@@ -13,15 +13,15 @@ from ....schemas.tables.features import PANELS, SOURCE_MONTHS
 from ...features.coverage import LACKING
 
 WINDOW_MONTHS = 12
-# Chance leaves three months empty one time in twenty, where this many orders were due in them.
-QUIET_ORDERS = 3
+# Chance leaves these months empty one time in twenty, where this many orders were due in them.
+QUIET_MONTHS, QUIET_ORDERS = 3, 3
 TRAITS = {
     "monthly": ("spend_per_year", "orders_per_year", "order_size", "lines_per_order", "counterparties"),
     "total": ("spend_per_year", "orders_per_year", "order_size", "lines_per_order"),
 }
 _COLUMNS = (
     *("tenure_months", "orders_3m", "orders_12m", "spend_12m", "lines_12m", "typical_order_12m"),
-    *("orders_total", "spend_total", "lines_total", "last_order_date"),
+    *("orders_total", "spend_total", "lines_total", "month", "last_order_date"),
 )
 _IS_ACTIVE = f"source = '{ALL_SOURCES}' AND orders > 0"
 PANEL_READS = {
@@ -33,7 +33,7 @@ PANEL_READS = {
     }.items()
 } | {
     f"sources_{period}": Read(SOURCE_MONTHS, ("month", "source", "gap", "present"), months)
-    for period, months in {"now": 1, "3m": 3, "12m": WINDOW_MONTHS, "total": None}.items()
+    for period, months in {"now": 1, "3m": QUIET_MONTHS, "12m": WINDOW_MONTHS, "total": None}.items()
 }
 """Each entity's rows of the month and its active months in the window, and the sources' months in each period."""
 
@@ -54,7 +54,8 @@ def population_of(panels: Inputs, entity: str, basis: str) -> pl.DataFrame:
     months = months if basis == "total" else months.clip(upper_bound=WINDOW_MONTHS)
     now = now.join(lacking, on="entity_id", how="left").join(lately, on="entity_id", how="left")
     now = now.with_columns(
-        months=(months - pl.col("lacking").fill_null(0)).clip(1), lately=3 - pl.col("lacking_3m").fill_null(0)
+        months=(months - pl.col("lacking").fill_null(0)).clip(1),
+        lately=QUIET_MONTHS - pl.col("lacking_3m").fill_null(0),
     )
     if basis == "total":
         rows = _traits(now, period, pl.col("spend_total") / pl.col("orders_total"))
@@ -109,7 +110,10 @@ def with_ratios(population: pl.DataFrame, usual_order: float | None) -> pl.DataF
 
 def _traits(now: pl.LazyFrame, period: str, order_size: pl.Expr) -> pl.LazyFrame:
     orders, spend, months = pl.col(f"orders_{period}"), pl.col(f"spend_{period}"), pl.col("months")
-    due = orders * pl.col("lately") / (months - pl.col("lately")).clip(1)
+    day, last = pl.col("month"), pl.col("last_order_date")
+    silent = 12 * (day.dt.year() - last.dt.year()) + day.dt.month() - last.dt.month()
+    known = (pl.col("tenure_months") + 1).clip(upper_bound=None if period == "total" else WINDOW_MONTHS)
+    due = pl.col("lately") * orders / (known - silent).clip(QUIET_MONTHS)
     return now.filter(orders > 0, pl.col("entity_id") != UNKNOWN).select(
         "entity_id",
         is_new=pl.col("tenure_months") == 0,
