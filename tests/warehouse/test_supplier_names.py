@@ -406,6 +406,23 @@ def test_monthly_loads_end_in_the_suppliers_of_one_load_and_of_a_replay(tmp_path
     assert_same_tables(tables(monthly.folder, ["core"]), before)
 
 
+def test_an_alias_takes_other_punctuation_but_no_other_legal_form_and_a_group_has_one_spelling(tmp_path):
+    shop = Shop(tmp_path, STATEMENTS, 'aliases = "aliases.csv"')
+    rows = ("Nova A/S,Nova Denmark,Nova Group", "Orbit A/S,One,NOVA  GROUP", "ORBIT AS,Two,")
+    names = ("Nova A/S", "NOVA AS", "Nova A/S.", "Nova GmbH", "Orbit A/S", "ORBIT AS", "Or-bit AS")
+    shop.write("aliases.csv", "alias,name,group", *rows)
+    shop.deliver("a.csv", STATEMENT_HEADER, *(f"2024-01-05,1,{name}" for name in names))
+    assert shop.rows(
+        "SELECT supplier_name, supplier_group, sum(amount) FROM core.spend GROUP BY ALL ORDER BY 1"
+    ) == [
+        ("Nova Denmark", "Nova Group", 3),
+        ("Nova GmbH", None, 1),
+        ("One", "Nova Group", 1),
+        ("Or-bit AS", None, 1),
+        ("Two", None, 1),
+    ]
+
+
 def test_joins_are_listed_and_the_aliases_file_undoes_them_takes_patterns_and_gives_groups(tmp_path):
     shop = Shop(tmp_path, STATEMENTS)
     names = ["Zorvik", "Zorvik 1042", "Zorvik Garden Centre", "WM SUPERCENTER 12", "WM Pharmacy"]

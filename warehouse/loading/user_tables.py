@@ -167,7 +167,8 @@ def _refuse(rows: pl.DataFrame, is_wrong: pl.Expr, fault: str) -> None:
 
 
 def _aliases(cells: pl.DataFrame, sources: list[str]) -> pl.DataFrame:
-    cells = cells.with_columns(pl.col("entity").str.to_lowercase())
+    as_first = pl.col("group").first().over(spelling(pl.col("group")))
+    cells = cells.with_columns(pl.col("entity").str.to_lowercase(), as_first)
     _refuse(
         cells,
         pl.coalesce("alias", "group").is_null() | pl.col("name").is_null(),

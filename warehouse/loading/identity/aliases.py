@@ -2,25 +2,21 @@
 
 import polars as pl
 
-from ....schemas.spelling import spelling
+from ....schemas.spelling import name_key, spelling
 from .names import is_meant_as_written, wildcard_regex
 
 
 def alias_of(aliases: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
     """For each mention, the `alias` that the user names it and the `rule` that says so.
 
-    An id or spelling comes before a pattern, and the mention's own source before any.
+    An id or spelling comes before a pattern, and that before other punctuation. The mention's own source comes
+    before any.
     """
     rules = aliases.drop_nulls("alias").with_row_index("rule")
     if rules.is_empty():
         return pl.DataFrame(schema={"alias": pl.String, "rule": pl.String}).clear(mentions.height)
     own_id, name = spelling(pl.col("id")), spelling(pl.col("name"))
-    keys = rules.select(pl.col("source").fill_null("") + "\x1f" + pl.col("alias")).to_series()
-    found = [
-        (source + "\x1f" + value).replace_strict(keys, rules["rule"], default=None, return_dtype=pl.UInt32)
-        for source in (pl.col("source"), pl.lit(""))
-        for value in (own_id, name)
-    ]
+    found = _looked_up(rules, own_id, name)
     is_exported = pl.col("alias").is_in(mentions.select(name).to_series().implode())
     patterns = rules.filter(
         pl.col("alias").str.contains("*", literal=True), ~(is_exported & is_meant_as_written(pl.col("alias")))
@@ -29,8 +25,21 @@ def alias_of(aliases: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
         regex = f"^{wildcard_regex(pattern)}$"
         in_source = pl.col("source") == source if source else pl.lit(True)
         found.append(pl.when(in_source & name.str.contains(regex)).then(pl.lit(rule, pl.UInt32)))
+    bare = rules.remove(pl.col("alias").str.contains("*", literal=True))
+    bare = bare.with_columns(name_key(pl.col("alias"), is_organisation=False))
+    bare = bare.filter(pl.n_unique("name").over("alias") == 1).unique(["source", "alias"], keep="first")
+    found += _looked_up(bare, name_key(pl.col("name"), is_organisation=False))
     rule = mentions.with_columns(rule=pl.coalesce(found))["rule"]
     return pl.DataFrame({"alias": rules["name"].gather(rule), "rule": rules["alias"].gather(rule)})
+
+
+def _looked_up(rules: pl.DataFrame, *values: pl.Expr) -> list[pl.Expr]:
+    keys = rules.select(pl.col("source").fill_null("") + "\x1f" + pl.col("alias")).to_series()
+    return [
+        (source + "\x1f" + value).replace_strict(keys, rules["rule"], default=None, return_dtype=pl.UInt32)
+        for source in (pl.col("source"), pl.lit(""))
+        for value in values
+    ]
 
 
 def with_supplier_groups(
