@@ -41,17 +41,15 @@ def test_one_suppliers_months(recipe, sql):
 
 
 def test_departments_against_last_year(recipe, sql, long_market):
+    """The second source began last summer."""
     last = long_market.truth.last_month
     expected = sql(f"""
         SELECT name, sum(total) FILTER (year(order_date) = {last.year}),
+            sum(total) FILTER (year(order_date) = {last.year} AND source = 'marketplace'),
             sum(total) FILTER (year(order_date) = {last.year - 1} AND month(order_date) <= {last.number})
         FROM core.orders JOIN core.companies USING (company_id) WHERE is_spend GROUP BY ALL ORDER BY ALL""")
     found = recipe("core.spend", "fiscal_year")
-    assert found["compared_this_year"].equals(found["year_to_date"])
-    assert (
-        found.drop("compared_this_year").rows() == expected.rows()
-        and found["same_months_last_year"].sum() > 0
-    )
+    assert found.rows() == expected.rows() and found["same_months_last_year"].sum() > 0
 
 
 def test_a_last_year_that_starts_part_way_is_compared_in_its_whole_months(tmp_path):

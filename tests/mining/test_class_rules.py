@@ -12,7 +12,10 @@ from spendtide.schemas.tables.shared import NOTES
 from support.steps import inputs_of, make_settings
 
 NOW = Month(2024, 6)
-ALIKE = {column.name: 5 for column in SUPPLIER_MONTHLY.columns[3:]} | {"source": "all"}
+ALIKE = {column.name: 5 for column in SUPPLIER_MONTHLY.columns[3:]} | {
+    "source": "all",
+    "last_order_date": NOW.first_day,
+}
 
 
 def row(supplier, month, **given):

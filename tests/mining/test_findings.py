@@ -26,6 +26,7 @@ def listed(duplicates, **settings):
             earlier_order_date="month",
             is_same_reference=True,
             is_same_buyer=True,
+            is_overlap=False,
             grade=pl.lit("strong"),
         ),
         COMPANIES: pl.DataFrame({"company_id": "c", "name": "Co {0}"} | first),

@@ -110,14 +110,10 @@ def with_ratios(population: pl.DataFrame, usual_order: float | None) -> pl.DataF
 
 def _traits(now: pl.LazyFrame, period: str, order_size: pl.Expr) -> pl.LazyFrame:
     orders, spend, months = pl.col(f"orders_{period}"), pl.col(f"spend_{period}"), pl.col("months")
-    day, last = pl.col("month"), pl.col("last_order_date")
-    silent = 12 * (day.dt.year() - last.dt.year()) + day.dt.month() - last.dt.month()
-    known = (pl.col("tenure_months") + 1).clip(upper_bound=None if period == "total" else WINDOW_MONTHS)
-    due = pl.col("lately") * orders / (known - silent).clip(QUIET_MONTHS)
     return now.filter(orders > 0, pl.col("entity_id") != UNKNOWN).select(
         "entity_id",
         is_new=pl.col("tenure_months") == 0,
-        is_quiet=(pl.col("orders_3m") == 0) & pl.col("is_in_sight") & (due >= QUIET_ORDERS),
+        is_quiet=_is_quiet(period),
         orders=orders,
         spend=spend,
         orders_per_year=12 * orders / months,
@@ -126,3 +122,12 @@ def _traits(now: pl.LazyFrame, period: str, order_size: pl.Expr) -> pl.LazyFrame
         order_size=order_size.cast(pl.Float64).clip(lower_bound=0),
         lines_per_order=pl.col(f"lines_{period}") / orders,
     )
+
+
+def _is_quiet(period: str) -> pl.Expr:
+    """It has had no order `lately`, where its pace up to the last one would have given several."""
+    day, last = pl.col("month").dt, pl.col("last_order_date").dt
+    silent = 12 * (day.year() - last.year()) + day.month() - last.month()
+    known = (pl.col("tenure_months") + 1).clip(upper_bound=None if period == "total" else WINDOW_MONTHS)
+    due = pl.col("lately") * pl.col(f"orders_{period}") / (known - silent).clip(QUIET_MONTHS)
+    return (pl.col("orders_3m") == 0) & pl.col("is_in_sight") & (due >= QUIET_ORDERS)
