@@ -71,11 +71,23 @@ def source_months(
     lately = year.filter(pl.col("month").is_in([one.first_day for one in matching.reach(month)]))
     lacked = lately.filter(channel="marketplace", gap=MISSING)["source"].unique().sort()
     absent_lately = sum(usual[source] for source in lacked)
+    is_first = earlier.filter(channel="marketplace").is_empty()
+    begun = [row for row in rows if is_first and row["channel"] == "marketplace"]
     for row in (row for row in rows if row["channel"] == "outside" and not row["gap"]):
-        least = UNMATCHED_SHARE * usual.get(row["source"], 0)
-        if absent > least or (absent_lately > least and _matches_less(row, past.get(row["source"], []))):
+        least, before = UNMATCHED_SHARE * usual.get(row["source"], 0), past.get(row["source"], [])
+        has_older = _has_older_invoices(row, before, begun, orders)
+        if has_older or absent > least or (absent_lately > least and _matches_less(row, before)):
             row["gap"] = UNMATCHED
     return {SOURCE_MONTHS: pl.DataFrame(rows, SOURCE_MONTHS.schema)}
+
+
+def _has_older_invoices(row: Row, before: list[Row], begun: list[Row], orders: pl.DataFrame) -> bool:
+    """Whether an outside source's month seems to have invoices for orders from before the marketplaces had `begun`."""
+    if not begun or sum(own["spend"] for own in begun) <= UNMATCHED_SHARE * abs(float(row["spend"])):
+        return False
+    first_matched, _ = _days(orders.filter(source=row["source"], not_spend_reason=MATCHED))
+    delay = first_matched - min(own["first_day"] for own in begun)
+    return bool(before) or (row["matched"] > UNMATCHED_SHARE * row["orders"] and delay > LONG_WEEKEND_DAYS)
 
 
 def _figures(orders: pl.DataFrame, before: list[Row]) -> Row:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from threading import Lock
 
-from ...mining.analyses.spend_figures.comparison import DELIVERED
+from ...mining.analyses.spend_figures.comparison import DELIVERED, INVOICED
 from ...schemas.analysis import Analysis
 from ...schemas.errors import MonthError
 from ...schemas.month import EARLIEST, Month
@@ -33,6 +33,8 @@ class Snapshot:
         }
         for day, source in self.sql(f"SELECT month, source FROM {DELIVERED} ORDER BY ALL").iter_rows():
             self.covered[Month.of(day)].add(source)
+        self.unmatched = {(source, Month.of(day)) for source, day in self.sql(f"FROM {INVOICED}").iter_rows()}
+        """Each source and month with invoices for marketplace orders that were not loaded."""
         self.marketplaces = {*self.sql("FROM core.coverage WHERE channel = 'marketplace'")["source"]}
         months = min(self.covered).through(max(self.covered)) if self.covered else []
         self.periods = periods(months, project.settings.fiscal_year_start)

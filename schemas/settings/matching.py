@@ -29,13 +29,17 @@ class MatchingSettings(Section):
     tolerance: float = Field(default=0.05, ge=0, le=1)
     """How much the two amounts may differ by rounding."""
     vat_rates: tuple[PositiveFloat, ...] | None = None
-    """Rates, such as `[0.25]`, that one system may include and the other not. By default, the currencies' usual."""
+    """Rates, such as `[0.25]`, that one system may include and the other not. By default, the currencies' usual,
+    of which USD and CAD have none."""
 
     def reach(self, month: Month) -> list[Month]:
         """The earlier months whose orders an invoice of `month` may match."""
         return Month.of(month.first_day - timedelta(days=self.days_after)).through(month - 1)
 
+    def rates(self, currency: str) -> tuple[float, ...]:
+        return _STANDARD_VAT.get(currency, ()) if self.vat_rates is None else self.vat_rates
+
     def factors(self, currency: str) -> list[float]:
         """What an order's amount may be multiplied by on its invoice."""
-        rates = _STANDARD_VAT.get(currency, ()) if self.vat_rates is None else self.vat_rates
+        rates = self.rates(currency)
         return [1.0, *(1 + rate for rate in rates), *(1 / (1 + rate) for rate in rates)]

@@ -182,6 +182,38 @@ def test_an_outside_source_has_a_gap_for_as_long_as_invoices_for_the_missing_ord
     assert found.filter(gap="unmatched")["month"].to_list() == [(FIRST + one).first_day for one in unmatched]
 
 
+@pytest.mark.parametrize(
+    ("lag_days", "is_ledger_older", "is_gap"), [(0, False, False), (6, False, True), (20, True, True)]
+)
+def test_a_marketplaces_first_month_has_invoices_for_older_orders(lag_days, is_ledger_older, is_gap):
+    orders = invoiced(lag_days) + [order((FIRST - 1).first_day, source="invoices")] * is_ledger_older
+    tables, months = core_tables(orders)
+    found = run_steps([trade, source_months, forecasts], tables, months)
+    assert (
+        found[SOURCE_MONTHS].drop_nulls("gap")["month", "gap"].rows()
+        == [(FIRST.first_day, "unmatched")] * is_gap
+    )
+    assert set(found[FISCAL_YEAR_FORECASTS]["gap_estimate"]) == {0}
+
+
+@pytest.mark.parametrize(("day", "reason"), [(8, ORDERS_MISSING), (9, BYPASSED)])
+def test_an_invoice_may_be_for_an_order_before_the_data_as_long_as_the_slowest_took(day, reason):
+    matched = {
+        "is_spend": False,
+        "not_spend_reason": MATCHED,
+        "matched_source": "market",
+        "matched_order_id": "1",
+    }
+    orders = [
+        order("2023-01-02", item="pen", order_id="1"),
+        order("2023-01-02", 5, "Taxi", source="invoices"),
+        order("2023-02-10", item="pen", source="invoices", **matched),
+        order(f"2023-02-{day:02}", 70, item="pen", source="invoices"),
+    ]
+    found = Found(off_marketplace.ANALYSIS, orders).tables[OFF_MARKETPLACE]
+    assert found.filter(spend=70)["reason"].item() == reason
+
+
 def test_invoices_that_may_be_for_missing_orders_went_round_nothing():
     found = Found(off_marketplace.ANALYSIS, invoiced(20, [4]))
     spend = (

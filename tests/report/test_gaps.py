@@ -67,6 +67,17 @@ orders.columns = { order_date = "date", total = "total", supplier_name = "suppli
 """
 
 
+def test_the_explorer_holds_nothing_against_a_month_with_invoices_for_missing_orders(tmp_path):
+    shop, months = Shop(tmp_path, CHANNELS), Month(2023, 1).through(Month(2024, 2))
+    days = [(month, day) for month in months for day in (1, 7, 14, 21, 28)]
+    shop.drop("market.csv", "date,total,supplier", *(f"{m}-{day:02},{100 + day},Acme" for m, day in days[5:]))
+    rows = (f"{m}-{day:02},{100 + day},{name}" for m, day in days for name in ("Acme", "Taxi"))
+    shop.drop("invoices.csv", "date,total,supplier", *rows)
+    assert run(shop.folder).problem is None
+    with explored(tmp_path) as explorer:
+        assert "In February 2023, the source invoices has invoices whose orders" in explorer.page("/").text
+
+
 def test_invoices_for_orders_that_are_missing_are_not_called_outside_spend(tmp_path):
     """Each order is invoiced in the next month, and the marketplace lacks April. Only the taxi is outside."""
     shop = Shop(tmp_path, CHANNELS, 'accept_months = ["2024-04"]\ncomplete_through = "2024-05"')

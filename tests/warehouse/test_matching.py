@@ -1,4 +1,5 @@
 import pytest
+from spendtide.mining.analyses.off_marketplace.tables import ITEMS_UNKNOWN, NOT_USED
 from spendtide.warehouse.loading import writing
 from support.projects import answer, assert_same_tables, ingest, run, tables
 from support.shop import Shop
@@ -112,6 +113,63 @@ def test_a_foreign_invoice_may_have_its_own_vat_and_a_system_need_name_no_compan
     shop.drop("market.csv", f"{HEADER},in", "1,2024-01-05,100,Co,Acme,GBP")
     shop.deliver("invoices.csv", f"{HEADER},in", "a,2024-01-09,120,Co,Acme,GBP")
     assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 900
+
+
+def test_a_source_without_companies_matches_whether_or_not_another_names_them(tmp_path):
+    ledger = (
+        SOURCES.split("[sources.invoices]")[1]
+        .replace("invoices", "ledger")
+        .replace(' company_name = "co",', "")
+    )
+    shop = Shop(tmp_path, f"{SOURCES}[sources.ledger]{ledger}")
+    shop.drop("market.csv", HEADER, "1,2024-01-02,100,Co,Acme", "2,2024-01-30,7,Co,Acme")
+    shop.drop("invoices.csv", HEADER, "1,2024-01-03,100,Other,Acme", "2,2024-01-31,7,Co,Acme")
+    shop.drop("ledger.csv", HEADER, "1,2024-01-03,100,,Acme", "2,2024-01-31,20,,Acme")
+    run(tmp_path)
+    assert shop.rows("SELECT reason, spend FROM results.off_marketplace ORDER BY spend") == [
+        (ITEMS_UNKNOWN, 20),
+        (NOT_USED, 100),
+    ]
+
+
+def with_tax(folder, taxed):
+    """Fifty orders and as many invoices, of which the first few are for those with 8.875% on top."""
+    shop, totals = Shop(folder, SOURCES), [200 + 13.37 * n**2 for n in range(50)]
+    shop.drop(
+        "market.csv", HEADER, *(f"{n},2024-01-10,{total:.2f},Co,Acme" for n, total in enumerate(totals))
+    )
+    invoiced = [total * 1.08875 if n < taxed else total + 11 for n, total in enumerate(totals)]
+    shop.drop(
+        "invoices.csv", HEADER, *(f"{n},2024-01-19,{total:.2f},Co,Acme" for n, total in enumerate(invoiced))
+    )
+    return shop, ingest(folder).problem
+
+
+def test_a_tax_that_matching_does_not_know_is_asked_about_until_it_is_set_or_denied(tmp_path):
+    shop, problem = with_tax(tmp_path, 50)
+    assert "50 invoices equal to marketplace orders but for 8.875%" in problem
+    assert "vat_rates = [0.25, 0.08875] under [matching]" in problem
+    review = shop.value("SELECT review_id FROM meta.reviews")
+    shop.configure(f"{SOURCES}[matching]\nvat_rates = [0.25, 0.08875]")
+    assert ingest(tmp_path).problem is None
+    assert shop.value("SELECT count(*) FROM core.orders WHERE is_spend") == 50
+    shop.configure(SOURCES)
+    assert ingest(tmp_path).problem and answer(tmp_path, review, "apart").problem is None
+    assert shop.value("SELECT count(*) FROM core.orders WHERE is_spend") == 100
+
+
+def test_no_tax_is_seen_among_so_many_small_orders_that_any_rate_fits(tmp_path):
+    shop, cents = (
+        Shop(tmp_path, f"{SOURCES}[matching]\ntolerance = 0.01\nvat_rates = []"),
+        range(10_000, 20_000, 4),
+    )
+    shop.drop("market.csv", HEADER, *(f"{n},2024-01-10,{n / 100},Co,Acme" for n in cents))
+    shop.drop("invoices.csv", HEADER, *(f"{n},2024-01-19,{(n + 2) / 100},Co,Acme" for n in cents[::20]))
+    assert ingest(tmp_path).problem is None
+
+
+def test_a_few_invoices_at_one_markup_raise_no_question(tmp_path):
+    assert with_tax(tmp_path, 9)[1] is None
 
 
 def under_two_names(folder, ordered, invoiced, shared=6):

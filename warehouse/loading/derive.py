@@ -32,6 +32,7 @@ from .reconcile.replay import reconcile
 from .relations import Relation, Workspace, query
 from .reviews import Doubt, Questions, Scale, reviews_of
 from .staging import ROWS_PER_LOAD, Stage, empty_frames, files_of, scan
+from .tax_rates import tax_rate_doubts
 from .two_names import two_name_doubts
 from .user_tables import UserTables
 
@@ -119,6 +120,7 @@ def derive(
     for stage in counted:
         by_channel[settings.sources[stage.delivery.source].channel].append(stage)
     channels = {name: orders_in(own_stages) for name, own_stages in by_channel.items()}
+    currencies = rates["currency"].unique()
     loads = loads_of(space, counted, versions, every_master)
     usual, new_statuses = status_doubts(space, with_currency, settings, journal)
     for doubt in (
@@ -126,7 +128,8 @@ def derive(
         *new_statuses,
         *old_rate_doubts(space, orders_in(counted), rates, journal.deliveries),
         *inverted_rate_doubts(space, orders_in(counted), rates, settings.currency, journal),
-        *two_name_doubts(space, channels, rates["currency"].unique(), entities, settings, journal),
+        *two_name_doubts(space, channels, currencies, entities, settings, journal),
+        *tax_rate_doubts(space, channels, currencies, entities["supplier"], settings, journal),
         *rejection_doubts(loads, journal.last(Booking), by_id, settings),
     ):
         questions.ask(doubt)

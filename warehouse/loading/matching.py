@@ -7,6 +7,7 @@ import polars as pl
 from ...schemas.month import Month
 from ...schemas.settings.project import Settings
 from ...schemas.tables.core import MATCHED
+from ..database import literal
 from .relations import Relation, Workspace, query
 from .shapes import MENTIONS
 
@@ -14,8 +15,9 @@ from .shapes import MENTIONS
 _ELIGIBLE = """
     SELECT version, source, order_id, order_date, month, channel = 'outside' AS is_invoice,
         original_currency, original_total::DOUBLE AS value,
+        CASE WHEN list_contains([{naming}]::TEXT[], source) THEN company_id END AS company,
         hash({named}, original_currency) AS parties,
-        hash(source, order_date, parties, value) AS lot
+        hash(source, order_date, parties, company, value) AS lot
     FROM (FROM orders UNION ALL BY NAME FROM earlier WHERE channel = 'marketplace')
     WHERE not_spend_reason IS NULL AND original_total <> 0 AND '(unknown)' NOT IN ({named})"""
 # Months come in order and an invoice never sees a later one, so new orders change no earlier match.
@@ -23,9 +25,9 @@ _CANDIDATES = """
     SELECT i.version AS invoice, i.source AS system, o.lot, i.factor <> 1 AS has_vat,
         o.order_date > i.order_date AS is_early
     FROM invoices i
-    JOIN (SELECT DISTINCT lot, order_date, month, parties, value FROM eligible WHERE NOT is_invoice) o
+    JOIN (SELECT DISTINCT lot, order_date, month, parties, company, value FROM eligible WHERE NOT is_invoice) o
         ON o.parties = i.parties AND {same_amount}
-    WHERE {in_time} AND o.month <= i.month
+    WHERE {in_time} AND o.month <= i.month AND coalesce(o.company = i.company AND o.company <> '(unknown)', true)
     ORDER BY i.month, has_vat, is_early, i.order_date, i.source, i.order_id"""
 _ORDERS = """
     SELECT lot, source, order_id FROM eligible SEMI JOIN candidates USING (lot)
@@ -67,19 +69,27 @@ def _has_both_channels(settings: Settings) -> bool:
 
 
 def both_name_companies(settings: Settings) -> bool:
-    naming = {
-        source.channel
-        for source in settings.sources.values()
-        for export in (source.orders, source.lines)
-        if export and not export.columns.keys().isdisjoint(MENTIONS["company"])
-    }
-    return len(naming) > 1
+    return len({settings.sources[name].channel for name in _naming_companies(settings)}) > 1
+
+
+def _naming_companies(settings: Settings) -> list[str]:
+    return [
+        name
+        for name, source in settings.sources.items()
+        if any(
+            export and not export.columns.keys().isdisjoint(MENTIONS["company"])
+            for export in (source.orders, source.lines)
+        )
+    ]
 
 
 def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Settings) -> pl.DataFrame:
     """The version of each `invoice`, with the source and order_id of the marketplace order behind it."""
-    named = "company_id, supplier_id" if both_name_companies(settings) else "supplier_id"
-    eligible = space.materialised(query(_ELIGIBLE.format(named=named), orders=orders, earlier=earlier))
+    naming = _naming_companies(settings)
+    # As part of the key, the company keeps the join small.
+    named = "company_id, supplier_id" if len(naming) == len(settings.sources) else "supplier_id"
+    sql = _ELIGIBLE.format(named=named, naming=", ".join(map(literal, naming)))
+    eligible = space.materialised(query(sql, orders=orders, earlier=earlier))
     currencies = space.collect("SELECT DISTINCT original_currency FROM eligible", eligible=eligible)
     invoices = query("FROM eligible WHERE is_invoice", eligible=eligible)
     candidates = space.collect(

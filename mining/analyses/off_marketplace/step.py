@@ -21,7 +21,7 @@ from . import tables
 CREDIT_MONTHS = 3
 """A credit's invoice is looked for in this many months, counting its own."""
 
-_ORDER = ("source", "order_id")
+_ORDER, _MATCH = ("source", "order_id"), ("matched_source", "matched_order_id")
 _PAIR = ("company_id", "supplier_id")
 _AMOUNT = ("original_currency", "original_total")
 
@@ -40,10 +40,12 @@ _AMOUNT = ("original_currency", "original_total")
                 "is_activity",
                 "is_spend",
                 *_AMOUNT,
+                *_MATCH,
             ),
             months=CREDIT_MONTHS,
             where="channel = 'outside' AND (is_spend OR matched_order_id IS NOT NULL)",
         ),
+        "last_month": Read(ORDERS, (*_ORDER, "order_date"), before=True, where="channel = 'marketplace'"),
         "earlier": Read(tables.OFF_MARKETPLACE_ORDERS, (*_ORDER, "reason"), CREDIT_MONTHS - 1, before=True),
         "lines": Read(LINES, (*_ORDER, "channel", "item_id", "amount")),
         "sold": Read(ITEM_MONTHLY, ("item_id",), months=12, where="on_marketplace"),
@@ -60,6 +62,7 @@ def off_marketplace(
     month: Month,
     matching: MatchingSettings,
     orders: pl.DataFrame,
+    last_month: pl.DataFrame,
     earlier: pl.DataFrame,
     lines: pl.DataFrame,
     sold: pl.DataFrame,
@@ -85,18 +88,17 @@ def off_marketplace(
     users, sellers = (ordered[name].unique().cast(pl.String) for name in _PAIR)
     supplier = pl.col("supplier_id")
     has_left = supplier.is_in(gone_suppliers(statuses).implode()) | ~supplier.is_in(sellers.implode())
-    # Invoices are matched by company only where both channels name one.
-    names_companies = (users != UNKNOWN).any() and (orders["company_id"] != UNKNOWN).any()
+    # Invoices are matched by company only where both sources name one.
+    naming = orders.filter(pl.col("company_id") != UNKNOWN, (users != UNKNOWN).any())["source"].unique()
     orders = orders.join(_reissued(orders), on=_ORDER, how="anti")
     current = orders.filter("is_spend", pl.col("order_date") >= month.first_day)
+    absences = _absences(coverage, orders, last_month, month, matching)
     explained = (
         current.join(covering, on="source", how="semi")
-        .join(_doubted(current, missing, trade, month, matching), on=_PAIR, how="left")
+        .join(_doubted(current, absences, trade), on=_PAIR, how="left")
         .join(suppliers.with_columns(has_left=has_left), on="supplier_id", how="left")
         .join(_availability(lines, sold, items), on=_ORDER, how="left")
-        .with_columns(
-            spend="total", reason=_reason(users if names_companies else None, suppliers["supplier_id"])
-        )
+        .with_columns(spend="total", reason=_reason(users, naming, suppliers["supplier_id"]))
     )
     reasons = pl.concat([earlier, explained.select(earlier.columns)])
     orders = orders.join(reasons, on=_ORDER, how="left")
@@ -107,7 +109,7 @@ def off_marketplace(
     outputs = {tables.OFF_MARKETPLACE: totals, tables.OFF_MARKETPLACE_ORDERS: explained}
     if limits and explained.is_empty():
         return notes({tables.OUTSIDE: limits[0]})
-    if tables.ORDERS_MISSING in totals["reason"]:
+    if "marketplace" in missing["channel"] and tables.ORDERS_MISSING in totals["reason"]:
         limits.append(
             "If the marketplace really had no orders in its gap, list that month in `quiet_months`."
         )
@@ -116,20 +118,33 @@ def off_marketplace(
     return outputs | notes({}, {tables.OUTSIDE: " ".join(limits)} if limits else {})
 
 
-def _doubted(
-    outside: pl.DataFrame,
-    missing: pl.DataFrame,
-    trade: pl.DataFrame,
+def _absences(
+    coverage: pl.DataFrame,
+    orders: pl.DataFrame,
+    ordered: pl.DataFrame,
     month: Month,
     matching: MatchingSettings,
 ) -> pl.DataFrame:
+    """For each marketplace, until when an invoice may be for an order that it lacks: `doubted_until`."""
+    marketplaces, first = coverage.filter(channel="marketplace"), (month - 1).first_day
+    ends = marketplaces.filter(gap=MISSING).select(
+        "source", doubted_until=pl.col("month").dt.month_end() + timedelta(days=matching.days_after)
+    )
+    if marketplaces["month"].min() == first:
+        # In its second month, the slowest invoices are still for orders from before its data.
+        pairs = orders.join(ordered, left_on=_MATCH, right_on=_ORDER, suffix="_of_order")
+        delay = pl.col("order_date") - pl.col("order_date_of_order")
+        ends = ends.vstack(
+            pairs.select(source="matched_source", doubted_until=first + delay - timedelta(days=1))
+        )
+    return ends.group_by("source").max().filter(pl.col("doubted_until") >= month.first_day)
+
+
+def _doubted(outside: pl.DataFrame, gaps: pl.DataFrame, trade: pl.DataFrame) -> pl.DataFrame:
     """Until when a supplier's invoices to a company may be for orders in a gap.
 
     They may not if they dwarf what it usually sells there, both in all and to that company.
     """
-    gaps = missing.filter(channel="marketplace").group_by("source")
-    gaps = gaps.agg(doubted_until=pl.max("month").dt.month_end() + timedelta(days=matching.days_after))
-    gaps = gaps.filter(pl.col("doubted_until") >= month.first_day)
     sold = trade.filter(pl.col("source").is_in(gaps["source"].to_list()))
     sold = sold.with_columns(pl.col("source", *_PAIR).cast(pl.String), pl.col("spend").cast(pl.Float64))
     invoiced = outside.group_by(_PAIR).agg(pl.col("total").cast(pl.Float64).clip(0).sum())
@@ -210,15 +225,15 @@ def _availability(lines: pl.DataFrame, sold: pl.DataFrame, items: pl.DataFrame) 
     )
 
 
-def _reason(users: pl.Series | None, sellers: pl.Series) -> pl.Expr:
-    company = pl.col("company_id")
-    lacks_company = pl.lit(False) if users is None else company == UNKNOWN
+def _reason(users: pl.Series, naming: pl.Series, sellers: pl.Series) -> pl.Expr:
+    company, is_named = pl.col("company_id"), pl.col("source").is_in(naming.implode())
+    lacks_company = is_named & (company == UNKNOWN)
     evidence = {
         # A marketplace export without suppliers cannot show that one is missing from it.
         tables.UNMATCHABLE: lacks_company | (pl.col("supplier_id") == UNKNOWN) | sellers.is_empty(),
         tables.NEVER_THERE: pl.col("has_left").is_null(),
         tables.LEFT: pl.col("has_left"),
-        tables.NOT_USED: pl.lit(False) if users is None else ~company.is_in(users.implode()),
+        tables.NOT_USED: is_named & ~company.is_in(users.implode()),
         tables.ORDERS_MISSING: pl.col("order_date") <= pl.col("doubted_until"),
         tables.ITEMS_UNKNOWN: pl.col("is_available").is_null(),
         tables.NOT_SOLD: ~pl.col("is_available"),

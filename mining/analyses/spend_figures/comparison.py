@@ -15,11 +15,12 @@ EMPTY = f"(SELECT source, month FROM meta.checks WHERE {IS_EMPTY} UNION {_GAPS} 
 DELIVERED = f"(FROM core.coverage ANTI JOIN {EMPTY} USING (month, source))"
 CLOSING = f"SELECT source FROM ({_GAPS} = '{CLOSED}') WHERE month = this_month()"
 """The sources that closed during the month."""
+INVOICED = f"({_GAPS} = '{UNMATCHED}')"
 LATE = f"""
-    SELECT source FROM ({_GAPS} = '{UNMATCHED}')
+    SELECT source FROM {INVOICED}
     WHERE month = this_month() AND month NOT IN (SELECT month FROM {EMPTY})"""
 """The outside sources whose month has invoices for the orders that an earlier one lacks."""
-_KNOWN = f"(FROM {DELIVERED} ANTI JOIN ({_GAPS} = '{UNMATCHED}') USING (month, source))"
+_KNOWN = f"(FROM {DELIVERED} ANTI JOIN {INVOICED} USING (month, source))"
 
 
 @dataclass(frozen=True)
