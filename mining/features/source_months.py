@@ -10,6 +10,7 @@ import polars as pl
 from ...schemas.month import LONG_WEEKEND_DAYS, Month
 from ...schemas.settings.matching import MatchingSettings
 from ...schemas.step import Outputs, Read, step
+from ...schemas.tables.columns import UNKNOWN
 from ...schemas.tables.core import COVERAGE, MATCHED, ORDERS
 from ...schemas.tables.features import CLOSED, MISSING, SOURCE_MONTHS, UNMATCHED
 
@@ -32,7 +33,11 @@ Row = dict[str, Any]
 
 @step(
     reads={
-        "orders": Read(ORDERS, ("source", "order_date", "total", "is_spend", "not_spend_reason"), coded=True),
+        "orders": Read(
+            ORDERS,
+            ("source", "order_date", "supplier_id", "total", "is_spend", "not_spend_reason"),
+            coded=True,
+        ),
         "coverage": Read(COVERAGE),
         "earlier": Read(SOURCE_MONTHS, months=24, before=True),
     },
@@ -71,23 +76,41 @@ def source_months(
     lately = year.filter(pl.col("month").is_in([one.first_day for one in matching.reach(month)]))
     lacked = lately.filter(channel="marketplace", gap=MISSING)["source"].unique().sort()
     absent_lately = sum(usual[source] for source in lacked)
-    is_first = earlier.filter(channel="marketplace").is_empty()
-    begun = [row for row in rows if is_first and row["channel"] == "marketplace"]
     for row in (row for row in rows if row["channel"] == "outside" and not row["gap"]):
         least, before = UNMATCHED_SHARE * usual.get(row["source"], 0), past.get(row["source"], [])
-        has_older = _has_older_invoices(row, before, begun, orders)
+        has_older = _has_older_invoices(row, rows, earlier, orders)
         if has_older or absent > least or (absent_lately > least and _matches_less(row, before)):
             row["gap"] = UNMATCHED
     return {SOURCE_MONTHS: pl.DataFrame(rows, SOURCE_MONTHS.schema)}
 
 
-def _has_older_invoices(row: Row, before: list[Row], begun: list[Row], orders: pl.DataFrame) -> bool:
-    """Whether an outside source's month seems to have invoices for orders from before the marketplaces had `begun`."""
-    if not begun or sum(own["spend"] for own in begun) <= UNMATCHED_SHARE * abs(float(row["spend"])):
+def _has_older_invoices(row: Row, rows: list[Row], earlier: pl.DataFrame, orders: pl.DataFrame) -> bool:
+    """Whether an outside source's month seems to have invoices for orders from before any marketplace's data."""
+    markets = [own for own in rows if own["channel"] == "marketplace"]
+    known = earlier.filter(channel="marketplace")["month"].unique()
+    if not markets or len(known) > 1:
         return False
-    first_matched, _ = _days(orders.filter(source=row["source"], not_spend_reason=MATCHED))
-    delay = first_matched - min(own["first_day"] for own in begun)
-    return bool(before) or (row["matched"] > UNMATCHED_SHARE * row["orders"] and delay > LONG_WEEKEND_DAYS)
+    own = orders.filter(source=row["source"])
+    if known.is_empty():
+        first_matched, _ = _days(own.filter(not_spend_reason=MATCHED))
+        delay = first_matched - min(market["first_day"] for market in markets)
+        is_slow = not _is_invoicing(row) or delay > LONG_WEEKEND_DAYS
+    else:
+        # Invoices that begin to match only in the second month take a month or more.
+        first = earlier.filter(source=row["source"], month=known[0], gap=UNMATCHED).to_dicts()
+        is_slow = _is_invoicing(row) and any(not _is_invoicing(then) for then in first)
+    sold = orders.filter(pl.col("source").is_in([market["source"] for market in markets]))
+    sellers = sold.filter(pl.col("supplier_id") != UNKNOWN).group_by("supplier_id").agg(sold=pl.sum("total"))
+    invoiced = (
+        own.filter("is_spend").group_by("supplier_id").agg(pl.sum("total")).join(sellers, on="supplier_id")
+    )
+    doubted = invoiced.select(pl.min_horizontal("total", "sold").sum()).item()
+    return is_slow and float(doubted) > UNMATCHED_SHARE * abs(float(row["spend"]))
+
+
+def _is_invoicing(row: Row) -> bool:
+    """More of its orders match the marketplace's than would by chance."""
+    return row["matched"] > UNMATCHED_SHARE * row["orders"]
 
 
 def _figures(orders: pl.DataFrame, before: list[Row]) -> Row:

@@ -98,8 +98,10 @@ def _why_not_comparable(period: Period, sources: dict[Month, set[str]], snapshot
         if present and (now.isdisjoint(snapshot.marketplaces) != before.isdisjoint(snapshot.marketplaces)):
             return "The marketplace covers only one of the years, and invoices for its orders are not spend."
         for one in (month, month - 12):
-            for name in sorted(name for name in present if (name, one) in snapshot.unmatched):
-                return f"In {one.in_words}, the source {name} has invoices whose orders seem to be missing."
+            if late := [name for name in present if (name, one) in snapshot.unmatched]:
+                return (
+                    f"In {one.in_words}, the source {min(late)} has invoices whose orders seem to be missing."
+                )
     return None
 
 

@@ -53,7 +53,9 @@ def gaps(days, closes=False, other=(), channel="marketplace", quiet=()):
     covered = [(month.first_day, *source) for month in months for source in covering]
     orders = pl.DataFrame(rows, ["source", "month", "order_date"], orient="row")
     tables = {
-        ORDERS: orders.with_columns(total=1, is_spend=True, not_spend_reason=pl.lit(None, pl.String)),
+        ORDERS: orders.with_columns(
+            total=1, supplier_id="source", is_spend=True, not_spend_reason=pl.lit(None, pl.String)
+        ),
         COVERAGE: pl.DataFrame(covered, COVERAGE.schema, orient="row"),
     }
     settings = make_settings(
@@ -176,23 +178,22 @@ def invoiced(lag_days, lacking=(), months=7):
     return [row for row in orders if FIRST <= Month.of(row["month"]) < FIRST + months]
 
 
-@pytest.mark.parametrize(("lag_days", "unmatched"), [(0, [4]), (20, [4, 5])])
+@pytest.mark.parametrize(("lag_days", "unmatched"), [(0, [4]), (20, [0, 1, 4, 5])])
 def test_an_outside_source_has_a_gap_for_as_long_as_invoices_for_the_missing_orders_come(lag_days, unmatched):
     found = run_steps([source_months], *core_tables(invoiced(lag_days, [4])))[SOURCE_MONTHS]
     assert found.filter(gap="unmatched")["month"].to_list() == [(FIRST + one).first_day for one in unmatched]
 
 
 @pytest.mark.parametrize(
-    ("lag_days", "is_ledger_older", "is_gap"), [(0, False, False), (6, False, True), (20, True, True)]
+    ("lag_days", "invoicer", "gaps"),
+    [(0, "Acme", []), (6, "Acme", [1]), (30, "Acme", [1, 2]), (6, "Landlord", [])],
 )
-def test_a_marketplaces_first_month_has_invoices_for_older_orders(lag_days, is_ledger_older, is_gap):
-    orders = invoiced(lag_days) + [order((FIRST - 1).first_day, source="invoices")] * is_ledger_older
-    tables, months = core_tables(orders)
-    found = run_steps([trade, source_months, forecasts], tables, months)
-    assert (
-        found[SOURCE_MONTHS].drop_nulls("gap")["month", "gap"].rows()
-        == [(FIRST.first_day, "unmatched")] * is_gap
-    )
+def test_a_marketplaces_first_months_have_invoices_for_older_orders(lag_days, invoicer, gaps):
+    orders = [
+        row | {"supplier_id": invoicer} if row["source"] == "invoices" else row for row in invoiced(lag_days)
+    ]
+    found = run_steps([trade, source_months, forecasts], *core_tables(orders))
+    assert found[SOURCE_MONTHS].drop_nulls("gap")["month"].dt.month().to_list() == gaps
     assert set(found[FISCAL_YEAR_FORECASTS]["gap_estimate"]) == {0}
 
 

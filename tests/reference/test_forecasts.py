@@ -92,7 +92,7 @@ def test_next_month_beats_both_baselines_by_company_and_category(name, share, re
 def test_birminghams_errors_are_those_in_the_docs(birmingham):
     errors, _ = birmingham
     assert {level: figures for level, *figures in errors.rows()} == {
-        "category": pytest.approx([0.377, 0.447, 0.486], abs=0.005),
+        "category": pytest.approx([0.376, 0.447, 0.486], abs=0.005),
         "company": pytest.approx([0.541, 0.609, 0.681], abs=0.005),
         "total": pytest.approx([0.217, 0.221, 0.228], abs=0.005),
     }

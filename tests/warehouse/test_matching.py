@@ -14,6 +14,11 @@ SOURCES = "".join(
     for name, channel in (("market", "marketplace"), ("invoices", "outside"))
 )
 HEADER = "id,date,total,co,by"
+WITH_LEDGER = f"""{SOURCES}
+    [sources.ledger]
+    channel = "outside"
+    orders.files = "inbox/ledger*"
+    orders.columns = {{ order_id = "id", order_date = "date", total = "total", supplier_name = "by" }}"""
 
 # Orders, invoices, and the order that each invoice matches. Each case has a supplier of its own.
 CASES = {
@@ -116,12 +121,7 @@ def test_a_foreign_invoice_may_have_its_own_vat_and_a_system_need_name_no_compan
 
 
 def test_a_source_without_companies_matches_whether_or_not_another_names_them(tmp_path):
-    ledger = (
-        SOURCES.split("[sources.invoices]")[1]
-        .replace("invoices", "ledger")
-        .replace(' company_name = "co",', "")
-    )
-    shop = Shop(tmp_path, f"{SOURCES}[sources.ledger]{ledger}")
+    shop = Shop(tmp_path, WITH_LEDGER)
     shop.drop("market.csv", HEADER, "1,2024-01-02,100,Co,Acme", "2,2024-01-30,7,Co,Acme")
     shop.drop("invoices.csv", HEADER, "1,2024-01-03,100,Other,Acme", "2,2024-01-31,7,Co,Acme")
     shop.drop("ledger.csv", HEADER, "1,2024-01-03,100,,Acme", "2,2024-01-31,20,,Acme")
@@ -133,12 +133,12 @@ def test_a_source_without_companies_matches_whether_or_not_another_names_them(tm
 
 
 def with_tax(folder, taxed):
-    """Fifty orders and as many invoices, of which the first few are for those with 8.875% on top."""
+    """Fifty orders and as many invoices, of which the first few are for those with 8.81% on top."""
     shop, totals = Shop(folder, SOURCES), [200 + 13.37 * n**2 for n in range(50)]
     shop.drop(
         "market.csv", HEADER, *(f"{n},2024-01-10,{total:.2f},Co,Acme" for n, total in enumerate(totals))
     )
-    invoiced = [total * 1.08875 if n < taxed else total + 11 for n, total in enumerate(totals)]
+    invoiced = [total * 1.0881 if n < taxed else total + 11 for n, total in enumerate(totals)]
     shop.drop(
         "invoices.csv", HEADER, *(f"{n},2024-01-19,{total:.2f},Co,Acme" for n, total in enumerate(invoiced))
     )
@@ -147,15 +147,43 @@ def with_tax(folder, taxed):
 
 def test_a_tax_that_matching_does_not_know_is_asked_about_until_it_is_set_or_denied(tmp_path):
     shop, problem = with_tax(tmp_path, 50)
-    assert "50 invoices equal to marketplace orders but for 8.875%" in problem
-    assert "vat_rates = [0.25, 0.08875] under [matching]" in problem
+    assert "50 invoices equal to marketplace orders but for 8.81%" in problem
+    assert "vat_rates = [0.0881, 0.25] under [matching]" in problem
     review = shop.value("SELECT review_id FROM meta.reviews")
-    shop.configure(f"{SOURCES}[matching]\nvat_rates = [0.25, 0.08875]")
+    shop.configure(f"{SOURCES}[matching]\nvat_rates = [0.0881, 0.25]")
     assert ingest(tmp_path).problem is None
     assert shop.value("SELECT count(*) FROM core.orders WHERE is_spend") == 50
     shop.configure(SOURCES)
     assert ingest(tmp_path).problem and answer(tmp_path, review, "apart").problem is None
     assert shop.value("SELECT count(*) FROM core.orders WHERE is_spend") == 100
+
+
+def test_each_rate_is_asked_about_and_the_advice_keeps_those_of_other_currencies(tmp_path):
+    """The older rate is in none of the newest invoices."""
+    shop = Shop(tmp_path, SOURCES.replace('"by"', '"by", currency = "in"'), 'rates = "rates.csv"')
+    shop.write("rates.csv", "currency,date,rate", "GBP,2024-01-01,9")
+    cases = [(1, 150, "DKK", 1.08), (3, 320, "DKK", 1.0825), (3, 1, "GBP", 1.2)]
+    for name in ("market", "invoices"):
+        rows = (
+            f"{code}{month}-{n},2024-0{month}-10,{(300 + 17.31 * n) * tax ** (name != 'market'):.2f},Co,Firm {n},{code}"
+            for month, count, code, tax in cases
+            for n in range(count)
+        )
+        shop.drop(f"{name}.csv", f"{HEADER},in", *rows)
+    ingest(tmp_path)
+    questions = shop.rows("SELECT question FROM meta.reviews WHERE kind = 'tax_rate' ORDER BY 1")
+    assert [text.split("vat_rates = ")[1].split(" under")[0] for (text,) in questions] == [
+        "[0.08, 0.2, 0.25]",
+        "[0.0825, 0.2, 0.25]",
+    ]
+
+
+def test_a_markup_that_only_another_company_pays_is_no_tax(tmp_path):
+    shop = Shop(tmp_path, SOURCES)
+    for name, company, factor in (("market", "North", 1), ("invoices", "South", 1.1)):
+        rows = (f"{n},2024-01-10,{factor * (300 + 17 * n**2):.2f},{company},Acme" for n in range(20))
+        shop.drop(f"{name}.csv", HEADER, *rows)
+    assert ingest(tmp_path).problem is None
 
 
 def test_no_tax_is_seen_among_so_many_small_orders_that_any_rate_fits(tmp_path):
@@ -208,6 +236,16 @@ def test_amounts_that_rounding_puts_on_either_side_of_a_half_are_equal(tmp_path)
             f"{name}.csv", HEADER, *(f"{n},2024-01-1{n},10{n}.{cents},{company},Acme" for n in range(6))
         )
     assert "has 6 invoices equal to marketplace orders" in ingest(tmp_path).problem
+
+
+def test_a_ledger_without_companies_is_asked_about_beside_a_source_with_them(tmp_path):
+    shop = Shop(tmp_path, WITH_LEDGER)
+    shop.drop("invoices.csv", HEADER, "1,2024-01-03,9,North,Taxi")
+    for name, supplier in (("market", "Acme"), ("ledger", "Paper Group")):
+        shop.drop(
+            f"{name}.csv", HEADER, *(f"{n},2024-01-1{n},{100 + 4 * n},North,{supplier}" for n in range(6))
+        )
+    assert "'Paper Group' and 'Acme' one supplier" in ingest(tmp_path).problem
 
 
 def test_a_few_equal_amounts_raise_no_question(tmp_path):

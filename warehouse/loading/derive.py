@@ -25,7 +25,7 @@ from .categories import respelt_categories, with_supplier_ids
 from .identity.resolve import Resolved, resolve
 from .identity.spellings import spellings
 from .inverted_rates import inverted_rate_doubts
-from .matching import with_matches
+from .matching import spend_orders
 from .money import daily_rates, in_currency, old_rate_doubts
 from .new_statuses import status_doubts
 from .reconcile.replay import reconcile
@@ -179,11 +179,6 @@ def _resolved(
         )
 
     return resolve(entity, mentions, own.aliases.filter(entity=entity), journal, buyers_of, names_file)
-
-
-def spend_orders(space: Workspace, every_order: Relation, settings: Settings) -> Relation:
-    matched = with_matches(space, every_order, space.frame(core.ORDERS.empty()), settings)
-    return query("FROM orders WHERE is_spend", orders=matched)
 
 
 def _monthly_spend(space: Workspace, every_order: Relation, settings: Settings) -> dict[date, Decimal]:

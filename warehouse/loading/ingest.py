@@ -25,9 +25,10 @@ from .accounts import skipped_rows, unmended_rows
 from .categories import every_category
 from .changes import changes_since_booking
 from .contracts import write_contracts
-from .derive import Derived, derive, spend_orders
+from .derive import Derived, derive
 from .extracts import admit_extracts
 from .identity.lookalikes import name_reviews, proposals
+from .matching import spend_orders
 from .moves import follow_settings, move_doubts
 from .progress import Progress
 from .relations import Workspace, joins_as_written, workspace

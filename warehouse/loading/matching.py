@@ -6,28 +6,28 @@ import polars as pl
 
 from ...schemas.month import Month
 from ...schemas.settings.project import Settings
-from ...schemas.tables.core import MATCHED
+from ...schemas.tables.core import MATCHED, ORDERS
 from ..database import literal
 from .relations import Relation, Workspace, query
 from .shapes import MENTIONS
 
 # A day's equal orders are paired as one lot, or thousands of them would make millions of pairs.
 _ELIGIBLE = """
-    SELECT version, source, order_id, order_date, month, channel = 'outside' AS is_invoice,
+    SELECT version, source, order_id, order_date, month, supplier_id, channel = 'outside' AS is_invoice,
         original_currency, original_total::DOUBLE AS value,
         CASE WHEN list_contains([{naming}]::TEXT[], source) THEN company_id END AS company,
         hash({named}, original_currency) AS parties,
         hash(source, order_date, parties, company, value) AS lot
-    FROM (FROM orders UNION ALL BY NAME FROM earlier WHERE channel = 'marketplace')
-    WHERE not_spend_reason IS NULL AND original_total <> 0 AND '(unknown)' NOT IN ({named})"""
+    FROM orders WHERE not_spend_reason IS NULL AND original_total <> 0 AND '(unknown)' NOT IN ({named})"""
+SAME_PARTIES = "o.parties = i.parties AND coalesce(o.company = i.company AND o.company <> '(unknown)', true)"
 # Months come in order and an invoice never sees a later one, so new orders change no earlier match.
-_CANDIDATES = """
+_CANDIDATES = f"""
     SELECT i.version AS invoice, i.source AS system, o.lot, i.factor <> 1 AS has_vat,
         o.order_date > i.order_date AS is_early
     FROM invoices i
     JOIN (SELECT DISTINCT lot, order_date, month, parties, company, value FROM eligible WHERE NOT is_invoice) o
-        ON o.parties = i.parties AND {same_amount}
-    WHERE {in_time} AND o.month <= i.month AND coalesce(o.company = i.company AND o.company <> '(unknown)', true)
+        ON {SAME_PARTIES} AND {{same_amount}}
+    WHERE {{in_time}} AND o.month <= i.month
     ORDER BY i.month, has_vat, is_early, i.order_date, i.source, i.order_id"""
 _ORDERS = """
     SELECT lot, source, order_id FROM eligible SEMI JOIN candidates USING (lot)
@@ -64,12 +64,21 @@ def with_matches(space: Workspace, orders: Relation, earlier: Relation, settings
     )
 
 
+def spend_orders(space: Workspace, every_order: Relation, settings: Settings) -> Relation:
+    matched = with_matches(space, every_order, space.frame(ORDERS.empty()), settings)
+    return query("FROM orders WHERE is_spend", orders=matched)
+
+
 def _has_both_channels(settings: Settings) -> bool:
     return len({source.channel for source in settings.sources.values()}) > 1
 
 
 def both_name_companies(settings: Settings) -> bool:
     return len({settings.sources[name].channel for name in _naming_companies(settings)}) > 1
+
+
+def all_name_companies(settings: Settings) -> bool:
+    return len(_naming_companies(settings)) == len(settings.sources)
 
 
 def _naming_companies(settings: Settings) -> list[str]:
@@ -83,13 +92,22 @@ def _naming_companies(settings: Settings) -> list[str]:
     ]
 
 
+def eligible_orders(orders: Relation, settings: Settings) -> Relation:
+    """Those that can be matched, with what `SAME_PARTIES` compares."""
+    # As part of the key, the company keeps a join small.
+    named = "company_id, supplier_id" if all_name_companies(settings) else "supplier_id"
+    naming = ", ".join(map(literal, _naming_companies(settings)))
+    return query(_ELIGIBLE.format(named=named, naming=naming), orders=orders)
+
+
 def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Settings) -> pl.DataFrame:
     """The version of each `invoice`, with the source and order_id of the marketplace order behind it."""
-    naming = _naming_companies(settings)
-    # As part of the key, the company keeps the join small.
-    named = "company_id, supplier_id" if len(naming) == len(settings.sources) else "supplier_id"
-    sql = _ELIGIBLE.format(named=named, naming=", ".join(map(literal, naming)))
-    eligible = space.materialised(query(sql, orders=orders, earlier=earlier))
+    both = query(
+        "FROM orders UNION ALL BY NAME FROM earlier WHERE channel = 'marketplace'",
+        orders=orders,
+        earlier=earlier,
+    )
+    eligible = space.materialised(eligible_orders(both, settings))
     currencies = space.collect("SELECT DISTINCT original_currency FROM eligible", eligible=eligible)
     invoices = query("FROM eligible WHERE is_invoice", eligible=eligible)
     candidates = space.collect(

@@ -5,50 +5,52 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from ...schemas.settings.project import Settings
-from ...schemas.tables.columns import UNKNOWN
 from ...schemas.wording import counted
 from ..journal.entries import Answer
 from ..journal.journal import Journal
 from .identity.resolve import Resolved
-from .matching import conditions, with_expected
+from .matching import SAME_PARTIES, conditions, eligible_orders, spend_orders
 from .relations import Relation, Workspace, query
 from .reviews import Doubt
 
-# Rates are multiples of 0.025%, as New York's 8.875% and Quebec's 14.975% are.
-STEPS, LOWEST_RATE, HIGHEST_RATE = 4000, 0.02, 0.3
-# Of each outside source's newest invoices with like orders, one rate must fit this share, at this many amounts.
-NEWEST, LEAST_SHARE, FEWEST_AMOUNTS = 300, 0.2, 8
+LOWEST_RATE, HIGHEST_RATE = 0.02, 0.3
+# Rates are sought in bands, since rounding blurs those of small amounts, and are then told to the nearest step.
+BAND, STEP = 0.00025, 0.00005
+# One rate must fit this share of a sample's invoices, and this many amounts.
+SAMPLE, LEAST_SHARE, FEWEST_AMOUNTS = 300, 0.2, 8
 
-_PURCHASES = f"""
-    SELECT version, load_id, source, order_date, supplier_id, original_currency, original_total::DOUBLE AS value,
-        original_total
-    FROM orders WHERE not_spend_reason IS NULL AND original_total > 0 AND supplier_id <> '{UNKNOWN}'"""
-_NEWEST = f"""
-    SELECT unnest(arg_max(i, (order_date, version), {NEWEST}), recursive := true)
-    FROM invoices i SEMI JOIN sellers ON id = supplier_id GROUP BY source"""
-_ALIKE = "o.supplier_id = i.supplier_id AND o.original_currency = i.original_currency AND {in_time}"
-_MATCHING = f"""
-    SELECT DISTINCT i.version, i.load_id, i.source, i.order_date, i.original_currency AS currency,
-        i.original_total AS value, i.original_total AS spend
-    FROM ordered o JOIN invoices i ON {_ALIKE} AND {{same_amount}}"""
+# Each source has two: its newest invoices, and some from all its history.
+_SAMPLES = f"""
+    SELECT sample, unnest(rows, recursive := true) FROM (
+        SELECT arg_max(i, (order_date, version), {SAMPLE}) AS newest, arg_max(i, hash(version), {SAMPLE}) AS spread
+        FROM (FROM invoices SEMI JOIN sellers ON id = supplier_id WHERE value > 0) i GROUP BY source
+    ) UNPIVOT (rows FOR sample IN (newest, spread))"""
 _RATES = f"""
-    WITH pairs AS (
-        SELECT i.source, i.version, i.value, greatest(i.value, o.value) AS gross, least(i.value, o.value) AS net,
-            round((gross / net - 1) * {STEPS}) / {STEPS} AS rate
-        FROM ordered o JOIN invoices i ON {_ALIKE}
-    ), fits AS (
-        SELECT source, rate, count(DISTINCT version) AS fitting, count(DISTINCT value) AS amounts
-        FROM pairs ANTI JOIN matched USING (version)
-        WHERE rate BETWEEN {LOWEST_RATE} AND {HIGHEST_RATE} AND abs(net * (1 + rate) - gross) <= {{tolerance}}
-        GROUP BY ALL
+    WITH pairs AS MATERIALIZED (
+        SELECT i.source, sample, i.version, i.value, least(i.value, o.value) AS net,
+            greatest(i.value, o.value) / net - 1 AS rate,
+            list_bool_or([abs(rate - known) * net <= {{tolerance}} FOR known IN {{known}}]) AS is_known
+        FROM ordered o JOIN invoices i ON {SAME_PARTIES} AND {{in_time}} WHERE o.value > 0
+    ), bands AS (
+        SELECT source, sample, count(DISTINCT version) AS fitting, count(DISTINCT value) AS amounts,
+            round(mode(round(rate / {STEP}) ORDER BY net DESC, rate) * {STEP}, 5) AS likeliest
+        FROM pairs ANTI JOIN (FROM pairs WHERE is_known) USING (version)
+        WHERE rate BETWEEN {LOWEST_RATE} AND {HIGHEST_RATE} GROUP BY source, sample, round(rate / {BAND})
     )
-    SELECT source, rate
-    FROM fits JOIN (SELECT source, count(DISTINCT version) AS invoices FROM pairs GROUP BY ALL) USING (source)
-    WINDOW own AS (PARTITION BY source)
-    -- Among many orders, every rate fits some invoices by chance.
-    QUALIFY fitting - 2 * sum(fitting) OVER own / {(HIGHEST_RATE - LOWEST_RATE) * STEPS} >= {LEAST_SHARE} * invoices
-        AND amounts >= {FEWEST_AMOUNTS} AND rate = first(rate ORDER BY fitting DESC, rate) OVER own
-    ORDER BY source"""
+    SELECT DISTINCT source, likeliest FROM (
+        FROM bands JOIN (SELECT source, sample, count(DISTINCT version) AS invoices FROM pairs GROUP BY ALL)
+            USING (source, sample)
+        -- Among many orders, every band fits some invoices by chance.
+        QUALIFY amounts >= {FEWEST_AMOUNTS} AND fitting >= {LEAST_SHARE} * invoices
+            + 2 * sum(fitting) OVER (PARTITION BY source, sample) * {BAND / (HIGHEST_RATE - LOWEST_RATE)}
+    )
+    -- One rate may show in both samples, and in two bands.
+    QUALIFY likeliest = first(likeliest ORDER BY fitting DESC, likeliest)
+        OVER (PARTITION BY source ORDER BY likeliest RANGE BETWEEN {BAND} PRECEDING AND {BAND} FOLLOWING)
+    ORDER BY ALL"""
+_STAKES = """
+    SELECT version, source, load_id, order_date, original_currency AS currency, original_total AS value, total AS spend
+    FROM spend ANTI JOIN with_rate USING (version) ORDER BY version"""
 
 
 def tax_rate_doubts(
@@ -59,42 +61,48 @@ def tax_rate_doubts(
     settings: Settings,
     journal: Journal,
 ) -> Iterator[Doubt]:
-    """One for each outside source, about its likeliest rate."""
     if len(channels) < 2:
         return
-    ordered, invoiced = (query(_PURCHASES, orders=channels[name]) for name in ("marketplace", "outside"))
-    markets = [name for name, source in settings.sources.items() if source.channel == "marketplace"]
-    sellers = space.frame(suppliers.ids.filter(pl.col("source").is_in(markets)).select("id"))
-    if (newest := space.collect(_NEWEST, invoices=invoiced, sellers=sellers)).is_empty():
-        return
-
-    def matching(orders: Relation, invoices: Relation, settings: Settings) -> pl.DataFrame:
-        expected = with_expected(space, invoices, currencies, settings)
-        return space.collect(_MATCHING.format_map(conditions(settings)), ordered=orders, invoices=expected)
-
-    since = f"DATE '{newest['order_date'].min()}' - {settings.matching.days_after}"
-    lately = space.materialised(query(f"FROM orders WHERE order_date >= {since}", orders=ordered))
-    sample, answered = space.frame(newest), {answer.topic for answer in journal.all(Answer)}
-    rates = _RATES.format(**conditions(settings), tolerance=settings.matching.tolerance)
-    matched = space.frame(matching(lately, sample, settings))
-    for source, rate in space.collect(rates, ordered=lately, invoices=sample, matched=matched).iter_rows():
+    known = {
+        rate for currency in (*currencies, settings.currency) for rate in settings.matching.rates(currency)
+    }
+    answered = {answer.topic for answer in journal.all(Answer)}
+    every_order = query("FROM marketplace UNION ALL BY NAME FROM outside", **channels)
+    for source, rate in _likely_rates(space, channels, suppliers, [0, *sorted(known)], settings):
         if (topic := f"tax_rate: {source} {rate:g}") in answered:
             continue
-        known = settings.matching.rates(settings.currency)
-        rows = matching(ordered, invoiced, _with_rates(settings, (rate,))).filter(source=source)
-        rows = rows.join(matching(ordered, invoiced, settings), on="version", how="anti").sort("version")
-        yield Doubt(
-            "tax_rate",
-            journal.deliveries[rows["load_id"][0]],
-            f"{source} has {counted(rows.height, 'invoice')} equal to marketplace orders but for {100 * rate:g}%, "
-            "and both now count as spend. If that is tax, set "
-            f"vat_rates = {[*known, rate]} under [matching] in spendtide.toml.",
-            choices={"apart": "They are other purchases"},
-            rows=rows,
-            about=f"{100 * rate:g}",
-            topic=topic,
-        )
+        rates = sorted({*known, rate})
+        matching = settings.matching.model_copy(update={"vat_rates": tuple(rates)})
+        rows = space.collect(
+            _STAKES,
+            spend=spend_orders(space, every_order, settings),
+            with_rate=spend_orders(space, every_order, settings.model_copy(update={"matching": matching})),
+        ).filter(source=source)
+        if rows.height >= FEWEST_AMOUNTS:
+            yield Doubt(
+                "tax_rate",
+                journal.deliveries[rows["load_id"][0]],
+                f"The source {source} has {counted(rows.height, 'invoice')} equal to marketplace orders but for "
+                f"{100 * rate:g}%, and both now count as spend. If that is tax, set vat_rates = {rates} under "
+                "[matching] in spendtide.toml.",
+                choices={"apart": "They are other purchases"},
+                rows=rows,
+                about=f"{100 * rate:g}",
+                topic=topic,
+            )
 
 
-def _with_rates(settings: Settings, rates: tuple[float, ...]) -> Settings:
-    return settings.model_copy(update={"matching": settings.matching.model_copy(update={"vat_rates": rates})})
+def _likely_rates(
+    space: Workspace,
+    channels: Mapping[str, Relation],
+    suppliers: Resolved,
+    known: list[float],
+    settings: Settings,
+) -> list[tuple[str, float]]:
+    """Each with its outside source."""
+    ordered, invoiced = (eligible_orders(channels[name], settings) for name in ("marketplace", "outside"))
+    markets = [name for name, source in settings.sources.items() if source.channel == "marketplace"]
+    sellers = space.frame(suppliers.ids.filter(pl.col("source").is_in(markets)).select("id"))
+    samples = space.materialised(query(_SAMPLES, invoices=invoiced, sellers=sellers))
+    sql = _RATES.format(**conditions(settings), tolerance=settings.matching.tolerance, known=known)
+    return space.collect(sql, ordered=ordered, invoices=samples).rows()

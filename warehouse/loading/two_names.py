@@ -14,7 +14,7 @@ from ..journal.entries import Answer
 from ..journal.journal import Journal
 from .identity.lookalikes import JOIN_CHOICES, answered_joins, join_topic
 from .identity.resolve import Resolved
-from .matching import both_name_companies, conditions, with_expected
+from .matching import all_name_companies, both_name_companies, conditions, with_expected
 from .relations import Relation, Workspace, query
 from .reviews import Doubt
 
@@ -75,7 +75,7 @@ def two_name_doubts(
     if len(channels) < 2 or (lone := _only_outside(entities, settings)).is_empty():
         return
     answers = {answer.topic: answer.choice for answer in journal.all(Answer)}
-    company = "company_id" if both_name_companies(settings) else "''"
+    company = "company_id" if all_name_companies(settings) else "''"
     search = partial(_twins, space, channels, currencies, settings)
     twins = search(lone, _PURCHASES.format(supplier="supplier_id", company=company))
     if _name_companies_apart(lone, entities["company"], settings, journal):

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from itertools import islice
-from operator import itemgetter
+from itertools import accumulate
 from typing import Any
 
 import polars as pl
@@ -47,18 +47,36 @@ def uncredited(repeats: pl.DataFrame, orders: pl.DataFrame, invoiced: pl.DataFra
     return repeats.remove(pl.int_range(pl.len()).is_in(cancelled))
 
 
+@dataclass(eq=False)
+class _Run:
+    """Equal orders, of which each but the first repeats another."""
+
+    amount: Decimal
+    since: date
+    bills: set[str | None] = field(default_factory=lambda: {None})
+    standing: list[Row] = field(default_factory=list)
+
+    def cancel(self, count: int, bill: str | None) -> list[int]:
+        if bill:
+            self.standing.sort(key=lambda row: (row["reference"] != bill, row["earlier_reference"] != bill))
+        cancelled, self.standing = self.standing[:count], self.standing[count:]
+        return [row["row"] for row in cancelled]
+
+
 class _Ledger:
-    """One account's repeats that stand. A credit that names an invoice is for the repeats beside that one alone."""
+    """One account's repeats. A credit that names a known `bill` is for the runs with that one alone."""
 
     def __init__(self, repeats: list[Row], orders: Iterable[tuple[Decimal, str | None]]) -> None:
-        self._standing: dict[Decimal, list[Row]] = defaultdict(list)
-        self._since: dict[str | None, dict[Decimal, date]] = defaultdict(dict)
+        runs: dict[tuple[str, str], _Run] = {}
+        for row in repeats:
+            first = _Run(row["original_total"], row["earlier_order_date"])
+            run = runs.setdefault((row["earlier_source"], row["earlier_order_id"]), first)
+            runs[row["source"], row["order_id"]] = run
+            run.bills |= {row["reference"], row["earlier_reference"]}
+            run.standing.append(row)
+        self._runs = list(dict.fromkeys(runs.values()))
+        self._parts: dict[str | None, list[Decimal]] = defaultdict(list)
         self._amounts: dict[str | None, set[Decimal]] = defaultdict(set)
-        self._parts: dict[str | None, Decimal] = defaultdict(Decimal)
-        for row in sorted(repeats, key=itemgetter("earlier_order_date", "row")):
-            self._standing[row["original_total"]].append(row)
-            for bill in (row["reference"], row["earlier_reference"], None):
-                self._since[bill].setdefault(row["original_total"], row["earlier_order_date"])
         for amount, reference in orders:
             self._amounts[reference].add(amount)
             self._amounts[None].add(amount)
@@ -66,33 +84,28 @@ class _Ledger:
     def credit(self, amount: Decimal, day: date, reference: str | None) -> list[int]:
         """The `row` of each repeat that it cancels."""
         bill = reference if reference in self._amounts else None
-        due = {own: len(self._standing[own]) for own, since in self._since[bill].items() if since <= day}
-        if amount in due:
-            return self._cancel(amount, 1, bill)
-        if amount in self._amounts[bill]:
-            return []
-        counts = _coming_to(total := self._parts[bill] + amount, due)
-        self._parts[bill] = total if bill and not counts else Decimal()
-        return [row for own, count in counts.items() for row in self._cancel(own, count, bill)]
-
-    def _cancel(self, amount: Decimal, count: int, bill: str | None) -> list[int]:
-        rows = self._standing[amount]
+        due = [run for run in self._runs if run.standing and run.since <= day and bill in run.bills]
+        if amount in self._amounts[bill] or any(run.amount == amount for run in due):
+            return next((run.cancel(1, bill) for run in due if run.amount == amount), [])
+        parts = [amount, *self._parts.pop(bill, ())]
+        for total in accumulate(parts):
+            if counts := _coming_to(total, due):
+                return [row for run, count in counts.items() for row in run.cancel(count, bill)]
         if bill:
-            rows.sort(key=lambda row: (row["reference"] != bill, row["earlier_reference"] != bill))
-        self._standing[amount] = rows[count:]
-        return [row["row"] for row in rows[:count]]
+            self._parts[bill] = parts
+        return []
 
 
-def _coming_to(total: Decimal, due: dict[Decimal, int]) -> dict[Decimal, int]:
-    """How many repeats of each amount make up `total`: all, or some of one. Their originals may be in it too."""
-    due = {amount: count for amount, count in sorted(due.items(), reverse=True) if count}
-    repeats = sum(amount * count for amount, count in due.items())
-    if total in (repeats, repeats + sum(due)):
-        return due
-    fitting = (
-        amount for amount, count in due.items() if total % amount == 0 and total <= (count + 1) * amount
-    )
-    return {amount: int(total // amount) for amount in islice(fitting, 1)}
+def _coming_to(total: Decimal, due: list[_Run]) -> dict[_Run, int]:
+    """How many orders of each run make up `total`: its repeats, all, or half; or else some of one run."""
+    sizes = {run: len(run.standing) + 1 for run in due}
+    ways = [
+        {run: size - 1 for run, size in sizes.items()},
+        sizes,
+        {run: size // 2 for run, size in sizes.items()},
+    ]
+    ways += [{run: min(int(total // run.amount), size)} for run, size in sizes.items()]
+    return next((way for way in ways if sum(run.amount * count for run, count in way.items()) == total), {})
 
 
 def _credits(orders: pl.DataFrame) -> pl.DataFrame:

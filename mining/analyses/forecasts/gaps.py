@@ -47,10 +47,11 @@ class Gaps:
     ) -> None:
         excused = _places(own.filter(pl.col("present") < 1, pl.col("gap").ne_missing(MISSING)), months)
         paused, unmatched = _paused(own, months), _places(own.filter(gap=UNMATCHED), months)
-        # Invoices for orders from before these months are in them only once.
-        is_opening = 0 in unmatched and 0 not in lost and not idle[0]
         for run in _runs(own.drop_nulls("gap"), months):
-            for row in (row for row in run if row + YEAR not in excused and (row or not is_opening)):
+            # Invoices for orders from before these months are in them only once.
+            if run[0] == 0 and set(run) <= set(unmatched) - lost and not idle[run].any():
+                continue
+            for row in (row for row in run if row + YEAR not in excused):
                 # An outside source's gap outlasts the marketplace's that causes it.
                 is_beside_pause = row in unmatched and idle[run].any()
                 if row in paused or (is_beside_pause and lost.isdisjoint(self._in_reach[row])):

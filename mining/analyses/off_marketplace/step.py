@@ -13,7 +13,7 @@ from ....schemas.tables.features import MISSING, SOURCE_MONTHS, TRADE
 from ....schemas.tables.items import ITEM_MONTHLY, LINES
 from ....schemas.tables.suppliers import SUPPLIER_HISTORY
 from ....schemas.wording import listed
-from ...features.source_months import UNMATCHED_SHARE
+from ...features.source_months import EDGE_SHARE, UNMATCHED_SHARE
 from ..supplier_loss.gone import gone_suppliers
 from ..supplier_loss.tables import SUPPLIER_STATUS
 from . import tables
@@ -133,7 +133,7 @@ def _absences(
     if marketplaces["month"].min() == first:
         # In its second month, the slowest invoices are still for orders from before its data.
         pairs = orders.join(ordered, left_on=_MATCH, right_on=_ORDER, suffix="_of_order")
-        delay = pl.col("order_date") - pl.col("order_date_of_order")
+        delay = (pl.col("order_date") - pl.col("order_date_of_order")).quantile(1 - EDGE_SHARE)
         ends = ends.vstack(
             pairs.select(source="matched_source", doubted_until=first + delay - timedelta(days=1))
         )

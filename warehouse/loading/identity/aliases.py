@@ -27,7 +27,9 @@ def alias_of(aliases: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
         found.append(pl.when(in_source & name.str.contains(regex)).then(pl.lit(rule, pl.UInt32)))
     bare = rules.remove(pl.col("alias").str.contains("*", literal=True))
     bare = bare.with_columns(name_key(pl.col("alias"), is_organisation=False))
-    bare = bare.filter(pl.n_unique("name").over("alias") == 1).unique(["source", "alias"], keep="first")
+    bare = bare.filter(pl.n_unique("name").over("source", "alias") == 1).unique(
+        ["source", "alias"], keep="first"
+    )
     found += _looked_up(bare, name_key(pl.col("name"), is_organisation=False))
     rule = mentions.with_columns(rule=pl.coalesce(found))["rule"]
     return pl.DataFrame({"alias": rules["name"].gather(rule), "rule": rules["alias"].gather(rule)})
