@@ -11,6 +11,18 @@ from .slices import SEGMENT, Filter
 
 _PRICED = ("supplier", "company", "category", "item")
 _RULED = ("supplier", "category", "item")
+# Each day's units at a price, less those that later credits take back, the latest first.
+_STANDING = """
+    WITH days AS (
+        SELECT month, order_date, unit, currency, price,
+            sum(sum(quantity)) OVER (PARTITION BY unit, currency, price ORDER BY order_date) AS so_far
+        FROM {lines} GROUP BY month, order_date, unit, currency, price
+    ), lasting AS (
+        SELECT *, min(so_far) OVER (PARTITION BY unit, currency, price ORDER BY order_date DESC) AS kept FROM days
+    )
+    SELECT *, kept - lag(kept, 1, least(kept, 0)) OVER (PARTITION BY unit, currency, price ORDER BY order_date)
+        AS quantity
+    FROM lasting QUALIFY quantity > 0"""
 
 
 def remarks_on(subject: Filter, results: MonthResults) -> list[str]:
@@ -44,21 +56,22 @@ def _prices(subject: Filter, period: Period) -> Tabulation:
         return f"CASE WHEN {mean} > 0 THEN {{currency: currency, amount: {mean}}} END"
 
     # A credit takes back what was bought at its own price, and moves no other.
-    priced = f"""(
-        SELECT month, item_id, unit, currency, price, sum(quantity) AS quantity, sum(amount) AS amount
-        FROM features.lines WHERE {subject.sql} AND NOT is_charge AND price > 0
-        GROUP BY ALL HAVING sum(quantity) > 0)"""
+    lines = f"features.lines WHERE {subject.sql} AND NOT is_charge AND price > 0"
     now, before = period.sql, period.year_before.sql
     if subject.key == "item":
         query = f"""
             SELECT month "Month", nullif(unit, '') "Unit", sum(quantity) "Quantity", {price("true")} "Price"
-            FROM {priced} GROUP BY month, unit, currency ORDER BY month DESC, unit, currency"""
+            FROM ({_STANDING.format(lines=lines)}) GROUP BY month, unit, currency ORDER BY month DESC, unit, currency"""
     else:
+        priced = f"""(
+            SELECT min(month) AS month, item_id, unit, currency, price, sum(quantity) AS quantity, sum(amount) AS amount
+            FROM {lines} AND ({now} OR {before})
+            GROUP BY {now}, item_id, unit, currency, price HAVING sum(quantity) > 0)"""
         query = f"""
             SELECT item_id, name "Item", * EXCLUDE (item_id, name, spend, currency) FROM (
                 SELECT item_id, currency, nullif(unit, '') "Unit", sum(quantity) FILTER ({now}) "Quantity",
                     {price(now)} "Price", {price(before)} "Year before", sum(amount) FILTER ({now}) AS spend
-                FROM {priced} WHERE {now} OR {before} GROUP BY item_id, unit, currency HAVING spend > 0
+                FROM {priced} GROUP BY item_id, unit, currency HAVING spend > 0
             ) JOIN (SELECT item_id, name FROM core.items) USING (item_id)
             ORDER BY spend DESC, item_id, "Unit", currency"""
     formats = {"Price": "price", "Year before": "price", "Quantity": ",.0f"}

@@ -274,10 +274,13 @@ def test_a_price_that_was_credited_is_not_in_the_average(tmp_path):
     )
     shop = Shop(tmp_path, f'[sources.shop.lines]\nfiles = "inbox/*"\ncolumns = {{ {fields} }}')
     rows = [f"2024-01-{day:02},Acme,Blue pen,2,10" for day in range(1, 32)]
+    rows += [f"2024-02-{day:02},Acme,Blue pen,2,10" for day in range(1, 30)]
+    rows += ["2024-01-05,Acme,Blue pen,50,90", "2024-01-09,Acme,Blue pen,-50,90"]
     shop.drop(
-        "a.csv", "date,s,item,q,p", *rows, "2024-01-05,Acme,Blue pen,50,90", "2024-01-09,Acme,Blue pen,-50,90"
+        "a.csv", "date,s,item,q,p", *rows, "2024-01-31,Acme,Blue pen,40,10", "2024-02-01,Acme,Blue pen,-42,10"
     )
     run(tmp_path)
     with explored(tmp_path) as explorer:
-        page = explorer.page("/?supplier=shop:acme")
-        assert (page.column("prices", "Quantity"), page.column("prices", "Price")) == (["62"], ["DKK 10.00"])
+        page = explorer.page("/?supplier=shop:acme&period=2024-Q1")
+        assert (page.column("prices", "Quantity"), page.column("prices", "Price")) == (["118"], ["DKK 10.00"])
+        assert explorer.page(page.links("prices")[0]).column("prices", "Quantity") == ["56", "62"]
