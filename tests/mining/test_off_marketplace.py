@@ -141,3 +141,10 @@ def test_a_part_credit_for_a_marketplace_order_is_no_outside_trade():
         invoice(5, "Stranger"),
     ]
     assert reasons(orders) == [(5, tables.NEVER_THERE)]
+
+
+def test_a_late_credit_for_an_outside_invoice_is_not_taken_for_a_smaller_matched_ones():
+    matched = order("2024-04-12", 300, source="invoices", is_spend=False, matched_order_id="0")
+    outside = order("2024-02-28", 9000, source="invoices", item="pen")
+    orders = [order("2024-04-02", 300, item="pen"), matched, outside, invoice(-9000, item="pen")]
+    assert reasons(orders) == [(-9000, tables.BYPASSED)]

@@ -100,9 +100,10 @@ def off_marketplace(
         .join(_availability(lines, sold, items), on=_ORDER, how="left")
         .with_columns(spend="total", reason=_reason(users, naming, suppliers["supplier_id"]))
     )
+    older = trade.filter(pl.col("month") <= (month - CREDIT_MONTHS).first_day, channel="outside")
     reasons = pl.concat([earlier, explained.select(earlier.columns)])
     orders = orders.join(reasons, on=_ORDER, how="left")
-    explained = _with_invoice_month(_with_credits_traced(explained, orders), orders)
+    explained = _with_invoice_month(_with_credits_traced(explained, orders, older), orders)
     totals = explained.group_by("company_id", "supplier_id", "reason").agg(
         pl.col("spend").sum(), orders=pl.col("is_activity").sum()
     )
@@ -157,16 +158,21 @@ def _doubted(outside: pl.DataFrame, gaps: pl.DataFrame, trade: pl.DataFrame) -> 
     return pl.concat(doubts).join(gaps, on="source").group_by(_PAIR).agg(pl.max("doubted_until"))
 
 
-def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
+def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame, older: pl.DataFrame) -> pl.DataFrame:
     """A credit takes the reason of the invoice that it undoes. One for a marketplace order is no outside trade.
 
     That invoice is one of the same amount, or else an outside one with the credit's own reason, or else the latest,
-    outside ones first.
+    outside ones first. A credit that exceeds all of them, but not the `older` outside trade, keeps its own reason.
     """
     invoices = orders.filter(pl.col("total") > 0, pl.col("reason").is_not_null() | ~pl.col("is_spend"))
     invoices = invoices.sort("is_spend", "order_date", *_ORDER)
     credits = explained.filter(pl.col("total") < 0).with_columns(-pl.col("original_total"))
-    traced = []
+    largest = invoices.group_by(_PAIR).agg(largest=pl.max("total"))
+    before = older.group_by(_PAIR).agg(before=pl.sum("spend")).cast({pl.Categorical: pl.String})
+    old = credits.join(largest, on=_PAIR).join(before, on=_PAIR)
+    traced = [
+        old.filter((-pl.col("total")).is_between("largest", "before", "right")).select(*_ORDER, "reason")
+    ]
     # A matched invoice has no reason.
     for key in ((*_PAIR, *_AMOUNT), (*_PAIR, "reason"), _PAIR):
         undone = invoices.select(*key, undone="reason").unique(key, keep="last")
