@@ -417,3 +417,25 @@ def test_a_trifle_in_a_young_source_leaves_the_usual_its_six_months():
 @pytest.mark.parametrize(("history", "new"), [(12, []), (13, ["Insurer"])])
 def test_a_lone_payment_is_new_only_after_a_year_without_one(history, new):
     assert subjects([*monthly("Regular", [100] * history), *monthly("Insurer", [900])], "new_supplier") == new
+
+
+def test_growth_that_an_exchange_rate_makes_says_so_and_is_only_possible():
+    dollars = {"original_currency": "USD", "original_total": 100}
+    orders = monthly("Boston", [600] * 12 + [800] * 6, **dollars)
+    orders += monthly("Home", [600] * 12 + [0] * 6, original_currency="DKK", original_total=600)
+    orders += monthly("Home", [800] * 6, original_currency="DKK", original_total=800)
+    growth = Found(development.ANALYSIS, orders).findings.filter(kind="growth").drop_nulls("supplier_id")
+    boston, home = growth.sort("supplier_id").to_dicts()
+    assert boston["why"].endswith("Exchange rates account for +DKK 1,200 of the change.")
+    assert (boston["confidence"], "exchange rate" in boston["action"]) == (0.25, True)
+    assert home["confidence"] > 0.25 and "Exchange" not in home["why"]
+
+
+def test_an_invoice_that_is_reversed_in_the_next_month_makes_no_fall():
+    orders = [
+        *monthly("Reversed", [80] * 18),
+        *monthly("Reversed", [900, -900]),
+        *monthly("Drop", [80] * 17 + [10]),
+    ]
+    falls = Found(development.ANALYSIS, orders).findings.filter(kind="fall")
+    assert falls["supplier_id"].drop_nulls().to_list() == ["Drop"]

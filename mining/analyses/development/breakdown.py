@@ -57,9 +57,38 @@ def monthly_spend(pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def own_rows(compared: pl.DataFrame, comparable: pl.DataFrame, volumes: pl.DataFrame) -> pl.DataFrame:
-    """What each compared entity traded, with the two periods side by side. A new supplier has only the one."""
-    figures, month = ("spend", "quantity", "orders"), pl.col("month")
-    rows = []
+    """What each compared entity traded."""
+    kept = [
+        pl.col("who", "category", "article", "unit", "description"),
+        pl.col("quantity").is_not_null().alias("is_priced"),
+    ]
+    return _side_by_side(compared, comparable, volumes, ("spend", "quantity", "orders"), kept)
+
+
+def rates_and_credits(compared: pl.DataFrame, comparable: pl.DataFrame) -> pl.DataFrame:
+    """From rows of `currency_totals`. The `rate_effect` is what the period's orders cost above the earlier rates."""
+    own = _side_by_side(
+        compared, comparable, comparable, ("spend", "original", "credits"), [pl.col("currency")]
+    )
+    at_old_rate = _float("original") * _float("earlier_spend") / _float("earlier_original")
+    in_both = pl.all_horizontal(pl.col("original", "earlier_original", "earlier_spend") > 0)
+    return (
+        own.group_by("place", "currency")
+        .sum()
+        .group_by("place")
+        .agg(pl.sum("credits"), rate_effect=_money((_float("spend") - at_old_rate).filter(in_both).sum()))
+    )
+
+
+def _side_by_side(
+    compared: pl.DataFrame,
+    comparable: pl.DataFrame,
+    volumes: pl.DataFrame,
+    figures: tuple[str, ...],
+    kept: list[pl.Expr],
+) -> pl.DataFrame:
+    """Each comparison's rows, with `figures` for each of its two periods. A new supplier has only the one."""
+    month, rows = pl.col("month"), []
     for alike in compared.partition_by("comparison", "entity", "first_month", "earlier_first"):
         period = alike.row(0, named=True)
         is_now, is_new = month >= period["first_month"], period["comparison"] == NEW
@@ -76,14 +105,9 @@ def own_rows(compared: pl.DataFrame, comparable: pl.DataFrame, volumes: pl.DataF
             .join(alike.lazy().select("entity_id", "place"), on="entity_id")
             .select(
                 "place",
-                "who",
-                "category",
-                "article",
-                "unit",
-                "description",
+                *kept,
                 pl.when(is_now).then(pl.col(figures)).name.keep(),
                 pl.when(~is_now).then(pl.col(figures)).name.prefix("earlier_"),
-                is_priced=pl.col("quantity").is_not_null(),
             )
         )
     return pl.concat(rows).collect()

@@ -13,11 +13,11 @@ from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
 from ....schemas.tables.features import MISSING, SOURCE_MONTHS, SUPPLIER_MONTHLY
 from ....schemas.wording import listed
 from ...features.coverage import comparable_with, without_gaps
-from .breakdown import is_left_out, monthly_spend, own_rows, pair_spend, parts, totals
+from .breakdown import is_left_out, monthly_spend, own_rows, pair_spend, parts, rates_and_credits, totals
 from .counterparts import HISTORY_MONTHS, counterparts
 from .moves import LastMonths, began_or_closed, is_mostly_moved, moved_trade
 from .step import MOVERS_EACH_WAY, USUAL_MONTHS
-from .tables import CHANGE_PARTS, GROWTH, MOVERS, NEW, SPEND_CHANGES, USUAL, VOLUMES, YEAR
+from .tables import CHANGE_PARTS, CURRENCY_TOTALS, GROWTH, MOVERS, NEW, SPEND_CHANGES, USUAL, VOLUMES, YEAR
 
 # Large is this share of all spend in the period, and this much of the entity's own a year before.
 LARGE, MARKED = 0.001, 0.2
@@ -47,13 +47,15 @@ _COMPARISON = SPEND_CHANGES.schema | {
 }
 _ENTITY = ("entity", "entity_id")
 _FROM_ORDERS = (
-    "month", "spend", "earlier_spend", "change", "orders", "earlier_orders", "counterpart_id", "silent_after"
+    "month", "spend", "earlier_spend", "change", "rate_effect", "credits", "orders", "earlier_orders",
+    "counterpart_id", "silent_after",
 )  # fmt: skip
 
 
 @step(
     reads={
         "volumes": Read(VOLUMES, months=HISTORY_MONTHS, coded=True),
+        "currencies": Read(CURRENCY_TOTALS, months=HISTORY_MONTHS, coded=True),
         "coverage": Read(SOURCE_MONTHS, months=HISTORY_MONTHS),
         "movers": Read(MOVERS, where="is_unusual"),
         "suppliers": Read(SUPPLIER_MONTHLY, ("source", "supplier_id", "first_order_date", "spend_12m")),
@@ -65,6 +67,7 @@ def spend_changes(
     month: Month,
     last_months: LastMonths,
     volumes: pl.DataFrame,
+    currencies: pl.DataFrame,
     coverage: pl.DataFrame,
     movers: pl.DataFrame,
     suppliers: pl.DataFrame,
@@ -72,7 +75,7 @@ def spend_changes(
     alike = comparable_with(month, coverage)
     comparable, unlike = volumes, coverage.join(alike, on=("month", "source"), how="anti")
     for day, source in unlike["month", "source"].iter_rows():
-        comparable = comparable.remove(month=day, source=source)
+        comparable, currencies = (rows.remove(month=day, source=source) for rows in (comparable, currencies))
     covered = _by_source(alike)
     pairs = pair_spend(comparable)
     monthly, length = monthly_spend(pairs), _comparable_months(covered, month)
@@ -105,7 +108,7 @@ def spend_changes(
         return outputs
     compared = pl.DataFrame(chosen, schema=_COMPARISON).drop(_FROM_ORDERS).with_row_index("place")
     own = own_rows(compared, comparable, volumes)
-    changes = totals(compared, own)
+    changes = totals(compared, own).join(rates_and_credits(compared, currencies), on="place", how="left")
     changes = changes.join(counterparts(changes, own, comparable, monthly, month), on="place", how="left")
     changes = changes.join(_silent(monthly, coverage, month), on=_ENTITY, how="left")
     return outputs | {SPEND_CHANGES: changes, CHANGE_PARTS: parts(changes, own)}

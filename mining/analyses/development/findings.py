@@ -25,7 +25,7 @@ from ....schemas.tables.columns import ALL_SOURCES
 from ....schemas.tables.core import COVERAGE
 from ....schemas.tables.features import SUPPLIER_MONTHLY
 from ...findings.amounts import in_a_year
-from .causes import Cause, Row
+from .causes import NOTABLE_SHARE, Cause, Row
 from .comparisons import STEADY_CHANCE, not_compared
 from .tables import CHANGE_KEY, CHANGE_PARTS, DEPENDENCE, NEW, SPEND_CHANGES, USUAL, YEAR
 
@@ -40,6 +40,7 @@ _WHO = {"company": "Spend by {company_id:company}", "supplier": "Spend with {sup
 _SHOWN = (
     "spend", "earlier_spend", "orders", "earlier_orders", "months_up", "months_down", "sources", "counterpart_id"
 )  # fmt: skip
+_RATES_ACTION = "Revisit the budget for the new exchange rate, or agree prices in your own currency."
 _ITS = "o.supplier_id = f.supplier_id"
 
 
@@ -115,7 +116,9 @@ def _changes(rows: pl.DataFrame, month: Month, parts: pl.DataFrame) -> Iterator[
         cause = Cause(row, parts_of[tuple(row[name] for name in CHANGE_KEY)])
         # A rise that is spread over everything only repeats that the month's spend is up.
         is_bare = row["comparison"] == USUAL and row["change"] > 0 and not (cause.who or cause.what)
-        if row["comparison"] == NEW or not (row["counterpart_id"] or is_bare):
+        # A large credit undoes an earlier month, and shows no lack of orders in this one.
+        is_undoing = row["comparison"] == USUAL and 2 * (row["credits"] or 0) < row["change"] < 0
+        if row["comparison"] == NEW or not (row["counterpart_id"] or is_bare or is_undoing):
             told.append((row, cause))
     of_suppliers = {
         (row["comparison"], _story(row, "supplier", row["entity_id"])): cause
@@ -177,6 +180,11 @@ def _change(row: Row, cause: Cause, month: Month) -> Finding:
         if row["counterpart_id"]:
             why += " It follows {counterpart_id:supplier}, and may be the same supplier under another name."
             confidence, at_stake = POSSIBLE, row["amount"] * CONTESTABLE
+    if (by_rates := (row["rate_effect"] or 0) / row["change"]) >= NOTABLE_SHARE:
+        why += " Exchange rates account for {rate_effect:change} of the change."
+        more |= figures(row, "rate_effect")
+    if 2 * by_rates > 1:
+        kind, confidence = replace(kind, action=_RATES_ACTION, internal_action=""), POSSIBLE
     if not row["has_all_sources"]:
         why += " Sources that do not cover both periods are left out."
     if row["left_out"]:

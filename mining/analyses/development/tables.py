@@ -97,6 +97,22 @@ VOLUMES = Table(
     ),
 )
 
+CURRENCY_TOTALS = Table(
+    "features.currency_totals",
+    "One company's orders with one supplier in a month and a currency, if that is foreign or some are credits.",
+    key=("month", "source", "company_id", "supplier_id", "currency"),
+    columns=(
+        MONTH,
+        SOURCE,
+        COMPANY_ID,
+        SUPPLIER_ID,
+        text("currency", "The orders' own"),
+        SPEND,
+        number("original", "The same in that currency; NULL in the project's").optional(),
+        money("credits", "The total of those below zero"),
+    ),
+)
+
 _CHANGE = (
     MONTH,
     text(
@@ -132,6 +148,8 @@ SPEND_CHANGES = Table(
         money("earlier_spend", "Its spend in the same months a year before, or its usual spend"),
         money("mean_spend", "Against the usual, its mean month without the season").optional(),
         money("change", "Spend less the earlier"),
+        money("rate_effect", "The part of the change that exchange rates make").optional(),
+        money("credits", "The total of the period's orders below zero").optional(),
         ORDERS,
         number("earlier_orders", "The orders behind earlier_spend"),
         count("months_up", "Months above the same month a year before").optional(),
