@@ -68,11 +68,13 @@ orders.columns = { order_date = "date", total = "total", supplier_name = "suppli
 
 
 def test_the_explorer_holds_nothing_against_a_month_with_invoices_for_missing_orders(tmp_path):
+    """The marketplace starts in February, and each order is invoiced a month later."""
     shop, months = Shop(tmp_path, CHANNELS), Month(2023, 1).through(Month(2024, 2))
     days = [(month, day) for month in months for day in (1, 7, 14, 21, 28)]
-    shop.drop("market.csv", "date,total,supplier", *(f"{m}-{day:02},{100 + day},Acme" for m, day in days[5:]))
-    rows = (f"{m}-{day:02},{100 + day},{name}" for m, day in days for name in ("Acme", "Taxi"))
-    shop.drop("invoices.csv", "date,total,supplier", *rows)
+    rows = (f"{m}-{day:02},{100 * m.number + day},Acme" for m, day in days[5:])
+    shop.drop("market.csv", "date,total,supplier", *rows)
+    rows = (f"{m}-{day:02},{100 * (m - 1).number + day},Acme" for m, day in days)
+    shop.drop("invoices.csv", "date,total,supplier", *rows, *(f"{m}-{day:02},9,Taxi" for m, day in days))
     assert run(shop.folder).problem is None
     with explored(tmp_path) as explorer:
         assert "In February 2023, the source invoices has invoices whose orders" in explorer.page("/").text
