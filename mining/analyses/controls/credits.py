@@ -13,6 +13,8 @@ import polars as pl
 from .likeness import IN_TIME, ORDER, SAME, with_references
 
 _ACCOUNT = ("company_id", "supplier_id", "original_currency")
+# A standing reference may gather any number of credits, which are no parts of one.
+MOST_PARTS = 10
 
 Row = dict[str, Any]
 
@@ -87,7 +89,7 @@ class _Ledger:
         due = [run for run in self._runs if run.standing and run.since <= day and bill in run.bills]
         if amount in self._amounts[bill] or any(run.amount == amount for run in due):
             return next((run.cancel(1, bill) for run in due if run.amount == amount), [])
-        parts = [amount, *self._parts.pop(bill, ())]
+        parts = [amount, *self._parts.pop(bill, ())][:MOST_PARTS]
         for total in accumulate(parts):
             if counts := _coming_to(total, due):
                 return [row for run, count in counts.items() for row in run.cancel(count, bill)]
