@@ -16,6 +16,11 @@ def internal_ids(suppliers: pl.DataFrame, names: Sequence[str]) -> list[str]:
     return _matches(suppliers, names)["supplier_id"].drop_nulls().unique().sort().to_list() if names else []
 
 
+def is_external(suppliers: pl.DataFrame, internal_suppliers: Sequence[str]) -> pl.Expr:
+    """What an organisation charges itself is no market price, and needs no contract."""
+    return ~pl.col("supplier_id").is_in(internal_ids(suppliers, internal_suppliers))
+
+
 def unmatched(suppliers: pl.DataFrame, names: Sequence[str]) -> list[str]:
     return _matches(suppliers, names).filter(pl.col("supplier_id").is_null())["given"].sort().to_list()
 

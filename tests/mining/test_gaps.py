@@ -332,7 +332,7 @@ def test_a_month_that_is_cut_short_counts_as_its_part_of_a_month():
     tables = run_steps(steps, *core_tables(orders))
     assert tables[BUYER_CONCENTRATION].sort("month")["volume_ratio"][-1] == pytest.approx(1, abs=0.02)
     inputs = inputs_of(class_rules, tables, FIRST + 5, FIRST, make_settings())
-    paces = population_of(inputs, "buyer", "monthly")["orders_per_year"]
+    paces = population_of(FIRST + 5, inputs, "buyer", "monthly")["orders_per_year"]
     assert paces.to_list() == pytest.approx([12 * 28] * 6, rel=0.02)
 
 
@@ -362,7 +362,7 @@ def test_a_gap_lowers_no_members_yearly_pace_and_silences_no_supplier(basis):
     tables, months = core_tables(desk([4]))
     tables = run_steps([trade, source_months, panels, class_rules], tables, months[:6])
     inputs = inputs_of(class_rules, tables, months[5], FIRST, make_settings())
-    assert population_of(inputs, "buyer", basis)["orders_per_year"].to_list() == [60] * 6
+    assert population_of(months[5], inputs, "buyer", basis)["orders_per_year"].to_list() == [60] * 6
     assert "no gap since" in tables[NOTES].filter(topic="rules for supplier loss")["note"][-1]
 
 

@@ -362,7 +362,9 @@ def test_the_members_of_a_source_that_has_ended_have_not_fallen_quiet():
     )
     tables = run_steps([trade, panels], tables, months)
     inputs = inputs_of(segments, tables, months[-1], months[0], make_settings())
-    assert population_of(inputs, "buyer", "monthly").filter("is_quiet")["entity_id"].to_list() == ["silent"]
+    assert population_of(months[-1], inputs, "buyer", "monthly").filter("is_quiet")[
+        "entity_id"
+    ].to_list() == ["silent"]
 
 
 @pytest.mark.parametrize(("others_go_on", "quiet"), [(True, ["long gone", "monthly"]), (False, [])])
@@ -375,7 +377,10 @@ def test_a_silence_is_quiet_only_where_orders_were_due_outside_a_gap(others_go_o
     tables, months = core_tables(orders, "2024-12")
     tables = run_steps([source_months, trade, panels], tables, months)
     inputs = inputs_of(segments, tables, months[-1], months[0], make_settings())
-    assert population_of(inputs, "buyer", "monthly").filter("is_quiet")["entity_id"].to_list() == quiet
+    assert (
+        population_of(months[-1], inputs, "buyer", "monthly").filter("is_quiet")["entity_id"].to_list()
+        == quiet
+    )
 
 
 def test_an_internal_supplier_is_in_no_segment_and_dwarfs_nobody():
@@ -406,5 +411,7 @@ def test_a_source_that_starts_late_gives_its_members_their_true_rate():
     inputs = inputs_of(
         segments, run_steps([trade, panels], tables, months), months[-1], months[0], make_settings()
     )
-    rates = population_of(inputs, "buyer", "monthly").select("entity_id", "orders_per_year").rows()
+    rates = (
+        population_of(months[-1], inputs, "buyer", "monthly").select("entity_id", "orders_per_year").rows()
+    )
     assert rates == [("newcomer", 2), ("old", 12), ("twin", 12)]

@@ -15,10 +15,9 @@ from ....schemas.wording import plural
 from ...algorithms.rule_classifiers.conditions import Range, passing
 from ...algorithms.rule_classifiers.portraits import MIN_ROWS, portrait
 from ..segments.tables import SEGMENT_MEMBERS, SEGMENTS
-from ..segments.traits import PANEL_READS, TRAITS, population_of
+from ..segments.traits import PANEL_READS, QUIET_MONTHS, TRAITS, population_of
 from .tables import CLASS_RULES, LOST, SEGMENT, SUPPLIER_LOSS, topic_of
 
-QUIET_MONTHS = 3
 MIN_ORDERS = 3
 # Rules are found in a sample of this size, and their figures counted on everyone.
 SAMPLE_ROWS = 4000
@@ -122,7 +121,9 @@ def class_rules(
         if (of_entity := named.filter(entity=entity)).is_empty():
             reasons[topic_of(f"{entity} segments")] = f"There are no {entity} segments to explain."
         else:
-            questions += _segment_questions(entity, population_of(panels, entity, "monthly"), of_entity)
+            questions += _segment_questions(
+                entity, population_of(month, panels, entity, "monthly"), of_entity
+            )
     if loss := _loss_question(history, panels["sources_12m"], month):
         questions.append(loss)
     else:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import polars as pl
 
 from ....schemas.table import Type
-from ...features.internal import internal_ids
 
 GROUP = ("company_id", "category")
 GOODS = ("article", "unit", "currency")
@@ -17,11 +16,6 @@ FEWEST_BILLS = 4
 TELLING_PART = 10
 """The last purchases tell of a new price if they are one in this many of the recent units."""
 DAYS = (pl.min("first_day"), pl.max("last_day"))
-
-
-def is_external(suppliers: pl.DataFrame, internal_suppliers: Sequence[str]) -> pl.Expr:
-    """What an organisation charges itself is no market price."""
-    return ~pl.col("supplier_id").is_in(internal_ids(suppliers, internal_suppliers))
 
 
 def numbered(rows: pl.DataFrame, name: str, key: Sequence[str]) -> pl.DataFrame:

@@ -6,8 +6,8 @@ from ....schemas.month import Month
 from ....schemas.settings.consolidation import ConsolidationSettings
 from ....schemas.step import Outputs, Read, step
 from ....schemas.tables.items import PURCHASES
-from ...features.internal import SUPPLIER_NAMES
-from .prices import GOODS, GROUP, is_external, within, worth_at
+from ...features.internal import SUPPLIER_NAMES, is_external
+from .prices import GOODS, GROUP, within, worth_at
 from .tables import CONSOLIDATION_ITEMS, REALISED_SAVINGS
 
 FOLLOWED_MONTHS = 12

@@ -9,13 +9,13 @@ from ....schemas.settings.consolidation import ConsolidationSettings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNCLASSIFIED, UNKNOWN
 from ....schemas.tables.items import DESCRIPTIONS, PURCHASES
-from ...features.internal import SUPPLIER_NAMES
+from ...features.internal import SUPPLIER_NAMES, is_external
 from ...features.shares import SPREAD, supplier_shares
 from ...features.wording import NUMBERED
 from .credits import is_undone
 from .market import Market, market_of
 from .positions import by_position, with_position
-from .prices import FIRST_DESCRIPTION, GROUP, IS_PRICED, among, is_external, latest_rates, worth_at
+from .prices import FIRST_DESCRIPTION, GROUP, IS_PRICED, among, latest_rates, worth_at
 from .savings import alternatives, current_offers, group_savings, not_left, priced_positions, with_evidence
 from .suppliers import article_sellers, covers, holdings
 from .tables import (

@@ -8,7 +8,7 @@ from ....schemas.settings.project import Settings
 from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.columns import UNKNOWN
 from ....schemas.tables.items import PURCHASES
-from ...features.internal import SUPPLIER_NAMES
+from ...features.internal import SUPPLIER_NAMES, is_external
 from .credits import net_of_credits
 from .prices import (
     DAYS,
@@ -17,7 +17,6 @@ from .prices import (
     TELLING_PART,
     backed,
     comparable,
-    is_external,
     median_prices,
     within,
 )

@@ -7,7 +7,7 @@ from ....schemas.step import Outputs, Read, notes, step
 from ....schemas.tables.core import CONTRACT_TERMS, CONTRACTS
 from ....schemas.tables.items import LINES
 from ...features.discounts import NET_AMOUNT
-from ...features.internal import SUPPLIER_NAMES, internal_ids
+from ...features.internal import SUPPLIER_NAMES, is_external
 from .cover import against_contracts, with_refunds_capped, without_old_refunds
 from .tables import CONTRACT_COMPLIANCE, CONTRACT_ITEMS, CONTRACT_LINES, CONTRACT_USE, OFF_CONTRACT, TERMS
 
@@ -42,10 +42,7 @@ def contract_compliance(
     items: pl.DataFrame,
     suppliers: pl.DataFrame,
 ) -> Outputs:
-    # What an organisation buys from itself needs no contract.
-    is_exempt = pl.col("is_off_contract") & pl.col("supplier_id").is_in(
-        internal_ids(suppliers, internal_suppliers)
-    )
+    is_exempt = pl.col("is_off_contract") & ~is_external(suppliers, internal_suppliers)
     if contracts.height:
         lines = with_refunds_capped(against_contracts(lines, contracts, terms).remove(is_exempt), items)
         use = _with_overpaid(_use(month, lines, contracts, earlier), lines, items)

@@ -72,7 +72,7 @@ def segments(
     parts: dict[Table, list[pl.LazyFrame]] = defaultdict(list)
     reasons, is_internal = {}, pl.col("entity_id").is_in(internal_ids(suppliers, internal_suppliers))
     for basis in TRAITS:
-        populations = {entity: population_of(panels, entity, basis) for entity in PANELS}
+        populations = {entity: population_of(month, panels, entity, basis) for entity in PANELS}
         populations["supplier"] = populations["supplier"].remove(is_internal)
         usual = usual_order(populations.values())
         for entity, population in populations.items():

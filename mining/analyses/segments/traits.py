@@ -7,9 +7,11 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from ....schemas.month import Month
 from ....schemas.step import Inputs, Read
 from ....schemas.tables.columns import ALL_SOURCES, UNKNOWN
 from ....schemas.tables.features import PANELS, SOURCE_MONTHS
+from ...features.ages import months_since
 from ...features.coverage import LACKING
 
 WINDOW_MONTHS = 12
@@ -21,7 +23,7 @@ TRAITS = {
 }
 _COLUMNS = (
     *("tenure_months", "orders_3m", "orders_12m", "spend_12m", "lines_12m", "typical_order_12m"),
-    *("orders_total", "spend_total", "lines_total", "month", "last_order_date"),
+    *("orders_total", "spend_total", "lines_total", "last_order_date"),
 )
 _IS_ACTIVE = f"source = '{ALL_SOURCES}' AND orders > 0"
 PANEL_READS = {
@@ -38,7 +40,7 @@ PANEL_READS = {
 """Each entity's rows of the month and its active months in the window, and the sources' months in each period."""
 
 
-def population_of(panels: Inputs, entity: str, basis: str) -> pl.DataFrame:
+def population_of(month: Month, panels: Inputs, entity: str, basis: str) -> pl.DataFrame:
     """Those with an order in the basis's period, in id order, from the PANEL_READS."""
     now, active = (
         panels[name].lazy().rename({f"{entity}_id": "entity_id"}) for name in (entity, f"{entity}_months")
@@ -57,6 +59,7 @@ def population_of(panels: Inputs, entity: str, basis: str) -> pl.DataFrame:
         months=(months - pl.col("lacking").fill_null(0)).clip(1),
         lately=QUIET_MONTHS - pl.col("lacking_3m").fill_null(0),
     )
+    now = now.with_columns(is_quiet=_is_quiet(month, period))
     if basis == "total":
         rows = _traits(now, period, pl.col("spend_total") / pl.col("orders_total"))
     else:
@@ -112,8 +115,8 @@ def _traits(now: pl.LazyFrame, period: str, order_size: pl.Expr) -> pl.LazyFrame
     orders, spend, months = pl.col(f"orders_{period}"), pl.col(f"spend_{period}"), pl.col("months")
     return now.filter(orders > 0, pl.col("entity_id") != UNKNOWN).select(
         "entity_id",
+        "is_quiet",
         is_new=pl.col("tenure_months") == 0,
-        is_quiet=_is_quiet(period),
         orders=orders,
         spend=spend,
         orders_per_year=12 * orders / months,
@@ -124,10 +127,9 @@ def _traits(now: pl.LazyFrame, period: str, order_size: pl.Expr) -> pl.LazyFrame
     )
 
 
-def _is_quiet(period: str) -> pl.Expr:
+def _is_quiet(month: Month, period: str) -> pl.Expr:
     """It has had no order `lately`, where its pace up to the last one would have given several."""
-    day, last = pl.col("month").dt, pl.col("last_order_date").dt
-    silent = 12 * (day.year() - last.year()) + day.month() - last.month()
+    silent = months_since("last_order_date", month)
     known = (pl.col("tenure_months") + 1).clip(upper_bound=None if period == "total" else WINDOW_MONTHS)
     due = pl.col("lately") * pl.col(f"orders_{period}") / (known - silent).clip(QUIET_MONTHS)
     return (pl.col("orders_3m") == 0) & pl.col("is_in_sight") & (due >= QUIET_ORDERS)
