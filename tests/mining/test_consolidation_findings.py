@@ -319,3 +319,28 @@ def test_a_gap_is_recomputed_from_its_orders_with_the_credit_that_corrects_them(
         "The reference is the average paid for 20 units in the months before.",
         "sum(total) - 10 * sum(quantity) FILTER (quantity > 0)",
     )
+
+
+def with_odd_prices(month, price):
+    """A sample, of which one goes back, and a slip."""
+    odd = [(1, 2), (1, -1), (900, 1)]
+    return [row for deal in ((price, 10), *odd) for row in bought(month, "Acme", *deal)]
+
+
+def test_a_gap_does_not_list_the_prices_that_it_leaves_out():
+    Found(ANALYSIS, [*bought("2024-01", "Acme", 50), *with_odd_prices("2024-02", 60)]).assert_finding(
+        "price_gap",
+        "Co paid Acme DKK 60.00 each for “Copy paper A4”, against DKK 50.00: DKK 200 more this month. "
+        "The reference is the average paid for 20 units in the months before.",
+        "sum(total) - 50 * sum(quantity)",
+    )
+
+
+def test_a_rise_does_not_list_the_prices_that_it_leaves_out():
+    Found(ANALYSIS, [*with_odd_prices("2023-01", 50), *with_odd_prices("2024-01", 54)]).assert_finding(
+        "price_creep",
+        "“Copy paper A4” from Acme cost DKK 54.00 each over 1 month, up 8% from DKK 50.00 a year "
+        "before: DKK 80.00 more. Those who bought it in both periods took the same quantity.",
+        "sum(total) FILTER (role = 'subject') "
+        "- sum(quantity) FILTER (role = 'subject') * avg(price) FILTER (role = 'comparison')",
+    )

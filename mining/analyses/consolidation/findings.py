@@ -21,6 +21,7 @@ from ....schemas.finding import (
 )
 from ....schemas.month import Month
 from ....schemas.step import Read
+from ....schemas.table import Table
 from ....schemas.tables.columns import UNKNOWN
 from ...features.credits import CORRECTION_RATIO
 from ...findings.amounts import in_a_year
@@ -53,11 +54,14 @@ _OF_ARTICLE = f"""
     AND o.unit = (f.figures->>'unit') AND o.currency = (f.figures->>'currency') AND o.price > 0"""
 
 
-def _standing(period: str) -> str:
-    """Leaves out returns with what they undo, but not the credits that correct a price."""
+def _counted_in(table: Table, period: str) -> str:
+    """Leaves out odd prices, and returns with what they undo, but not the credits that correct a price."""
     return f"""
-    QUALIFY sum(o.quantity) OVER (PARTITION BY {period}, o.price) > 0 OR o.quantity < 0
-        AND {CORRECTION_RATIO} * o.price
+    JOIN {table.name} c ON c.month = f.month AND c.company_id = o.company_id AND c.supplier_id = o.supplier_id
+        AND c.article = o.article AND c.unit = o.unit AND c.currency = o.currency
+    QUALIFY sum(o.quantity) OVER (PARTITION BY {period}, o.price) > 0
+            AND o.price BETWEEN c.lowest_billed AND c.highest_billed
+        OR o.quantity < 0 AND {CORRECTION_RATIO} * o.price
             <= min(o.price) FILTER (o.quantity > 0) OVER (PARTITION BY {period} ORDER BY o.order_date)"""
 
 
@@ -81,7 +85,7 @@ DEAR = Kind(
     "Paid above the reference price this month",
     "Check the price against what was agreed, and ask for the reference price.",
     lines_where(f"o.company_id = coalesce(f.company_id, '{UNKNOWN}') AND {_OF_ARTICLE}")
-    + _standing("f.month, f.finding_id"),
+    + _counted_in(PRICE_VARIANCE, "f.month, f.finding_id"),
 )
 CREEP = Kind(
     "price_creep",
@@ -92,12 +96,7 @@ CREEP = Kind(
         "CASE WHEN o.month >= f.first_month THEN 'subject' ELSE 'comparison' END",
         f"({IN_PERIOD} OR o.month + INTERVAL 1 YEAR BETWEEN f.first_month AND f.month)",
     )
-    + f"""
-    WHERE EXISTS (
-        FROM {PRICE_CHANGES.name} c
-        WHERE c.month = f.month AND c.company_id = o.company_id AND c.supplier_id = o.supplier_id
-            AND c.article = o.article AND c.unit = o.unit AND c.currency = o.currency)"""
-    + _standing("f.month, f.finding_id, o.company_id, o.month >= f.first_month"),
+    + _counted_in(PRICE_CHANGES, "f.month, f.finding_id, o.company_id, o.month >= f.first_month"),
 )
 
 

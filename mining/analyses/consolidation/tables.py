@@ -140,6 +140,11 @@ CONSOLIDATION_ITEMS = Table(
     ),
 )
 
+_BILLED = (
+    PRICE.named("lowest_billed", "The lowest price that counts, before credits; see max_price_ratio"),
+    PRICE.named("highest_billed", "The highest"),
+)
+
 PRICE_VARIANCE = Table(
     "results.price_variance",
     "What one company paid one supplier for an article in a month, against a reference price.",
@@ -155,6 +160,7 @@ PRICE_VARIANCE = Table(
         QUANTITY.named("quantity", "Units bought, less the month's returns at the same price"),
         money("paid", "What the quantity cost"),
         replace(PRICE, meaning="The price paid, weighted by quantity"),
+        *_BILLED,
         PRICE.named("reference_price", "The reference, weighted by quantity, across suppliers"),
         text(
             "reference",
@@ -195,6 +201,7 @@ PRICE_CHANGES = Table(
             "The highest that it then paid for min_volume_share of its units, either on several days or while others "
             "bought as many at that price",
         ).optional(),
+        *_BILLED,
         flag("is_repeated", "It was bought on several days in both periods"),
         money("price_effect", "(price - earlier_price) x quantity, at this year's rates"),
         money("quantity_effect", "(quantity - earlier_quantity) x earlier_price, at this year's rates"),

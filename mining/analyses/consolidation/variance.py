@@ -31,6 +31,7 @@ _KEY = (*_BUYING, "supplier_id")
 _WHAT = ("month", "company_id", "supplier_id", *GOODS)
 _COLUMNS = (*_WHAT, "price", "quantity", "spend", "first_day", "last_day")
 _TOTALS = (pl.sum("quantity"), (pl.col("quantity") * pl.col("price")).sum().alias("value"))
+_BILLED = (pl.min("lowest_billed"), pl.max("highest_billed"))
 _PRICE = pl.col("value") / pl.col("quantity")
 _IS_REPEATED = pl.col("first_day") < pl.col("last_day")
 
@@ -86,7 +87,8 @@ def price_variance(
 def _net(purchases: pl.DataFrame, first: Month, external: pl.Expr) -> pl.LazyFrame:
     """Priced purchases with their credits, which count in their own period: from `first`, or before it."""
     return (
-        net_of_credits(purchases, pl.col("month") >= first.first_day)
+        purchases.with_columns(lowest_billed="price", highest_billed="price")
+        .pipe(net_of_credits, pl.col("month") >= first.first_day)
         .lazy()
         .filter(external, pl.col("price") > 0)
         .with_columns(pl.when(pl.col("quantity") > 0).then(pl.col("first_day", "last_day")))
@@ -141,24 +143,27 @@ def _reference(totals: pl.LazyFrame, name: str, other_companies: pl.Expr) -> pl.
 
 def _changes(now: pl.LazyFrame, then: pl.LazyFrame, settings: ConsolidationSettings) -> pl.DataFrame:
     """Tells price apart from quantity."""
-    medians = median_prices(pl.concat([now.select(_COLUMNS), then]))
+    medians = median_prices(pl.concat([now.drop("description"), then]))
     now, then = (comparable(rows, medians, settings.max_price_ratio) for rows in (now, then))
     units = pl.col("quantity").cast(pl.Float64)
     is_common = units >= settings.min_volume_share * units.sum()
     has_recurred = _IS_REPEATED | (units.sum() >= 2 * units).over("goods", "supplier_id", "price")
     earlier = (
         then.group_by(*_KEY, "price")
-        .agg(*_TOTALS, *DAYS)
+        .agg(*_TOTALS, *DAYS, *_BILLED)
         .with_columns(has_recurred=has_recurred)
         .group_by(_KEY)
         .agg(
             pl.sum("quantity", "value"),
             *DAYS,
+            *_BILLED,
             earlier_top_price=pl.when("has_recurred", is_common).then("price").max(),
         )
         .select(
             *_KEY,
             "earlier_top_price",
+            "lowest_billed",
+            "highest_billed",
             was_repeated=_IS_REPEATED,
             earlier_quantity="quantity",
             earlier_price=_PRICE,
@@ -169,7 +174,7 @@ def _changes(now: pl.LazyFrame, then: pl.LazyFrame, settings: ConsolidationSetti
     at_old_price = pl.col("quantity") * old_price
     return (
         _paid(now, medians)
-        .join(earlier, on=_KEY)
+        .join(earlier, on=_KEY, suffix="_then")
         .join(_latest(now), on=_KEY, how="left")
         .filter(
             value > 0,
@@ -177,6 +182,8 @@ def _changes(now: pl.LazyFrame, then: pl.LazyFrame, settings: ConsolidationSetti
             within(settings.max_price_ratio, "price", "earlier_price"),
         )
         .with_columns(
+            pl.min_horizontal("lowest_billed", "lowest_billed_then"),
+            pl.max_horizontal("highest_billed", "highest_billed_then"),
             is_repeated=_IS_REPEATED & pl.col("was_repeated"),
             price_effect=(value - at_old_price) * paid / value,
             quantity_effect=(at_old_price - pl.col("earlier_quantity") * old_price) * paid / value,
@@ -197,7 +204,7 @@ def _paid(priced: pl.LazyFrame, medians: pl.LazyFrame) -> pl.DataFrame:
     """`value` is in the goods' own currency, and `paid` in the project's."""
     return (
         priced.group_by(_KEY)
-        .agg(*_TOTALS, *DAYS, FIRST_DESCRIPTION, paid=pl.sum("spend"), lowest_price=pl.min("price"))
+        .agg(*_TOTALS, *DAYS, *_BILLED, FIRST_DESCRIPTION, paid=pl.sum("spend"), lowest_price=pl.min("price"))
         .join(medians, on="goods")
         .with_columns(pl.coalesce("description", "article"), price=_PRICE)
         .collect(engine="streaming")
