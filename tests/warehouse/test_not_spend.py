@@ -83,7 +83,12 @@ def test_a_status_that_was_never_seen_is_asked_about_once(tmp_path):
 
 @pytest.mark.parametrize(
     ("row", "choice", "spend"),
-    [("3,A,Credit Note", "credit", 7), ("3,A,Refund", "credit", 7), ("-10,A,Payment", "not_spend", 10)],
+    [
+        ("3,A,Credit Note", "credit", 7),
+        ("3,A,Refund", "credit", 7),
+        ("-10,A,Payment", "not_spend", 10),
+        ("10,A,Purchase Order", "not_spend", 10),
+    ],
 )
 def test_unsigned_credits_and_settlements_are_asked_about_even_if_their_column_is_not_mapped(
     tmp_path, row, choice, spend

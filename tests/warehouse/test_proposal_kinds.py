@@ -257,6 +257,22 @@ KINDS = {
         "2024-01-18,Vodafone top-up,-4¶2024-01-19,Top up,5",
         101, 3,
     ),
+    "a line's value, priced by another unit": (
+        "Purchasing Document,Document Date,Vendor,Order Quantity,Net Price,Net Order Value¶"
+        "1,2024-01-15,Oak,4,2.50,2000¶2,2024-01-16,Ash,1,6,6",
+        2006, 2,
+    ),
+    "an order's value that differs between its lines": (
+        "PO,PO Date,Vendor,Qty,Price,Order Value¶1,2024-01-15,Oak,4,2.50,2000¶1,2024-01-15,Oak,1,6,6", 2006, 1,
+    ),
+    "equal invoices for one order": (
+        "Invoice No,PO,PO Date,Vendor,Invoice Amount¶A1,1,2024-01-15,Oak,500¶A2,1,2024-01-15,Oak,500", 1000, 1,
+    ),
+    "a foreign total beside converted amounts": (
+        "Partner,Date,Untaxed Amount,Total in Currency,Currency¶Oak,2024-01-15,100,120,EUR¶Ash,2024-01-16,40,440,SEK",
+        140, 2,
+    ),
+    "a unit amount": ("Contact,InvoiceDate,Quantity,UnitAmount¶Oak,2024-01-15,2,300", 600, 1),
     "a void cheque": ("Date,Payee,Amount¶2024-01-15,Oak,10¶2024-01-16,**VOID**,70", 10, 1),
     "a card statement": ("Date,Card No.,Description,Amount¶2024-01-15,1,OAK,10¶2024-01-16,1,ASH,5", 15, 2),
 }  # fmt: skip
@@ -289,6 +305,9 @@ DOUBTS = {
     "recur as settled": "Date,Payee,Amount,Status¶2024-01-15,Oak,10,Pending¶2024-01-17,Oak,10,Posted",
     "Which column holds the supplier, if any": "Date,Sklep,Amount¶2024-01-15,Oakwood,10",
     "only settle invoices": "Date,Payee,Type,Amount¶2024-01-15,Oak,Invoice,10¶2024-01-25,Oak,Payment,10",
+    "only precede invoices": "Date,Payee,Type,Amount¶2024-01-15,Oak,Purchase Order,10¶2024-01-25,Oak,Bill,10",
+    "Does 'Returns Item' change": "Date,Vendor,Amount,Returns Item¶2024-01-15,Oak,15,¶2024-01-16,Oak,5,X",
+    "share 'Title'": "Order ID,Order Date,Payment ID,Title,Item Subtotal¶1,2024-01-15,A,Ink,10¶1,2024-01-15,B,Ink,10",
     "Does 'Reversed' change": "Date,Vendor,Amount,Reversed¶2024-01-15,Oak,15,¶2024-01-16,Oak,5,X",
     "Does 'Is Credit' change": "Date,Vendor,Is Credit,Amount¶2024-01-15,Oak,N,20¶2024-01-16,Oak,Y,5",
     "numbered like credit notes": "Date,Vendor,Invoice No,Amount¶2024-01-15,Oak,I-1,20¶2024-01-16,Oak,CN-1,5",
@@ -488,11 +507,41 @@ def test_a_column_that_says_nothing_yet_is_heeded_next_month(tmp_path, header, f
 
 @pytest.mark.parametrize(
     ("other", "own"),
-    [("Created Date", "Invoice Date"), ("Approval Date", "Txn Date"), ("Report Date", "Eff Date")],
+    [
+        ("Created Date", "Invoice Date"),
+        ("Approval Date", "Txn Date"),
+        ("Report Date", "Eff Date"),
+        ("Delivery date", "Created date and time"),
+    ],
 )
 def test_the_date_is_that_of_the_purchase(tmp_path, other, own):
     proposal = init(tmp_path, f"{other},{own},Payee,Amount¶2024-03-01,2024-01-15,Oak,10")
     assert proposal.settings.sources["export"].orders.columns["order_date"] == (own,)
+
+
+def test_invoices_go_by_their_own_date_and_not_their_orders(tmp_path):
+    proposal = init(tmp_path, "PO,PO Date,Invoice Date,Payee,Invoice Amount¶1,2023-11-20,2024-01-15,Oak,10")
+    columns = proposal.settings.sources["export"].orders.columns
+    assert (columns["order_date"], "order_id" in columns) == (("Invoice Date",), False)
+
+
+def test_the_quantity_is_the_one_that_gives_the_amount(tmp_path):
+    proposal = init(tmp_path, "Date,Order Quantity,Item Quantity,Price,Item Subtotal¶2024-01-15,5,2,50,100")
+    assert proposal.settings.sources["export"].lines.columns["quantity"] == ("Item Quantity",)
+
+
+def test_a_name_beside_a_vendors_number_is_kept(tmp_path):
+    proposal = init(tmp_path, "Date,Vendor,Name 1,Amount¶2024-01-15,100001,Oak,10")
+    assert proposal.settings.sources["export"].orders.columns["supplier_name"] == ("Name 1",)
+
+
+def test_a_blank_currency_is_not_the_one_foreign_currency_beside_it(tmp_path):
+    init(tmp_path, "Date,Vendor,Currency Code,Amount¶2024-01-15,Oak,,100¶2024-01-16,Ash,SEK,1000")
+    project = tmp_path / "project"
+    (project / "rates.csv").write_text("currency,rate\nSEK,0.09\n")
+    add_setting(project, 'rates = "rates.csv"')
+    ingest(project)
+    assert query(project, "SELECT sum(total) FROM core.orders").item() == 190
 
 
 @pytest.mark.parametrize(("title", "header"), [("All amounts in PLN¶", "Amount"), ("", "Amount PLN")])

@@ -13,8 +13,11 @@ from ..reading.statuses import CREDIT, SPEND, meaning, plain
 from .relations import Relation, Workspace, query
 from .reviews import Doubt
 
-# A ledger that lists invoices and the payments of them has each purchase twice.
-_INVOICES, _PAYMENT = {("type", "invoice"), ("type", "bill")}, ("type", "payment")
+# A ledger that lists invoices with their payments, or their orders, has each purchase twice.
+_INVOICES = {("type", "invoice"), ("type", "bill")}
+_TWINS = {("type", "payment"): "settle"} | {
+    ("type", own): "precede" for own in ("purchase order", "order", "po")
+}
 
 
 def verdicts_of(journal: Journal, source: str) -> Verdicts:
@@ -67,8 +70,8 @@ def status_doubts(
         is_usual = source.spend_statuses is None and folded in usual[key]
         if meaning(label) == CREDIT:
             fault = is_charged and "but no minus sign"
-        elif (field, folded) == _PAYMENT and name in invoicing:
-            fault = "which may only settle its invoices"
+        elif (field, folded) in _TWINS and name in invoicing:
+            fault = f"which may only {_TWINS[field, folded]} its invoices"
         else:
             fault = is_mapped and not (is_usual or meaning(label)) and "which is not known to be spend"
         if fault and not listed and _topic(name, label) not in answered:

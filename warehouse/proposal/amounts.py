@@ -54,7 +54,7 @@ def _question_unused_signs(group: Group) -> None:
     for cells in group.cells:
         if quoted(cells.name) in used or cells.name in labels:
             continue
-        said = words(cells.name) - {"indicator", "note"}
+        said = words(cells.name) - {"indicator", "note", "item", "line"}
         is_flag = said in ({"reversed"}, {"approved"}) or (
             is_unsigned and said and said <= {"debit", "credit"}
         )

@@ -130,13 +130,19 @@ def _repeat_key(group: Group, header: str) -> list[str]:
     said = words(header)
     if group.has("order_id"):
         is_of_line = group.has("amount") and "superseded" not in group.offers
-        own = line_numbers(group)[:1] if is_of_line else []
+        own = (line_numbers(group) or _items_by_payment(group))[:1] if is_of_line else []
         return own and [group.headers("order_id")[0], *own]
     if not said & {"invoice", "order", "payment", "total", "subtotal"} or said & {"line", "item"}:
         return []
     own = sorted(document_keys(group), key=lambda key: not words(key) & said)[:1]
     supplier = (group.headers("supplier_id") or group.headers("supplier_name"))[:1]
     return own and list(dict.fromkeys([*supplier, *group.headers("order_date")[:1], *own]))
+
+
+def _items_by_payment(group: Group) -> list[str]:
+    """The headers that name an item, in a file that may list it again for each payment."""
+    has_payments = any(words(header) - {"no", "amount"} == {"payment"} for header in group.cells.columns)
+    return [*group.headers("item_number"), *group.headers("description")] * has_payments
 
 
 def _question_gaps(group: Group, header: str, counts: pl.Series) -> None:

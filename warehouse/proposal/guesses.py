@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
 
 import polars as pl
 
@@ -78,12 +80,10 @@ class Guess:
 
     def currencies(self) -> set[tuple[str, ...]]:
         """What each mention of a currency can mean, in headers, amounts, the currency column or the title."""
-        records = self.records
-        marks = (
-            set(records["currency"].drop_nulls().str.to_uppercase().unique())
-            if "currency" in records
-            else set()
-        )
+        records, marks = self.records, set()
+        # Some ledgers name only the foreign currencies, which says nothing of the blanks.
+        if "currency" in records and not records["currency"].has_nulls():
+            marks = set(records["currency"].str.to_uppercase().unique())
         for name in self.columns.keys() & MONEY:
             marks |= set(read_numbers(records[name]).readings["symbol"].drop_nulls().unique())
         if not marks and not self.header_currencies:
@@ -122,6 +122,7 @@ def guess(sample: Sample) -> Guess:
         _prefer_whole_value(trade)
         _prefer_line_value(trade)
         _drop_repeated_amount(trade)
+    _prefer_invoice_date(trade)
     _settle_currency(trade)
     _take_numbers_for_ids(trade)
     return trade
@@ -136,6 +137,17 @@ def _prefer_own_date(sample: Sample, columns: dict[str, str]) -> None:
         gain = int(sample.dated(other).sum()) / int(sample.dated(header).sum() or 1)
         if gain > 1 + _FEW or (is_entry and gain >= 1 and words(other) & {"invoice", "transaction"}):
             columns["order_date"] = other
+            return
+
+
+def _prefer_invoice_date(found: Guess) -> None:
+    """A list of invoices may also say when each one's order was placed."""
+    sample, date = found.sample, found.columns.get("order_date")
+    if not date or "order" not in words(date) or "invoice" not in words(found.money or ""):
+        return
+    for other in sample.candidates("order_date"):
+        if "invoice" in words(other) and sample.dated(other).sum() >= sample.dated(date).sum():
+            found.columns["order_date"] = other
             return
 
 
@@ -281,13 +293,13 @@ def _take_bare_headers(sample: Sample, columns: dict[str, str]) -> None:
 
 
 def _settle_price(sample: Sample, columns: dict[str, str]) -> None:
-    """Of several prices, the one that the quantity counts in."""
+    """Of several quantities and prices, the two that give the amount."""
     if not {"quantity", "unit_price", "amount"} <= columns.keys():
         return
-    each = sample.numbers(columns["amount"]) / sample.numbers(columns["quantity"])
-    columns["unit_price"] = max(
-        sample.candidates("unit_price"),
-        key=lambda header: ((each / sample.numbers(header) - 1).abs() < _PRICE_TOLERANCE).sum(),
+    amount, numbers = sample.numbers(columns["amount"]), cache(sample.numbers)
+    columns["quantity"], columns["unit_price"] = max(
+        product(sample.candidates("quantity"), sample.candidates("unit_price")),
+        key=lambda pair: ((amount / numbers(pair[0]) / numbers(pair[1]) - 1).abs() < _PRICE_TOLERANCE).sum(),
     )
 
 
@@ -337,6 +349,9 @@ def _take_numbers_for_ids(found: Guess) -> None:
             cells = found.sample.cells[header].drop_nulls()
             if cells.str.contains(r"^[A-Z]{0,3}(?:-?\d+)+$").all():
                 found.columns[f"{entity}_id"] = found.columns.pop(f"{entity}_name")
+                for name in found.sample.candidates(f"{entity}_name"):
+                    if name not in found.columns.values():
+                        found.columns.setdefault(f"{entity}_name", name)
 
 
 def _lists_suppliers(sample: Sample, columns: dict[str, str]) -> bool:

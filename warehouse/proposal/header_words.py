@@ -7,7 +7,7 @@ from ..reading.statuses import plain
 
 # A meaning, then its spellings. `a+b` stands for two words, and `-` for none.
 _LEXICON = """
--: of the in de del la el le les du des d l da do der di en a is s header signed
+-: of the and in de del la el le les du des d l da do der di en a is s header signed
 amount: amt amnt amounts importe monto montant mnt mt betrag belob belopp bedrag importo sum summe suma umsatz
 value: val valor valeur wert
 total: tot totalt totale totaal gesamt ttl
@@ -36,7 +36,7 @@ code: codigo cod cd kode
 name: nombre nom navn nome naam
 supplier: vendor vend supp suppl merchant payee seller creditor proveedor fournisseur frs lieferant lieferanten
 supplier: leverandor leverantor kreditor fornecedor fornitore leverancier comercio commercant handler beneficiario
-supplier: beneficiaire beneficiary counterparty empfanger contractor provider acreedor establecimiento
+supplier: beneficiaire beneficiary counterparty empfanger contractor provider acreedor establecimiento kreditoren
 buyer: purchaser requester requestor requisitioner cardholder comprador acheteur demandeur solicitante titular
 buyer: titulaire employee empleado user usuario
 company: org organisation organization entity empresa societe sociedad entreprise entite entidad
@@ -59,7 +59,8 @@ discount: rebate disc descuento dto remise rabatt rabat desconto
 percent: pct perc prozent porcentaje
 cents: cent pence centimes centimos centavos ore minor
 amendment: change chg amend avenant modificacion anderung
-reversed: reversal returned refund return refunded declined rejected draft duplicate superseded held hold
+reversed: reversal returned refund return returns retouren refunded declined rejected draft duplicate superseded
+reversed: held hold
 revision: rev ver version revisao
 contract: contrato contrat vertrag kontrakt agreement rahmenvertrag
 account: acct gl cuenta compte konto sachkonto
@@ -79,6 +80,7 @@ _PHRASES = {
     r"g/l\b": "gl",
     "sub[ -]total": "subtotal",
     "accounting currency": "local currency",
+    "(?<=amount )in currency|(?<=total )in currency": "original",
     "buy-from": "",
 }
 _SHORTEST_PART = 3

@@ -126,17 +126,18 @@ def _question_pending(group: Group) -> None:
 
 
 def _question_settlements(group: Group) -> None:
-    """A ledger that lists invoices and the payments of them has each purchase twice."""
+    """A ledger that lists invoices with their payments, or their orders, has each purchase twice."""
     kinds = {value: words(value) - {"supplier", "purchase"} for value in group.values("type")}
     payments = [
         value for value, said in kinds.items() if said == {"payment"} or {"invoice", "payment"} <= said
     ]
-    if payments and {"invoice"} in kinds.values():
-        test = f"{quoted(group.headers('type')[0])} {among(payments)}"
-        group.offers["settlement"] = test
-        group.questions.append(
-            f"Do the {min(payments)!r} rows only settle invoices? If so, take the # off `settlement`."
-        )
+    orders = [value for value, said in kinds.items() if said == {"order"}]
+    for reason, values, role in (("settlement", payments, "settle"), ("commitment", orders, "precede")):
+        if values and {"invoice"} in kinds.values():
+            group.offers[reason] = f"{quoted(group.headers('type')[0])} {among(values)}"
+            group.questions.append(
+                f"Do the {min(values)!r} rows only {role} invoices? If so, take the # off `{reason}`."
+            )
 
 
 def find_supplier(group: Group) -> None:

@@ -115,7 +115,8 @@ def _why_left_out(group: Group) -> str:
 def _note_choices(group: Group) -> None:
     money = [header for field in MONEY[:2] for header in group.headers(field)]
     if (others := group.unmapped(LIKE_MONEY, "amount")) and group.role in TRADE_ROLES:
-        chosen = " or else ".join(map(repr, money)) or "not in these"
+        is_product = group.has("quantity") and group.has("unit_price")
+        chosen = " or else ".join(map(repr, money)) or ("quantity × price" if is_product else "not in these")
         group.notes.append(f"The amount is {chosen}. Other amounts: {', '.join(map(repr, others))}.")
     elif len(money) > 1:
         group.notes.append(

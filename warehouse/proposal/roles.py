@@ -7,6 +7,7 @@ from . import vocabulary
 from .groups import Group
 from .guesses import Guess
 from .header_words import words
+from .ranking import PLAIN, tier
 from .vocabulary import term
 
 _ROUNDING = 0.01
@@ -72,10 +73,17 @@ def _settle_line_money(group: Group) -> None:
             f"{group.headers('total')[0]!r} is the same on all the lines of an order, so it counts once. "
             "If it is each line's own value, map it as `amount`."
         )
-    elif multiplies:
+    elif multiplies and not _is_line_value(group):
         group.drop("total")
     else:
         group.rename("total", "amount")
+
+
+def _is_line_value(group: Group) -> bool:
+    """Whether the total differs between an order's lines, and is as plain an amount as a price would give."""
+    if not (group.has("total") and group.has("order_id")) or tier(group.headers("total")[0]) > PLAIN:
+        return False
+    return not _repeating(group, "total").all()
 
 
 def _is_order_total(group: Group, field: str) -> bool:
@@ -127,6 +135,8 @@ def _doubt_about_ids(group: Group) -> str | None:
     if name in vocabulary.INVOICE_IDS:
         if group.has("supplier_id", "supplier_name"):
             return "two suppliers may use the same invoice number"
+    elif "invoice" in words(group.money or "") and group.unmapped(vocabulary.LIKE_INVOICE, "order_id"):
+        return "the rows are invoices, and an order may have several"
     elif not is_order_date and (not is_plain_date or group.unmapped(vocabulary.LIKE_DOCUMENT, "order_id")):
         return "the rows look like payments, and an order may be paid over several files"
     days = rows.with_columns(pl.col("order_date").str.replace(r"[T\s]+\d+:\d\d.*", ""))

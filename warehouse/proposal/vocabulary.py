@@ -54,10 +54,11 @@ KNOWN = {
     "total": _terms("""subtotal order_total order_value order_amount po_total invoice_total invoice_amount
         invoice_value total_due grand_total ordretotal bestellwert rechnungsbetrag"""),
     "amount": _terms("""line_total line_amount line_value line_item_value extended_price net_amount amount_net
-        net_value net amount_excl_vat amount_ex_vat nettobelob nettobetrag netto netwr billing_amount
-        billing_gross_amt amount amt amount_paid payment_amount transaction_amount belob betrag preco_total
-        valor_total valor total_amount total_price total_cost total value spend cost i_alt gesamtpreis summe
-        gross_amount gross amount_incl_vat bruttobetrag brutto original_gross_amt original_amount"""),
+        net_value net amount_excl_vat amount_ex_vat nettobelob nettobetrag netto netwr net_order_value
+        bestellnettowert billing_amount billing_gross_amt amount amt amount_paid payment_amount
+        transaction_amount belob betrag preco_total valor_total valor total_amount total_price total_cost total
+        value spend cost i_alt gesamtpreis summe gross_amount gross amount_incl_vat bruttobetrag brutto
+        original_gross_amt original_amount"""),
     "currency": _terms(
         "billing_cur_code billing_currency currency currency_code ccy valuta wahrung moeda waers"
     ),
@@ -89,7 +90,7 @@ KNOWN = {
         quantidade qtd qtd_itens_comprados"""),
     "unit": _terms("unit uom unit_of_measure enhed einheit unidade unidade_fornecimento meins"),
     "unit_price": _terms("""unit_price unit_cost price price_each pack_price enhedspris stykpris pris
-        einzelpreis preis preco_unitario valor_unitario netpr"""),
+        einzelpreis preis preco_unitario valor_unitario netpr unit_amount"""),
     "contract": _terms("contract_no contract_id contract"),
 }
 NAMES = _terms("name full_name navn nome userid")
@@ -102,6 +103,7 @@ NOT_ORDER_DATE = (
 LIKE_MONEY = (
     r"amount|amt|total|value|gross|^net|^vat$|^tax$|freight|^moms|^mwst|belob|betrag|valor|importe|montant"
 )
+LIKE_INVOICE = f"^({'|'.join(INVOICE_IDS)})$"
 LIKE_DOCUMENT = (
     r"(trans|voucher|check|cheque|batch|payment|invoice|order|doc|^po|asn).*(no|id|ref|reference)$"
 )
