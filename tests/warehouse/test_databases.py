@@ -230,6 +230,47 @@ def test_a_window_tells_rows_that_were_purged_from_those_that_crossed_its_edge(t
     assert sum(erp.months.values()) == 5000 + total
 
 
+@pytest.mark.parametrize("ids", [("7.0", "8.0"), ("7.0", "8.125"), ("7.0", "'x'"), ("x'07ff'", "x'08ff'")])
+def test_a_window_follows_ids_of_every_type(tmp_path, ids):
+    erp, (one, other) = Erp(tmp_path, DATED_LINES), ids
+    erp.change(f"""
+        CREATE TABLE lines (id, at, amount);
+        INSERT INTO lines VALUES (1, '2024-01-02', 1), (2, '2024-01-09', 1), (3, '{TODAY}', 5000),
+            ({one}, '2024-01-05', 10), ({one}, '{TODAY}', 20), ({other}, '2024-01-06', 100);""")
+    assert ingest(erp.folder).loads.is_empty()
+    erp.change(f"UPDATE lines SET at = '{TODAY}' WHERE amount = 100")
+    assert erp.months == {"2024-01": 12, NOW: 5120}
+    erp.change("UPDATE lines SET at = '2024-01-05' WHERE amount = 20")
+    assert erp.months == {"2024-01": 32, NOW: 5100}
+
+
+@pytest.mark.parametrize(("supplier", "january"), [("B", 11), ("A", 1)], ids=["issued again", "moved"])
+def test_the_oldest_order_was_purged_if_its_number_now_has_another_supplier(tmp_path, supplier, january):
+    erp = Erp(tmp_path, DATED_LINES.replace("{ order_id", '{ supplier_name = "who", order_id'))
+    erp.change("CREATE TABLE lines (id, at, who, amount)")
+    erp.change("INSERT INTO lines VALUES (1, '2024-01-02', 'A', 10), (2, '2024-01-09', 'A', 1)")
+    erp.change(f"DELETE FROM lines WHERE id = 1; INSERT INTO lines VALUES (1, '{TODAY}', '{supplier}', 7)")
+    assert erp.months == {"2024-01": january, NOW: 7}
+
+
+def test_a_window_sees_new_rows_without_a_proper_date(tmp_path):
+    erp = Erp(tmp_path, DATED_LINES)
+    erp.change(f"CREATE TABLE lines (id, at, amount); INSERT INTO lines VALUES (1, '{TODAY}', 5000)")
+    erp.change("INSERT INTO lines VALUES (2, '', 7)")
+    assert erp.rows("SELECT order_id FROM meta.rejected_rows") == [("2",)]
+    with pytest.raises(ExportError, match="holds '12/15/2023'"):
+        erp.change("INSERT INTO lines VALUES (3, '12/15/2023', 8)")
+
+
+@pytest.mark.parametrize("day", ["2024-01-05", TODAY], ids=["before the window", "in it"])
+def test_a_text_among_numbers_makes_no_thousand_of_three_decimals(tmp_path, day):
+    erp = Erp(tmp_path, f'[sources.erp]\ndecimal = ","\n{DATED_LINES}')
+    rows = ", ".join(f"({n}, '{day}', {n})" for n in (1.125, *range(2, 12)))
+    erp.change(f"CREATE TABLE lines (id, at, amount); INSERT INTO lines VALUES {rows}")
+    erp.change(f"INSERT INTO lines VALUES (20, '{TODAY}', 'n/a')")
+    assert sum(erp.months.values()) == 66.125
+
+
 def test_a_new_time_zone_moves_old_orders_whose_window_goes_by_another_column(tmp_path):
     source = DATED_LINES.replace('column = "at"', 'column = "day"')
     erp = Erp(tmp_path, source)

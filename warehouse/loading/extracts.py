@@ -78,6 +78,7 @@ def _carried(
         for role, d in windowed.items()
         if d
         and d.extract
+        and d.extract.rows
         and d.extract.query == query_fingerprint(exports[role])
         and d.extract.zone in (None, zone)
         and archive.holds(d.sha256)

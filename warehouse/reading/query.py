@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
@@ -18,6 +18,7 @@ from ...schemas.errors import ExportError
 
 BATCH_ROWS = 10_000
 _NUMBERS = {int, float, Decimal}
+_RESPELT = {float, Decimal, bytes, memoryview}
 _PLAIN = {str, type(None)}
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _ZONED = re.compile(rf"({_DAY.pattern}[T ][\d:.]+) ?(?:Z|UTC|([+-]\d\d(?::?\d\d)?))")
@@ -29,6 +30,8 @@ class Fetched:
     columns: tuple[str, ...]
     texts: set[str]
     """The columns that hold anything but numbers."""
+    respelt: set[str] = field(default_factory=set)
+    """Those with values that the database would write otherwise."""
 
 
 def statement(query: str, where: sa.ColumnElement[bool] | None = None) -> sa.Executable:
@@ -44,7 +47,7 @@ def statement(query: str, where: sa.ColumnElement[bool] | None = None) -> sa.Exe
 def fetch(connection: sa.Connection, select: sa.Executable, file: Path, zone: ZoneInfo) -> Fetched:
     """Types are told from the values: SQLite has no others, and a column's first values may all be NULL."""
     with connection.execute(select, execution_options={"yield_per": BATCH_ROWS}) as result:
-        columns, texts = _distinct(result.keys()), set()
+        columns, texts, respelt = _distinct(result.keys()), set(), set()
         schema = pa.schema([(name, pa.string()) for name in columns])
         with pq.ParquetWriter(file, schema) as writer:
             for rows in result.partitions(BATCH_ROWS):
@@ -54,11 +57,13 @@ def fetch(connection: sa.Connection, select: sa.Executable, file: Path, zone: Zo
                     # SQLite keeps a blank as text, even among numbers, and times too.
                     if kinds - _NUMBERS - _PLAIN or any(value and type(value) is str for value in values):
                         texts.add(name)
+                    if kinds & _RESPELT:
+                        respelt.add(name)
                     is_plain = kinds <= _PLAIN and not _DAY.match(next(filter(None, values), ""))
                     cells = values if is_plain else [_text(value, zone) for value in values]
                     arrays.append(pa.array(cells, pa.string()))
                 writer.write_batch(pa.record_batch(arrays, schema=schema))
-    return Fetched(file, columns, texts)
+    return Fetched(file, columns, texts, respelt)
 
 
 def _distinct(names: Iterable[str]) -> tuple[str, ...]:
@@ -79,10 +84,17 @@ def _text(value: Any, zone: ZoneInfo) -> str | None:
         with suppress(ValueError):
             value = datetime.fromisoformat(zoned[1] + (zoned[2] or "Z"))
     if isinstance(value, float | Decimal):
-        return format(Decimal(str(value)), "f")
+        return _number(value)
     if isinstance(value, datetime):
         local = value.astimezone(zone).replace(tzinfo=None) if value.tzinfo else value
         return local.isoformat(" ", "seconds")
     if isinstance(value, bytes | memoryview):
         return value.hex()
     return str(value)
+
+
+def _number(value: float | Decimal) -> str:
+    """One spelling for each value. Never three decimals, which among texts would pass for a thousand."""
+    whole, _, decimals = format(Decimal(str(value)), "f").partition(".")
+    decimals = decimals.rstrip("0")
+    return f"{whole}.{decimals}{'0' * (len(decimals) == 3)}".rstrip(".")

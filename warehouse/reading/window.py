@@ -18,9 +18,9 @@ _MARGIN = timedelta(days=2)
 
 # Orders that have lost rows in the window, and those with older rows that have gained some.
 _CROSSING = """
-    SELECT id FROM (FROM before WHERE NOT is_old EXCEPT ALL FROM now WHERE NOT is_old)
+    SELECT id FROM (SELECT id, day FROM before WHERE NOT is_old EXCEPT ALL SELECT id, day FROM now WHERE NOT is_old)
     UNION
-    SELECT id FROM (FROM now WHERE NOT is_old EXCEPT ALL FROM before WHERE NOT is_old)
+    SELECT id FROM (SELECT id, day FROM now WHERE NOT is_old EXCEPT ALL SELECT id, day FROM before WHERE NOT is_old)
     SEMI JOIN (FROM before WHERE is_old) USING (id)"""
 _VANISHED = """
     SELECT DISTINCT id, day FROM before SEMI JOIN crossing USING (id) ANTI JOIN again USING (id, day) WHERE is_old"""
@@ -33,7 +33,7 @@ _WITNESSES = """
     ) o
     WHERE o.day = v.day OR (o.day > v.day) = is_later
     QUALIFY rank() OVER (PARTITION BY v.day, is_later ORDER BY abs(o.day - v.day)) = 1"""
-# A purge takes the oldest first. At its edge, only an order that had a single day is taken to have moved.
+# A purge takes the oldest first. At its edge, only an order that had a single day, and keeps its supplier, has moved.
 _PURGED = """
     WITH sides AS (
         SELECT vanished_day AS day, is_later, avg(((id, day) IN (SELECT (id, day) FROM found))::INT) < 0.5 AS is_gone
@@ -43,7 +43,10 @@ _PURGED = """
     WHERE day IN (SELECT day FROM sides WHERE is_later AND is_gone)
         OR (
             day NOT IN (SELECT day FROM sides WHERE NOT is_later AND NOT is_gone)
-            AND id IN (SELECT id FROM before GROUP BY id HAVING min(day) < max(day))
+            AND id IN (
+                SELECT id FROM before GROUP BY id HAVING min(day) < max(day)
+                UNION SELECT id FROM now ANTI JOIN before USING (id, supplier)
+            )
             AND NOT EXISTS (FROM again WHERE again.id = vanished.id AND again.day < vanished.day)
         )"""
 
@@ -65,17 +68,23 @@ class Window:
     """The column with the order's date."""
     key: str | None
     """The one with its id."""
+    supplier: str | None
+    is_typed: bool
+    """False for SQLite, where any column may hold anything."""
     parts: list[Fetched] = field(default_factory=list)
 
     def extracted(self) -> list[Fetched] | None:
         """Makes the view `extracted`, and returns what it is made of. None if the columns have changed."""
         day, schema = sa.column(self.day, sa.Date), pq.read_schema(self.earlier.file)
-        recent = self.read(sa.or_(day >= self.earlier.since - _MARGIN, day.is_(None)))
+        is_undated = day.is_(None)
+        if not self.is_typed:
+            is_undated |= sa.cast(day, sa.String).not_like("____-__-__%")
+        recent = self.read(sa.or_(day >= self.earlier.since - _MARGIN, is_undated))
         if list(recent.columns) != schema.names:
             return None
         self.local.execute(f"CREATE VIEW recent AS {as_text(recent.file)}")
-        self.local.execute(f"CREATE VIEW earlier AS {as_text(self.earlier.file)}")
-        older = self._followed(self.key, schema) if self.key else "FROM earlier"
+        self.local.execute(f"CREATE VIEW earlier AS {_as_fetched(self.earlier.file, schema)}")
+        older = self._followed(self.key, schema, recent) if self.key else "FROM earlier"
         self.local.execute(f"""
             CREATE VIEW extracted AS
             FROM recent WHERE NOT {self._is_old} UNION ALL FROM ({older}) WHERE {self._is_old}""")
@@ -83,29 +92,38 @@ class Window:
         return [recent, *self.parts, Fetched(self.earlier.file, recent.columns, texts)]
 
     @property
-    def _is_old(self) -> str:
-        return f"coalesce({quoted(self.day)} < '{self.earlier.since}', false)"
+    def _date(self) -> str:
+        return f"try_cast(left({quoted(self.day)}, 10) AS DATE)"
 
-    def _followed(self, key: str, schema: pa.Schema) -> str:
+    @property
+    def _is_old(self) -> str:
+        return f"coalesce({self._date} < '{self.earlier.since}', false)"
+
+    def _followed(self, key: str, schema: pa.Schema, recent: Fetched) -> str:
         """The older rows. One whose date has crossed the edge would count twice, or not at all.
 
         So an order that has changed in the window is read again whole. Its rows that have vanished were moved,
         unless their neighbours are gone too: then the database has purged them, and they stay.
         """
-        own_day = f"try_cast(left({quoted(self.day)}, 10) AS DATE)"
+        supplier = f"coalesce({quoted(self.supplier)}, '')" if self.supplier else "''"
         is_integer = pa.types.is_integer(schema.field(key).type)
 
         def make(name: str, query: str) -> None:
             self.local.execute(f"CREATE TABLE {name} AS {query}")
 
         def dated(rows: str) -> str:
-            return f"SELECT {quoted(key)} AS id, {own_day} AS day, {self._is_old} AS is_old FROM {rows}"
+            cells = f"{quoted(key)}, {self._date}, {self._is_old}, {supplier}"
+            return f"FROM (SELECT {cells} FROM {rows}) dated(id, day, is_old, supplier)"
 
         def read_again(ids: str) -> str:
             is_early = sa.column(self.day, sa.Date) < self.earlier.since + _MARGIN
-            parts = [self.read(sa.and_(among, is_early)) for among in self._among(ids, key, is_integer)]
+            batches = list(self._among(ids, key, is_integer))
+            if batches and not is_integer and (key in recent.respelt or not self.is_typed):
+                batches = [sa.true()]  # The database might not know these ids by our text.
+            parts = [self.read(sa.and_(among, is_early)) for among in batches]
             self.parts += parts
-            return " UNION ALL ".join(["FROM earlier WHERE false", *(as_text(part.file) for part in parts)])
+            rows = " UNION ALL ".join(["FROM earlier WHERE false", *(as_text(part.file) for part in parts)])
+            return f"FROM ({rows}) WHERE {quoted(key)} IN (SELECT id FROM {ids})"
 
         make("before", dated("earlier"))
         make("now", dated("recent"))
@@ -119,7 +137,7 @@ class Window:
         return f"""
             {again} UNION ALL FROM earlier
             WHERE ({quoted(key)} IN (FROM crossing WHERE id IS NOT NULL)) IS NOT true
-                OR ({quoted(key)}, {own_day}) IN (SELECT (id, day) FROM purged)"""
+                OR ({quoted(key)}, {self._date}) IN (SELECT (id, day) FROM purged)"""
 
     def _among(self, table: str, key: str, is_integer: bool) -> Iterator[sa.ColumnElement[bool]]:
         rows = self.local.sql(f"SELECT DISTINCT id FROM {table} WHERE id IS NOT NULL").fetchall()
@@ -131,6 +149,18 @@ class Window:
 
     def _has_values(self, name: str) -> bool:
         return bool(self.local.sql(f"FROM earlier WHERE {quoted(name)} IS NOT NULL LIMIT 1").fetchall())
+
+
+def _as_fetched(file: Path, schema: pa.Schema) -> str:
+    """An extract, with its numbers spelt as `fetch` spells them."""
+    cells = (
+        rf"regexp_replace(rtrim(rtrim({name}, '0'), '.'), '\.\d{{3}}$', '\00') AS {name}"
+        if pa.types.is_decimal(column.type) and column.type.scale
+        else name
+        for column in schema
+        for name in [quoted(column.name)]
+    )
+    return f"SELECT {', '.join(cells)} FROM ({as_text(file)})"
 
 
 def as_text(file: Path) -> str:
