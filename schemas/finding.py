@@ -52,6 +52,8 @@ class Finding:
     supplier_id: str | None = None
     about: tuple[str, ...] = ()
     """What else tells it from others of its kind. Never a month or an amount."""
+    part: str = ""
+    """What tells it from others about the same in one month. The id without a part or a month dismisses them all."""
     first_month: Month | None = None
     """Where its period begins, if before the month in which it is found."""
     why: str = ""

@@ -101,8 +101,9 @@ def _ids(finding: Finding, month: Month, former_ids: dict[str, list[str]]) -> It
     company_id = None if finding.kind.is_of_supplier else finding.company_id
     subject = (company_id or "", finding.supplier_id or "", *finding.about)
     for variant in product(*([part, *former_ids.get(part, ())] for part in subject)):
-        lasting = finding_id(finding.kind.name, variant)
-        yield from [f"{lasting}-{month}", lasting] if finding.kind.is_event else [lasting]
+        whole = finding_id(finding.kind.name, variant)
+        lasting = finding_id(finding.kind.name, (*variant, finding.part)) if finding.part else whole
+        yield from [f"{lasting}-{month}", lasting, whole] if finding.kind.is_event else [lasting, whole]
 
 
 def _row(finding: Finding, month: Month, wording: Wording, is_internal: bool) -> Row:

@@ -56,6 +56,13 @@ def test_repeats_are_graded_by_their_evidence(found):
     ]
 
 
+def test_the_id_without_its_month_dismisses_the_repeats_of_every_grade():
+    orders = [order("2024-04-01", 50, buyer=buyer) for buyer in ("ann", "bob")] + [order("2024-04-09", 9)] * 2
+    weak, best = Found(ANALYSIS, orders).findings.sort("confidence")["finding_id"]
+    assert Found(ANALYSIS, orders, dismissed=[best]).findings["finding_id"].to_list() == [weak]
+    assert Found(ANALYSIS, orders, dismissed=[best.removesuffix("-2024-04")]).kinds == []
+
+
 def test_duplicate(found):
     sentence = (
         "Co may have paid Keyed twice DKK 5,000 twice: order 17#2 repeats the amount of order INV-017 within 47 days. "

@@ -101,7 +101,7 @@ def _duplicates(rows: pl.DataFrame, month: Month) -> Iterator[Finding]:
             row["company_id"],
             row["supplier_id"],
             # The best keeps its id, and so its dismissal, whatever its grade.
-            about=() if row["is_best"] else (row["grade"],),
+            part="" if row["is_best"] else row["grade"],
             why=f"{_evidence(row)} No credit had cancelled the {'repeat' if row['orders'] == 1 else 'repeats'} "
             f"by the end of {month.in_words}.",
             confidence=_CONFIDENCE[row["grade"]],
