@@ -79,6 +79,67 @@ def test_months_written_one_by_one_equal_those_written_together(shop, tmp_path, 
     assert_same_tables(tables(with_cases(tmp_path).folder), tables(shop.folder))
 
 
+BY_LINE = f"""{SOURCES.split("[sources.invoices]")[0]}
+    [sources.invoices]
+    channel = "outside"
+    orders.files = "inbox/invoices*"
+    orders.columns = {{ order_date = "date", total = "total", company_name = "co", supplier_name = "by" }}
+    orders.dimensions = {{ invoice = "id" }}"""
+
+# Orders, a ledger's rows with their invoice's number, and the order that each row matches.
+ROWS = {
+    "lines": (["01-05 100"], ["a 01-09 70", "a 01-09 30"], [0, 0]),
+    "with VAT and a discount": (["01-05 80"], ["a 01-09 90", "a 01-09 -10", "a 01-09 20"], [0, 0, 0]),
+    "a row for each order": (["01-05 70", "01-06 30"], ["a 01-09 70", "a 01-09 30"], [0, 1]),
+    "the whole before its parts": (["01-04 70", "01-05 100"], ["a 01-09 70", "a 01-09 30"], [1, 1]),
+    "a whole invoice before another's line": (
+        ["01-05 70"],
+        ["a 01-08 70", "a 01-08 5", "b 01-09 70"],
+        [None, None, 0],
+    ),
+    "two invoices of one day": (["01-05 100"], ["a 01-09 70", "b 01-09 30"], [None, None]),
+    "rows without a number": (["01-05 100"], [" 01-09 70", " 01-09 30"], [None, None]),
+    "equal orders over two months": (
+        ["01-05 100", "01-05 100"],
+        ["a 01-09 70", "a 01-09 30", "b 02-09 60", "b 02-09 40", "c 02-10 55", "c 02-10 45"],
+        [0, 0, 1, 1, None, None],
+    ),
+}
+
+
+@pytest.mark.parametrize("batch", [1, 1000])
+def test_the_rows_of_one_invoice_match_together(tmp_path, monkeypatch, batch):
+    monkeypatch.setattr(writing, "BATCH_ORDERS", batch)
+    shop = Shop(tmp_path, BY_LINE)
+    orders = [(f"{case}/{n} {text}", case) for case in ROWS for n, text in enumerate(ROWS[case][0])]
+    rows = [(text, case) for case in ROWS for text in ROWS[case][1]]
+    for name, own in (("market", orders), ("invoices", rows)):
+        shop.drop(
+            f"{name}.csv", HEADER, *("{},2024-{},{},Co,{}".format(*t.rsplit(" ", 2), c) for t, c in own)
+        )
+    assert ingest(tmp_path).problem is None
+    found = shop.rows(
+        "SELECT matched_order_id FROM core.orders WHERE source = 'invoices' ORDER BY row_number"
+    )
+    assert found == [(None if n is None else f"{case}/{n}",) for case in ROWS for n in ROWS[case][2]]
+
+
+@pytest.mark.parametrize(
+    ("supplier", "tax", "question"),
+    [("Paper Group", 1, "has 12 invoices equal to marketplace orders"), ("Acme", 1.08, "but for 8%")],
+)
+def test_invoices_in_rows_raise_the_same_questions(tmp_path, supplier, tax, question):
+    shop, totals = Shop(tmp_path, BY_LINE), [700 + 13 * n**2 for n in range(12)]
+    shop.drop("market.csv", HEADER, *(f"{n},2024-01-10,{total},Co,Acme" for n, total in enumerate(totals)))
+    rows = (
+        f"{n},2024-01-19,{part:.2f},Co,{supplier}"
+        for n, total in enumerate(totals)
+        for part in (1, 2, 3, 4, 5, 6, total * tax - 21)
+    )
+    shop.drop("invoices.csv", HEADER, *rows)
+    assert question in ingest(tmp_path).problem
+
+
 def test_a_late_invoice_moves_the_matches_of_later_months_and_no_earlier_month_is_written(
     tmp_path, monkeypatch
 ):
@@ -246,6 +307,21 @@ def test_a_ledger_without_companies_is_asked_about_beside_a_source_with_them(tmp
             f"{name}.csv", HEADER, *(f"{n},2024-01-1{n},{100 + 4 * n},North,{supplier}" for n in range(6))
         )
     assert "'Paper Group' and 'Acme' one supplier" in ingest(tmp_path).problem
+
+
+def test_a_supplier_that_a_second_marketplace_names_differently_is_asked_about(tmp_path):
+    shop = Shop(
+        tmp_path,
+        SOURCES
+        + SOURCES.split("[sources.invoices]")[0].replace("market]", "shop]").replace("/market", "/shop"),
+    )
+    rows = [f"{n},2024-01-{10 + n},{100 + 7 * n},North,Acme" for n in range(12)]
+    shop.drop("market.csv", HEADER, *rows[:6])
+    shop.drop("shop.csv", HEADER, *(row.replace("Acme", "Paper Group") for row in rows[6:]))
+    shop.drop("invoices.csv", HEADER, *rows)
+    assert "'Acme' and 'Paper Group' one supplier? The first has 6 invoices" in ingest(tmp_path).problem
+    answer(tmp_path, shop.value("SELECT review_id FROM meta.reviews"), "join")
+    assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 1200 + 7 * 66
 
 
 def test_a_few_equal_amounts_raise_no_question(tmp_path):

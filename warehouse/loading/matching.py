@@ -11,29 +11,45 @@ from ..database import literal
 from .relations import Relation, Workspace, query
 from .shapes import MENTIONS
 
+_PURCHASES = """
+    SELECT version, load_id, source, channel, order_id, order_date, month, company_id, supplier_id, original_currency,
+        original_total, {number} AS number, NULL::BIGINT AS part_of
+    FROM orders WHERE not_spend_reason IS NULL AND original_total <> 0"""
+_WITH_SUMS = """
+    WITH parts AS MATERIALIZED (
+        SELECT * REPLACE (CASE WHEN count(number) OVER invoice > 1 THEN ~min(version) OVER invoice END AS part_of)
+        FROM purchases WHERE number IS NOT NULL
+        WINDOW invoice AS (PARTITION BY source, number, order_date, company_id, supplier_id, original_currency)
+    )
+    FROM purchases WHERE number IS NULL
+    UNION ALL FROM parts
+    UNION ALL BY NAME
+    SELECT part_of AS version, min(load_id) AS load_id, source, channel, min(order_id) AS order_id, order_date, month,
+        company_id, supplier_id, original_currency, sum(original_total) AS original_total
+    FROM parts WHERE part_of IS NOT NULL GROUP BY ALL HAVING sum(original_total) <> 0"""
 # A day's equal orders are paired as one lot, or thousands of them would make millions of pairs.
 _ELIGIBLE = """
-    SELECT version, source, order_id, order_date, month, supplier_id, channel = 'outside' AS is_invoice,
+    SELECT version, part_of, source, order_id, order_date, month, supplier_id, channel = 'outside' AS is_invoice,
         original_currency, original_total::DOUBLE AS value,
         CASE WHEN list_contains([{naming}]::TEXT[], source) THEN company_id END AS company,
         hash({named}, original_currency) AS parties,
         hash(source, order_date, parties, company, value) AS lot
-    FROM orders WHERE not_spend_reason IS NULL AND original_total <> 0 AND '(unknown)' NOT IN ({named})"""
+    FROM purchases WHERE '(unknown)' NOT IN ({named})"""
 SAME_PARTIES = "o.parties = i.parties AND coalesce(o.company = i.company AND o.company <> '(unknown)', true)"
 # Months come in order and an invoice never sees a later one, so new orders change no earlier match.
 _CANDIDATES = f"""
-    SELECT i.version AS invoice, i.source AS system, o.lot, i.factor <> 1 AS has_vat,
+    SELECT i.version AS invoice, i.part_of, i.source AS system, o.lot, i.factor <> 1 AS has_vat,
         o.order_date > i.order_date AS is_early
     FROM invoices i
     JOIN (SELECT DISTINCT lot, order_date, month, parties, company, value FROM eligible WHERE NOT is_invoice) o
         ON {SAME_PARTIES} AND {{same_amount}}
     WHERE {{in_time}} AND o.month <= i.month
-    ORDER BY i.month, has_vat, is_early, i.order_date, i.source, i.order_id"""
+    ORDER BY i.month, i.part_of IS NOT NULL, has_vat, is_early, i.order_date, i.source, i.order_id"""
 _ORDERS = """
     SELECT lot, source, order_id FROM eligible SEMI JOIN candidates USING (lot)
     ORDER BY order_date, source, order_id"""
 _TAKEN = """
-    SELECT i.source AS system, lot, count(*) AS taken
+    SELECT i.source AS system, lot, count(DISTINCT o.order_id) AS taken
     FROM eligible o JOIN (FROM earlier WHERE matched_order_id IS NOT NULL) i
         ON o.source = i.matched_source AND o.order_id = i.matched_order_id
     GROUP BY ALL"""
@@ -92,12 +108,30 @@ def _naming_companies(settings: Settings) -> list[str]:
     ]
 
 
+def purchases_in(orders: Relation, settings: Settings) -> Relation:
+    """The orders that count. A ledger may have a row for each line of an invoice, so their sum is a purchase too.
+
+    Its `version` is the complement of its first row's, and each of its rows is `part_of` that.
+    """
+    stated = {
+        name
+        for source in settings.sources.values()
+        for export in source.exports.values()
+        for name in export.dimensions
+        if source.channel == "outside"
+    }
+    numbers = ", ".join(f"dimensions->>'{name}'" for name in ("invoice", "reference") if name in stated)
+    number = f"CASE WHEN channel = 'outside' THEN coalesce({numbers}) END" if numbers else "NULL"
+    purchases = query(_PURCHASES.format(number=number), orders=orders)
+    return query(_WITH_SUMS, purchases=purchases) if numbers else purchases
+
+
 def eligible_orders(orders: Relation, settings: Settings) -> Relation:
     """Those that can be matched, with what `SAME_PARTIES` compares."""
     # As part of the key, the company keeps a join small.
     named = "company_id, supplier_id" if all_name_companies(settings) else "supplier_id"
     naming = ", ".join(map(literal, _naming_companies(settings)))
-    return query(_ELIGIBLE.format(named=named, naming=naming), orders=orders)
+    return query(_ELIGIBLE.format(named=named, naming=naming), purchases=purchases_in(orders, settings))
 
 
 def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Settings) -> pl.DataFrame:
@@ -119,12 +153,17 @@ def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Se
     candidates = candidates.join(taken, on=["system", "lot"], how="left", maintain_order="left")
     wanted = space.collect(_ORDERS, eligible=eligible, candidates=space.frame(candidates.select("lot")))
     wanted = wanted.with_row_index("place")
-    is_sole = (
-        pl.col("invoice").is_unique() & pl.struct("system", "lot").is_unique() & pl.col("taken").is_null()
-    )
+    has_whole = pl.col("part_of").is_in(pl.col("invoice").implode()).fill_null(False)
+    is_whole = pl.col("invoice").is_in(pl.col("part_of").drop_nulls().implode())
+    is_sole = pl.col("invoice").is_unique() & pl.struct("system", "lot").is_unique()
+    is_sole &= pl.col("taken").is_null() & ~has_whole & ~is_whole
     sole = candidates.filter(is_sole).join(wanted.unique("lot", keep="first"), on="lot")
     contested = _in_turn(candidates.filter(~is_sole), wanted).join(wanted, on="place")
-    return pl.concat(matches.select(_MATCHES.names()) for matches in (sole, contested))
+    matches = pl.concat(rows.select(_MATCHES.names()) for rows in (sole, contested))
+    parts = space.collect(
+        "SELECT part_of AS invoice, version FROM eligible WHERE part_of < 0", eligible=eligible
+    )
+    return matches.vstack(matches.join(parts, on="invoice").with_columns(invoice="version").drop("version"))
 
 
 def conditions(settings: Settings) -> dict[str, str]:
@@ -163,16 +202,16 @@ def _vat_factors(currencies: pl.Series, settings: Settings) -> pl.DataFrame:
 
 def _in_turn(candidates: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
     """Each invoice takes the `place` of the oldest free order. An order has one invoice in each outside system."""
-    turns = candidates.group_by("invoice", "system", "has_vat", "is_early", maintain_order=True)
+    turns = candidates.group_by("invoice", "part_of", "system", "has_vat", "is_early", maintain_order=True)
     places = dict(
         orders.join(candidates, on="lot", how="semi").sort("place").group_by("lot").agg("place").iter_rows()
     )
     earlier = candidates.select("system", "lot", "taken").drop_nulls().unique()
     taken = Counter({(system, lot): orders for system, lot, orders in earlier.iter_rows()})
     matches = {}
-    for invoice, system, *_, lots in turns.agg("lot").iter_rows():
+    for invoice, part_of, system, *_, lots in turns.agg("lot").iter_rows():
         free = [(places[lot][used], lot) for lot in lots if (used := taken[system, lot]) < len(places[lot])]
-        if free and invoice not in matches:
+        if free and invoice not in matches and part_of not in matches:
             place, lot = min(free)
             matches[invoice] = (invoice, place)
             taken[system, lot] += 1

@@ -19,12 +19,13 @@ BAND, STEP = 0.00025, 0.00005
 # One rate must fit this share of a sample's invoices, and this many amounts.
 SAMPLE, LEAST_SHARE, FEWEST_AMOUNTS = 300, 0.2, 8
 
-# Each source has two: its newest invoices, and some from all its history.
+# Each source has two: its newest invoices, and some from all its history. The rows of invoices have their own.
 _SAMPLES = f"""
-    SELECT sample, unnest(rows, recursive := true) FROM (
-        SELECT arg_max(i, (order_date, version), {SAMPLE}) AS newest, arg_max(i, hash(version), {SAMPLE}) AS spread
-        FROM (FROM invoices SEMI JOIN sellers ON id = supplier_id WHERE value > 0) i GROUP BY source
-    ) UNPIVOT (rows FOR sample IN (newest, spread))"""
+    SELECT (age, is_part) AS sample, unnest(rows, recursive := true) FROM (
+        SELECT part_of IS NOT NULL AS is_part,
+            arg_max(i, (order_date, version), {SAMPLE}) AS newest, arg_max(i, hash(version), {SAMPLE}) AS spread
+        FROM (FROM invoices SEMI JOIN sellers ON id = supplier_id WHERE value > 0) i GROUP BY source, is_part
+    ) UNPIVOT (rows FOR age IN (newest, spread))"""
 _RATES = f"""
     WITH pairs AS MATERIALIZED (
         SELECT i.source, sample, i.version, i.value, least(i.value, o.value) AS net,

@@ -14,7 +14,7 @@ from ..journal.entries import Answer
 from ..journal.journal import Journal
 from .identity.lookalikes import JOIN_CHOICES, answered_joins, join_topic
 from .identity.resolve import Resolved
-from .matching import all_name_companies, both_name_companies, conditions, with_expected
+from .matching import all_name_companies, both_name_companies, conditions, purchases_in, with_expected
 from .relations import Relation, Workspace, query
 from .reviews import Doubt
 
@@ -26,11 +26,11 @@ _PURCHASES = f"""
         SELECT version, load_id, source, order_date, original_currency, original_total AS value,
             unnest(['company', 'supplier']) AS entity, unnest([company_id, supplier_id]) AS id,
             unnest([{{supplier}}, {{company}}]) AS partner
-        FROM orders WHERE not_spend_reason IS NULL AND original_total > 0
+        FROM orders WHERE original_total > 0
     ) WHERE id <> '{UNKNOWN}'"""
 _INVOICES = """
     SELECT *, count(*) OVER (PARTITION BY source, entity, partner, value) = 1 AS is_single
-    FROM purchases SEMI JOIN lone USING (entity, id)"""
+    FROM purchases SEMI JOIN sought USING (entity, id)"""
 _ALIKE = "{same_amount} AND o.partner = i.partner AND o.entity = i.entity AND o.original_currency = i.original_currency"
 _PAIRS = f"""
     SELECT entity, id, peer, min(ordered_on) AS since, max(ordered_on) AS until
@@ -40,7 +40,7 @@ _PAIRS = f"""
         FROM ordered o JOIN (FROM invoices WHERE is_single) i ON {_ALIKE}
         GROUP BY ALL HAVING count(DISTINCT o.version) = 1
     )
-    WHERE is_in_time
+    WHERE is_in_time AND id <> peer
     GROUP BY ALL HAVING count(*) >= {FEWEST_AMOUNTS}"""
 # The invoices that equal the peer's orders, where that is so of most amounts that it had with the same partners.
 _TWINS = f"""
@@ -57,7 +57,8 @@ _TWINS = f"""
         SELECT entity, id, peer, count(DISTINCT (partner, value)) AS amounts
         FROM lots SEMI JOIN invoices USING (entity, id, partner) WHERE is_within GROUP BY ALL
     )
-    SELECT DISTINCT entity, id, peer, version, load_id, order_date, original_currency AS currency, value, value AS spend
+    SELECT DISTINCT entity, id, peer, greatest(version, ~version) AS version, load_id, order_date,
+        original_currency AS currency, value, value AS spend
     FROM twins JOIN amounts USING (entity, id, peer)
     QUALIFY 2 * count(DISTINCT (partner, ordered)) FILTER (is_within) OVER (PARTITION BY entity, id, peer) > amounts
     ORDER BY ALL"""
@@ -71,16 +72,17 @@ def two_name_doubts(
     settings: Settings,
     journal: Journal,
 ) -> Iterator[Doubt]:
-    """One for each id that only has invoices, and the marketplace's whose orders they are."""
-    if len(channels) < 2 or (lone := _only_outside(entities, settings)).is_empty():
+    """One for each id that has invoices though a marketplace lacks it, and the id whose orders they are."""
+    if len(channels) < 2 or (sought := _lacked_by_a_marketplace(entities, settings)).is_empty():
         return
     answers = {answer.topic: answer.choice for answer in journal.all(Answer)}
     company = "company_id" if all_name_companies(settings) else "''"
     search = partial(_twins, space, channels, currencies, settings)
-    twins = search(lone, _PURCHASES.format(supplier="supplier_id", company=company))
+    twins = search(sought, _PURCHASES.format(supplier="supplier_id", company=company))
+    lone = sought.filter(entity="company", marketplaces=0)
     if _name_companies_apart(lone, entities["company"], settings, journal):
         # Their suppliers may all have other names too. Those are asked about once the companies are one.
-        rest = lone.filter(entity="company").join(twins, on=["entity", "id"], how="anti")
+        rest = lone.join(twins, on=["entity", "id"], how="anti")
         others = search(rest, _PURCHASES.format(supplier="''", company=company))
         twins = pl.concat([own for own in (twins, others) if own.height] or [twins])
     for (entity, own, peer), rows in twins.group_by("entity", "id", "peer", maintain_order=True):
@@ -104,18 +106,21 @@ def two_name_doubts(
             )
 
 
-def _only_outside(entities: Mapping[str, Resolved], settings: Settings) -> pl.DataFrame:
-    """Each such `entity` and `id`."""
+def _lacked_by_a_marketplace(entities: Mapping[str, Resolved], settings: Settings) -> pl.DataFrame:
+    """Each such `entity` and `id` of an outside source, with the number of `marketplaces` that have it."""
     matched_by = ("company", "supplier") if both_name_companies(settings) else ("supplier",)
     ids = pl.concat(entities[name].ids.with_columns(entity=pl.lit(name)) for name in matched_by)
-    return ids.filter(_is_outside(settings).all().over("entity", "id")).select("entity", "id").unique()
+    is_outside = _is_outside(settings)
+    marketplaces = pl.col("source").filter(~is_outside).n_unique()
+    found = ids.group_by("entity", "id").agg(is_invoiced=is_outside.any(), marketplaces=marketplaces)
+    return found.filter("is_invoiced", pl.col("marketplaces") < ids.select(marketplaces).item())
 
 
 def _name_companies_apart(
     lone: pl.DataFrame, companies: Resolved, settings: Settings, journal: Journal
 ) -> bool:
     """Whether the channels have no company's name in common, or the user has had to join one."""
-    lone, invoiced = lone.filter(entity="company"), companies.ids.filter(_is_outside(settings))
+    invoiced = companies.ids.filter(_is_outside(settings))
     shared = invoiced.filter(pl.col("id") != UNKNOWN).join(lone, on="id", how="anti")
     return not lone.is_empty() and (shared.is_empty() or bool(answered_joins(journal, "company")))
 
@@ -131,7 +136,7 @@ def _twins(
     channels: Mapping[str, Relation],
     currencies: pl.Series,
     settings: Settings,
-    lone: pl.DataFrame,
+    sought: pl.DataFrame,
     purchases: str,
 ) -> pl.DataFrame:
     def run(sql: str, **inputs: Relation) -> pl.DataFrame:
@@ -139,7 +144,9 @@ def _twins(
             sql.format_map(conditions(settings)), ordered=ordered, invoices=invoices, **inputs
         )
 
-    ordered, invoiced = (query(purchases, orders=channels[name]) for name in ("marketplace", "outside"))
-    invoices = query(_INVOICES, purchases=invoiced, lone=space.frame(lone))
+    ordered, invoiced = (
+        query(purchases, orders=purchases_in(channels[name], settings)) for name in ("marketplace", "outside")
+    )
+    invoices = query(_INVOICES, purchases=invoiced, sought=space.frame(sought))
     invoices = space.materialised(with_expected(space, invoices, currencies, settings))
     return pairs if (pairs := run(_PAIRS)).is_empty() else run(_TWINS, pairs=space.frame(pairs))
