@@ -7,13 +7,14 @@ from spendtide.mining.analyses.off_marketplace.step import off_marketplace
 from spendtide.mining.analyses.supplier_loss.step import supplier_status
 from spendtide.mining.features.item_history import item_history
 from spendtide.mining.features.panels import panels
+from spendtide.mining.features.source_months import source_months
 from spendtide.mining.features.supplier_history import supplier_history
 from spendtide.mining.features.supplier_signals import supplier_signals
 from spendtide.mining.features.trade import trade
 from spendtide.schemas.tables.core import COVERAGE
 from spendtide.schemas.tables.shared import NOTES
 from support.market import analysed, core_tables, order
-from support.steps import run_steps
+from support.steps import make_settings, run_steps
 
 STEPS = [
     trade,
@@ -141,6 +142,48 @@ def test_a_part_credit_for_a_marketplace_order_is_no_outside_trade():
         invoice(5, "Stranger"),
     ]
     assert reasons(orders) == [(5, tables.NEVER_THERE)]
+
+
+@pytest.mark.parametrize(("credit", "spend"), [(-1200, 200), (-150, 50)])
+def test_a_credit_that_exceeds_all_outside_trade_is_for_a_marketplace_order(credit, spend):
+    matched = order("2024-04-12", 3000, source="invoices", is_spend=False, matched_order_id="0")
+    orders = [
+        order("2024-04-02", 3000, item="pen"),
+        matched,
+        invoice(credit, item="pen"),
+        invoice(200, item="pen"),
+    ]
+    assert reasons(orders) == [(spend, tables.BYPASSED)]
+
+
+def test_a_company_uses_a_marketplace_without_companies_if_its_invoices_match_there():
+    orders = [
+        order("2024-05-02", company="Other", item="pen"),
+        order("2024-05-02", 300, company="(unknown)", source="new market", item="pen"),
+        invoice(300, is_spend=False, matched_order_id="1"),
+        invoice(5, item="pen"),
+        invoice(6, company="Holdout", item="pen"),
+    ]
+    assert reasons(orders) == [(5, tables.BYPASSED), (6, tables.NOT_USED)]
+
+
+@pytest.mark.parametrize(
+    ("said", "reason"),
+    [
+        ({}, tables.ORDERS_MISSING),
+        ({"last_month": "2024-04"}, tables.BYPASSED),
+        ({"quiet_months": ["2024-05"]}, tables.BYPASSED),
+    ],
+)
+def test_the_invoices_of_a_marketplace_whose_export_is_late_are_no_bypass(said, reason):
+    small = [order(f"2024-0{month}-0{day}", item="pen") for month in (3, 4) for day in range(1, 7)]
+    core, months = core_tables(
+        [*small, order("2024-05-02", supplier="Other", source="new market"), invoice(item="pen")]
+    )
+    core[COVERAGE] = core[COVERAGE].remove(source="market", month=months[-1].first_day)
+    source = {"orders": {"files": "*", "columns": {"order_date": "date", "total": "total"}}} | said
+    found = run_steps([source_months, *STEPS], core, months, make_settings(sources={"market": source}))
+    assert found[tables.OFF_MARKETPLACE]["reason"].to_list() == [reason]
 
 
 def test_a_late_credit_for_an_outside_invoice_is_not_taken_for_a_smaller_matched_ones():

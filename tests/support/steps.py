@@ -60,7 +60,7 @@ def _completed(tables):
 
 def without_any_gap(coverage):
     rows = coverage.select("^(month|source|channel)$")
-    return rows.with_columns(spend=0, matched=0, present=1.0, gap=pl.lit(None, pl.String))
+    return rows.with_columns(orders=0, spend=0, matched=0, present=1.0, gap=pl.lit(None, pl.String))
 
 
 @pl.Config(engine_affinity="in-memory", apply_on_context_enter=True)  # As in a run.

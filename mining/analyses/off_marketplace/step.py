@@ -1,5 +1,6 @@
 """Question 1: what is bought outside the marketplace, and why?"""
 
+from collections.abc import Mapping
 from datetime import timedelta
 
 import polars as pl
@@ -13,7 +14,7 @@ from ....schemas.tables.features import MISSING, SOURCE_MONTHS, TRADE
 from ....schemas.tables.items import ITEM_MONTHLY, LINES
 from ....schemas.tables.suppliers import SUPPLIER_HISTORY
 from ....schemas.wording import listed
-from ...features.source_months import EDGE_SHARE, UNMATCHED_SHARE
+from ...features.source_months import EDGE_SHARE, REGULAR_ORDERS, UNMATCHED_SHARE
 from ..supplier_loss.gone import gone_suppliers
 from ..supplier_loss.tables import SUPPLIER_STATUS
 from . import tables
@@ -53,14 +54,16 @@ _AMOUNT = ("original_currency", "original_total")
         "suppliers": Read(SUPPLIER_HISTORY, ("supplier_id",)),
         "statuses": Read(SUPPLIER_STATUS, ("month", "supplier_id", "status"), months=12),
         "trade": Read(TRADE, ("month", "source", "channel", *_PAIR, "lines", "spend"), months=12, coded=True),
-        "coverage": Read(SOURCE_MONTHS, ("month", "source", "channel", "gap"), months=13),
+        "coverage": Read(SOURCE_MONTHS, ("month", "source", "channel", "orders", "gap"), months=13),
     },
     writes=[tables.OFF_MARKETPLACE, tables.OFF_MARKETPLACE_ORDERS],
-    settings=["matching"],
+    settings=["matching", "last_months", "quiet_months"],
 )
 def off_marketplace(
     month: Month,
     matching: MatchingSettings,
+    last_months: Mapping[str, Month],
+    quiet_months: list[tuple[str, Month]],
     orders: pl.DataFrame,
     last_month: pl.DataFrame,
     earlier: pl.DataFrame,
@@ -81,6 +84,7 @@ def off_marketplace(
                 )
             }
         )
+    coverage = coverage.vstack(_awaited(coverage, month, last_months, quiet_months))
     missing = coverage.filter(gap=MISSING)
     undelivered = sorted(missing.filter(month=month.first_day, channel="outside")["source"])
     limits = [f"Orders of {listed(undelivered)} seem to be missing for {month}."] if undelivered else []
@@ -90,6 +94,8 @@ def off_marketplace(
     has_left = supplier.is_in(gone_suppliers(statuses).implode()) | ~supplier.is_in(sellers.implode())
     # Invoices are matched by company only where both sources name one.
     naming = orders.filter(pl.col("company_id") != UNKNOWN, (users != UNKNOWN).any())["source"].unique()
+    # A marketplace without companies shows its users only by their invoices.
+    users = pl.concat([users, orders.filter(~pl.col("is_spend"))["company_id"].unique()])
     orders = orders.join(_reissued(orders), on=_ORDER, how="anti")
     current = orders.filter("is_spend", pl.col("order_date") >= month.first_day)
     absences = _absences(coverage, orders, last_month, month, matching)
@@ -117,6 +123,22 @@ def off_marketplace(
     if coverage.filter(month=(month - 1).first_day, channel="marketplace").is_empty():
         limits.append("This is the marketplace's first month, so invoices for earlier orders count too.")
     return outputs | notes({}, {tables.OUTSIDE: " ".join(limits)} if limits else {})
+
+
+def _awaited(
+    coverage: pl.DataFrame, month: Month, closed: Mapping[str, Month], quiet: list[tuple[str, Month]]
+) -> pl.DataFrame:
+    """A gap after the last month of each regular marketplace that has not closed, since its export may be late."""
+    ends = coverage.filter(channel="marketplace").group_by("source").agg(pl.max("month"), pl.median("orders"))
+    gaps = [
+        {"month": following.first_day, "source": source, "channel": "marketplace", "gap": MISSING}
+        for source, last, orders in ends.iter_rows()
+        if (following := Month.of(last) + 1) <= month
+        and orders >= REGULAR_ORDERS
+        and source not in closed
+        and (source, following) not in quiet
+    ]
+    return pl.DataFrame(gaps, coverage.schema)
 
 
 def _absences(
@@ -163,6 +185,7 @@ def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame, older: p
 
     That invoice is one of the same amount, or else an outside one with the credit's own reason, or else the latest,
     outside ones first. A credit that exceeds all of them, but not the `older` outside trade, keeps its own reason.
+    One that exceeds all outside trade, but not the matched invoices, is for those.
     """
     invoices = orders.filter(pl.col("total") > 0, pl.col("reason").is_not_null() | ~pl.col("is_spend"))
     invoices = invoices.sort("is_spend", "order_date", *_ORDER)
@@ -170,8 +193,15 @@ def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame, older: p
     largest = invoices.group_by(_PAIR).agg(largest=pl.max("total"))
     before = older.group_by(_PAIR).agg(before=pl.sum("spend")).cast({pl.Categorical: pl.String})
     old = credits.join(largest, on=_PAIR).join(before, on=_PAIR)
+    total = pl.col("total")
+    sums = invoices.group_by(_PAIR).agg(
+        outside=total.filter("is_spend").sum(), matched=total.filter(~pl.col("is_spend")).sum()
+    )
+    both = credits.join(sums, on=_PAIR).join(before, on=_PAIR, how="left")
+    for_matched = both.filter((-total).is_between(pl.sum_horizontal("outside", "before"), "matched", "right"))
     traced = [
-        old.filter((-pl.col("total")).is_between("largest", "before", "right")).select(*_ORDER, "reason")
+        old.filter((-total).is_between("largest", "before", "right")).select(*_ORDER, "reason"),
+        for_matched.select(*_ORDER, reason=pl.lit(None, pl.String)),
     ]
     # A matched invoice has no reason.
     for key in ((*_PAIR, *_AMOUNT), (*_PAIR, "reason"), _PAIR):
