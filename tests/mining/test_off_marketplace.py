@@ -156,11 +156,36 @@ def test_a_credit_that_exceeds_all_outside_trade_is_for_a_marketplace_order(cred
     assert reasons(orders) == [(spend, tables.BYPASSED)]
 
 
+@pytest.mark.parametrize(
+    ("matched", "older", "credits"),
+    [([700, 300], 1500, [1000]), ([3000], 0, [150, 100, 50]), ([3000], 1100, [1200])],
+    ids=["an invoice in rows", "a credit in rows", "beside older trade"],
+)
+def test_credits_for_a_marketplace_order_leave_outside_trade_as_it_is(matched, older, credits):
+    rows = [
+        order("2024-04-12", row, source="invoices", is_spend=False, matched_order_id="0") for row in matched
+    ]
+    rows += [order("2024-04-02", sum(matched), item="pen"), order("2024-01-20", older, source="invoices")]
+    outside = [invoice(-credit, item="pen") for credit in credits] + [invoice(200, item="pen")]
+    assert reasons(rows + outside) == [(200, tables.BYPASSED)]
+
+
+def test_a_credit_undoes_its_outside_invoice_at_a_higher_exchange_rate():
+    euro = {"source": "invoices", "item": "pen", "original_currency": "EUR"}
+    orders = [
+        order("2024-04-02", 22350, item="pen", original_total=3000, original_currency="EUR"),
+        order("2024-04-12", 22350, is_spend=False, matched_order_id="0", original_total=3000, **euro),
+        order("2024-04-20", 7450, original_total=1000, **euro),
+        order("2024-05-10", -7460, original_total=-1000, **euro),
+    ]
+    assert reasons(orders) == [(-7460, tables.BYPASSED)]
+
+
 def test_a_company_uses_a_marketplace_without_companies_if_its_invoices_match_there():
     orders = [
         order("2024-05-02", company="Other", item="pen"),
-        order("2024-05-02", 300, company="(unknown)", source="new market", item="pen"),
-        invoice(300, is_spend=False, matched_order_id="1"),
+        order("2024-01-02", 300, company="(unknown)", source="new market", item="pen"),
+        order("2024-01-09", 300, source="invoices", is_spend=False, matched_order_id="1"),
         invoice(5, item="pen"),
         invoice(6, company="Holdout", item="pen"),
     ]

@@ -244,13 +244,26 @@ def test_a_window_follows_ids_of_every_type(tmp_path, ids):
     assert erp.months == {"2024-01": 32, NOW: 5100}
 
 
-@pytest.mark.parametrize(("supplier", "january"), [("B", 11), ("A", 1)], ids=["issued again", "moved"])
-def test_the_oldest_order_was_purged_if_its_number_now_has_another_supplier(tmp_path, supplier, january):
+@pytest.mark.parametrize(("supplier", "amount", "january"), [("B", 7, 11), ("A", 7, 1), ("A Ltd", 10, 1)])
+def test_the_oldest_order_was_purged_if_its_number_has_another_supplier_and_amount(
+    tmp_path, supplier, amount, january
+):
     erp = Erp(tmp_path, DATED_LINES.replace("{ order_id", '{ supplier_name = "who", order_id'))
     erp.change("CREATE TABLE lines (id, at, who, amount)")
     erp.change("INSERT INTO lines VALUES (1, '2024-01-02', 'A', 10), (2, '2024-01-09', 'A', 1)")
-    erp.change(f"DELETE FROM lines WHERE id = 1; INSERT INTO lines VALUES (1, '{TODAY}', '{supplier}', 7)")
-    assert erp.months == {"2024-01": january, NOW: 7}
+    erp.change(
+        f"DELETE FROM lines WHERE id = 1; INSERT INTO lines VALUES (1, '{TODAY}', '{supplier}', {amount})"
+    )
+    assert erp.months == {"2024-01": january, NOW: amount}
+
+
+def test_a_row_stays_whose_window_column_holds_a_zero_date(tmp_path):
+    erp = Erp(tmp_path, DATED_LINES.replace('column = "at"', 'column = "posted"'))
+    erp.change(f"""
+        CREATE TABLE lines (id, at, posted, amount);
+        INSERT INTO lines VALUES (1, '2024-01-09', '0000-00-00', 700), (2, '{TODAY}', '{TODAY}', 5000)""")
+    erp.change(f"INSERT INTO lines VALUES (3, '{TODAY}', '{TODAY}', 7)")
+    assert erp.months == {"2024-01": 700, NOW: 5007}
 
 
 def test_a_window_sees_new_rows_without_a_proper_date(tmp_path):

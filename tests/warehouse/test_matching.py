@@ -4,15 +4,15 @@ from spendtide.warehouse.loading import writing
 from support.projects import answer, assert_same_tables, ingest, run, tables
 from support.shop import Shop
 
-SOURCES = "".join(
-    f"""
-    [sources.{name}]
-    channel = "{channel}"
-    orders.files = "inbox/{name}*"
+SOURCE = """
+    [sources.{0}]
+    channel = "{1}"
+    orders.files = "inbox/{0}*"
     orders.columns = {{ order_id = "id", order_date = "date", total = "total", company_name = "co", supplier_name = "by" }}
     """  # noqa: E501
-    for name, channel in (("market", "marketplace"), ("invoices", "outside"))
-)
+MARKET = SOURCE.format("market", "marketplace")
+SOURCES = MARKET + SOURCE.format("invoices", "outside")
+WITH_SHOP = SOURCES + SOURCE.format("shop", "marketplace")
 HEADER = "id,date,total,co,by"
 WITH_LEDGER = f"""{SOURCES}
     [sources.ledger]
@@ -79,7 +79,7 @@ def test_months_written_one_by_one_equal_those_written_together(shop, tmp_path, 
     assert_same_tables(tables(with_cases(tmp_path).folder), tables(shop.folder))
 
 
-BY_LINE = f"""{SOURCES.split("[sources.invoices]")[0]}
+BY_LINE = f"""{MARKET}
     [sources.invoices]
     channel = "outside"
     orders.files = "inbox/invoices*"
@@ -91,6 +91,17 @@ ROWS = {
     "lines": (["01-05 100"], ["a 01-09 70", "a 01-09 30"], [0, 0]),
     "with VAT and a discount": (["01-05 80"], ["a 01-09 90", "a 01-09 -10", "a 01-09 20"], [0, 0, 0]),
     "a row for each order": (["01-05 70", "01-06 30"], ["a 01-09 70", "a 01-09 30"], [0, 1]),
+    "an order each before one together": (
+        ["01-03 100", "01-04 80", "01-05 50", "01-05 50"],
+        ["a 01-09 50", "a 01-09 50", "b 02-09 100", "c 02-09 80"],
+        [2, 3, 0, 1],
+    ),
+    "a row keyed twice": (
+        ["01-04 50", "01-05 100"],
+        ["a 01-08 50", "a 01-08 50", "b 01-09 100"],
+        [0, None, 1],
+    ),
+    "a row for the VAT": (["01-05 80"], ["a 01-09 80", "a 01-09 20"], [0, 0]),
     "the whole before its parts": (["01-04 70", "01-05 100"], ["a 01-09 70", "a 01-09 30"], [1, 1]),
     "a whole invoice before another's line": (
         ["01-05 70"],
@@ -138,6 +149,17 @@ def test_invoices_in_rows_raise_the_same_questions(tmp_path, supplier, tax, ques
     )
     shop.drop("invoices.csv", HEADER, *rows)
     assert question in ingest(tmp_path).problem
+
+
+def test_an_invoice_with_a_row_for_its_vat_is_one_invoice_in_a_question(tmp_path):
+    shop, totals = Shop(tmp_path, BY_LINE), [400 + 44 * n for n in range(5)]
+    shop.drop("market.csv", HEADER, *(f"{n},2024-01-10,{net},Co,Acme" for n, net in enumerate(totals)))
+    rows = (
+        f"{n},2024-01-19,{part},Co,Paper Group" for n, net in enumerate(totals) for part in (net, net / 4)
+    )
+    shop.drop("invoices.csv", HEADER, *rows)
+    assert "has 5 invoices equal" in ingest(tmp_path).problem
+    assert shop.value("SELECT totals FROM meta.reviews") == [2440 + 3050, 2440]
 
 
 def test_a_late_invoice_moves_the_matches_of_later_months_and_no_earlier_month_is_written(
@@ -310,11 +332,7 @@ def test_a_ledger_without_companies_is_asked_about_beside_a_source_with_them(tmp
 
 
 def test_a_supplier_that_a_second_marketplace_names_differently_is_asked_about(tmp_path):
-    shop = Shop(
-        tmp_path,
-        SOURCES
-        + SOURCES.split("[sources.invoices]")[0].replace("market]", "shop]").replace("/market", "/shop"),
-    )
+    shop = Shop(tmp_path, WITH_SHOP)
     rows = [f"{n},2024-01-{10 + n},{100 + 7 * n},North,Acme" for n in range(12)]
     shop.drop("market.csv", HEADER, *rows[:6])
     shop.drop("shop.csv", HEADER, *(row.replace("Acme", "Paper Group") for row in rows[6:]))
@@ -322,6 +340,14 @@ def test_a_supplier_that_a_second_marketplace_names_differently_is_asked_about(t
     assert "'Acme' and 'Paper Group' one supplier? The first has 6 invoices" in ingest(tmp_path).problem
     answer(tmp_path, shop.value("SELECT review_id FROM meta.reviews"), "join")
     assert shop.value("SELECT sum(total) FROM core.orders WHERE is_spend") == 1200 + 7 * 66
+
+
+def test_a_company_that_has_the_same_name_in_a_marketplace_is_not_taken_for_another_there(tmp_path):
+    shop, prices = Shop(tmp_path, WITH_SHOP), [f"{n},2024-01-1{n},{100 + 7 * n}" for n in range(6)]
+    shop.drop("market.csv", HEADER, "s,2024-01-20,9,South,Acme", *(f"{row},North,Acme" for row in prices))
+    shop.drop("shop.csv", HEADER, "1,2024-01-20,5,North,Bolt")
+    shop.drop("invoices.csv", HEADER, *(f"{row},South,Acme" for row in prices))
+    assert ingest(tmp_path).problem is None
 
 
 def test_a_few_equal_amounts_raise_no_question(tmp_path):

@@ -44,7 +44,7 @@ _CANDIDATES = f"""
     JOIN (SELECT DISTINCT lot, order_date, month, parties, company, value FROM eligible WHERE NOT is_invoice) o
         ON {SAME_PARTIES} AND {{same_amount}}
     WHERE {{in_time}} AND o.month <= i.month
-    ORDER BY i.month, i.part_of IS NOT NULL, has_vat, is_early, i.order_date, i.source, i.order_id"""
+    ORDER BY i.month, i.part_of IS NOT NULL, has_vat, is_early, i.version < 0, i.order_date, i.source, i.order_id"""
 _ORDERS = """
     SELECT lot, source, order_id FROM eligible SEMI JOIN candidates USING (lot)
     ORDER BY order_date, source, order_id"""
@@ -53,6 +53,7 @@ _TAKEN = """
     FROM eligible o JOIN (FROM earlier WHERE matched_order_id IS NOT NULL) i
         ON o.source = i.matched_source AND o.order_id = i.matched_order_id
     GROUP BY ALL"""
+_PARTS = "SELECT part_of AS invoice, version FROM eligible WHERE part_of IS NOT NULL"
 _MATCHES = pl.Schema({"invoice": pl.Int64(), "source": pl.String(), "order_id": pl.String()})
 
 
@@ -153,16 +154,14 @@ def _matches(space: Workspace, orders: Relation, earlier: Relation, settings: Se
     candidates = candidates.join(taken, on=["system", "lot"], how="left", maintain_order="left")
     wanted = space.collect(_ORDERS, eligible=eligible, candidates=space.frame(candidates.select("lot")))
     wanted = wanted.with_row_index("place")
+    parts = space.collect(_PARTS, eligible=eligible)
     has_whole = pl.col("part_of").is_in(pl.col("invoice").implode()).fill_null(False)
     is_whole = pl.col("invoice").is_in(pl.col("part_of").drop_nulls().implode())
     is_sole = pl.col("invoice").is_unique() & pl.struct("system", "lot").is_unique()
     is_sole &= pl.col("taken").is_null() & ~has_whole & ~is_whole
     sole = candidates.filter(is_sole).join(wanted.unique("lot", keep="first"), on="lot")
-    contested = _in_turn(candidates.filter(~is_sole), wanted).join(wanted, on="place")
+    contested = _in_turn(candidates.filter(~is_sole), wanted, parts).join(wanted, on="place")
     matches = pl.concat(rows.select(_MATCHES.names()) for rows in (sole, contested))
-    parts = space.collect(
-        "SELECT part_of AS invoice, version FROM eligible WHERE part_of < 0", eligible=eligible
-    )
     return matches.vstack(matches.join(parts, on="invoice").with_columns(invoice="version").drop("version"))
 
 
@@ -200,20 +199,42 @@ def _vat_factors(currencies: pl.Series, settings: Settings) -> pl.DataFrame:
     return pl.DataFrame(sorted(rows), {"original_currency": pl.String, "factor": pl.Float64}, orient="row")
 
 
-def _in_turn(candidates: pl.DataFrame, orders: pl.DataFrame) -> pl.DataFrame:
-    """Each invoice takes the `place` of the oldest free order. An order has one invoice in each outside system."""
+def _in_turn(candidates: pl.DataFrame, orders: pl.DataFrame, parts: pl.DataFrame) -> pl.DataFrame:
+    """Each invoice takes the `place` of the oldest free order. An order has one invoice in each outside system.
+
+    The rows of an invoice take an order each if all can, else one together, else those that some can.
+    """
     turns = candidates.group_by("invoice", "part_of", "system", "has_vat", "is_early", maintain_order=True)
+    turns = turns.agg("lot").select("invoice", "part_of", "system", "lot").rows()
+    best_lots = {invoice: lots for invoice, *_, lots in reversed(turns)}
+    rows_of = dict(
+        parts.join(candidates, on="invoice", how="semi")
+        .sort("version")
+        .group_by("invoice")
+        .agg("version")
+        .iter_rows()
+    )
     places = dict(
         orders.join(candidates, on="lot", how="semi").sort("place").group_by("lot").agg("place").iter_rows()
     )
     earlier = candidates.select("system", "lot", "taken").drop_nulls().unique()
     taken = Counter({(system, lot): orders for system, lot, orders in earlier.iter_rows()})
-    matches = {}
-    for invoice, part_of, system, *_, lots in turns.agg("lot").iter_rows():
-        free = [(places[lot][used], lot) for lot in lots if (used := taken[system, lot]) < len(places[lot])]
-        if free and invoice not in matches and part_of not in matches:
-            place, lot = min(free)
-            matches[invoice] = (invoice, place)
-            taken[system, lot] += 1
-    schema = {"invoice": pl.Int64, "place": pl.UInt32}
-    return pl.DataFrame(list(matches.values()), schema=schema, orient="row")
+    matches: dict[int, int] = {}
+
+    def take_all(system: str, wishes: dict[int, list[int]]) -> bool:
+        found, used = {}, Counter()
+        for invoice, lots in wishes.items():
+            next_free = ((lot, taken[system, lot] + used[system, lot]) for lot in lots)
+            if not (free := [(places[lot][n], lot) for lot, n in next_free if n < len(places[lot])]):
+                return False
+            found[invoice], lot = min(free)
+            used[system, lot] += 1
+        matches.update(found)
+        taken.update(used)
+        return True
+
+    for invoice, part_of, system, lots in turns:
+        rows = {row: best_lots.get(row, []) for row in rows_of.get(invoice, ())}
+        if matches.keys().isdisjoint((invoice, part_of, *rows)) and not (rows and take_all(system, rows)):
+            take_all(system, {invoice: lots})
+    return pl.DataFrame(list(matches.items()), schema={"invoice": pl.Int64, "place": pl.UInt32}, orient="row")

@@ -23,24 +23,27 @@ FEWEST_AMOUNTS = 5
 
 _PURCHASES = f"""
     FROM (
-        SELECT version, load_id, source, order_date, original_currency, original_total AS value,
+        SELECT version, part_of, load_id, source, order_date, original_currency, original_total AS value,
             unnest(['company', 'supplier']) AS entity, unnest([company_id, supplier_id]) AS id,
             unnest([{{supplier}}, {{company}}]) AS partner
         FROM orders WHERE original_total > 0
     ) WHERE id <> '{UNKNOWN}'"""
 _INVOICES = """
     SELECT *, count(*) OVER (PARTITION BY source, entity, partner, value) = 1 AS is_single
-    FROM purchases SEMI JOIN sought USING (entity, id)"""
+    FROM purchases JOIN sought USING (entity, id)"""
 _ALIKE = "{same_amount} AND o.partner = i.partner AND o.entity = i.entity AND o.original_currency = i.original_currency"
+# A row of an invoice does not count beside its sum.
+_COUNTS = "part_of IS NULL OR min(version) OVER (PARTITION BY i.entity, peer, coalesce(part_of, version)) > 0"
 _PAIRS = f"""
     SELECT entity, id, peer, min(ordered_on) AS since, max(ordered_on) AS until
     FROM (
-        SELECT i.entity, i.id, i.version, any_value(o.id) AS peer, any_value(o.order_date) AS ordered_on,
-            any_value({{in_time}}) AS is_in_time
-        FROM ordered o JOIN (FROM invoices WHERE is_single) i ON {_ALIKE}
-        GROUP BY ALL HAVING count(DISTINCT o.version) = 1
+        FROM (
+            SELECT i.entity, i.id, i.version, i.part_of, any_value(o.id) AS peer, any_value(o.order_date) AS ordered_on,
+                any_value({{in_time}} AND o.source NOT IN i.marketplaces) AS fits
+            FROM ordered o JOIN (FROM invoices WHERE is_single) i ON {_ALIKE}
+            GROUP BY ALL HAVING count(DISTINCT o.version) = 1
+        ) i WHERE fits QUALIFY {_COUNTS}
     )
-    WHERE is_in_time AND id <> peer
     GROUP BY ALL HAVING count(*) >= {FEWEST_AMOUNTS}"""
 # The invoices that equal the peer's orders, where that is so of most amounts that it had with the same partners.
 _TWINS = f"""
@@ -51,7 +54,7 @@ _TWINS = f"""
     ),
     twins AS MATERIALIZED (
         SELECT i.*, peer, o.value AS ordered, is_within FROM lots o JOIN invoices i ON o.id = i.id AND {_ALIKE}
-        WHERE {{in_time}}
+        WHERE {{in_time}} QUALIFY {_COUNTS}
     ),
     amounts AS (
         SELECT entity, id, peer, count(DISTINCT (partner, value)) AS amounts
@@ -79,7 +82,7 @@ def two_name_doubts(
     company = "company_id" if all_name_companies(settings) else "''"
     search = partial(_twins, space, channels, currencies, settings)
     twins = search(sought, _PURCHASES.format(supplier="supplier_id", company=company))
-    lone = sought.filter(entity="company", marketplaces=0)
+    lone = sought.filter(pl.col("marketplaces").list.len() == 0, entity="company")
     if _name_companies_apart(lone, entities["company"], settings, journal):
         # Their suppliers may all have other names too. Those are asked about once the companies are one.
         rest = lone.join(twins, on=["entity", "id"], how="anti")
@@ -107,13 +110,13 @@ def two_name_doubts(
 
 
 def _lacked_by_a_marketplace(entities: Mapping[str, Resolved], settings: Settings) -> pl.DataFrame:
-    """Each such `entity` and `id` of an outside source, with the number of `marketplaces` that have it."""
+    """Each such `entity` and `id` of an outside source, with the `marketplaces` that have it."""
     matched_by = ("company", "supplier") if both_name_companies(settings) else ("supplier",)
     ids = pl.concat(entities[name].ids.with_columns(entity=pl.lit(name)) for name in matched_by)
     is_outside = _is_outside(settings)
-    marketplaces = pl.col("source").filter(~is_outside).n_unique()
+    marketplaces = pl.col("source").filter(~is_outside).unique()
     found = ids.group_by("entity", "id").agg(is_invoiced=is_outside.any(), marketplaces=marketplaces)
-    return found.filter("is_invoiced", pl.col("marketplaces") < ids.select(marketplaces).item())
+    return found.filter("is_invoiced", pl.col("marketplaces").list.len() < ids.select(marketplaces).height)
 
 
 def _name_companies_apart(

@@ -53,8 +53,9 @@ def extract(
             known = tuple(pq.read_schema(earlier.file).names)
             day, key = _window_column(export, known), _column_of("order_id", export, known)
             supplier = _column_of("supplier_id", export, known) or _column_of("supplier_name", export, known)
+            money = _column_of("total", export, known) or _column_of("amount", export, known)
             is_typed = database.dialect.name != "sqlite"
-            parts = Window(local, read, earlier, day, key, supplier, is_typed).extracted()
+            parts = Window(local, read, earlier, day, key, supplier, money, is_typed).extracted()
         if not parts:
             parts, earlier = [read()], None
             local.execute(f"CREATE VIEW extracted AS {as_text(parts[0].file)}")

@@ -15,6 +15,7 @@ from .query import Fetched
 _IDS_AT_ONCE = 1_000  # Oracle's limit.
 # The database may be in another time zone, so the window's edge is drawn here, from rows on both sides of it.
 _MARGIN = timedelta(days=2)
+_ISO_DATE = "____-__-__%"
 
 # Orders that have lost rows in the window, and those with older rows that have gained some.
 _CROSSING = """
@@ -33,7 +34,8 @@ _WITNESSES = """
     ) o
     WHERE o.day = v.day OR (o.day > v.day) = is_later
     QUALIFY rank() OVER (PARTITION BY v.day, is_later ORDER BY abs(o.day - v.day)) = 1"""
-# A purge takes the oldest first. At its edge, only an order that had a single day, and keeps its supplier, has moved.
+# A purge takes the oldest first. At its edge, only an order that had a single day, and keeps its supplier or
+# its money, has moved.
 _PURGED = """
     WITH sides AS (
         SELECT vanished_day AS day, is_later, avg(((id, day) IN (SELECT (id, day) FROM found))::INT) < 0.5 AS is_gone
@@ -45,7 +47,7 @@ _PURGED = """
             day NOT IN (SELECT day FROM sides WHERE NOT is_later AND NOT is_gone)
             AND id IN (
                 SELECT id FROM before GROUP BY id HAVING min(day) < max(day)
-                UNION SELECT id FROM now ANTI JOIN before USING (id, supplier)
+                UNION SELECT id FROM now ANTI JOIN before USING (id, supplier) ANTI JOIN before USING (id, money)
             )
             AND NOT EXISTS (FROM again WHERE again.id = vanished.id AND again.day < vanished.day)
         )"""
@@ -69,6 +71,7 @@ class Window:
     key: str | None
     """The one with its id."""
     supplier: str | None
+    money: str | None
     is_typed: bool
     """False for SQLite, where any column may hold anything."""
     parts: list[Fetched] = field(default_factory=list)
@@ -78,7 +81,7 @@ class Window:
         day, schema = sa.column(self.day, sa.Date), pq.read_schema(self.earlier.file)
         is_undated = day.is_(None)
         if not self.is_typed:
-            is_undated |= sa.cast(day, sa.String).not_like("____-__-__%")
+            is_undated |= sa.cast(day, sa.String).not_like(_ISO_DATE)
         recent = self.read(sa.or_(day >= self.earlier.since - _MARGIN, is_undated))
         if list(recent.columns) != schema.names:
             return None
@@ -92,12 +95,9 @@ class Window:
         return [recent, *self.parts, Fetched(self.earlier.file, recent.columns, texts)]
 
     @property
-    def _date(self) -> str:
-        return f"try_cast(left({quoted(self.day)}, 10) AS DATE)"
-
-    @property
     def _is_old(self) -> str:
-        return f"coalesce({self._date} < '{self.earlier.since}', false)"
+        day = quoted(self.day)
+        return f"coalesce({day} LIKE '{_ISO_DATE}' AND {day} < '{self.earlier.since}', false)"
 
     def _followed(self, key: str, schema: pa.Schema, recent: Fetched) -> str:
         """The older rows. One whose date has crossed the edge would count twice, or not at all.
@@ -105,15 +105,18 @@ class Window:
         So an order that has changed in the window is read again whole. Its rows that have vanished were moved,
         unless their neighbours are gone too: then the database has purged them, and they stay.
         """
-        supplier = f"coalesce({quoted(self.supplier)}, '')" if self.supplier else "''"
+        own_day = f"try_cast(left({quoted(self.day)}, 10) AS DATE)"
+        marks = ", ".join(
+            f"coalesce({quoted(name)}, '')" if name else "''" for name in (self.supplier, self.money)
+        )
         is_integer = pa.types.is_integer(schema.field(key).type)
 
         def make(name: str, query: str) -> None:
             self.local.execute(f"CREATE TABLE {name} AS {query}")
 
         def dated(rows: str) -> str:
-            cells = f"{quoted(key)}, {self._date}, {self._is_old}, {supplier}"
-            return f"FROM (SELECT {cells} FROM {rows}) dated(id, day, is_old, supplier)"
+            cells = f"{quoted(key)}, {own_day}, {self._is_old}, {marks}"
+            return f"FROM (SELECT {cells} FROM {rows}) dated(id, day, is_old, supplier, money)"
 
         def read_again(ids: str) -> str:
             is_early = sa.column(self.day, sa.Date) < self.earlier.since + _MARGIN
@@ -137,7 +140,7 @@ class Window:
         return f"""
             {again} UNION ALL FROM earlier
             WHERE ({quoted(key)} IN (FROM crossing WHERE id IS NOT NULL)) IS NOT true
-                OR ({quoted(key)}, {self._date}) IN (SELECT (id, day) FROM purged)"""
+                OR ({quoted(key)}, {own_day}) IN (SELECT (id, day) FROM purged)"""
 
     def _among(self, table: str, key: str, is_integer: bool) -> Iterator[sa.ColumnElement[bool]]:
         rows = self.local.sql(f"SELECT DISTINCT id FROM {table} WHERE id IS NOT NULL").fetchall()

@@ -46,6 +46,7 @@ _AMOUNT = ("original_currency", "original_total")
             months=CREDIT_MONTHS,
             where="channel = 'outside' AND (is_spend OR matched_order_id IS NOT NULL)",
         ),
+        "matched": Read(ORDERS, ("company_id",), months=12, where="matched_order_id IS NOT NULL", coded=True),
         "last_month": Read(ORDERS, (*_ORDER, "order_date"), before=True, where="channel = 'marketplace'"),
         "earlier": Read(tables.OFF_MARKETPLACE_ORDERS, (*_ORDER, "reason"), CREDIT_MONTHS - 1, before=True),
         "lines": Read(LINES, (*_ORDER, "channel", "item_id", "amount")),
@@ -65,6 +66,7 @@ def off_marketplace(
     last_months: Mapping[str, Month],
     quiet_months: list[tuple[str, Month]],
     orders: pl.DataFrame,
+    matched: pl.DataFrame,
     last_month: pl.DataFrame,
     earlier: pl.DataFrame,
     lines: pl.DataFrame,
@@ -95,7 +97,7 @@ def off_marketplace(
     # Invoices are matched by company only where both sources name one.
     naming = orders.filter(pl.col("company_id") != UNKNOWN, (users != UNKNOWN).any())["source"].unique()
     # A marketplace without companies shows its users only by their invoices.
-    users = pl.concat([users, orders.filter(~pl.col("is_spend"))["company_id"].unique()])
+    users = pl.concat([users, matched["company_id"].unique().cast(pl.String)])
     orders = orders.join(_reissued(orders), on=_ORDER, how="anti")
     current = orders.filter("is_spend", pl.col("order_date") >= month.first_day)
     absences = _absences(coverage, orders, last_month, month, matching)
@@ -118,7 +120,8 @@ def off_marketplace(
         return notes({tables.OUTSIDE: limits[0]})
     if "marketplace" in missing["channel"] and tables.ORDERS_MISSING in totals["reason"]:
         limits.append(
-            "If the marketplace really had no orders in its gap, list that month in `quiet_months`."
+            "If the marketplace really had no orders in its gap, list that month in `quiet_months`. "
+            "If it has closed, set its `last_month`."
         )
     if coverage.filter(month=(month - 1).first_day, channel="marketplace").is_empty():
         limits.append("This is the marketplace's first month, so invoices for earlier orders count too.")
@@ -128,15 +131,15 @@ def off_marketplace(
 def _awaited(
     coverage: pl.DataFrame, month: Month, closed: Mapping[str, Month], quiet: list[tuple[str, Month]]
 ) -> pl.DataFrame:
-    """A gap after the last month of each regular marketplace that has not closed, since its export may be late."""
+    """This month as a gap, for each regular marketplace whose data stops before it though it has not closed."""
     ends = coverage.filter(channel="marketplace").group_by("source").agg(pl.max("month"), pl.median("orders"))
     gaps = [
-        {"month": following.first_day, "source": source, "channel": "marketplace", "gap": MISSING}
+        {"month": month.first_day, "source": source, "channel": "marketplace", "gap": MISSING}
         for source, last, orders in ends.iter_rows()
-        if (following := Month.of(last) + 1) <= month
+        if last < month.first_day
         and orders >= REGULAR_ORDERS
         and source not in closed
-        and (source, following) not in quiet
+        and (source, month) not in quiet
     ]
     return pl.DataFrame(gaps, coverage.schema)
 
@@ -185,28 +188,43 @@ def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame, older: p
 
     That invoice is one of the same amount, or else an outside one with the credit's own reason, or else the latest,
     outside ones first. A credit that exceeds all of them, but not the `older` outside trade, keeps its own reason.
-    One that exceeds all outside trade, but not the matched invoices, is for those.
+    A day's credits that only the matched invoices can cover are for those.
     """
-    invoices = orders.filter(pl.col("total") > 0, pl.col("reason").is_not_null() | ~pl.col("is_spend"))
+    total, is_spend = pl.col("total"), pl.col("is_spend")
+    invoices = orders.filter(total > 0, pl.col("reason").is_not_null() | ~is_spend)
     invoices = invoices.sort("is_spend", "order_date", *_ORDER)
-    credits = explained.filter(pl.col("total") < 0).with_columns(-pl.col("original_total"))
-    largest = invoices.group_by(_PAIR).agg(largest=pl.max("total"))
-    before = older.group_by(_PAIR).agg(before=pl.sum("spend")).cast({pl.Categorical: pl.String})
-    old = credits.join(largest, on=_PAIR).join(before, on=_PAIR)
-    total = pl.col("total")
-    sums = invoices.group_by(_PAIR).agg(
-        outside=total.filter("is_spend").sum(), matched=total.filter(~pl.col("is_spend")).sum()
+    whole = pl.when(is_spend).then(total).otherwise(total.sum().over("source", *_MATCH))
+    sums = (
+        invoices.with_columns(whole=whole)
+        .group_by(_PAIR)
+        .agg(
+            wholes="whole",
+            outside=total.filter(is_spend).sum(),
+            matched=total.filter(~is_spend).sum(),
+        )
     )
-    both = credits.join(sums, on=_PAIR).join(before, on=_PAIR, how="left")
-    for_matched = both.filter((-total).is_between(pl.sum_horizontal("outside", "before"), "matched", "right"))
-    traced = [
-        old.filter((-total).is_between("largest", "before", "right")).select(*_ORDER, "reason"),
-        for_matched.select(*_ORDER, reason=pl.lit(None, pl.String)),
-    ]
-    # A matched invoice has no reason.
-    for key in ((*_PAIR, *_AMOUNT), (*_PAIR, "reason"), _PAIR):
+    before = older.group_by(_PAIR).agg(before=pl.sum("spend")).cast({pl.Categorical: pl.String})
+    credits = explained.filter(total < 0).with_columns(-pl.col("total", "original_total"))
+    credits = credits.join(sums, on=_PAIR).join(before, on=_PAIR, how="left")
+
+    def by(*key: str) -> pl.DataFrame:
         undone = invoices.select(*key, undone="reason").unique(key, keep="last")
-        traced.append(credits.join(undone, on=key).select(*_ORDER, reason="undone"))
+        return credits.join(undone, on=key).select(*_ORDER, reason="undone")
+
+    that_day, is_whole = total.sum().over(*_PAIR, "order_date"), total.is_in(pl.col("wholes"))
+    outside = pl.max_horizontal("outside", pl.when(~is_whole).then("before"))
+    # A matched invoice has no reason.
+    traced = [
+        credits.filter(total.is_between(pl.col("wholes").list.max(), "before", "right")).select(
+            *_ORDER, "reason"
+        ),
+        by(*_PAIR, *_AMOUNT),
+        credits.filter(that_day.is_between(outside, "matched", "right")).select(
+            *_ORDER, reason=pl.lit(None, pl.String)
+        ),
+        by(*_PAIR, "reason"),
+        by(*_PAIR),
+    ]
     found = pl.concat(traced).unique(_ORDER, keep="first")
     return explained.update(found, on=_ORDER, include_nulls=True).drop_nulls("reason")
 
