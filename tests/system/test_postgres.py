@@ -61,7 +61,7 @@ def test_inserts_updates_and_deletions_arrive_exactly(server, erp):
     assert query(erp.folder, ORDERS).rows() == [("2", date(2024, 2, 1), 21), ("3", date(2024, 2, 2), 3), last]
 
 
-@pytest.mark.parametrize("key", ["id", "md5(id::text)::uuid AS id"])
+@pytest.mark.parametrize("key", ["id", "md5(id::text)::uuid AS id", "id::char(20) AS id"])
 def test_a_window_follows_an_order_across_its_edge(server, erp, key):
     erp.use(SOURCES.replace("SELECT id", f"SELECT {key}") + 'window = { column = "at", months = 2 }')
     ingest(erp.folder)
@@ -72,6 +72,15 @@ def test_a_window_follows_an_order_across_its_edge(server, erp, key):
         Decimal("123456789012.345678"),
         20,
     ]
+
+
+def test_booleans_json_and_the_end_of_time_arrive_as_the_server_writes_them(server, erp):
+    more = "id = 2 AS deleted, jsonb_build_object('cc', supplier) AS coding, '9999-12-31 23:59Z'::timestamptz AS ends"
+    erp.use(f"""{SOURCES.replace("total FROM", f"total, {more} FROM")}
+        not_spend = {{ deleted = "deleted = 'true'" }}
+        dimensions = {{ cost_centre = {{ sql = "coding->>'cc'" }} }}""")
+    ingest(erp.folder)
+    assert erp.rows("SELECT cost_centre FROM core.spend ORDER BY 1") == [("A",), ("C",)]
 
 
 def test_a_connection_lost_midway_changes_nothing(server, erp, monkeypatch):

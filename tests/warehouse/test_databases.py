@@ -266,6 +266,12 @@ def test_a_row_stays_whose_window_column_holds_a_zero_date(tmp_path):
     assert erp.months == {"2024-01": 700, NOW: 5007}
 
 
+def test_an_order_that_moves_into_the_window_leaves_its_deleted_lines_behind(tmp_path):
+    erp = erp_with(tmp_path, WINDOWED)
+    erp.change(f"UPDATE orders SET day = '{TODAY}' WHERE id = 3; DELETE FROM lines WHERE id = 3")
+    assert erp.months == {"2024-01": 30, "2024-03": 130}
+
+
 def test_a_window_sees_new_rows_without_a_proper_date(tmp_path):
     erp = Erp(tmp_path, DATED_LINES)
     erp.change(f"CREATE TABLE lines (id, at, amount); INSERT INTO lines VALUES (1, '{TODAY}', 5000)")

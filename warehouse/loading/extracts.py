@@ -47,14 +47,16 @@ def admit_extracts(project: Project, journal: Journal, archive: Archive, progres
         # Counted from the last extract, so that a pause in the runs leaves no month unread.
         carried = _carried(exports, standing, archive, zone.key)
         last = max((project.month_at(d.delivered_at) for d in carried.values()), default=None)
+        crossed = ()
         with read_only(url, project.root, source) as database:
             for role, export in exports.items():
                 earlier = None
                 if last and export.window:
                     since = last - (export.window.months - 1)
-                    earlier = Earlier(archive.path(carried[role].sha256), since.first_day)
+                    earlier = Earlier(archive.path(carried[role].sha256), since.first_day, crossed)
                 with _scratch(project, f"{source}.{role}") as folder:
                     taken = extract(database, export, earlier, folder, zone)
+                    crossed = taken.crossed
                     details = Extract(
                         query=query_fingerprint(export),
                         content=taken.content,

@@ -34,6 +34,8 @@ class Extracted:
     """Where the window began, if one was used."""
     has_times: bool
     """It has a window, and dates with times of day, which the time zone moves."""
+    crossed: tuple[str, ...]
+    """The orders that were read again whole."""
 
 
 def extract(
@@ -48,14 +50,15 @@ def extract(
 
     with closing(connect()) as local:
         local.execute(_MEMORY).execute("SET temp_directory = ?", [str(folder / "spill")])
-        parts = None
+        parts, crossed = None, ()
         if earlier:
             known = tuple(pq.read_schema(earlier.file).names)
             day, key = _window_column(export, known), _column_of("order_id", export, known)
             supplier = _column_of("supplier_id", export, known) or _column_of("supplier_name", export, known)
             money = _column_of("total", export, known) or _column_of("amount", export, known)
             is_typed = database.dialect.name != "sqlite"
-            parts = Window(local, read, earlier, day, key, supplier, money, is_typed).extracted()
+            window = Window(local, read, earlier, day, key, supplier, money, is_typed)
+            parts, crossed = window.extracted(), window.crossed
         if not parts:
             parts, earlier = [read()], None
             local.execute(f"CREATE VIEW extracted AS {as_text(parts[0].file)}")
@@ -75,7 +78,7 @@ def extract(
             f"SELECT count(*), sum(md5_number_lower(json_array({cells})::VARCHAR)) FROM ({as_text(file)})"
         ).fetchall()
     content = hashlib.sha256(repr((columns, rows, total)).encode()).hexdigest()
-    return Extracted(file, columns, rows, content, earlier and earlier.since, has_times)
+    return Extracted(file, columns, rows, content, earlier and earlier.since, has_times, crossed)
 
 
 def _typed(local: Connection, name: str, is_text: bool) -> str:

@@ -1,10 +1,11 @@
 """A query's rows, streamed to a Parquet file as exact text."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -86,8 +87,11 @@ def _text(value: Any, zone: ZoneInfo) -> str | None:
     if isinstance(value, float | Decimal):
         return _number(value)
     if isinstance(value, datetime):
-        local = value.astimezone(zone).replace(tzinfo=None) if value.tzinfo else value
-        return local.isoformat(" ", "seconds")
+        # The years 1 and 9999 stand for "never", and may not exist in our zone.
+        local = value.astimezone(zone) if value.tzinfo and MINYEAR < value.year < MAXYEAR else value
+        return local.replace(tzinfo=None).isoformat(" ", "seconds")
+    if isinstance(value, bool | dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, bytes | memoryview):
         return value.hex()
     return str(value)

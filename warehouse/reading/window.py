@@ -22,7 +22,9 @@ _CROSSING = """
     SELECT id FROM (SELECT id, day FROM before WHERE NOT is_old EXCEPT ALL SELECT id, day FROM now WHERE NOT is_old)
     UNION
     SELECT id FROM (SELECT id, day FROM now WHERE NOT is_old EXCEPT ALL SELECT id, day FROM before WHERE NOT is_old)
-    SEMI JOIN (FROM before WHERE is_old) USING (id)"""
+    SEMI JOIN (FROM before WHERE is_old) USING (id)
+    UNION
+    SELECT id FROM before SEMI JOIN (SELECT unnest(?::TEXT[]) AS id) USING (id)"""
 _VANISHED = """
     SELECT DISTINCT id, day FROM before SEMI JOIN crossing USING (id) ANTI JOIN again USING (id, day) WHERE is_old"""
 # For each day with vanished rows, a few other orders of the nearest day on either side.
@@ -59,6 +61,8 @@ class Earlier:
 
     file: Path
     since: date
+    crossed: tuple[str, ...] = ()
+    """The orders whose headers have crossed the window's edge. They may have no lines left to show it."""
 
 
 @dataclass
@@ -75,6 +79,7 @@ class Window:
     is_typed: bool
     """False for SQLite, where any column may hold anything."""
     parts: list[Fetched] = field(default_factory=list)
+    crossed: tuple[str, ...] = ()
 
     def extracted(self) -> list[Fetched] | None:
         """Makes the view `extracted`, and returns what it is made of. None if the columns have changed."""
@@ -111,8 +116,8 @@ class Window:
         )
         is_integer = pa.types.is_integer(schema.field(key).type)
 
-        def make(name: str, query: str) -> None:
-            self.local.execute(f"CREATE TABLE {name} AS {query}")
+        def make(name: str, query: str, *parameters: object) -> None:
+            self.local.execute(f"CREATE TABLE {name} AS {query}", parameters)
 
         def dated(rows: str) -> str:
             cells = f"{quoted(key)}, {own_day}, {self._is_old}, {marks}"
@@ -130,7 +135,8 @@ class Window:
 
         make("before", dated("earlier"))
         make("now", dated("recent"))
-        make("crossing", _CROSSING)
+        make("crossing", _CROSSING, self.earlier.crossed)
+        self.crossed = self._ids("crossing")
         again = read_again("crossing")
         make("again", dated(f"({again})"))
         make("vanished", _VANISHED)
@@ -142,11 +148,15 @@ class Window:
             WHERE ({quoted(key)} IN (FROM crossing WHERE id IS NOT NULL)) IS NOT true
                 OR ({quoted(key)}, {own_day}) IN (SELECT (id, day) FROM purged)"""
 
-    def _among(self, table: str, key: str, is_integer: bool) -> Iterator[sa.ColumnElement[bool]]:
+    def _ids(self, table: str) -> tuple[str, ...]:
         rows = self.local.sql(f"SELECT DISTINCT id FROM {table} WHERE id IS NOT NULL").fetchall()
-        ids = [int(text) if is_integer else text for (text,) in rows]
-        # A cast would keep the database from using its index.
-        column = sa.column(key, sa.BigInteger) if is_integer else sa.cast(sa.column(key), sa.String(255))
+        return tuple(text for (text,) in rows)
+
+    def _among(self, table: str, key: str, is_integer: bool) -> Iterator[sa.ColumnElement[bool]]:
+        ids = [int(text) if is_integer else text.rstrip(" ") for text in self._ids(table)]
+        # A cast would keep the database from using its index. It drops the padding of CHAR in some, but not all.
+        trimmed = sa.func.rtrim(sa.cast(sa.column(key), sa.String(255)))
+        column = sa.column(key, sa.BigInteger) if is_integer else trimmed
         for start in range(0, len(ids), _IDS_AT_ONCE):
             yield column.in_(ids[start : start + _IDS_AT_ONCE])
 
