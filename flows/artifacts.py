@@ -59,16 +59,15 @@ def artifacts_of(project: Project, summary: Summary, request: Request) -> list[A
         artifacts = [
             Artifact("reconciliation", "Every row delivered so far", [*_reconciliation(warehouse, currency)]),
             Artifact("month-gate", "Which months passed the gate", [*_gate(warehouse, summary, request)]),
+            # Even if empty, or Prefect would go on showing an earlier run's as the latest.
+            Artifact(
+                "rejected-rows", "Rows that could not be loaded", [*_rejections(warehouse.sql(_REJECTIONS))]
+            ),
+            Artifact("reviews", "Open reviews", [*_reviews(summary.ingested.reviews)]),
         ]
         if request.months:
             title = f"What changed from {request.start} to {request.through}"
             artifacts.append(Artifact("backfill", title, [*_changes(warehouse, summary, request, currency)]))
-        if (rejected := warehouse.sql(_REJECTIONS)).height:
-            artifacts.append(
-                Artifact("rejected-rows", "Rows that could not be loaded", [*_rejections(rejected)])
-            )
-        if (reviews := summary.ingested.reviews).height:
-            artifacts.append(Artifact("reviews", "Open reviews", [*_reviews(reviews)]))
         if month := _month_shown(warehouse, summary, request):
             file = project.report(month)
             report = (
@@ -118,13 +117,22 @@ def _changes(warehouse: Published, summary: Summary, request: Request, currency:
     yield f"Spend is in {currency}."
     columns = ["month", "orders", "spend", "computed", "note"]
     table = pl.DataFrame(rows, schema=columns, orient="row", infer_schema_length=None)
+    if (
+        table.height > _RANGE_SHOWN
+        and (filled := table.filter(pl.col("note") != "No orders")).height < table.height
+    ):
+        yield f"Left out: {counted(table.height - filled.height, 'month')} without orders."
+        table = filled
     yield from _first_rows(table, _RANGE_SHOWN, "meta.months")
     if around := sorted(set(summary.computed).difference(request.months)):
         yield f"Stale months outside the range were computed too: {listed([*map(str, around)])}."
 
 
 def _rejections(rejected: pl.DataFrame) -> Iterator[str]:
-    yield "Each kind of fault in each file, with its first row. Mend the file, or deliver those rows again."
+    advice = (
+        "Each kind of fault in each file, with its first row. Mend the file, or deliver those rows again."
+    )
+    yield advice if rejected.height else "No row is rejected."
     yield from _first_rows(rejected, _ROWS_SHOWN, "meta.rejected_rows")
 
 
@@ -160,7 +168,8 @@ def _gate(warehouse: Published, summary: Summary, request: Request) -> Iterator[
 
 
 def _reviews(reviews: pl.DataFrame) -> Iterator[str]:
-    yield "Answer each with `spendtide review ID CHOICE`. Those that block hold new files back."
+    advice = "Answer each with `spendtide review ID CHOICE`. Those that block hold new files back."
+    yield advice if reviews.height else "No review is open."
     choices = pl.col("choices").list.join(" or ")
     shown = reviews.select("review_id", "question", "amount", choices, blocks="is_blocking")
     yield from _first_rows(shown, _ROWS_SHOWN, "meta.reviews")

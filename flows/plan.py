@@ -29,6 +29,8 @@ class Plan:
     steps: Sequence[Step]
     coverage: Coverage
     block: Block | None
+    analysed: list[Month]
+    """Those that had results before this plan discarded any."""
 
     @property
     def complete(self) -> list[Month]:
@@ -54,7 +56,7 @@ class Plan:
             why = self._why_left_out(candidate) if candidate else "There are no orders."
             return f"No month has orders from its start to its end yet, so none is analysed. {why}"
         first, last = self.complete[0], self.complete[-1]
-        if self.block and self.block.month <= (through or last):
+        if self.block and self.block.month <= max([through or last, *self.analysed]):
             return self.block.message
         if through and through not in self.complete:
             return f"{self._why_left_out(through)} The months to analyse run from {first} to {last}."
@@ -137,7 +139,7 @@ def make_plan(
     with store.transaction():
         coverage = settle_coverage(project, store)
         block = check_months(project, store, coverage.months, judge=judge)
-        plan = Plan(store, project.settings, steps, coverage, block)
+        plan = Plan(store, project.settings, steps, coverage, block, list(store.ledger.analysed_months()))
         plan.discard_outdated(keep_unknown=keep_unknown)
     return plan
 

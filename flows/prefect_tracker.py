@@ -9,6 +9,7 @@ from prefect import get_client, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact, create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
+from prefect.transactions import CommitMode, transaction
 
 from ..schemas.errors import SpendtideError
 from ..schemas.project import Project
@@ -42,7 +43,9 @@ class PrefectTracker(Tracker):
         def tracked() -> None:
             outcome.append(work())
 
-        tracked()
+        # Finished work stays, so Prefect must not show it as rolled back when the run fails.
+        with transaction(commit_mode=CommitMode.EAGER):
+            tracked()
         return outcome[-1]
 
     def step(self, name: str, work: Callable[[], None]) -> None:

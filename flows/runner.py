@@ -93,6 +93,8 @@ def _update(
         if request.analyse:
             summary.computed = _analyse(plan, request, tracker)
             summary.notices += plan.without_orders(request.months)
+            if plan.block and not summary.problem:
+                summary.notices.append(plan.block.message)
         with store.transaction():
             plan.record_months()
         summary.notices += plan.notices() + _unknown_internal(store, project.settings.internal_suppliers)

@@ -12,7 +12,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -239,7 +239,7 @@ def _wait_until_healthy(server: subprocess.Popen[bytes], port: int, log: Path) -
             connection.request("GET", "/api/health")
             if connection.getresponse().status == 200:
                 return
-        except OSError:
+        except (OSError, HTTPException):
             pass  # Not listening yet.
         finally:
             connection.close()

@@ -62,7 +62,9 @@ def test_users_text_stays_text_in_artifacts(project, small_market):
             "results.segments SET name",
         ):
             warehouse.execute(f"UPDATE {change} = ?", [text])
-    for markdown in artifacts(project, small_market.months[-1], problem=text).values():
+    shown = artifacts(project, small_market.months[-1], problem=text)
+    assert (shown.pop("reviews"), shown.pop("rejected-rows")) == ("No review is open.", "No row is rejected.")
+    for markdown in shown.values():
         assert "script" in markdown
         assert not any(markup in markdown for markup in ("<", "](", ") | x"))
 
@@ -84,6 +86,8 @@ def test_a_backfill_shows_and_counts_its_own_months(project, small_market):
     *empty, computed = unescape(shown["backfill"].markdown).splitlines()[-3:]
     assert all("nothing | No orders" in row for row in empty)
     assert f"| {len(summary.computed[last])} steps |" in computed
+    [long] = (a for a in artifacts_of(project, summary, Request(last, last - 240)) if a.key == "backfill")
+    assert "240 months without orders" in long.markdown and computed in unescape(long.markdown)
 
 
 def test_rejected_rows_and_a_file_cut_short_are_named(tmp_path):

@@ -50,6 +50,14 @@ def test_a_run_with_a_server_of_its_own_shows_in_a_later_one(folder):
         assert served.api.get("/block_types/slug/custom-webhook").is_success
 
 
+def test_the_finished_work_of_a_failed_run_shows_as_completed(folder):
+    assert spendtide("run", "--month", "2024-02", "--project", folder).returncode == 1
+    with serving(folder) as served:
+        [run] = served.find("flow_runs", flow_runs={"state": {"type": {"any_": ["FAILED"]}}})
+        tasks = {task["name"]: task["state_name"] for task in served.of_run("task_runs", run["id"])}
+    assert (tasks["ingest"], tasks["publish"]) == ("Completed", "Completed")
+
+
 def test_a_run_works_with_all_of_the_servers_files_emptied(folder):
     private = folder / ".spendtide"
     for file in (private / "password", *filter(os.path.isfile, private.glob("prefect/**/*"))):

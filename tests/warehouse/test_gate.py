@@ -55,10 +55,19 @@ def test_a_collapse_holds_back_itself_and_later_months_until_it_is_accepted(tmp_
         assert part in problem
     states = [state for (state,) in shop.rows("SELECT state FROM meta.months ORDER BY month")]
     assert states == ["analysed", "analysed", "blocked", "held_back"]
-    assert run(tmp_path, "2023-02").problem is None
+    earlier = run(tmp_path, "2023-02")
+    assert earlier.problem is None and problem in earlier.notices
     shop.configure(STATEMENTS, 'accept_months = ["2023-03"]')
     assert str(run(tmp_path).newest) == "2023-04"
     assert ("2023-03", "orders_collapsed", "accepted") in outcomes(shop)
+
+
+def test_a_run_for_an_earlier_month_fails_if_a_block_takes_results_away(tmp_path):
+    shop = cards(tmp_path, [100, 100, 60, 100])
+    assert run(tmp_path).problem is None
+    shop.drop("junk.csv", STATEMENT_HEADER, *payments(2, 30, "tbc"), "2023-03-30,7,Other")
+    summary = run(tmp_path, "2023-01")
+    assert "2023-03" in summary.problem and str(summary.newest) == "2023-02"
 
 
 def test_a_month_that_the_user_calls_quiet_is_no_collapse(tmp_path):
