@@ -22,7 +22,7 @@ from .progress import Progress
 from .relations import Relation, Workspace, query, workspace
 from .staging import ROWS_PER_LOAD, Stage, empty_frames, files_of
 
-VERSION = 7
+VERSION = 8
 # Months are written together up to about this many orders. A larger month is written alone.
 BATCH_ORDERS = 500_000
 # A month is restated when these change. A column that a later release adds restates nothing.
