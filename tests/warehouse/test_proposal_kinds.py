@@ -272,6 +272,9 @@ KINDS = {
         "Partner,Date,Untaxed Amount,Total in Currency,Currency¶Oak,2024-01-15,100,120,EUR¶Ash,2024-01-16,40,440,SEK",
         140, 2,
     ),
+    "a deletion indicator of one letter": (
+        "Purch.Doc.,Doc. Date,Vendor,Net Value,D¶1,2024-01-15,Oak,10,¶2,2024-01-15,Elm,70,L¶3,2024-01-16,Ash,5,", 15, 2,
+    ),
     "a unit amount": ("Contact,InvoiceDate,Quantity,UnitAmount¶Oak,2024-01-15,2,300", 600, 1),
     "a void cheque": ("Date,Payee,Amount¶2024-01-15,Oak,10¶2024-01-16,**VOID**,70", 10, 1),
     "a card statement": ("Date,Card No.,Description,Amount¶2024-01-15,1,OAK,10¶2024-01-16,1,ASH,5", 15, 2),
@@ -307,6 +310,8 @@ DOUBTS = {
     "only settle invoices": "Date,Payee,Type,Amount¶2024-01-15,Oak,Invoice,10¶2024-01-25,Oak,Payment,10",
     "only precede invoices": "Date,Payee,Type,Amount¶2024-01-15,Oak,Purchase Order,10¶2024-01-25,Oak,Bill,10",
     "Does 'Returns Item' change": "Date,Vendor,Amount,Returns Item¶2024-01-15,Oak,15,¶2024-01-16,Oak,5,X",
+    "share 'Internal ID'": "Internal ID,Date,Vendor,Item,Amount"
+    + "".join(f"¶{n},2024-01-15,Oak,,{n}0¶{n},2024-01-15,Oak,Pen,{n}0" for n in range(1, 6)),
     "share 'Title'": "Order ID,Order Date,Payment ID,Title,Item Subtotal¶1,2024-01-15,A,Ink,10¶1,2024-01-15,B,Ink,10",
     "Does 'Reversed' change": "Date,Vendor,Amount,Reversed¶2024-01-15,Oak,15,¶2024-01-16,Oak,5,X",
     "Does 'Is Credit' change": "Date,Vendor,Is Credit,Amount¶2024-01-15,Oak,N,20¶2024-01-16,Oak,Y,5",

@@ -15,6 +15,7 @@ from .ranking import is_header
 
 # Of the purchases. Smaller credits to nobody may be adjustments.
 _UNNAMED_SHARE = 0.05
+_OF_DOCUMENT = {"invoice", "order", "payment", "total", "subtotal"}
 _COMING_IN = r"\b(?:in|deposits?|receipts?|eingang|entradas?)\b"
 _WITHHELD = r"\b(?:retention|retain|withh[eo]ld|retenci|retenue|ritenut|\w*einbehalt|(?:wht|tds|cis|irpf)\b)"
 
@@ -114,7 +115,10 @@ def _question_repeats(group: Group, header: str, values: pl.Series) -> None:
     )
     documents = rows.group_by("key", "file").agg(pl.len(), same=pl.col("value").n_unique() == 1)
     same = documents.filter(pl.col("len") > 1)["same"]
-    if 2 * same.sum() > len(same):
+    said = words(header)
+    # Equal lines are common, so an amount that may be a line's must be repeated in nearly all documents.
+    is_total = group.has("order_id") or (said & _OF_DOCUMENT and not said & {"line", "item"})
+    if same.sum() > (len(same) / 2 if is_total else max(4, 0.9 * documents.height)):
         by = ", ".join(map(quoted, [*key, header]))
         group.offers["repeated"] = (
             f"{quoted(key[-1])} IS NOT NULL AND row_number > min(row_number) OVER (PARTITION BY {by})"
@@ -132,8 +136,6 @@ def _repeat_key(group: Group, header: str) -> list[str]:
         is_of_line = group.has("amount") and "superseded" not in group.offers
         own = (line_numbers(group) or _items_by_payment(group))[:1] if is_of_line else []
         return own and [group.headers("order_id")[0], *own]
-    if not said & {"invoice", "order", "payment", "total", "subtotal"} or said & {"line", "item"}:
-        return []
     own = sorted(document_keys(group), key=lambda key: not words(key) & said)[:1]
     supplier = (group.headers("supplier_id") or group.headers("supplier_name"))[:1]
     return own and list(dict.fromkeys([*supplier, *group.headers("order_date")[:1], *own]))

@@ -29,7 +29,9 @@ def find_exclusions(group: Group) -> None:
 
 def _flags(group: Group) -> None:
     for header in group.cells.columns:
-        if "cancelled" not in words(header) or not words(header) <= _FLAG_WORDS:
+        # SAP's lists shorten the deletion indicator to a letter.
+        is_of_sap = header == "D" and group.distinct(header) in ({"L"}, {"L", "S"})
+        if not is_of_sap and ("cancelled" not in words(header) or not words(header) <= _FLAG_WORDS):
             continue
         cells = group.cells[header].str.to_lowercase()
         values = cells.drop_nulls().unique()
