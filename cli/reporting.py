@@ -26,11 +26,11 @@ def report(*, month: str | None = None, company: str | None = None, project: Pro
     from ..flows.own_steps import analyses_of
     from ..report.page import write_company_report, write_report
 
-    opened, [chosen], stale = _open_and_warn(project, month, month)
+    opened, [chosen], stale = _open_and_warn(project, month, month, company)
     if company is None:
         print(write_report(opened, chosen, stale.get(chosen), analyses_of(opened)))
     else:
-        print(write_company_report(opened, company, chosen, is_stale=chosen in stale))
+        print(write_company_report(opened, company, chosen))
 
 
 def export(
@@ -59,15 +59,16 @@ def export(
         raise SettingsError("Give --month for one month, or --from and --through for a range, but not both.")
     if through is not None and first is None:
         raise SettingsError("--through needs --from, the first month of the range.")
-    opened, months, stale = _open_and_warn(project, first, through if month is None else month)
+    opened, months, stale = _open_and_warn(project, first, through if month is None else month, company)
     print(export_months(opened, to, months[-1], format, stale, first_month=months[0], company=company))
 
 
 def _open_and_warn(
-    folder: Path, first: str | None, last: str | None
+    folder: Path, first: str | None, last: str | None, company: str | None
 ) -> tuple["Project", list[Month], dict[Month, str]]:
     """Return the project, the months to show, and why the results of any of them are out of date."""
     from ..flows.pending import pending_work
+    from ..report.company.pack import stale_pack_error
     from ..report.results import chosen_months, open_results, out_of_date
     from ..schemas.project import Project
 
@@ -95,6 +96,8 @@ def _open_and_warn(
             or pending.months.filter(month=month.first_day)["reason"].item()
             or rederived
         ):
+            if company is not None:
+                raise stale_pack_error(month, reason)
             stale[month] = reason
             _warn(out_of_date(month, reason))
     return project, months, stale

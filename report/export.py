@@ -15,7 +15,6 @@ from ..schemas.tables.findings import FINDING_ORDERS
 from ..schemas.wording import listed
 from ..warehouse.ddl import with_names
 from .company.pack import narrowed
-from .company.tables import STALE
 from .files import SHEET_ROWS, SUFFIXES, remove_file, write_file, write_table, write_workbook
 from .results import MonthResults, chosen_months, open_results, out_of_date
 
@@ -98,7 +97,7 @@ def _order(table: Table) -> str:
 
 def _warnings(results: MonthResults, months: list[Month], stale: Mapping[Month, str]) -> list[str]:
     reasons = {month: stale.get(month) or results.why_stale(month) for month in months}
-    return [out_of_date(month, STALE if results.company else why) for month, why in reasons.items() if why]
+    return [out_of_date(month, why) for month, why in reasons.items() if why]
 
 
 def _sheets(tables: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:

@@ -10,7 +10,6 @@ from ..schemas.month import Month
 from ..schemas.project import Project
 from .company.choice import report_path
 from .company.pack import company_analyses, narrowed
-from .company.tables import STALE
 from .content import Content, content_of
 from .drawing import svg
 from .files import write_file
@@ -39,14 +38,11 @@ def write_report(
     return _write(content, project.report(results.month))
 
 
-def write_company_report(
-    project: Project, company: str, month: Month | None = None, *, is_stale: bool = False
-) -> Path:
+def write_company_report(project: Project, company: str, month: Month | None = None) -> Path:
     """Writes the report of the company with that name or id, in reports/companies/."""
     with open_results(project, month) as whole, narrowed(whole, company) as results:
         assert results.company
-        why_stale = STALE if is_stale else results.why_stale()
-        content = content_of(results, company_analyses(results), results.company.name, why_stale)
+        content = content_of(results, company_analyses(results), results.company.name, None)
     return _write(content, report_path(project, results.company, results.month))
 
 

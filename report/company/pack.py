@@ -12,7 +12,7 @@ from ...schemas.view import View
 from ...warehouse.database import literal
 from ...warehouse.excerpt import NOT_IN_EXCERPT, open_excerpt
 from ..resolved import resolve
-from ..results import MonthResults
+from ..results import MonthResults, out_of_date
 from .choice import find_company
 from .findings import own_findings
 from .names import in_own_words
@@ -33,6 +33,8 @@ def narrowed(results: MonthResults, name: str | None, first: Month | None = None
         yield results
         return
     results.require_present_format()
+    if reason := results.why_stale():
+        raise stale_pack_error(results.month, reason)
     company, warehouse = find_company(results, name), results.warehouse
     steps = ", ".join(literal(step.name) for analysis in _NARROWABLE for step in analysis.steps)
     warehouse.sql(f"CREATE OR REPLACE TEMP MACRO this_company() AS {literal(company.id)}")
@@ -46,6 +48,13 @@ def narrowed(results: MonthResults, name: str | None, first: Month | None = None
     tables |= own_findings(warehouse, (first or results.month).first_day)
     with open_excerpt(warehouse, in_own_words(warehouse, tables, results.settings.currency)) as excerpt:
         yield MonthResults(excerpt, results.month, results.settings, company)
+
+
+def stale_pack_error(month: Month, reason: str) -> MonthError:
+    """Stale results may hold two companies under an id that is now one's alone."""
+    return MonthError(
+        f"{out_of_date(month, reason)} Until then, a company's pack could show another's figures."
+    )
 
 
 def company_analyses(results: MonthResults) -> list[Analysis]:

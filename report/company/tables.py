@@ -14,7 +14,6 @@ from ...warehouse.database import literal
 
 FEWEST_OTHERS = 3
 """An average over fewer other companies would give their prices away."""
-STALE = "Their data or settings have changed since"
 
 _OWN = "t.company_id = this_company()"
 # As in the project's report, months before those that are analysed do not count.
@@ -90,7 +89,7 @@ ALLOWED = (
         _in_its_orders("source", "order_id"),
     ),
     # Reasons and notes are about the whole project, and quote its files and names.
-    Allowed("meta.months", "month state reason", "true", {"reason": literal(STALE)}),
+    Allowed("meta.months", "month state reason", "true", {"reason": "NULL::TEXT"}),
     Allowed(
         "results.notes",
         "month step topic state note",

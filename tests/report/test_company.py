@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import polars as pl
 import pytest
+from spendtide.cli import reporting
 from spendtide.mining.analyses.consolidation.views import savings
 from spendtide.report.company import pack
 from spendtide.report.company.choice import find_company, report_path
@@ -11,12 +12,12 @@ from spendtide.report.company.views import forecast, spend
 from spendtide.report.export import export_months
 from spendtide.report.resolved import resolve
 from spendtide.report.results import Company, open_results
-from spendtide.schemas.errors import SettingsError
+from spendtide.schemas.errors import MonthError, SettingsError
 from spendtide.schemas.month import Month
 from spendtide.schemas.project import Project
 from spendtide.schemas.view import Listing, Section, View
 from support.commands import spendtide
-from support.projects import query, run
+from support.projects import ingest, query, run
 from support.shop import ORDER_HEADER, Shop
 
 
@@ -204,3 +205,16 @@ def test_a_pack_has_only_the_companys_own_names_and_ids_and_says_what_was_not_ch
     assert "birchwood may have paid sodexo hospital" in birchwood and "beatrice placed both" in birchwood
     assert not re.search("oakfield|oliver", birchwood) and not re.search("birchwood|beatrice", oakfield)
     assert "no orders look split" not in oakfield
+
+
+def test_a_pack_waits_for_the_run_that_parts_two_companies(tmp_path):
+    shop = Shop(tmp_path, settings='aliases = "aliases.csv"')
+    shop.write("aliases.csv", "alias,name", "Southby,Northby")
+    shop.drop("orders.csv", ORDER_HEADER, "1,2024-01-02,7,b1,Northby,Acme", "2,2024-01-30,90,b2,Southby,Acme")
+    run(tmp_path)
+    shop.write("aliases.csv", "alias,name")
+    with pytest.raises(MonthError, match="could show another's figures"):
+        reporting.report(company="Northby", project=tmp_path)
+    ingest(tmp_path)
+    with pytest.raises(MonthError, match="could show another's figures"):
+        export_months(Project.open(tmp_path), tmp_path / "out", Month(2024, 1), None, company="Northby")
