@@ -275,6 +275,16 @@ KINDS = {
     "a deletion indicator of one letter": (
         "Purch.Doc.,Doc. Date,Vendor,Net Value,D¶1,2024-01-15,Oak,10,¶2,2024-01-15,Elm,70,L¶3,2024-01-16,Ash,5,", 15, 2,
     ),
+    "a shipment's subtotal on its lines": (
+        "Order ID,Order Date,Seller,Title,Quantity,Unit Price,Subtotal¶1,2024-01-15,Oak,Pen,2,10,50¶"
+        "1,2024-01-15,Oak,Ink,1,30,50¶1,2024-01-15,Oak,Pad,1,7,7¶2,2024-01-16,Ash,Pen,1,5,5",
+        62, 2,
+    ),
+    "lines not yet invoiced": (
+        "PO Number,PO Date,Vendor,Item,Qty,Unit Price,Invoice Amount¶1,2024-01-15,Oak,Pen,2,10,20¶"
+        "1,2024-01-15,Oak,Ink,1,30,0¶2,2024-01-16,Ash,Pad,5,10,0",
+        100, 2,
+    ),
     "a unit amount": ("Contact,InvoiceDate,Quantity,UnitAmount¶Oak,2024-01-15,2,300", 600, 1),
     "a void cheque": ("Date,Payee,Amount¶2024-01-15,Oak,10¶2024-01-16,**VOID**,70", 10, 1),
     "a card statement": ("Date,Card No.,Description,Amount¶2024-01-15,1,OAK,10¶2024-01-16,1,ASH,5", 15, 2),
@@ -538,6 +548,20 @@ def test_the_quantity_is_the_one_that_gives_the_amount(tmp_path):
 def test_a_name_beside_a_vendors_number_is_kept(tmp_path):
     proposal = init(tmp_path, "Date,Vendor,Name 1,Amount¶2024-01-15,100001,Oak,10")
     assert proposal.settings.sources["export"].orders.columns["supplier_name"] == ("Name 1",)
+
+
+def test_a_numbered_company_is_not_named_after_its_departments(tmp_path):
+    rows = "¶2024-01-15,1000,Sales,Oak,10¶2024-01-16,1000,IT,Ash,10¶2024-01-16,2000,IT,Ash,10"
+    proposal = init(tmp_path, f"Date,Company,Department,Vendor,Amount{rows}")
+    assert "company_name" not in proposal.settings.sources["export"].orders.columns
+
+
+def test_a_currency_on_each_orders_first_line_is_the_projects(tmp_path):
+    file = tmp_path / "export.csv"
+    file.write_text(
+        "PO,PO Date,Vendor,Currency,Line Amount\n1,2024-01-15,Oak,USD,100\n1,2024-01-15,Oak,,200\n"
+    )
+    assert make_project(tmp_path / "project", [file], None).settings.currency == "USD"
 
 
 def test_a_blank_currency_is_not_the_one_foreign_currency_beside_it(tmp_path):

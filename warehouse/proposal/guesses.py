@@ -82,8 +82,11 @@ class Guess:
         """What each mention of a currency can mean, in headers, amounts, the currency column or the title."""
         records, marks = self.records, set()
         # Some ledgers name only the foreign currencies, which says nothing of the blanks.
-        if "currency" in records and not records["currency"].has_nulls():
-            marks = set(records["currency"].str.to_uppercase().unique())
+        if "currency" in records:
+            is_stated = pl.col("currency").is_not_null()
+            is_stated |= is_stated.any().over("order_id") if "order_id" in records else False
+            if records.select(is_stated.mean() >= _NEARLY_ALL).item():
+                marks = set(records["currency"].drop_nulls().str.to_uppercase().unique())
         for name in self.columns.keys() & MONEY:
             marks |= set(read_numbers(records[name]).readings["symbol"].drop_nulls().unique())
         if not marks and not self.header_currencies:
@@ -350,8 +353,15 @@ def _take_numbers_for_ids(found: Guess) -> None:
             if cells.str.contains(r"^[A-Z]{0,3}(?:-?\d+)+$").all():
                 found.columns[f"{entity}_id"] = found.columns.pop(f"{entity}_name")
                 for name in found.sample.candidates(f"{entity}_name"):
-                    if name not in found.columns.values():
+                    if name not in found.columns.values() and _names(found.sample, header, name):
                         found.columns.setdefault(f"{entity}_name", name)
+
+
+def _names(sample: Sample, number: str, name: str) -> bool:
+    """Whether nearly every number has a name of its own in that column."""
+    pairs = sample.cells.select(number, name).drop_nulls().unique()
+    is_one_each = min(column.n_unique() for column in pairs) >= _NEARLY_ALL * pairs.height
+    return is_one_each and "contact" not in name.casefold()
 
 
 def _lists_suppliers(sample: Sample, columns: dict[str, str]) -> bool:

@@ -83,7 +83,21 @@ def _is_line_value(group: Group) -> bool:
     """Whether the total differs between an order's lines, and is as plain an amount as a price would give."""
     if not (group.has("total") and group.has("order_id")) or tier(group.headers("total")[0]) > PLAIN:
         return False
-    return not _repeating(group, "total").all()
+    return not _repeating(group, "total").all() and not any(map(_is_shared_or_unfilled, group.files))
+
+
+def _is_shared_or_unfilled(file: Guess) -> bool:
+    """Whether unlike lines of an order share the total, as a shipment's do, or a priced line has none yet."""
+    if not {"order_id", "total", "quantity", "unit_price"} <= file.columns.keys():
+        return False
+    total, quantity, price = (
+        file.sample.numbers(file.columns[name]) for name in ("total", "quantity", "unit_price")
+    )
+    rows = pl.DataFrame(
+        {"order": file.sample.cells[file.columns["order_id"]], "total": total, "value": quantity * price}
+    )
+    is_odd = (pl.col("total").fill_null(0) == 0) | (pl.n_unique("value").over("order", "total") > 1)
+    return rows.filter(pl.col("value") != 0).select(is_odd.any()).item()
 
 
 def _is_order_total(group: Group, field: str) -> bool:
