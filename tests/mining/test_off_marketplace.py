@@ -170,6 +170,17 @@ def test_credits_for_a_marketplace_order_leave_outside_trade_as_it_is(matched, o
     assert reasons(rows + outside) == [(200, tables.BYPASSED)]
 
 
+def test_a_part_credit_for_an_outside_invoice_counts_beside_a_whole_one_for_an_order():
+    matched = partial(order, "2024-04-12", source="invoices", is_spend=False)
+    orders = [
+        order("2024-04-02", 3000, item="pen"),
+        matched(3000, matched_order_id="0"),
+        matched(2000, matched_order_id="9"),
+    ]
+    outside = [invoice(total, item="pen") for total in (1000, -3000, -200)]
+    assert reasons(orders + outside) == [(800, tables.BYPASSED)]
+
+
 def test_a_credit_undoes_its_outside_invoice_at_a_higher_exchange_rate():
     euro = {"source": "invoices", "item": "pen", "original_currency": "EUR"}
     orders = [

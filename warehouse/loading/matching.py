@@ -1,6 +1,7 @@
 """One purchase seen by two systems counts once: as the marketplace's order, not as its invoice."""
 
 from collections import Counter
+from itertools import chain
 
 import polars as pl
 
@@ -235,6 +236,10 @@ def _in_turn(candidates: pl.DataFrame, orders: pl.DataFrame, parts: pl.DataFrame
 
     for invoice, part_of, system, lots in turns:
         rows = {row: best_lots.get(row, []) for row in rows_of.get(invoice, ())}
-        if matches.keys().isdisjoint((invoice, part_of, *rows)) and not (rows and take_all(system, rows)):
+        # Where the sum fits the order of one row, the others are its VAT.
+        is_collective = rows and set(lots).isdisjoint(chain(*rows.values()))
+        if matches.keys().isdisjoint((invoice, part_of, *rows)) and not (
+            is_collective and take_all(system, rows)
+        ):
             take_all(system, {invoice: lots})
     return pl.DataFrame(list(matches.items()), schema={"invoice": pl.Int64, "place": pl.UInt32}, orient="row")

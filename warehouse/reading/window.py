@@ -111,16 +111,16 @@ class Window:
         unless their neighbours are gone too: then the database has purged them, and they stay.
         """
         own_day = f"try_cast(left({quoted(self.day)}, 10) AS DATE)"
-        marks = ", ".join(
-            f"coalesce({quoted(name)}, '')" if name else "''" for name in (self.supplier, self.money)
-        )
+        # Without a column for it, the supplier is taken to be the same, and the money another.
+        supplier = f"coalesce({quoted(self.supplier)}, '')" if self.supplier else "''"
+        money = f"coalesce({quoted(self.money)}, '')" if self.money else "NULL"
         is_integer = pa.types.is_integer(schema.field(key).type)
 
         def make(name: str, query: str, *parameters: object) -> None:
             self.local.execute(f"CREATE TABLE {name} AS {query}", parameters)
 
         def dated(rows: str) -> str:
-            cells = f"{quoted(key)}, {own_day}, {self._is_old}, {marks}"
+            cells = f"{quoted(key)}, {own_day}, {self._is_old}, {supplier}, {money}"
             return f"FROM (SELECT {cells} FROM {rows}) dated(id, day, is_old, supplier, money)"
 
         def read_again(ids: str) -> str:

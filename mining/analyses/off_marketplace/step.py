@@ -211,6 +211,7 @@ def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame, older: p
         undone = invoices.select(*key, undone="reason").unique(key, keep="last")
         return credits.join(undone, on=key).select(*_ORDER, reason="undone")
 
+    equal = by(*_PAIR, *_AMOUNT)
     that_day, is_whole = total.sum().over(*_PAIR, "order_date"), total.is_in(pl.col("wholes"))
     outside = pl.max_horizontal("outside", pl.when(~is_whole).then("before"))
     # A matched invoice has no reason.
@@ -218,10 +219,10 @@ def _with_credits_traced(explained: pl.DataFrame, orders: pl.DataFrame, older: p
         credits.filter(total.is_between(pl.col("wholes").list.max(), "before", "right")).select(
             *_ORDER, "reason"
         ),
-        by(*_PAIR, *_AMOUNT),
-        credits.filter(that_day.is_between(outside, "matched", "right")).select(
-            *_ORDER, reason=pl.lit(None, pl.String)
-        ),
+        equal,
+        credits.join(equal, on=_ORDER, how="anti")
+        .filter(that_day.is_between(outside, "matched", "right"))
+        .select(*_ORDER, reason=pl.lit(None, pl.String)),
         by(*_PAIR, "reason"),
         by(*_PAIR),
     ]
