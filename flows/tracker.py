@@ -104,7 +104,7 @@ class Summary:
         if unmatched := self.ingested.unmatched:
             yield f"Not loaded, since no source's `files` matches: {listed(unmatched, most=20)}."
         if unused := self.ingested.unused_aliases:
-            yield f"These aliases match no name or id in the orders: {listed(unused, most=10)}."
+            yield f"These aliases take no name or id in the orders: {listed(unused, most=10)}."
         if unknown := self.ingested.unknown_rule_suppliers:
             yield f"These suppliers in the categories file match none in the orders: {listed(unknown, most=10)}."
         if unknown := self.ingested.unknown_in_contracts:

@@ -126,6 +126,11 @@ def under_contracts(through=None, has_top_up=False, **settings):
     return Found(contracts.ANALYSIS, orders, through, tables, **settings)
 
 
+def test_a_price_in_another_unit_is_said_to_be_unchecked(filed):
+    [(month, note)] = filed.tables[NOTES].filter(step="contract_compliance").select("month", "note").rows()
+    assert month == date(2024, 2, 1) and note.startswith("The price is not checked on 1 line under Office,")
+
+
 def test_the_file_decides_what_is_on_contract(filed):
     sums = filed.tables[CONTRACT_COMPLIANCE].select(pl.col("spend", "off_contract_spend").sum())
     assert sums.row(0) == (2416, 70 + 300 + 200 + 40)

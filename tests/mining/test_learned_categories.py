@@ -13,12 +13,13 @@ from spendtide.schemas.tables.shared import MODEL_SCORES
 from support.steps import run_steps
 
 
-def line(month, supplier, description, category=UNCLASSIFIED, amount=1, basis=None):
-    return date(2024, month, 1), supplier, description, category, amount, basis
+def line(month, supplier, description, category=UNCLASSIFIED, amount=1, basis=None, account=None):
+    dimensions = account and f'{{"account": "{account}"}}'
+    return date(2024, month, 1), supplier, description, category, amount, basis, dimensions
 
 
 def learn(*rows):
-    names = ("month", "supplier_id", "description", "category", "amount", "category_basis")
+    names = ("month", "supplier_id", "description", "category", "amount", "category_basis", "dimensions")
     lines = pl.DataFrame(rows, {name: ORDER_LINES.schema[name] for name in names}, orient="row")
     suppliers = lines.select("supplier_id", name="supplier_id", first_month=date(2024, 1, 1)).unique()
     months = Month(2024, 1).through(Month.of(lines["month"].max()))
@@ -108,6 +109,13 @@ def test_a_rule_about_some_of_a_suppliers_lines_does_not_spread_to_the_rest():
     ]
     tables = learn(*ruled * 9, line(1, "store", "Stapler"))
     assert categories(tables, "Stapler") == [(UNCLASSIFIED, UNCLASSIFIED)]
+
+
+@pytest.mark.parametrize(("account", "category"), [(6300, UNCLASSIFIED), (None, "Rent")])
+def test_a_rule_for_one_account_does_not_spread_to_the_same_words_under_another(account, category):
+    rent = line(1, "landlord", "Monthly invoice", "Rent", basis="rule", account=4010)
+    tables = learn(*[rent] * 9, line(1, "cleaner", "Monthly invoice", account=account))
+    assert categories(tables, "Monthly invoice")[0][0] == category
 
 
 def test_what_stays_unclassified_is_listed_by_money_with_a_suggestion():

@@ -113,7 +113,7 @@ def test_a_placeholder_is_no_id_and_an_alias_that_matches_nothing_is_reported(tm
         "a.csv", f"{STATEMENT_HEADER},no", "2024-01-05,1,A,0", "2024-01-05,1,B,0", "2024-01-05,1,,FALSE"
     )
     assert shop.rows("SELECT name FROM core.suppliers ORDER BY 1") == [("(unknown)",), ("Acme",), ("B",)]
-    assert "These aliases match no name or id in the orders: boolt." in summary.sentences()
+    assert "These aliases take no name or id in the orders: boolt." in summary.sentences()
 
 
 def test_a_status_that_is_not_spend_does_not_become_spend_when_its_source_is_renamed(tmp_path):

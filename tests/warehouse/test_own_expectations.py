@@ -87,3 +87,9 @@ def test_a_broken_suite_is_one_message_and_does_not_stop_loading(shop, text, mes
     ingest(shop.folder)
     with pytest.raises(SettingsError, match=message):
         run(shop.folder)
+
+
+def test_a_date_is_a_bound_on_the_order_date(shop):
+    shop.write("suite.json", suite(at_most("2024-02-01", "order_date", meta={"name": "early"})))
+    run(shop.folder)
+    assert shop.rows(OWN) == [(1, "early", "passed", 0), (2, "early", "blocked", 0.5)]

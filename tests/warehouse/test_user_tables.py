@@ -5,9 +5,10 @@ from datetime import date
 import polars as pl
 import pytest
 import xlsxwriter
-from spendtide.schemas.errors import ExportError
+from spendtide.schemas.errors import ExportError, SettingsError
 from spendtide.schemas.project import Project
 from spendtide.warehouse.loading.user_tables import read_user_tables
+from support.projects import ingest
 from support.shop import STATEMENTS, Shop
 
 
@@ -21,6 +22,7 @@ def table(folder, kind, text):
     [
         ("rates", "currency,from,to,rate\nUSD,2025-01-01,2025-12-31,7\nUSD,2026-01-01,,6", "under `to`"),
         ("rates", "Currency,Units,Rate\nUSD,1,7\nJPY,100,4.6", "row 3 is for several units"),
+        ("contracts", "contract;start;item;price\nA;2024-01-01;x;1.250\nA;;y;85", "may be in thousands"),
         ("rates", "currency;rate\nUSD;950\nEUR;1.030", "may be in thousands"),
         (
             "contracts",
@@ -48,6 +50,39 @@ def test_a_rate_is_dated_by_the_day_from_which_it_is_valid(tmp_path):
 def test_a_contract_that_ends_in_a_month_lasts_through_it(tmp_path, end, day):
     contracts = table(tmp_path, "contracts", f"contract,start,end\nA,2024-01-01,{end}\nB,2024-01-01,")
     assert contracts["end"].to_list() == [date(2026, 3, day), None]
+
+
+@pytest.mark.parametrize("end", ["9999-12-31", "31.12.2099"])
+def test_an_end_in_the_far_future_is_none(tmp_path, end):
+    assert table(tmp_path, "contracts", f"contract,start,end\nA,2024-01-01,{end}")["end"].to_list() == [None]
+
+
+def test_a_price_that_a_workbook_stores_as_a_number_may_have_three_decimals(tmp_path):
+    Shop(tmp_path, STATEMENTS, 'contracts = "own.xlsx"')
+    rows = {"contract": "A", "start": "2024-01-01", "item": ["x", "y"], "price": [1.125, 120]}
+    pl.DataFrame(rows).write_excel(tmp_path / "own.xlsx")
+    assert read_user_tables(Project.open(tmp_path)).contracts["price"].to_list() == [1.125, 120]
+
+
+def test_the_names_of_aliases_ignore_case(tmp_path):
+    aliases = table(tmp_path, "aliases", "alias,name\nOP,Office Partners\nOffPart,Office partners")
+    assert set(aliases["name"]) == {"Office Partners"}
+
+
+def test_an_alias_for_the_id_of_a_supplier_and_a_company_needs_an_entity(tmp_path):
+    fields = 'order_date = "date", total = "total", supplier_id = "vendor", company_id = "unit"'
+    shop = Shop(
+        tmp_path, f'[sources.erp.orders]\nfiles = "inbox/*"\ncolumns = {{ {fields} }}', 'aliases = "own.csv"'
+    )
+    shop.drop("a.csv", "date,total,vendor,unit", "2024-01-02,1,10,10", "2024-01-03,2,20,20")
+    shop.write("own.csv", "alias,name", "10,Acme", "20,Acme")
+    with pytest.raises(SettingsError, match="'10' is the id of a supplier and of a company"):
+        ingest(tmp_path)
+    shop.write("own.csv", "entity,alias,name", "supplier,10,Acme", "supplier,20,Acme")
+    ingest(tmp_path)
+    assert shop.rows("SELECT count(DISTINCT supplier_id), count(DISTINCT company_id) FROM core.orders") == [
+        (1, 2)
+    ]
 
 
 @pytest.mark.parametrize("is_hidden", [True, False])

@@ -1,6 +1,7 @@
 """Builds and runs Great Expectations suites. Its import takes seconds, so only a month that changed pays."""
 
 import json
+import re
 from collections import Counter
 from typing import Any, cast
 
@@ -19,9 +20,12 @@ from great_expectations.expectations.expectation_configuration import Expectatio
 from great_expectations.expectations.metadata_types import FailureSeverity
 
 from ...schemas.errors import SettingsError
+from ...schemas.tables.core import ORDERS
 from .checks import GATE_SUITE, Check
 
 Json = dict[str, Any]
+
+_DATES = [name for name, kind in ORDERS.schema.items() if kind == pl.Date]
 
 
 def gate_suite(checks: list[Check]) -> gx.ExpectationSuite:
@@ -51,6 +55,8 @@ def parse_suite(content: bytes, path: str) -> gx.ExpectationSuite:
             seen[name] += 1
             expectation["meta"] = meta | {"name": name if seen[name] == 1 else f"{name} #{seen[name]}"}
             expectation.pop("id", None)
+            if column in _DATES:
+                expectation["kwargs"] = {key: _as_time(value) for key, value in expectation["kwargs"].items()}
         # Built one by one: given dicts, ExpectationSuite logs an invalid expectation and leaves it out.
         built = [ExpectationConfiguration(**expectation).to_domain_obj() for expectation in expectations]
         return gx.ExpectationSuite(path, built)
@@ -59,6 +65,13 @@ def parse_suite(content: bytes, path: str) -> gx.ExpectationSuite:
         raise SettingsError(f"{path} is not an expectation suite. Write it as {form}.") from error
     except (ValueError, GreatExpectationsError) as error:
         raise SettingsError(f"{path} is not a valid expectation suite: {error}") from error
+
+
+def _as_time(value: Any) -> Any:
+    """pandas holds a date as a time, and compares that with no plain date."""
+    return (
+        f"{value}T00:00:00" if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value) else value
+    )
 
 
 def validate(suite: gx.ExpectationSuite, rows: pl.DataFrame, result_format: Any) -> Json:

@@ -22,6 +22,7 @@ from ..journal.journal import Journal
 from . import orders
 from .accounts import loads_of, masters_with_status, rejection_doubts
 from .categories import respelt_categories, with_supplier_ids
+from .identity.aliases import refuse_ids_of_both
 from .identity.resolve import Resolved, resolve
 from .identity.spellings import spellings
 from .inverted_rates import inverted_rate_doubts
@@ -99,6 +100,7 @@ def derive(
     mentions = {
         entity: space.collect(orders.mentions(entity, headers, masters)) for entity in core.ENTITY_TABLES
     }
+    refuse_ids_of_both(own.aliases, mentions)
     entities = {
         entity: _resolved(entity, space, headers, rows, own, journal, names_file)
         for entity, rows in mentions.items()

@@ -14,7 +14,7 @@ from ...schemas.spelling import spelling
 from ...schemas.table import Type
 from ...schemas.tables.columns import ENTITIES, UNCLASSIFIED
 from ...schemas.tables.inputs import CATEGORY_FILE_COLUMNS
-from ..reading.dates import parse_dates
+from ..reading.dates import LAST_YEAR, parse_dates
 from ..reading.formats import read_sheets
 from ..reading.headers import Columns, column_names, locate, missing
 from ..reading.sheet import Sheet
@@ -54,7 +54,7 @@ _CONTRACTS = {
 @dataclass(frozen=True)
 class UserTables:
     aliases: pl.DataFrame
-    """entity, source (null for any), alias, name, group"""
+    """entity, source (null for any), alias, name, group, is_for_both (the row names no entity)"""
     rates: pl.DataFrame
     """currency, date, rate, to (null where the file does not say)"""
     category_rules: pl.DataFrame
@@ -155,6 +155,14 @@ def _cells(sheet: Sheet, columns: Columns, *, allow_others: bool = True) -> pl.D
     for place, name in () if allow_others else enumerate(column_names(header)):
         if place not in positions.values() and (header[place] or rows.to_series(place + 1).count()):
             raise ExportError(f"it has an unknown column, {name!r}. Its headers are {', '.join(columns)}.")
+    if sheet.is_number is not None:
+        # A cell that is stored as a number is never in thousands, and a fourth decimal says so.
+        for place in (positions[field] for field in ("rate", "price", "ceiling") if field in positions):
+            cell, is_number = (
+                rows.to_series(place + 1),
+                sheet.is_number.to_series(place).gather(rows["_row"] - 1),
+            )
+            rows = rows.with_columns((cell + "0").zip_with(is_number & cell.str.contains(_GROUPED), cell))
     blank = pl.lit(None, pl.String)
     return rows.select(
         "_row", **{field: pl.nth(positions[field] + 1) if field in positions else blank for field in columns}
@@ -167,8 +175,10 @@ def _refuse(rows: pl.DataFrame, is_wrong: pl.Expr, fault: str) -> None:
 
 
 def _aliases(cells: pl.DataFrame, sources: list[str]) -> pl.DataFrame:
-    as_first = pl.col("group").first().over(spelling(pl.col("group")))
-    cells = cells.with_columns(pl.col("entity").str.to_lowercase(), as_first)
+    as_first = (pl.col(name).first().over(spelling(pl.col(name))) for name in ("name", "group"))
+    cells = cells.with_columns(
+        pl.col("entity").str.to_lowercase(), *as_first, is_for_both=pl.col("entity").is_null()
+    )
     _refuse(
         cells,
         pl.coalesce("alias", "group").is_null() | pl.col("name").is_null(),
@@ -187,7 +197,7 @@ def _aliases(cells: pl.DataFrame, sources: list[str]) -> pl.DataFrame:
     )
     other_group = pl.col("group") != pl.col("group").drop_nulls().first().over("name")
     _refuse(cells, other_group, "gives a name another group than an earlier row does")
-    return cells.drop("_row").unique(maintain_order=True)
+    return cells.drop("_row").unique(list(_ALIASES), keep="first", maintain_order=True)
 
 
 def _categories(cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -227,6 +237,9 @@ def _ancestors(category: str, parents: dict[str, str]) -> list[str]:
 
 def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
     _refuse(cells, pl.col("contract").is_null(), "needs a contract")
+    year = pl.col("end").str.extract(r"\b(\d{4})\b").cast(pl.Int32)
+    # Systems write 2099 or 9999 for no end.
+    cells = cells.with_columns(end=pl.when(year.fill_null(0) <= LAST_YEAR).then("end"))
     days = _dates(pl.concat([cells["start"], cells["end"]]))
     ends = days.tail(cells.height)
     values = {
@@ -280,8 +293,9 @@ def _numbers(
     text, all_texts = pl.col(name), pl.concat([cells[name], cells[beside or name]])
     telling = all_texts.filter(~all_texts.str.contains(_GROUPED))
     has_decimal_commas = telling.str.contains(r"^[^,]*,\d+$|\.\d{3}\.").any()
-    # Beside 950, and with no decimals anywhere, 1.030 is as likely over a thousand.
-    are_whole = cells[name].str.contains(r"^\d{3}$").any() and not telling.str.contains("[.,]").any()
+    # Beside a rate of 950 or a price of 85, and with no decimals anywhere, 1.030 is as likely over a thousand.
+    whole = r"^\d{3}$" if name == "rate" else r"^\d{1,3}$"
+    are_whole = cells[name].str.contains(whole).any() and not telling.str.contains("[.,]").any()
     _refuse(
         cells,
         text.str.contains(_GROUPED)

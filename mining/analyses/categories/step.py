@@ -15,11 +15,21 @@ from .tables import CATEGORY_EXAMPLES, LEARNING, MOST_LISTED, UNCLASSIFIED_SPEND
 
 MONTHS_REMEMBERED = 24
 NO_EXAMPLES = "No line has a category to learn from. It takes a category column, or a file of category rules."
-_LINES = Read(ORDER_LINES, (*PAIR, "category", "category_basis", "amount"), where="is_spend")
+_COLUMNS = (*PAIR, "category", "category_basis")
 
 
-@step(reads={"lines": _LINES}, writes=[CATEGORY_EXAMPLES])
+@step(
+    reads={"lines": Read(ORDER_LINES, (*_COLUMNS, "dimensions"), where="is_spend")},
+    writes=[CATEGORY_EXAMPLES],
+)
 def category_examples(month: Month, lines: pl.DataFrame) -> Outputs:
+    if "rule" in lines["category_basis"]:
+        # Words such as "Monthly invoice" stand under many accounts, and a rule for one says nothing about them.
+        account = pl.col("dimensions").str.json_path_match("$.account")
+        is_vague = pl.all_horizontal(
+            own.drop_nulls().n_unique().over("description") > 1 for own in (account, pl.col("category"))
+        )
+        lines = lines.remove(is_vague, category_basis="rule")
     # A rule picks out some of a supplier's lines, which says nothing about the others.
     is_telling = (pl.col("supplier_id") != UNKNOWN) & pl.col("category_basis").ne_missing("rule")
     return {
@@ -34,7 +44,7 @@ def category_examples(month: Month, lines: pl.DataFrame) -> Outputs:
 
 @step(
     reads={
-        "lines": _LINES,
+        "lines": Read(ORDER_LINES, (*_COLUMNS, "amount"), where="is_spend"),
         "examples": Read(CATEGORY_EXAMPLES, months=MONTHS_REMEMBERED),
         "decided": Read(LEARNED_CATEGORIES, months=MONTHS_REMEMBERED, before=True),
         "descriptions": Read(DESCRIPTIONS),

@@ -15,7 +15,10 @@ _CONDITIONS = ("supplier_id", "category", "item_id", "description")
 
 
 def against_contracts(lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.DataFrame) -> pl.DataFrame:
-    """`lines` with their `contract` in the file, `bypassed_contract` and `overpaid`, and all judged on or off."""
+    """`lines` with their `contract` in the file, `bypassed_contract` and `overpaid`, and all judged on or off.
+
+    One `is_unchecked` if its agreed price is in another unit or currency.
+    """
     names = contracts["contract"]
     named = (
         pl.col("contract").str.to_lowercase().replace_strict(names.str.to_lowercase(), names, default=None)
@@ -28,12 +31,21 @@ def against_contracts(lines: pl.DataFrame, contracts: pl.DataFrame, terms: pl.Da
     is_comparable = (pl.col("currency") == pl.col("agreed_currency")) & (
         (pl.col("unit") == "") | (pl.col("unit") == pl.col("agreed_unit")).fill_null(True)
     )
-    covered = _best(fits.with_columns(agreed_price=pl.when(is_comparable).then("agreed_price")))
+    fits = fits.with_columns(
+        agreed_price=pl.when(is_comparable).then("agreed_price"),
+        is_priced=pl.col("agreed_price").is_not_null().any().over("line"),
+    )
+    covered = _best(fits).select(
+        "line",
+        "contract",
+        "agreed_price",
+        is_unchecked=pl.col("is_priced") & pl.col("agreed_price").is_null(),
+    )
     price, agreed = pl.col("price").cast(pl.Float64), pl.col("agreed_price").cast(pl.Float64)
     amount = NET_AMOUNT.cast(pl.Float64)
     credited = pl.when(HAS_NO_QUANTITY).then(0).otherwise(price)
     excess = (amount * (1 - agreed / price)).round(2)
-    lines = lines.join(covered.select("line", "contract", "agreed_price"), on="line", how="left")
+    lines = lines.join(covered, on="line", how="left")
     lines = _with_contract_of_goods(lines).with_columns(
         contract=pl.coalesce("named", "contract"),
         is_off_contract=pl.col("is_off_contract").fill_null(pl.col("contract").is_null()),

@@ -3,9 +3,10 @@
 import polars as pl
 
 from ....schemas.month import Month
-from ....schemas.step import Outputs, Read, notes, step
+from ....schemas.step import Outputs, Read, Topic, notes, step
 from ....schemas.tables.core import CONTRACT_TERMS, CONTRACTS
 from ....schemas.tables.items import LINES
+from ....schemas.wording import counted, listed
 from ...features.discounts import NET_AMOUNT
 from ...features.internal import SUPPLIER_NAMES, is_external
 from .cover import against_contracts, with_refunds_capped, without_old_refunds
@@ -46,7 +47,7 @@ def contract_compliance(
     if contracts.height:
         lines = with_refunds_capped(against_contracts(lines, contracts, terms).remove(is_exempt), items)
         use = _with_overpaid(_use(month, lines, contracts, earlier), lines, items)
-        return _totals(lines) | {CONTRACT_USE: use}
+        return _totals(lines) | {CONTRACT_USE: use} | notes({}, _unchecked(lines))
     silent = lines.filter(pl.col("is_off_contract").is_null())["source"].unique().sort()
     none = pl.lit(None, pl.String)
     lines = lines.drop_nulls("is_off_contract").with_columns(
@@ -57,6 +58,16 @@ def contract_compliance(
     left_out = f"Sources without a contract column are left out: {', '.join(silent)}."
     limits = {OFF_CONTRACT: left_out} if len(silent) else None
     return _totals(lines.remove(is_exempt)) | notes({TERMS: _NO_TERMS}, limits)
+
+
+def _unchecked(lines: pl.DataFrame) -> dict[Topic, str]:
+    if (rows := lines.filter("is_unchecked")).is_empty():
+        return {}
+    contracts = listed(rows["contract"].unique().sort().to_list())
+    return {
+        TERMS: f"The price is not checked on {counted(rows.height, 'line')} under {contracts}, "
+        "whose unit or currency differs from the contracts file's."
+    }
 
 
 def _totals(lines: pl.DataFrame) -> Outputs:

@@ -1,7 +1,10 @@
 """Applies the user's aliases file: names for ids, spellings and patterns, and groups for names."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
+from ....schemas.errors import SettingsError
 from ....schemas.spelling import name_key, spelling
 from .names import is_meant_as_written, wildcard_regex
 
@@ -42,6 +45,27 @@ def _looked_up(rules: pl.DataFrame, *values: pl.Expr) -> list[pl.Expr]:
         for source in (pl.col("source"), pl.lit(""))
         for value in values
     ]
+
+
+def refuse_ids_of_both(aliases: pl.DataFrame, mentions: Mapping[str, pl.DataFrame]) -> None:
+    """Systems number suppliers and companies alike, so an id may be meant for one and rename the other."""
+    if (rules := aliases.filter("is_for_both").select("alias", only_in="source")).is_empty():
+        return
+    suppliers, companies = (
+        mentions[entity]
+        .select("source", "id", alias=spelling(pl.col("id")), name=spelling(pl.col("name")))
+        .join(rules, on="alias")
+        .filter(pl.col("source") == pl.coalesce("only_in", "source"))
+        for entity in ("supplier", "company")
+    )
+    one_party = suppliers.join(companies, on=["alias", "name"], how="semi")
+    for own_id in (
+        suppliers.join(companies, on="alias", how="semi").join(one_party, on="alias", how="anti")["id"].sort()
+    ):
+        raise SettingsError(
+            f"The alias {own_id!r} is the id of a supplier and of a company. "
+            "Say which is meant, in a column `entity` of the aliases file."
+        )
 
 
 def with_supplier_groups(
