@@ -14,11 +14,10 @@ from ...schemas.spelling import spelling
 from ...schemas.table import Type
 from ...schemas.tables.columns import ENTITIES, UNCLASSIFIED
 from ...schemas.tables.inputs import CATEGORY_FILE_COLUMNS
-from ..reading.dates import LAST_YEAR, parse_dates
-from ..reading.formats import read_sheets
-from ..reading.headers import Columns, column_names, locate, missing
-from ..reading.sheet import Sheet
+from ..reading.dates import LAST_YEAR
+from ..reading.headers import Columns
 from .money import RATE
+from .user_cells import cells_of, dates_in, numbers_in, refuse, sheet_with
 
 _Parsed = TypeVar("_Parsed")
 
@@ -36,8 +35,6 @@ _RATES = {
     "to": ("to", "to currency", ""),
     "units": ("units", "unit", "per", "nominal", ""),
 }
-_GROUPED = r"^[1-9]\d{0,2}[.,]\d{3}$"
-_IN_THOUSANDS = r"^[1-9]\d{0,2}(?:(?:[,' ]\d{3})+(?:\.\d\d?)?|(?:[.' ]\d{3})+(?:,\d\d?)?)$"
 _ONLY_A_MONTH = r"^(?:\d{4}[-/.]\d\d?|\d\d?[-/.]\d{4}|\p{L}+\.?[-/ ]\d{2,4})$"
 _CONTRACTS = {
     "contract": ("contract",),
@@ -88,7 +85,7 @@ def refuse_rates_to_another_currency(
     project: Project, rates: pl.DataFrame, earlier: Path, currency: str
 ) -> None:
     """`earlier` is the rates file as it was while the project was in another `currency`."""
-    old = _rates(_cells(_sheet(earlier, _RATES), _RATES))
+    old = _rates(cells_of(sheet_with(earlier, _RATES), _RATES))
     unchanged = rates.filter(pl.col("to").is_null()).join(old, on=["currency", "date", "rate"], how="semi")
     for foreign, rate in unchanged.select("currency", "rate").iter_rows():
         raise SettingsError(
@@ -111,67 +108,9 @@ def _read(
     try:
         if not (project.root / name).is_file():
             raise ExportError("spendtide.toml names it, but there is no such file.")
-        return parse(_cells(_sheet(project.root / name, columns), columns, allow_others=allow_others))
+        return parse(cells_of(sheet_with(project.root / name, columns), columns, allow_others=allow_others))
     except ExportError as error:
         raise ExportError(f"Cannot read {name}: {error}") from error
-
-
-def _sheet(file: Path, columns: Columns) -> Sheet:
-    def fits(sheet: Sheet) -> bool:
-        """A list for a drop-down has one of the headers too, and no other."""
-        header = rows.row(0)[1:] if (rows := _rows(sheet)).height else ()
-        return sum(map(bool, header)) > 1 and not missing(locate(header, columns), columns)
-
-    sheets = sorted(read_sheets(file), key=lambda sheet: sheet.hidden)
-    fitting = [sheet for sheet in sheets if not sheet.hidden and fits(sheet)]
-    if fitting[1:]:
-        raise ExportError(
-            f"sheets {fitting[0].name!r} and {fitting[1].name!r} both have its headers. Keep one."
-        )
-    return (fitting or sheets)[0]
-
-
-def _rows(sheet: Sheet) -> pl.DataFrame:
-    is_for_excel = pl.nth(1).str.starts_with("sep=").fill_null(False)
-    rows = sheet.cells.with_row_index("_row", offset=1)
-    return rows.filter(pl.any_horizontal(pl.exclude("_row").is_not_null()), ~is_for_excel)
-
-
-def _cells(sheet: Sheet, columns: Columns, *, allow_others: bool = True) -> pl.DataFrame:
-    if (rows := _rows(sheet)).is_empty():
-        raise ExportError(f"it is empty. Its headers are {', '.join(columns)}.")
-    header, rows = rows.row(0)[1:], rows.slice(1)
-    positions = locate(header, columns)
-    if lacking := missing(positions, columns):
-        raise ExportError(
-            f"its first row has no header {lacking[0]!r}. Its headers are {', '.join(columns)}."
-        )
-    # An unquoted "Acme, Inc" or 7,45 spills past the last header.
-    width = max(place for place, cell in enumerate(header, 1) if cell)
-    spills = pl.any_horizontal(False, *(pl.col(name).is_not_null() for name in rows.columns[width + 1 :]))
-    if sheet.widths is not None:
-        spills |= pl.lit(sheet.widths.gather(rows["_row"] - 1) > len(header))
-    _refuse(rows, spills, "has more cells than there are headers; quote any cell that holds the separator")
-    for place, name in () if allow_others else enumerate(column_names(header)):
-        if place not in positions.values() and (header[place] or rows.to_series(place + 1).count()):
-            raise ExportError(f"it has an unknown column, {name!r}. Its headers are {', '.join(columns)}.")
-    if sheet.is_number is not None:
-        # A cell that is stored as a number is never in thousands, and a fourth decimal says so.
-        for place in (positions[field] for field in ("rate", "price", "ceiling") if field in positions):
-            cell, is_number = (
-                rows.to_series(place + 1),
-                sheet.is_number.to_series(place).gather(rows["_row"] - 1),
-            )
-            rows = rows.with_columns((cell + "0").zip_with(is_number & cell.str.contains(_GROUPED), cell))
-    blank = pl.lit(None, pl.String)
-    return rows.select(
-        "_row", **{field: pl.nth(positions[field] + 1) if field in positions else blank for field in columns}
-    )
-
-
-def _refuse(rows: pl.DataFrame, is_wrong: pl.Expr, fault: str) -> None:
-    for row in rows.filter(is_wrong)["_row"]:
-        raise ExportError(f"row {row} {fault}.")
 
 
 def _aliases(cells: pl.DataFrame, sources: list[str]) -> pl.DataFrame:
@@ -179,24 +118,24 @@ def _aliases(cells: pl.DataFrame, sources: list[str]) -> pl.DataFrame:
     cells = cells.with_columns(
         pl.col("entity").str.to_lowercase(), *as_first, is_for_both=pl.col("entity").is_null()
     )
-    _refuse(
+    refuse(
         cells,
         pl.coalesce("alias", "group").is_null() | pl.col("name").is_null(),
         "needs a name, and an alias or a group",
     )
-    _refuse(
+    refuse(
         cells, ~pl.col("entity").is_in(ENTITIES), f"has an entity that is not one of {', '.join(ENTITIES)}"
     )
-    _refuse(cells, ~pl.col("source").is_in(sources), f"has a source that is not one of {', '.join(sources)}")
+    refuse(cells, ~pl.col("source").is_in(sources), f"has a source that is not one of {', '.join(sources)}")
     organisations = pl.lit(["company", "supplier"])
     entities = pl.when(pl.col("entity").is_null()).then(organisations).otherwise(pl.concat_list("entity"))
     cells = cells.with_columns(entity=entities, alias=spelling(pl.col("alias"))).explode("entity")
     differs = pl.col("name") != pl.col("name").first().over("entity", "source", "alias")
-    _refuse(
+    refuse(
         cells, differs & pl.col("alias").is_not_null(), "gives an alias another name than an earlier row does"
     )
     other_group = pl.col("group") != pl.col("group").drop_nulls().first().over("name")
-    _refuse(cells, other_group, "gives a name another group than an earlier row does")
+    refuse(cells, other_group, "gives a name another group than an earlier row does")
     return cells.drop("_row").unique(list(_ALIASES), keep="first", maintain_order=True)
 
 
@@ -204,8 +143,8 @@ def _categories(cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rules and the hierarchy. A category is spelled as in the first row that has it."""
     category, parent = pl.col("category"), pl.col("parent")
     conditions = pl.exclude("_row", "category", "parent")
-    _refuse(cells, category.is_null(), "needs a category")
-    _refuse(
+    refuse(cells, category.is_null(), "needs a category")
+    refuse(
         cells,
         pl.any_horizontal(spelling(pl.col("category", "parent")) == UNCLASSIFIED),
         f"names a category {UNCLASSIFIED!r}, which stands for none",
@@ -236,21 +175,21 @@ def _ancestors(category: str, parents: dict[str, str]) -> list[str]:
 
 
 def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
-    _refuse(cells, pl.col("contract").is_null(), "needs a contract")
+    refuse(cells, pl.col("contract").is_null(), "needs a contract")
     year = pl.col("end").str.extract(r"\b(\d{4})\b").cast(pl.Int32)
     # Systems write 2099 or 9999 for no end.
     cells = cells.with_columns(end=pl.when(year.fill_null(0) <= LAST_YEAR).then("end"))
-    days = _dates(pl.concat([cells["start"], cells["end"]]))
+    days = dates_in(pl.concat([cells["start"], cells["end"]]))
     ends = days.tail(cells.height)
     values = {
         "start": days.head(cells.height),
         "end": ends.dt.month_end().zip_with(cells["end"].str.contains(_ONLY_A_MONTH), ends),
-        "ceiling": _numbers(cells, "ceiling", Type.DECIMAL.polars, is_fine=False),
-        "price": _numbers(cells, "price", Type.DECIMAL.polars, beside="ceiling"),
+        "ceiling": numbers_in(cells, "ceiling", Type.DECIMAL.polars, is_fine=False),
+        "price": numbers_in(cells, "price", Type.DECIMAL.polars, beside="ceiling"),
     }
     for name, column in values.items():
         is_unread = pl.col(name).is_not_null() & pl.lit(column.is_null())
-        _refuse(cells, is_unread, f"has a value for {name} that cannot be read")
+        refuse(cells, is_unread, f"has a value for {name} that cannot be read")
     rows = cells.with_columns(
         pl.col("contract").first().over(spelling(pl.col("contract"))),
         spelling(pl.col("supplier", "category", "item")),
@@ -262,7 +201,7 @@ def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
     )
     for name in ("start", "end", "ceiling"):
         stated = pl.col(name).drop_nulls().first().over("contract")
-        _refuse(rows, pl.col(name) != stated, f"gives its contract another {name} than an earlier row does")
+        refuse(rows, pl.col(name) != stated, f"gives its contract another {name} than an earlier row does")
         rows = rows.with_columns(stated)
     price, own_currency = pl.col("price"), pl.col("currency").fill_null(currency)
     conditions, is_foreign = ("supplier", "category", "item", "description"), own_currency != currency
@@ -282,60 +221,32 @@ def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
         & is_foreign.filter(states_ceiling).all().over("contract"),
     }
     for fault, is_wrong in faults.items():
-        _refuse(rows, is_wrong, fault)
+        refuse(rows, is_wrong, fault)
     return rows.with_columns(currency=own_currency).drop("_row", "note")
 
 
-def _numbers(
-    cells: pl.DataFrame, name: str, dtype: pl.DataType, *, is_fine: bool = True, beside: str | None = None
-) -> pl.Series:
-    """Null where a cell is no number. A column that `is_fine`, as prices and rates are, may have three decimals."""
-    text, all_texts = pl.col(name), pl.concat([cells[name], cells[beside or name]])
-    telling = all_texts.filter(~all_texts.str.contains(_GROUPED))
-    has_decimal_commas = telling.str.contains(r"^[^,]*,\d+$|\.\d{3}\.").any()
-    # Beside a rate of 950 or a price of 85, and with no decimals anywhere, 1.030 is as likely over a thousand.
-    whole = r"^\d{3}$" if name == "rate" else r"^\d{1,3}$"
-    are_whole = cells[name].str.contains(whole).any() and not telling.str.contains("[.,]").any()
-    _refuse(
-        cells,
-        text.str.contains(_GROUPED)
-        & ((text.str.contains(",") != has_decimal_commas) | are_whole | (not is_fine)),
-        f"has a {name} that may be in thousands; write it with no mark, or add a 0 to its decimals",
-    )
-    has_thousands = text.str.contains(_IN_THOUSANDS) & ~text.str.contains(_GROUPED)
-    bare = pl.when(has_thousands).then(text.str.replace_all(r"[.,' ](\d{3})", "$1")).otherwise(text)
-    return cells.select(bare.str.replace(",", ".").cast(dtype, strict=False)).to_series()
-
-
-def _dates(texts: pl.Series) -> pl.Series:
-    try:
-        return parse_dates(texts)
-    except ExportError as error:
-        raise ExportError("its dates can be read in more than one way. Write them as YYYY-MM-DD.") from error
-
-
 def _rates(cells: pl.DataFrame) -> pl.DataFrame:
-    rate, days = _numbers(cells, "rate", RATE), _dates(cells["date"])
+    rate, days = numbers_in(cells, "rate", RATE), dates_in(cells["date"])
     rates = cells.with_columns(
         pl.col("currency", "to").str.to_uppercase(),
         # A rate without a date holds from the beginning.
         date=pl.when(pl.col("date").is_null()).then(date.min).otherwise(days),
         rate=rate,
     )
-    _refuse(
+    refuse(
         rates, ~pl.col("currency").fill_null("").str.contains("^[A-Z]{3}$"), "needs a three-letter currency"
     )
-    _refuse(rates, ~pl.col("to").str.contains("^[A-Z]{3}$"), "needs a three-letter currency under `to`")
-    _refuse(rates, pl.col("units").str.contains(r"^10+\b"), "is for several units; give the worth of one")
-    _refuse(rates, pl.col("date").is_null(), "has a date that cannot be read")
-    _refuse(rates, pl.col("rate").fill_null(0) <= 0, "needs a rate above zero")
+    refuse(rates, ~pl.col("to").str.contains("^[A-Z]{3}$"), "needs a three-letter currency under `to`")
+    refuse(rates, pl.col("units").str.contains(r"^10+\b"), "is for several units; give the worth of one")
+    refuse(rates, pl.col("date").is_null(), "has a date that cannot be read")
+    refuse(rates, pl.col("rate").fill_null(0) <= 0, "needs a rate above zero")
     return rates.drop("units")
 
 
 def _rates_to(rates: pl.DataFrame, currency: str) -> pl.DataFrame:
     rates = rates.filter(pl.col("to").fill_null(currency) == currency)
     is_foreign = (pl.col("currency") == currency) & (pl.col("rate") != 1)
-    _refuse(rates, is_foreign, f"has a rate for {currency} itself, so these are rates to another currency")
+    refuse(rates, is_foreign, f"has a rate for {currency} itself, so these are rates to another currency")
     differs = pl.col("rate") != pl.col("rate").first().over("currency", "date")
-    _refuse(rates, differs, "gives a second rate for the same currency and date")
+    refuse(rates, differs, "gives a second rate for the same currency and date")
     return rates.drop("_row")
