@@ -28,7 +28,7 @@ class Read:
     columns: Sequence[str] = ()
     """All of them, if empty."""
     months: int | Callable[[Settings], int] | None = 1
-    """How many months, counting the last; None is all history."""
+    """How many months, counting the last; None is all that are analysed."""
     before: bool = False
     """End with the month before, which is how a step reads its own earlier output."""
     where: str = ""

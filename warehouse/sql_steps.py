@@ -69,7 +69,7 @@ def _answer(query: str, month: Month, inputs: Mapping[str, pl.DataFrame]) -> pl.
         try:
             statements = connection.extract_statements(query)
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise SettingsError("it must hold one SELECT.")
+                raise SettingsError("it must hold one SELECT, in which a PIVOT lists its values with IN.")
             parameters = {"month": month.first_day} if "month" in statements[0].named_parameters else None
             rows = connection.sql(query, params=parameters).pl()
             return rows.rename(lambda name: "month" if name.lower() == "month" else name)

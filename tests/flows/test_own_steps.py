@@ -75,12 +75,37 @@ def mine(month, orders):
         ("a.sql", "-- months: three\nSELECT 1 AS one", "takes a number"),
         ("a.py", MONTHLY % "'month'", "several months"),
         ("a.py", MONTHLY % "remarks='order_id'", "gives `remarks`"),
+        ("a.py", MONTHLY.replace("{MINE:", "{ORDERS:") % "'order_id'", "not in its `writes`"),
+        ("a.py", MONTHLY.replace("text", "count") % "remark=2.9", "gives fractions"),
     ],
 )
 def test_rows_that_would_be_stored_wrongly_are_refused(shop, name, text, message):
     shop.write(f"steps/{name}", text)
     with pytest.raises(SettingsError, match=message):
         run(shop.folder)
+
+
+AFTER_SQL = """
+from __future__ import annotations
+from dataclasses import dataclass
+from spendtide.schemas.step import Read, step
+from spendtide.schemas.table import Table
+from spendtide.schemas.tables.columns import MONTH, money
+@dataclass
+class Terms:
+    factor: int = 2
+MINE = Table("results.mine", "A month.", (), (MONTH, money("spend", "Twice the month's")))
+@step(reads={"first": Read("results.a")}, writes=[MINE])
+def mine(month, first):
+    return {MINE: first.select(first["spend"] * Terms().factor)}
+"""
+
+
+def test_a_python_step_reads_an_earlier_ones_table_by_name(shop):
+    shop.write("steps/a.sql", "SELECT month, sum(total) AS spend FROM core.orders GROUP BY 1")
+    shop.write("steps/b.py", AFTER_SQL)
+    run(shop.folder)
+    assert shop.rows("SELECT spend FROM results.mine ORDER BY month") == [(6,), (20,)]
 
 
 READS_SHARED = """
