@@ -78,6 +78,18 @@ def test_a_month_that_one_source_lacks_makes_no_change_on_last_year(tmp_path, la
     assert [row[1:] for row in shop.rows(text)] == [(year_to_date, 3100, 3100)]
 
 
+@pytest.mark.system
+def test_a_quiet_month_is_held_against_last_years(tmp_path):
+    shop = Shop(tmp_path, f'[sources.cards]\nquiet_months = ["2024-01"]\n{STATEMENTS}')
+    months = [month for month in Month(2023, 1).through(Month(2024, 2)) if month != Month(2024, 1)]
+    shop.drop(
+        "a.csv", STATEMENT_HEADER, *(f"{m}-{day:02},10,Acme" for m in months for day in range(1, 29, 3))
+    )
+    run(tmp_path)
+    [text] = [text for text in RECIPES if "fiscal_year" in text]
+    assert [row[1:] for row in shop.rows(text)] == [(100, 100, 200)]
+
+
 def test_a_parent_has_its_suppliers_spend_and_a_supplier_without_one_its_own(tmp_path):
     shop = Shop(tmp_path, STATEMENTS, 'aliases = "aliases.csv"')
     shop.write("aliases.csv", "name,group", "Acme,Big", "Bolt,Big")
