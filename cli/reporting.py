@@ -81,9 +81,9 @@ def _open_and_warn(
     for fault in pending.faults:
         _warn(f"Could not check whether the results are up to date. {fault}")
     rederived = None
-    if pending.reviews["is_blocking"].any():
+    if is_held_back := pending.reviews["is_blocking"].any():
         _warn("The results leave out the files that wait for `spendtide review`.")
-    elif pending.rederives:
+    if pending.has_other_aliases if is_held_back or pending.faults else pending.rederives:
         rederived = (
             "The files, sources, aliases, rates, categories or contracts changed after they were published"
         )

@@ -17,6 +17,8 @@ from ..schemas.month import Month
 from ..schemas.project import Project
 from ..schemas.tables import core, meta
 from ..warehouse.database import surviving
+from ..warehouse.journal.archive import sha256
+from ..warehouse.journal.entries import Configuration
 from ..warehouse.journal.journal import Journal
 from ..warehouse.journal.recovery import open_journal
 from ..warehouse.ledger import Ledger
@@ -39,6 +41,8 @@ class PendingWork:
     """What would stop the next run."""
     rederives: bool = False
     """Whether anything that `core` depends on has changed, new files aside."""
+    has_other_aliases: bool = False
+    """Whether that file has changed, which shows even if it is broken or a review holds `core` back."""
     rejudges: bool = False
     """Whether the settings for complete months or the gate have changed."""
     months: pl.DataFrame = field(default_factory=meta.MONTHS.empty)
@@ -68,6 +72,11 @@ def pending_work(project: Project) -> PendingWork:
             pending.months = _judged_again(pending.months, ledger, project)
     with pending.noting_faults():
         journal = open_journal(project)
+        if (was := journal.last(Configuration)) and ledger:
+            file = project.settings.aliases and project.root / project.settings.aliases
+            pending.has_other_aliases = was.files.get("aliases") != (
+                sha256(file) if file and file.is_file() else None
+            )
         found, _ = follow_settings(project, found, journal)
         stages = [stage_of(project, delivery, journal) for delivery in journal.needed]
         inputs = core_fingerprint(project.settings, stages, read_user_tables(project), journal)

@@ -212,9 +212,10 @@ def test_a_pack_waits_for_the_run_that_parts_two_companies(tmp_path):
     shop.write("aliases.csv", "alias,name", "Southby,Northby")
     shop.drop("orders.csv", ORDER_HEADER, "1,2024-01-02,7,b1,Northby,Acme", "2,2024-01-30,90,b2,Southby,Acme")
     run(tmp_path)
-    shop.write("aliases.csv", "alias,name")
-    with pytest.raises(MonthError, match="could show another's figures"):
-        reporting.report(company="Northby", project=tmp_path)
+    for rows in (["Acme, Inc,Acme"], []):
+        shop.write("aliases.csv", "alias,name", *rows)
+        with pytest.raises(MonthError, match="could show another's figures"):
+            reporting.report(company="Northby", project=tmp_path)
     ingest(tmp_path)
     with pytest.raises(MonthError, match="could show another's figures"):
         export_months(Project.open(tmp_path), tmp_path / "out", Month(2024, 1), None, company="Northby")
