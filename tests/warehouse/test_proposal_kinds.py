@@ -280,10 +280,10 @@ KINDS = {
         "1,2024-01-15,Oak,Ink,1,30,50¶1,2024-01-15,Oak,Pad,1,7,7¶2,2024-01-16,Ash,Pen,1,5,5",
         62, 2,
     ),
-    "lines not yet invoiced": (
-        "PO Number,PO Date,Vendor,Item,Qty,Unit Price,Invoice Amount¶1,2024-01-15,Oak,Pen,2,10,20¶"
-        "1,2024-01-15,Oak,Ink,1,30,0¶2,2024-01-16,Ash,Pad,5,10,0",
-        100, 2,
+    "discounted lines beside a free one": (
+        "Order ID,Order Date,Seller,Title,Qty,Unit Price,Subtotal¶1,2024-01-15,Oak,Gift,1,60,0"
+        + "".join(f"¶1,2024-01-15,Oak,Pen,{n},10,{8 * n}" for n in range(1, 11)),
+        440, 1,
     ),
     "a unit amount": ("Contact,InvoiceDate,Quantity,UnitAmount¶Oak,2024-01-15,2,300", 600, 1),
     "a void cheque": ("Date,Payee,Amount¶2024-01-15,Oak,10¶2024-01-16,**VOID**,70", 10, 1),
@@ -322,6 +322,8 @@ DOUBTS = {
     "Does 'Returns Item' change": "Date,Vendor,Amount,Returns Item¶2024-01-15,Oak,15,¶2024-01-16,Oak,5,X",
     "share 'Internal ID'": "Internal ID,Date,Vendor,Item,Amount"
     + "".join(f"¶{n},2024-01-15,Oak,,{n}0¶{n},2024-01-15,Oak,Pen,{n}0" for n in range(1, 6)),
+    "is not quantity": "PO Number,PO Date,Vendor,Item,Qty,Unit Price,Invoice Amount¶1,2024-01-15,Oak,Pen,2,10,20¶"
+    "1,2024-01-15,Oak,Ink,1,30,0¶2,2024-01-16,Ash,Pad,5,10,0",
     "share 'Title'": "Order ID,Order Date,Payment ID,Title,Item Subtotal¶1,2024-01-15,A,Ink,10¶1,2024-01-15,B,Ink,10",
     "Does 'Reversed' change": "Date,Vendor,Amount,Reversed¶2024-01-15,Oak,15,¶2024-01-16,Oak,5,X",
     "Does 'Is Credit' change": "Date,Vendor,Is Credit,Amount¶2024-01-15,Oak,N,20¶2024-01-16,Oak,Y,5",
@@ -546,7 +548,8 @@ def test_the_quantity_is_the_one_that_gives_the_amount(tmp_path):
 
 
 def test_a_name_beside_a_vendors_number_is_kept(tmp_path):
-    proposal = init(tmp_path, "Date,Vendor,Name 1,Amount¶2024-01-15,100001,Oak,10")
+    rows = "".join(f"¶2024-01-15,{100001 + min(n, 10)},Firm {n},10" for n in range(15))
+    proposal = init(tmp_path, f"Date,Vendor,Name 1,Amount{rows}")
     assert proposal.settings.sources["export"].orders.columns["supplier_name"] == ("Name 1",)
 
 

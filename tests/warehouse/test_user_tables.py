@@ -52,9 +52,10 @@ def test_a_contract_that_ends_in_a_month_lasts_through_it(tmp_path, end, day):
     assert contracts["end"].to_list() == [date(2026, 3, day), None]
 
 
-@pytest.mark.parametrize("end", ["9999-12-31", "31.12.2099"])
-def test_an_end_in_the_far_future_is_none(tmp_path, end):
-    assert table(tmp_path, "contracts", f"contract,start,end\nA,2024-01-01,{end}")["end"].to_list() == [None]
+@pytest.mark.parametrize("dates", ["2024-04-01,9999-12-31", "01/04/2024,31/12/2099", "20240401,99991231"])
+def test_an_end_in_the_far_future_is_none(tmp_path, dates):
+    contracts = table(tmp_path, "contracts", f"contract,start,end\nA,{dates}")
+    assert contracts.select("start", "end").rows() == [(date(2024, 4, 1), None)]
 
 
 def test_a_price_that_a_workbook_stores_as_a_number_may_have_three_decimals(tmp_path):

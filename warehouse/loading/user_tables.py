@@ -36,6 +36,7 @@ _RATES = {
     "units": ("units", "unit", "per", "nominal", ""),
 }
 _ONLY_A_MONTH = r"^(?:\d{4}[-/.]\d\d?|\d\d?[-/.]\d{4}|\p{L}+\.?[-/ ]\d{2,4})$"
+_FAR_YEAR = r"\b(?:20[7-9]\d|2[1-9]\d\d|[3-9]\d{3})(\d{4})?\b"
 _CONTRACTS = {
     "contract": ("contract",),
     "supplier": ("supplier", "group", "supplier_group", ""),
@@ -176,10 +177,9 @@ def _ancestors(category: str, parents: dict[str, str]) -> list[str]:
 
 def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
     refuse(cells, pl.col("contract").is_null(), "needs a contract")
-    year = pl.col("end").str.extract(r"\b(\d{4})\b").cast(pl.Int32)
-    # Systems write 2099 or 9999 for no end.
-    cells = cells.with_columns(end=pl.when(year.fill_null(0) <= LAST_YEAR).then("end"))
-    days = dates_in(pl.concat([cells["start"], cells["end"]]))
+    # Systems write 2099 or 9999 for no end. Such a date still shows whether the day comes first.
+    in_range = cells["end"].str.replace(_FAR_YEAR, f"{LAST_YEAR}${{1}}")
+    days = dates_in(pl.concat([cells["start"], in_range]))
     ends = days.tail(cells.height)
     values = {
         "start": days.head(cells.height),
@@ -198,7 +198,7 @@ def _contracts(cells: pl.DataFrame, currency: str) -> pl.DataFrame:
         unit=pl.col("unit").str.to_lowercase(),
         currency=pl.col("currency").str.to_uppercase(),
         **values,
-    )
+    ).with_columns(pl.when(in_range == cells["end"]).then("end"))
     for name in ("start", "end", "ceiling"):
         stated = pl.col(name).drop_nulls().first().over("contract")
         refuse(rows, pl.col(name) != stated, f"gives its contract another {name} than an earlier row does")

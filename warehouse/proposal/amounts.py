@@ -224,9 +224,10 @@ def _price_unit(group: Group, price: str) -> str | None:
         return next(filter(is_price_unit, others), None)
     quantity, amount = (group.numbers(group.headers(name)[0]) for name in ("quantity", "amount"))
     ratio = quantity * group.numbers(price) / amount
-    if ((ratio - 1).abs() < 0.01).sum() >= 0.9 * len(ratio):
+    most = 0.9 * int(ratio.is_finite().sum())
+    if ((ratio - 1).abs() < 0.01).sum() >= most:
         return None
-    fits = (h for h in others if ((ratio / group.numbers(h) - 1).abs() < 0.01).sum() >= 0.9 * len(ratio))
+    fits = (h for h in others if ((ratio / group.numbers(h) - 1).abs() < 0.01).sum() >= most)
     return next(fits, None)
 
 

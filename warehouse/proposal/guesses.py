@@ -360,8 +360,11 @@ def _take_numbers_for_ids(found: Guess) -> None:
 def _names(sample: Sample, number: str, name: str) -> bool:
     """Whether nearly every number has a name of its own in that column."""
     pairs = sample.cells.select(number, name).drop_nulls().unique()
-    is_one_each = min(column.n_unique() for column in pairs) >= _NEARLY_ALL * pairs.height
-    return is_one_each and "contact" not in name.casefold()
+    # One number may be for one-time vendors, and one firm may have several.
+    has_one = pairs[number].is_unique().sum() >= _NEARLY_ALL * pairs[number].n_unique()
+    return (
+        has_one and 2 * pairs[name].n_unique() > pairs[number].n_unique() and "contact" not in name.casefold()
+    )
 
 
 def _lists_suppliers(sample: Sample, columns: dict[str, str]) -> bool:

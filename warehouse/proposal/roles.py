@@ -11,6 +11,7 @@ from .ranking import PLAIN, tier
 from .vocabulary import term
 
 _ROUNDING = 0.01
+_ODD_SHARE = 0.1
 _ENOUGH_ORDERS = 5
 _OF_ITEMS = ("item_number", "quantity", "unit_price")
 
@@ -73,31 +74,47 @@ def _settle_line_money(group: Group) -> None:
             f"{group.headers('total')[0]!r} is the same on all the lines of an order, so it counts once. "
             "If it is each line's own value, map it as `amount`."
         )
-    elif multiplies and not _is_line_value(group):
+    elif multiplies and _varies_by_line(group):
+        _choose_line_value(group)
+    elif multiplies:
         group.drop("total")
     else:
         group.rename("total", "amount")
 
 
-def _is_line_value(group: Group) -> bool:
-    """Whether the total differs between an order's lines, and is as plain an amount as a price would give."""
-    if not (group.has("total") and group.has("order_id")) or tier(group.headers("total")[0]) > PLAIN:
-        return False
-    return not _repeating(group, "total").all() and not any(map(_is_shared_or_unfilled, group.files))
+def _choose_line_value(group: Group) -> None:
+    """Between quantity × price and a total that differs between an order's lines."""
+    rows = pl.concat(map(_totals_and_products, group.files))
+    total, product = pl.col("total"), pl.col("product")
+    # Unlike lines share the total of their shipment or invoice, and have none until they are billed.
+    is_odd = (total.fill_null(0) == 0) | (product.n_unique().over("order", "total") > 1)
+    if not rows.filter(product != 0).select(is_odd.mean() > _ODD_SHARE).item():
+        return group.rename("total", "amount")
+    stated, products = float(rows.unique(["order", "total"])["total"].sum()), float(rows["product"].sum())
+    if abs(stated - products) > _ROUNDING * abs(products):
+        group.questions.append(
+            f"{group.headers('total')[0]!r} is not quantity × price. If it is each line's spend, map it as `amount`."
+        )
+    return group.drop("total")
 
 
-def _is_shared_or_unfilled(file: Guess) -> bool:
-    """Whether unlike lines of an order share the total, as a shipment's do, or a priced line has none yet."""
+def _totals_and_products(file: Guess) -> pl.DataFrame:
+    schema = {"order": pl.String, "total": pl.Float64, "product": pl.Float64}
     if not {"order_id", "total", "quantity", "unit_price"} <= file.columns.keys():
-        return False
+        return pl.DataFrame(schema=schema)
     total, quantity, price = (
         file.sample.numbers(file.columns[name]) for name in ("total", "quantity", "unit_price")
     )
-    rows = pl.DataFrame(
-        {"order": file.sample.cells[file.columns["order_id"]], "total": total, "value": quantity * price}
+    return pl.DataFrame(
+        [file.sample.cells[file.columns["order_id"]], total, (quantity * price).round(2)], schema
     )
-    is_odd = (pl.col("total").fill_null(0) == 0) | (pl.n_unique("value").over("order", "total") > 1)
-    return rows.filter(pl.col("value") != 0).select(is_odd.any()).item()
+
+
+def _varies_by_line(group: Group) -> bool:
+    """Whether the total differs between an order's lines, and is as plain an amount as a price would give."""
+    if not (group.has("total") and group.has("order_id")) or tier(group.headers("total")[0]) > PLAIN:
+        return False
+    return not _repeating(group, "total").all()
 
 
 def _is_order_total(group: Group, field: str) -> bool:
