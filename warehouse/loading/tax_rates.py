@@ -9,7 +9,7 @@ from ...schemas.wording import counted
 from ..journal.entries import Answer
 from ..journal.journal import Journal
 from .identity.resolve import Resolved
-from .matching import SAME_PARTIES, conditions, eligible_orders, spend_orders
+from .matching import SAME_PARTIES, conditions, eligible_orders, spend_orders, with_expected
 from .relations import Relation, Workspace, query
 from .reviews import Doubt
 
@@ -26,21 +26,28 @@ _SAMPLES = f"""
             arg_max(i, (order_date, version), {SAMPLE}) AS newest, arg_max(i, hash(version), {SAMPLE}) AS spread
         FROM (FROM invoices SEMI JOIN sellers ON id = supplier_id WHERE value > 0) i GROUP BY source, is_part
     ) UNPIVOT (rows FOR age IN (newest, spread))"""
+# One supplier may have most orders, so only the invoices that fit none are paired with them all.
 _RATES = f"""
-    WITH pairs AS MATERIALIZED (
+    WITH lots AS MATERIALIZED (
+        SELECT DISTINCT parties, company, order_date, value
+        FROM ordered SEMI JOIN invoices USING (parties) WHERE value > 0
+    ), tried AS (
+        SELECT source, sample, count(DISTINCT version) AS invoices
+        FROM (SELECT DISTINCT parties, company, order_date FROM lots) o
+        JOIN invoices i ON {SAME_PARTIES} AND {{in_time}} GROUP BY ALL
+    ), explained AS (
+        SELECT version FROM lots o JOIN expected i ON {SAME_PARTIES} AND {{same_amount}} WHERE {{in_time}}
+    ), pairs AS (
         SELECT i.source, sample, i.version, i.value, least(i.value, o.value) AS net,
-            greatest(i.value, o.value) / net - 1 AS rate,
-            list_bool_or([abs(rate - known) * net <= {{tolerance}} FOR known IN {{known}}]) AS is_known
-        FROM ordered o JOIN invoices i ON {SAME_PARTIES} AND {{in_time}} WHERE o.value > 0
+            greatest(i.value, o.value) / net - 1 AS rate
+        FROM lots o JOIN (FROM invoices ANTI JOIN explained USING (version)) i ON {SAME_PARTIES} AND {{in_time}}
     ), bands AS (
         SELECT source, sample, count(DISTINCT version) AS fitting, count(DISTINCT value) AS amounts,
             round(mode(round(rate / {STEP}) ORDER BY net DESC, rate) * {STEP}, 5) AS likeliest
-        FROM pairs ANTI JOIN (FROM pairs WHERE is_known) USING (version)
-        WHERE rate BETWEEN {LOWEST_RATE} AND {HIGHEST_RATE} GROUP BY source, sample, round(rate / {BAND})
+        FROM pairs WHERE rate BETWEEN {LOWEST_RATE} AND {HIGHEST_RATE} GROUP BY source, sample, round(rate / {BAND})
     )
     SELECT DISTINCT source, likeliest FROM (
-        FROM bands JOIN (SELECT source, sample, count(DISTINCT version) AS invoices FROM pairs GROUP BY ALL)
-            USING (source, sample)
+        FROM bands JOIN tried USING (source, sample)
         -- Among many orders, every band fits some invoices by chance.
         QUALIFY amounts >= {FEWEST_AMOUNTS} AND fitting >= {LEAST_SHARE} * invoices
             + 2 * sum(fitting) OVER (PARTITION BY source, sample) * {BAND / (HIGHEST_RATE - LOWEST_RATE)}
@@ -69,7 +76,7 @@ def tax_rate_doubts(
     }
     answered = {answer.topic for answer in journal.all(Answer)}
     every_order = query("FROM marketplace UNION ALL BY NAME FROM outside", **channels)
-    for source, rate in _likely_rates(space, channels, suppliers, [0, *sorted(known)], settings):
+    for source, rate in _likely_rates(space, channels, currencies, suppliers, settings):
         if (topic := f"tax_rate: {source} {rate:g}") in answered:
             continue
         rates = sorted({*known, rate})
@@ -96,8 +103,8 @@ def tax_rate_doubts(
 def _likely_rates(
     space: Workspace,
     channels: Mapping[str, Relation],
+    currencies: pl.Series,
     suppliers: Resolved,
-    known: list[float],
     settings: Settings,
 ) -> list[tuple[str, float]]:
     """Each with its outside source."""
@@ -105,5 +112,6 @@ def _likely_rates(
     markets = [name for name, source in settings.sources.items() if source.channel == "marketplace"]
     sellers = space.frame(suppliers.ids.filter(pl.col("source").is_in(markets)).select("id"))
     samples = space.materialised(query(_SAMPLES, invoices=invoiced, sellers=sellers))
-    sql = _RATES.format(**conditions(settings), tolerance=settings.matching.tolerance, known=known)
-    return space.collect(sql, ordered=ordered, invoices=samples).rows()
+    expected = with_expected(space, samples, currencies, settings)
+    sql = _RATES.format_map(conditions(settings))
+    return space.collect(sql, ordered=ordered, invoices=samples, expected=expected).rows()
