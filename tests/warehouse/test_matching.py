@@ -279,6 +279,15 @@ def test_no_tax_is_seen_among_so_many_small_orders_that_any_rate_fits(tmp_path):
     assert ingest(tmp_path).problem is None
 
 
+def test_a_wide_tolerance_matches_every_amount_within_it(tmp_path):
+    shop = Shop(tmp_path, f"{SOURCES}[matching]\ntolerance = 1")
+    invoiced = [99.49, 99.5, 100.5, 101.5, 101.51]
+    shop.drop("market.csv", HEADER, *(f"{n},2024-01-10,100.5,Co {n},Acme" for n in range(5)))
+    shop.deliver("invoices.csv", HEADER, *(f"{n},2024-01-19,{invoiced[n]},Co {n},Acme" for n in range(5)))
+    matched = shop.rows("SELECT total FROM core.orders WHERE matched_order_id IS NOT NULL ORDER BY 1")
+    assert matched == [(99.5,), (100.5,), (101.5,)]
+
+
 def test_a_few_invoices_at_one_markup_raise_no_question(tmp_path):
     assert with_tax(tmp_path, 9)[1] is None
 

@@ -179,10 +179,11 @@ def with_expected(
     space: Workspace, invoices: Relation, currencies: pl.Series, settings: Settings
 ) -> Relation:
     """Each invoice with each value `expected` on its order. Whole `units` of that make for an equality join."""
-    tolerance = settings.matching.tolerance
+    # A tolerance is at most 1, so it spans at most three.
+    units = ", ".join(f"floor(expected + {side * settings.matching.tolerance})" for side in (-1, 0, 1))
     return query(
         f"""
-        SELECT *, unnest(list_distinct([floor(expected - {tolerance}), floor(expected + {tolerance})])) AS units
+        SELECT *, unnest(list_distinct([{units}])) AS units
         FROM (SELECT *, value / factor AS expected FROM invoices JOIN factors USING (original_currency))""",
         invoices=invoices,
         factors=space.frame(_vat_factors(currencies, settings)),
