@@ -89,13 +89,14 @@ def _choose_line_value(group: Group) -> None:
     # Unlike lines share the total of their shipment or invoice, and have none until they are billed.
     is_odd = (total.fill_null(0) == 0) | (product.n_unique().over("order", "total") > 1)
     if not rows.filter(product != 0).select(is_odd.mean() > _ODD_SHARE).item():
-        return group.rename("total", "amount")
+        group.rename("total", "amount")
+        return
     stated, products = float(rows.unique(["order", "total"])["total"].sum()), float(rows["product"].sum())
     if abs(stated - products) > _ROUNDING * abs(products):
         group.questions.append(
             f"{group.headers('total')[0]!r} is not quantity × price. If it is each line's spend, map it as `amount`."
         )
-    return group.drop("total")
+    group.drop("total")
 
 
 def _totals_and_products(file: Guess) -> pl.DataFrame:
